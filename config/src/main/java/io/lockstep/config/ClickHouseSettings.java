@@ -1,0 +1,26 @@
+package io.lockstep.config;
+
+import java.util.Map;
+
+/**
+ * How to reach ClickHouse.
+ *
+ * @param options further options for the driver
+ * @param stateDatabase holds Lockstep's state and shadow tables; the trash is this name with {@code _trash}
+ * @param compress whether inserts are compressed, which pays on a network but not on loopback
+ */
+public record ClickHouseSettings(
+        String host,
+        int port,
+        boolean tls,
+        String user,
+        Secret password,
+        Map<String, String> options,
+        String stateDatabase,
+        boolean compress) {
+    /** Leaves the options out: they may hold a key store's password. */
+    @Override
+    public String toString() {
+        return host + ":" + port;
+    }
+}

@@ -1,0 +1,45 @@
+package io.lockstep.config;
+
+import io.lockstep.model.TableId;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How replica tables are laid out.
+ *
+ * @param timeZone of the {@code DateTime64} columns that hold instants
+ * @param deleteColumn the name for a new table's delete flag, and the sign of a table whose engine names none
+ * @param cluster where tables are replicated, the cluster to create them on
+ */
+public record Layout(
+        ZoneId timeZone,
+        BinaryForm binary,
+        String deleteColumn,
+        boolean fsync,
+        @Nullable String cluster,
+        Function<TableId, Overrides> overrides) {
+    public enum BinaryForm {
+        RAW,
+        HEX,
+        BASE64
+    }
+
+    /**
+     * The user's wishes for one source table, in ClickHouse's SQL.
+     *
+     * @param types by column name
+     */
+    public record Overrides(
+            Function<String, Optional<String>> types,
+            List<Alias> aliases,
+            @Nullable String orderBy,
+            @Nullable String partitionBy,
+            @Nullable String settings) {
+        public static final Overrides NONE = new Overrides(column -> Optional.empty(), List.of(), null, null, null);
+    }
+
+    public record Alias(String name, String type, String expression) {}
+}

@@ -1,0 +1,47 @@
+package io.lockstep.model;
+
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a source's feed delivers, in the order of its log. Only replicated tables appear. */
+public sealed interface Change {
+    /**
+     * The first change of every feed: all replicated tables, as they stand at {@code position}. Tables and columns that
+     * the engine does not know yet are copied.
+     *
+     * @param gap why changes before {@code position} were missed, if any were
+     */
+    record Inventory(List<TableShape> tables, Position position, Notes notes, @Nullable String gap)
+            implements Change {}
+
+    /**
+     * Changes to rows of one table, in its shape as last delivered.
+     *
+     * @param ordinal {@code ordinal + i} numbers change {@code i} within its transaction, the same on every replay
+     * @param fullBefore whether {@code before} rows hold every value; always so for a table with no key
+     */
+    record Rows(TableId table, Transaction transaction, long ordinal, List<RowChange> changes, boolean fullBefore)
+            implements Change {}
+
+    /** Rows that changed in a way that the log does not spell out. Each key holds the key's columns alone. */
+    record OweKeys(TableId table, List<Row> keys) implements Change {}
+
+    /** Any row of the table may have changed unseen. */
+    record Owe(TableId table, String reason) implements Change, SchemaChange {}
+
+    /** A boundary between transactions: a feed resumed here delivers exactly what follows. */
+    record Commit(Position position, Notes notes) implements Change {}
+
+    /**
+     * Schema changes, applied in order and saved with {@code position}. A feed resumed there delivers exactly what
+     * follows, even where that is the rest of a transaction.
+     *
+     * @param statement the DDL, or a description where the log has none
+     */
+    record Barrier(List<SchemaChange> changes, String statement, Instant committed, Position position, Notes notes)
+            implements Change {}
+
+    /** Answers {@link io.lockstep.model.source.Feed#mark}, and with it every lower token. */
+    record Mark(long token) implements Change {}
+}

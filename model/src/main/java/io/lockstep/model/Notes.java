@@ -1,0 +1,16 @@
+package io.lockstep.model;
+
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Edits to what a source remembers across restarts, such as table definitions. They are saved atomically with the
+ * position that they come with.
+ */
+public record Notes(Map<String, String> written, Set<String> erased) {
+    public static final Notes NONE = new Notes(Map.of(), Set.of());
+
+    public boolean isEmpty() {
+        return written.isEmpty() && erased.isEmpty();
+    }
+}

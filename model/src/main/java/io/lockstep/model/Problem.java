@@ -1,0 +1,56 @@
+package io.lockstep.model;
+
+import org.jspecify.annotations.Nullable;
+
+/** A failure whose message names the object, the cause and the fix. Its class says what happens next. */
+public abstract sealed class Problem extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private Problem(String message, @Nullable Throwable cause) {
+        super(message, cause);
+    }
+
+    /** A server cannot be reached or is overloaded. It is retried forever. */
+    public static final class Outage extends Problem {
+        private static final long serialVersionUID = 1;
+
+        public Outage(String message, @Nullable Throwable cause) {
+            super(message, cause);
+        }
+    }
+
+    /** Going on would be wrong. The pipeline stays up, says why, and waits for an operator. */
+    public static final class Halt extends Problem {
+        private static final long serialVersionUID = 1;
+
+        public Halt(String message) {
+            super(message, null);
+        }
+
+        public Halt(String message, @Nullable Throwable cause) {
+            super(message, cause);
+        }
+    }
+
+    /** A request, setting, password or grant is unusable. At start-up the process exits with status 2. */
+    public static final class Refusal extends Problem {
+        private static final long serialVersionUID = 1;
+
+        public Refusal(String message) {
+            super(message, null);
+        }
+
+        public Refusal(String message, @Nullable Throwable cause) {
+            super(message, cause);
+        }
+    }
+
+    /** A read met a table that is no longer as the feed last delivered it. The feed explains it before its next mark. */
+    public static final class ShapeMoved extends Problem {
+        private static final long serialVersionUID = 1;
+
+        public ShapeMoved(String message, @Nullable Throwable cause) {
+            super(message, cause);
+        }
+    }
+}

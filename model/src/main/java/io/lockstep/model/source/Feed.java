@@ -1,0 +1,34 @@
+package io.lockstep.model.source;
+
+import io.lockstep.model.Change;
+import io.lockstep.model.Position;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalLong;
+
+/**
+ * A source's log from one position on, and reads that are consistent with it. After any problem from {@link #poll} the
+ * feed is closed and another is opened: it never reconnects or replays by itself.
+ */
+public interface Feed extends AutoCloseable {
+    /** The next changes, as soon as there are any; none after {@code wait}. What is buffered is bounded in bytes. */
+    List<Change> poll(Duration wait);
+
+    /**
+     * Asks for a {@link Change.Mark} with this token, without waiting. It comes between transactions, after a position
+     * that follows all that had happened on the source before this call: commits, schema changes, and the end of every
+     * prepared transaction whose rows could otherwise be missed. Tokens rise. It is called about once a second.
+     */
+    void mark(long token);
+
+    /** This position is saved: the source may free its log up to here. */
+    void acknowledge(Position saved);
+
+    /** The log that the source holds on to for this pipeline, as last measured. Does not wait. */
+    OptionalLong retainedBytes();
+
+    TableReader reader();
+
+    @Override
+    void close();
+}

@@ -1,0 +1,22 @@
+package io.lockstep.model.source;
+
+import io.lockstep.model.Row;
+import io.lockstep.model.Transaction;
+import java.util.function.Consumer;
+
+/** A table's rows at one moment, with an exact cut against the feed: rows with no key cannot be merged any other way. */
+public interface Snapshot extends AutoCloseable {
+    void read(Consumer<Row> rows);
+
+    /** Whether the rows hold this transaction's changes. Answers at once, from any thread, also after closing. */
+    Holds holds(Transaction transaction);
+
+    @Override
+    void close();
+
+    enum Holds {
+        YES,
+        NO,
+        UNKNOWN
+    }
+}

@@ -1,0 +1,45 @@
+package io.lockstep.model.source;
+
+import io.lockstep.model.Finding;
+import io.lockstep.model.Position;
+import io.lockstep.model.TableShape;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A MySQL or PostgreSQL server, as all above it see it. Every method may throw a {@link io.lockstep.model.Problem}. */
+public interface Source {
+    /** Every grant, setting and table that stands in the way or does harm. Changes nothing. */
+    List<Finding> check();
+
+    /** The tables that would be replicated now. Changes nothing. */
+    List<TableSurvey> survey();
+
+    /** Takes the pipeline's lock, unless another process holds it. */
+    Optional<Lease> tryLock();
+
+    /**
+     * Starts to follow the log. Throws a refusal for an unsuitable setting or a missing grant. When the log no longer
+     * reaches back to the start, it halts or reports a gap, as {@code on.log.gap} says.
+     */
+    Feed open(Start start);
+
+    /**
+     * Checks a position that an operator asks for, and throws a refusal that says why if it is malformed, purged, in the
+     * future or inside a transaction.
+     *
+     * @param request a position's own fields, or a part of them: {@code gtids}, {@code file} and {@code pos}, or
+     *     {@code lsn}
+     */
+    Jump locate(Map<String, String> request, @Nullable Position current);
+
+    /** Removes what Lockstep created on the server, and says what that was. */
+    List<String> teardown();
+
+    /** A position to go on from; {@code skips} if changes lie between the current one and it. */
+    record Jump(Position position, boolean skips) {}
+
+    /** A table's size, and a remark for each thing that makes it costly to follow. */
+    record TableSurvey(TableShape shape, long rows, long bytes, List<String> remarks) {}
+}
