@@ -1,0 +1,22 @@
+package io.lockstep.ddl;
+
+import java.util.List;
+
+/**
+ * An index. Plain ones count too, since their names decide what MySQL calls the next unique key.
+ *
+ * @param name {@code PRIMARY} for the primary key
+ * @param columns spelled as the table spells them; {@link #EXPRESSION} for a functional part
+ */
+public record MySqlIndex(String name, boolean unique, List<String> columns) {
+    public static final String PRIMARY = "PRIMARY";
+    public static final String EXPRESSION = "";
+
+    public MySqlIndex {
+        columns = List.copyOf(columns);
+    }
+
+    boolean primary() {
+        return name.equals(PRIMARY);
+    }
+}

@@ -1,0 +1,19 @@
+package io.lockstep.ddl;
+
+import java.util.List;
+
+/**
+ * How a table is partitioned, in the terms of {@code information_schema.PARTITIONS}.
+ *
+ * @param method PARTITION_METHOD, such as {@code RANGE COLUMNS}
+ * @param expression PARTITION_EXPRESSION
+ * @param partitions in PARTITION_ORDINAL_POSITION order, once each however many subpartitions they have
+ */
+public record MySqlPartitioning(String method, String expression, List<Partition> partitions) {
+    public MySqlPartitioning {
+        partitions = List.copyOf(partitions);
+    }
+
+    /** @param description PARTITION_DESCRIPTION: the bound or the listed values; empty for HASH and KEY */
+    public record Partition(String name, String description) {}
+}

@@ -1,0 +1,25 @@
+package io.lockstep.ddl;
+
+import io.lockstep.model.TableId;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * The definitions at one place in the binlog.
+ *
+ * @param tables the followed tables
+ * @param databases the default collation of every database, by its name
+ */
+public record MySqlSchema(Map<TableId, MySqlTable> tables, Map<String, String> databases) {
+    public MySqlSchema {
+        tables = Map.copyOf(tables);
+        databases = Map.copyOf(databases);
+    }
+
+    /** With a definition that was read from the catalog. */
+    public MySqlSchema with(MySqlTable table) {
+        Map<TableId, MySqlTable> more = new HashMap<>(tables);
+        more.put(table.id(), table);
+        return new MySqlSchema(more, databases);
+    }
+}

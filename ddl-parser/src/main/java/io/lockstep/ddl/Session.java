@@ -1,0 +1,24 @@
+package io.lockstep.ddl;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a statement's meaning depends on besides its text: the variables of its binlog event, and the server's.
+ *
+ * @param database the current one; empty if there is none
+ * @param sqlMode the event's bit mask
+ * @param serverVersion 80405 for 8.4.5
+ * @param timeZone as the event names it; null if it names none
+ * @param serverCollation {@code collation_server}, by name
+ * @param utf8mb4Collation {@code default_collation_for_utf8mb4}, by name
+ * @param lowerCaseNames whether {@code lower_case_table_names} is other than 0
+ */
+public record Session(
+        String database,
+        long sqlMode,
+        int serverVersion,
+        @Nullable String timeZone,
+        String serverCollation,
+        String utf8mb4Collation,
+        boolean explicitDefaultsForTimestamp,
+        boolean lowerCaseNames) {}
