@@ -1,6 +1,12 @@
 package io.lockstep.config;
 
-/** All that a pipeline is told, validated. */
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a pipeline is told, validated.
+ *
+ * @param history null unless history mode is on
+ */
 public record Settings(
         String name,
         SourceSettings source,
@@ -9,4 +15,6 @@ public record Settings(
         Naming naming,
         Layout layout,
         Policies policies,
-        Tuning tuning) {}
+        Tuning tuning,
+        Verification verification,
+        @Nullable History history) {}

@@ -1,0 +1,70 @@
+package io.lockstep.config;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A whole configuration, validated.
+ *
+ * @param takeover null unless the configuration was written for Altinity's connector
+ * @param warnings what may be a mistake, such as an unknown key
+ * @param notes why keys that were given are not needed
+ * @param values by key, for those in effect; any of them may hold a secret
+ */
+public record Config(
+        Settings settings,
+        ServiceSettings service,
+        @Nullable Takeover takeover,
+        List<String> warnings,
+        List<String> notes,
+        Map<String, Secret> values) {
+    private static final Pattern RELOADABLE = Pattern.compile(
+            "(database|schema|table)\\.(include|exclude)\\.list|copy\\.rows\\.per\\.second");
+
+    /** Keys that differ, sorted: those that a running pipeline can take on, and the others. */
+    public record Changes(List<String> reloadable, List<String> needRestart) {}
+
+    public Changes changesFrom(Config earlier) {
+        List<String> changed = Stream.concat(values.keySet().stream(), earlier.values.keySet().stream())
+                .distinct()
+                .filter(key -> !Objects.equals(values.get(key), earlier.values.get(key)))
+                .sorted()
+                .toList();
+        Predicate<String> reloadable = RELOADABLE.asMatchPredicate();
+        return new Changes(
+                changed.stream().filter(reloadable).toList(),
+                changed.stream().filter(reloadable.negate()).toList());
+    }
+
+    /** These settings with only the reloadable part of {@code later}. */
+    public Config reloadedFrom(Config later) {
+        TableFilter lists = later.settings.filter();
+        Tuning old = settings.tuning();
+        Settings merged = new Settings(
+                settings.name(),
+                settings.source(),
+                settings.clickHouse(),
+                new TableFilter(lists.namespaces(), lists.tables(), settings.filter().columns()),
+                settings.naming(),
+                settings.layout(),
+                settings.policies(),
+                new Tuning(
+                        old.chunkRows(),
+                        old.chunkBytes(),
+                        old.bufferBytes(),
+                        old.insertThreads(),
+                        old.copyThreads(),
+                        later.settings.tuning().copyRowsPerSecond()),
+                settings.verification(),
+                settings.history());
+        Map<String, Secret> inEffect = new HashMap<>(values);
+        later.changesFrom(this).reloadable().forEach(key -> inEffect.compute(key, (k, was) -> later.values.get(k)));
+        return new Config(merged, service, takeover, later.warnings, later.notes, Map.copyOf(inEffect));
+    }
+}
