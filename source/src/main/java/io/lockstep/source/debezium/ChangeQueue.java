@@ -1,0 +1,123 @@
+package io.lockstep.source.debezium;
+
+import io.lockstep.model.Change;
+import io.lockstep.model.Problem;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Hands changes from the thread that reads a log to the one that polls the feed. It is bounded in bytes. */
+public final class ChangeQueue {
+    private static final int BYTES_PER_CHANGE = 160;
+
+    private final long capacity;
+    private List<Change> changes = new ArrayList<>();
+    private long bytes;
+    private @Nullable Supplier<Change.Commit> boundary;
+    private int boundaryIndex;
+    private @Nullable Problem failure;
+    private boolean closed;
+
+    /** A polled batch is no longer counted, so twice {@code capacity} may be on the heap. */
+    public ChangeQueue(long capacity) {
+        this.capacity = capacity;
+    }
+
+    /**
+     * Waits for room, then adds a change whose rows take {@code weight} bytes of heap. After a failure or {@link #close}
+     * the change is dropped.
+     */
+    public synchronized void put(Change change, long weight) {
+        while (bytes >= capacity && isOpen()) {
+            await(0);
+        }
+        if (isOpen()) {
+            if (!(change instanceof Change.Rows || change instanceof Change.OweKeys)) {
+                settleBoundary();
+            }
+            wakePoller();
+            changes.add(change);
+            bytes += weight + BYTES_PER_CHANGE;
+        }
+    }
+
+    /**
+     * Adds a commit that has no notes. It replaces an earlier one that only rows have followed, so few are ever built.
+     * The supplier may run later, on another thread.
+     */
+    public synchronized void commit(Supplier<Change.Commit> commit) {
+        if (isOpen()) {
+            wakePoller();
+            boundary = commit;
+            boundaryIndex = changes.size();
+        }
+    }
+
+    /** Ends the queue: {@link #poll} throws the first problem, once it has given out what came before. */
+    public synchronized void fail(Problem problem) {
+        if (isOpen()) {
+            failure = problem;
+            notifyAll();
+        }
+    }
+
+    public synchronized boolean isOpen() {
+        return failure == null && !closed;
+    }
+
+    /** All that is waiting, as soon as there is any; nothing after {@code wait}. */
+    public synchronized List<Change> poll(Duration wait) {
+        if (isEmpty() && isOpen() && wait.toMillis() > 0) {
+            await(wait.toMillis());
+        }
+        if (isEmpty()) {
+            if (failure != null) {
+                throw failure;
+            }
+            return List.of();
+        }
+        settleBoundary();
+        List<Change> batch = changes;
+        changes = new ArrayList<>();
+        bytes = 0;
+        notifyAll();
+        return batch;
+    }
+
+    /** Drops what is waiting, and releases a blocked {@link #put}. */
+    public synchronized void close() {
+        closed = true;
+        changes = new ArrayList<>();
+        boundary = null;
+        notifyAll();
+    }
+
+    private boolean isEmpty() {
+        return changes.isEmpty() && boundary == null;
+    }
+
+    private void wakePoller() {
+        if (isEmpty()) {
+            notifyAll();
+        }
+    }
+
+    private void settleBoundary() {
+        if (boundary != null) {
+            changes.add(boundaryIndex, boundary.get());
+            boundary = null;
+        }
+    }
+
+    @SuppressWarnings("WaitNotInLoop") // put loops, and poll may return early
+    private void await(long millis) {
+        try {
+            wait(millis);
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            fail(new Problem.Outage("Reading the source's log was interrupted.", interrupted));
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package io.lockstep.source.debezium;
+
+import static java.util.Objects.requireNonNull;
+
+import io.debezium.embedded.Connect;
+import io.debezium.engine.DebeziumEngine;
+import io.debezium.engine.format.ChangeEventFormat;
+import io.debezium.pipeline.ChangeEventSourceCoordinator;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One run of a connector in Debezium's embedded engine, on threads of its own. It starts from a given offset, saves
+ * none, and never retries: its records are discarded, because a {@link Tap} takes the log raw.
+ */
+public final class EmbeddedConnector implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(EmbeddedConnector.class);
+    private static final Map<String, String> FIXED = Map.of(
+            "name", "lockstep",
+            "topic.prefix", "lockstep",
+            "offset.storage", SeededOffsets.NAME,
+            "errors.max.retries", "0",
+            "record.processing.threads", "1",
+            "signal.enabled.channels", "",
+            "statistics.metrics.enabled", "false",
+            "extended.headers.enabled", "false");
+
+    /** What a source attaches to a run. */
+    public interface Tap {
+        /** Called on the streaming thread, once the streaming source is built and before it connects. */
+        default void beforeStreaming(ChangeEventSourceCoordinator<?, ?> coordinator) {}
+
+        /** The run has ended without being closed. */
+        void failed(Throwable cause);
+    }
+
+    private final CompletableFuture<DebeziumEngine<?>> polling = new CompletableFuture<>();
+    private volatile boolean closed;
+
+    private EmbeddedConnector() {}
+
+    /**
+     * Returns at once.
+     *
+     * @param properties the connector's, with {@code connector.class}
+     * @param offset in the connector's own keys; empty for none
+     */
+    public static EmbeddedConnector start(Map<String, String> properties, Map<String, Object> offset, Tap tap) {
+        EmbeddedConnector connector = new EmbeddedConnector();
+        RunLoader loader = new RunLoader(offset, tap);
+        Thread thread = new Thread(() -> connector.run(properties, loader), "debezium");
+        thread.setContextClassLoader(loader);
+        thread.setDaemon(true);
+        thread.start();
+        return connector;
+    }
+
+    /** The tap of the run that this thread belongs to: for a connector or task that Debezium builds by its name. */
+    public static <T extends Tap> T tap(Class<T> type) {
+        return type.cast(RunLoader.current().orElseThrow().tap());
+    }
+
+    private void run(Map<String, String> given, RunLoader loader) {
+        Properties properties = new Properties();
+        properties.putAll(given);
+        properties.putAll(FIXED);
+        AtomicReference<DebeziumEngine<?>> engine = new AtomicReference<>();
+        try {
+            DebeziumEngine<?> built = DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
+                    .using(properties)
+                    .using(loader)
+                    .using(new DebeziumEngine.ConnectorCallback() {
+                        @Override
+                        public void pollingStarted() {
+                            polling.complete(requireNonNull(engine.get()));
+                        }
+                    })
+                    .using((success, message, error) -> ended(loader.tap(), message, error))
+                    .notifying((records, committer) -> {})
+                    .build();
+            engine.set(built);
+            built.run();
+        } catch (RuntimeException | LinkageError e) {
+            ended(loader.tap(), "", e);
+        }
+    }
+
+    private void ended(Tap tap, String message, @Nullable Throwable error) {
+        if (!closed) {
+            tap.failed(error == null ? new IllegalStateException(message) : error);
+        }
+    }
+
+    /** Returns at once. Debezium cannot be stopped while it starts, so the run ends as soon as it can. */
+    @Override
+    public void close() {
+        closed = true;
+        var unused = polling.thenAcceptAsync(EmbeddedConnector::stop, task -> {
+            Thread thread = new Thread(task, "debezium-stop");
+            thread.setDaemon(true);
+            thread.start();
+        });
+    }
+
+    private static void stop(DebeziumEngine<?> engine) {
+        try {
+            engine.close();
+        } catch (IOException | IllegalStateException alreadyStopped) {
+            LOG.debug("Debezium's engine had stopped by itself", alreadyStopped);
+        }
+    }
+}
