@@ -1,0 +1,117 @@
+package io.lockstep.testkit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * ClickHouse's own engine and HTTP handler, with query_log and part_log. It has no Keeper, so it cannot run replicated
+ * tables or ON CLUSTER. Besides {@link #user} there are {@code default}, with no password, and {@link #READER}.
+ */
+public final class ClickHouseServer extends Server {
+    /** A user with {@link #password} who may not write. */
+    public static final String READER = "reader";
+
+    private static final String ACCESS = "<networks><ip>::/0</ip></networks><quota>default</quota>";
+    private static final String USERS = """
+            <clickhouse>
+              <profiles><default/><reading><readonly>2</readonly></reading></profiles>
+              <quotas><default/></quotas>
+              <users>
+                <default><password/><profile>default</profile>%1$s</default>
+                <%2$s><password>%4$s</password><profile>default</profile>%1$s</%2$s>
+                <%3$s><password>%4$s</password><profile>reading</profile>%1$s</%3$s>
+              </users>
+            </clickhouse>""".formatted(ACCESS, USER, READER, PASSWORD);
+    private static final String CONFIG = """
+            <clickhouse>
+              <users_config>%s/users.xml</users_config>
+              <query_log><database>system</database><table>query_log</table></query_log>
+              <part_log><database>system</database><table>part_log</table></part_log>
+            </clickhouse>""";
+    private static final String STAY_UP = "SELECT sum(sleepEachRow(1)) FROM system.numbers SETTINGS max_block_size = 1, log_queries = 0 FORMAT Null";
+
+    private final @Nullable TcpProxy tlsFront;
+
+    private ClickHouseServer(ServerOptions options) {
+        super(Software.clickHouse(options.versionOr("lockstep.clickhouse", "26.7.3-stable.1")), options);
+        tlsFront = options.tls() ? new TcpProxy(certificate().serverContext().getServerSocketFactory(), host(), port()) : null;
+    }
+
+    public static ClickHouseServer start(String... arguments) {
+        return start(ServerOptions.DEFAULT.with(arguments));
+    }
+
+    public static ClickHouseServer start(ServerOptions options) {
+        ClickHouseServer server = new ClickHouseServer(options);
+        server.site.write("users.xml", USERS);
+        server.site.write("config.xml", CONFIG.formatted(server.site.folder()));
+        server.restart();
+        return server;
+    }
+
+    /** The HTTPS port. TLS ends in a proxy in front of {@link #port}. */
+    public int tlsPort() {
+        return requireNonNull(tlsFront, "the server was started without TLS").port();
+    }
+
+    /** Runs one statement. */
+    @Override
+    public String sql(String text) {
+        try {
+            URI address = URI.create("http://" + host() + ":" + port() + "/?async_insert=0&wait_end_of_query=1");
+            HttpURLConnection http = (HttpURLConnection) address.toURL().openConnection(Proxy.NO_PROXY);
+            http.setReadTimeout((int) Duration.ofMinutes(30).toMillis());
+            http.setDoOutput(true);
+            try (OutputStream body = http.getOutputStream()) {
+                body.write(text.getBytes(UTF_8));
+            }
+            boolean accepted = http.getResponseCode() == HttpURLConnection.HTTP_OK;
+            try (InputStream reply = accepted ? http.getInputStream() : http.getErrorStream()) {
+                String answer = reply == null ? "" : new String(reply.readAllBytes(), UTF_8);
+                if (!accepted) {
+                    throw new SqlFailure(answer.strip());
+                }
+                return answer.endsWith("\n") ? answer.substring(0, answer.length() - 1) : answer;
+            }
+        } catch (IOException e) {
+            throw new SqlFailure("ClickHouse: " + e);
+        }
+    }
+
+    @Override
+    public void reset() {
+        sql("SELECT name FROM system.databases WHERE lower(name) NOT IN ('default', 'system', 'information_schema')")
+                .lines()
+                .forEach(name -> sql("DROP DATABASE `" + name.replace("`", "\\`") + "` SYNC SETTINGS max_table_size_to_drop = 0"));
+    }
+
+    @Override
+    public void close() {
+        if (tlsFront != null) {
+            tlsFront.close();
+        }
+        super.close();
+    }
+
+    @Override
+    List<String> command() {
+        return List.of("clickhouse", "local", "--config-file=" + site.folder() + "/config.xml", "--path=" + site.folder() + "/data",
+                "--listen_host=" + site.listenAddress(), "--http_port=" + site.listenPort(),
+                "--query=SYSTEM START LISTEN HTTP; " + STAY_UP);
+    }
+
+    @Override
+    void ping() {
+        sql("SELECT 1");
+    }
+}

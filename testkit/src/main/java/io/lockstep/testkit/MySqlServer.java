@@ -1,0 +1,102 @@
+package io.lockstep.testkit;
+
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** MySQL with its binary log on. {@link #user} has only the grants that Lockstep needs; root has no password. */
+public final class MySqlServer extends SourceServer {
+    private static final String SYSTEM = "mysql";
+    private static final Set<String> BUILT_IN = Set.of(SYSTEM, "sys", "information_schema", "performance_schema");
+    private static final String SETTINGS = """
+            --mysqlx=OFF --server-id=1 --enforce-gtid-consistency=ON --skip-name-resolve --max-allowed-packet=256M
+            --sync-binlog=0 --innodb-flush-log-at-trx-commit=2 --innodb-flush-method=nosync --innodb-doublewrite=OFF
+            --innodb-use-native-aio=OFF --secure-file-priv=NULL --default-time-zone=+00:00
+            --character-set-server=utf8mb4 --collation-server=utf8mb4_0900_ai_ci""";
+
+    private MySqlServer(ServerOptions options) {
+        super(Software.mysql(options.versionOr("lockstep.mysql", "8.4")), options);
+    }
+
+    public static MySqlServer start(String... arguments) {
+        return start(ServerOptions.DEFAULT.with(arguments));
+    }
+
+    public static MySqlServer start(ServerOptions options) {
+        MySqlServer server = new MySqlServer(options);
+        List<String> initialise = server.mysqld();
+        initialise.addAll(List.of("--initialize-insecure", "--innodb-redo-log-capacity=8M"));
+        // This one setting is fixed when the data directory is made.
+        options.arguments().stream().filter(argument -> argument.matches("--lower.case.table.names.*")).forEach(initialise::add);
+        server.site.initialise(initialise);
+        server.restart();
+        server.sql(SYSTEM, """
+                CREATE USER root@'%%'; GRANT ALL ON *.* TO root@'%%' WITH GRANT OPTION;
+                CREATE USER %1$s@'%%' IDENTIFIED BY '%2$s';
+                GRANT SELECT, RELOAD, SHOW DATABASES, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %1$s@'%%';
+                CREATE DATABASE app""".formatted(USER, PASSWORD));
+        return server;
+    }
+
+    @Override
+    public String jdbcUrl() {
+        return "jdbc:mysql://" + host() + ":" + port() + "/app?allowMultiQueries=true&allowPublicKeyRetrieval=true&sslMode="
+                + (options.tls() ? "REQUIRED" : "DISABLED");
+    }
+
+    @Override
+    public Connection connect() throws SQLException {
+        return DriverManager.getConnection(jdbcUrl(), "root", "");
+    }
+
+    @Override
+    public void reset() {
+        StringBuilder script = new StringBuilder("""
+                SET GLOBAL time_zone = '+00:00', binlog_format = ROW, binlog_row_image = FULL, binlog_row_metadata = DEFAULT,
+                    binlog_row_value_options = '', binlog_transaction_compression = OFF, sql_mode = DEFAULT;
+                SET foreign_key_checks = 0;
+                """);
+        sql(SYSTEM, "XA RECOVER").lines().map(line -> line.split("\t", 4)).forEach(prepared -> {
+            int split = Integer.parseInt(prepared[1]);
+            script.append("XA ROLLBACK '%s', '%s', %s;".formatted(prepared[3].substring(0, split), prepared[3].substring(split), prepared[0]));
+        });
+        sql(SYSTEM, "SHOW DATABASES").lines().filter(name -> !BUILT_IN.contains(name))
+                .forEach(name -> script.append("DROP DATABASE `" + name.replace("`", "``") + "`;"));
+        sql(SYSTEM, script + "CREATE DATABASE app");
+    }
+
+    @Override
+    List<String> command() {
+        List<String> command = mysqld();
+        command.addAll(List.of(SETTINGS.split("\\s+")));
+        command.addAll(List.of("--bind-address=" + site.listenAddress(), "--port=" + site.listenPort(), socket()));
+        command.add("--gtid-mode=" + System.getProperty("lockstep.gtid", "ON"));
+        if (options.tls()) {
+            command.addAll(List.of("--ssl-cert=" + site.folder() + "/certificate.pem", "--ssl-key=" + site.folder() + "/key.pem"));
+        }
+        return command;
+    }
+
+    @Override
+    List<String> client(String database) {
+        return List.of("mysql", "--no-defaults", "-uroot", socket(), "-NB", "--comments", "--ssl-mode=DISABLED",
+                "--default-character-set=utf8mb4", "--max-allowed-packet=256M", database);
+    }
+
+    @Override
+    void ping() {
+        sql(SYSTEM, "SELECT 1");
+    }
+
+    private List<String> mysqld() {
+        String user = "--user=" + System.getProperty("user.name");
+        return new ArrayList<>(List.of("mysqld", "--no-defaults", user, "--datadir=" + site.folder() + "/data"));
+    }
+
+    private String socket() {
+        return "--socket=" + site.folder() + "/socket";
+    }
+}
