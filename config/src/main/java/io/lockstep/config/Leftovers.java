@@ -1,0 +1,100 @@
+package io.lockstep.config;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.function.Function;
+import org.apache.commons.text.similarity.LevenshteinDistance;
+
+/** Accounts for every key that no reader asked for. It runs last, when all valid keys are known. */
+final class Leftovers {
+    private static final int TYPO_DISTANCE = 2;
+
+    private final Keys keys;
+    private final Remarks remarks;
+    private final boolean strict;
+    private final List<String> valid;
+    private final Map<String, List<String>> unneededByReason = new LinkedHashMap<>();
+
+    Leftovers(Keys keys, Remarks remarks) {
+        this.keys = keys;
+        this.remarks = remarks;
+        strict = keys.flag("config.keys.strict", false);
+        valid = List.copyOf(keys.asked());
+    }
+
+    void account(Map<String, String> environment) {
+        List<Entry> entries = keys.unasked();
+        InheritedKey.exactNames()
+                .filter(key -> environment.containsKey(Keys.variableOf(key)))
+                .forEach(key -> InheritedKey.of(key).ifPresent(rule -> judge(key, rule)));
+        for (Entry entry : entries) {
+            // A slip in snapshot.mode must not pass as one of the snapshot.* keys that are not needed.
+            boolean typo = InheritedKey.exactNames().noneMatch(entry.key()::equals)
+                    && nearest(entry.key(), valid, TYPO_DISTANCE).isPresent();
+            InheritedKey.of(entry.key())
+                    .filter(rule -> !typo)
+                    .ifPresentOrElse(rule -> judge(entry.key(), rule), () -> unknown(entry));
+        }
+        unneededByReason.forEach(
+                (reason, names) -> remarks.note("Not needed, as " + reason + ": " + String.join(", ", names) + "."));
+        misspeltVariables(environment);
+    }
+
+    private void judge(String key, InheritedKey rule) {
+        if (rule.verdict() == InheritedKey.Verdict.NOT_NEEDED) {
+            unneeded(key, rule.reason());
+        } else if (keys.text(key).filter(value -> !value.matches("(?i)" + rule.harmless())).isEmpty()) {
+            unneeded(key, "Lockstep works that way anyway");
+        } else if (rule.verdict() == InheritedKey.Verdict.REFUSED) {
+            keys.refuse(key, rule.reason() + ".");
+        } else {
+            keys.warn(key, "is not followed: " + rule.reason() + ".");
+        }
+    }
+
+    private void unneeded(String key, String reason) {
+        unneededByReason.computeIfAbsent(reason, absent -> new ArrayList<>()).add(key);
+    }
+
+    private void unknown(Entry entry) {
+        String key = entry.key();
+        if (entry.value().isEmpty() && valid.stream().anyMatch(name -> name.startsWith(key + "."))) {
+            return; // A heading in nested YAML, with all its keys commented out.
+        }
+        String text = entry.label() + " is not a known key."
+                + nearest(key, valid, Math.max(TYPO_DISTANCE, key.length() / 2))
+                        .map(name -> " Did you mean " + name + "?")
+                        .orElse("");
+        if (strict) {
+            remarks.problem(text);
+        } else {
+            remarks.warning(text);
+        }
+    }
+
+    /** Launchers and orchestrators set other {@code LOCKSTEP_} variables, so only near misses are remarked on. */
+    private void misspeltVariables(Map<String, String> environment) {
+        List<String> variables = valid.stream().map(Keys::variableOf).toList();
+        for (String name : new TreeSet<>(environment.keySet())) {
+            if (name.startsWith(Keys.VARIABLE_PREFIX) && !variables.contains(name)) {
+                nearest(name, variables, TYPO_DISTANCE)
+                        .ifPresent(meant -> remarks.warning(name + " is not a known variable. Did you mean " + meant + "?"));
+            }
+        }
+    }
+
+    private static Optional<String> nearest(String name, List<String> candidates, int limit) {
+        LevenshteinDistance measure = new LevenshteinDistance(limit);
+        Function<String, Integer> distance =
+                candidate -> measure.apply(name.toLowerCase(Locale.ROOT), candidate.toLowerCase(Locale.ROOT));
+        return candidates.stream()
+                .filter(candidate -> distance.apply(candidate) >= 0)
+                .min(Comparator.comparing(distance));
+    }
+}

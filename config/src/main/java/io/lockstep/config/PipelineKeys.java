@@ -1,0 +1,131 @@
+package io.lockstep.config;
+
+import io.lockstep.config.Layout.BinaryForm;
+import io.lockstep.config.Policies.OnLogGap;
+import io.lockstep.config.Policies.OnUnfitValue;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a pipeline's settings. {@code altinity} chooses the defaults that keep that connector's tables as they are. */
+record PipelineKeys(Keys keys, boolean altinity) {
+    private static final int MAX_THREADS = 256;
+    private static final String ZONE_KEY = "clickhouse.datetime.timezone";
+    private static final String SOURCE_ZONE_KEY = "database.connectionTimeZone";
+    private static final Format<Boolean> FIRST_COPY = Format.oneOf(Map.of(
+            "initial", true,
+            "when_needed", true,
+            "no_data", false,
+            "schema_only", false,
+            "never", false,
+            "recovery", false,
+            "schema_only_recovery", false));
+
+    Settings read() {
+        SourceSettings source = SourceKeys.connection(keys, altinity);
+        History history = history();
+        Naming naming = new NamingKeys(keys, source, altinity).naming(history);
+        return new Settings(
+                keys.text("name").orElse("lockstep"),
+                source,
+                ClickHouseKeys.connection(keys, altinity),
+                SourceKeys.filter(keys, source.kind()),
+                naming,
+                layout(source, naming),
+                policies(),
+                tuning(),
+                verification(),
+                history);
+    }
+
+    private Layout layout(SourceSettings source, Naming naming) {
+        boolean postgres = source.kind() == SourceSettings.Kind.POSTGRES;
+        boolean replicated = keys.flag("auto.create.tables.replicated", false);
+        return new Layout(
+                timeZone(postgres),
+                binaryForm(),
+                // Altinity makes MySQL's tables from DDL, with is_deleted, and PostgreSQL's from records, with _sign.
+                keys.text("replacingmergetree.delete.column").orElse(altinity && postgres ? "_sign" : "is_deleted"),
+                keys.flag("clickhouse.fsync", true),
+                keys.text("clickhouse.cluster").orElse(replicated ? "{cluster}" : null),
+                new OverrideKeys(keys, source, naming)::of);
+    }
+
+    private ZoneId timeZone(boolean postgres) {
+        ZoneId utc = ZoneId.of("UTC");
+        Optional<ZoneId> zone = keys.parsed(ZONE_KEY, Format.ZONE);
+        Optional<ZoneId> sourceZone = keys.text(SOURCE_ZONE_KEY).flatMap(Format.ZONE.parser());
+        if (postgres || zone.isEmpty()) {
+            return zone.orElse(utc);
+        }
+        if (sourceZone.isPresent() && !sourceZone.get().getRules().equals(zone.get().getRules())) {
+            keys.refuse(SOURCE_ZONE_KEY, "differs from " + ZONE_KEY + ", which asks for DATETIME digits to be shifted."
+                    + " Lockstep keeps them. Remove this key, and resync the tables that hold shifted values.");
+        } else if (altinity && !zone.get().getRules().equals(utc.getRules())) {
+            keys.warn(ZONE_KEY, "is not UTC, so older versions of Altinity's connector shifted DATETIME digits."
+                    + " Lockstep keeps them: run verify to find shifted rows.");
+        }
+        return zone.get();
+    }
+
+    private BinaryForm binaryForm() {
+        BinaryForm ofBytes = keys.flag("persist.raw.bytes", !altinity) ? BinaryForm.RAW : BinaryForm.HEX;
+        return keys.parsed(
+                        "binary.handling.mode",
+                        Format.oneOf(Map.of("bytes", ofBytes, "hex", BinaryForm.HEX, "base64", BinaryForm.BASE64)))
+                .orElse(ofBytes);
+    }
+
+    private Policies policies() {
+        Policies usual = Policies.DEFAULT;
+        OnUnfitValue onUnfit = keys.parsed("clamp.out.of.range", Format.FLAG)
+                .map(clamp -> clamp ? OnUnfitValue.NEAREST : OnUnfitValue.HALT)
+                .orElse(usual.onUnfitValue());
+        List<Pattern> ignoredDdl =
+                keys.parsed("ignore.ddl.regex", Format.STATEMENT_PATTERNS).orElse(List.of());
+        return new Policies(
+                keys.parsed("on.unfit.value", Format.choice(OnUnfitValue.class)).orElse(onUnfit),
+                keys.parsed("on.log.gap", Format.choice(OnLogGap.class)).orElse(usual.onLogGap()),
+                keys.parsed("snapshot.mode", FIRST_COPY).orElse(usual.firstCopy()),
+                keys.flag("disable.ddl", false) ? List.of(Pattern.compile("^")) : ignoredDdl,
+                keys.parsed("trash.retention", Format.DURATION).orElse(usual.trashRetention()),
+                keys.flag("skip_replica_start", usual.startPaused()),
+                keys.flag("ignore_delete", usual.ignoreDeletes()),
+                keys.flag("disable.drop.truncate", usual.ignoreDropAndTruncate()));
+    }
+
+    private Tuning tuning() {
+        Tuning usual = Tuning.forCores(Runtime.getRuntime().availableProcessors());
+        long buffer = keys.parsed("buffer.max.bytes", Format.bytes(64)).orElse(usual.bufferBytes());
+        long chunk = keys.parsed("insert.max.bytes", Format.bytes(1)).orElse((long) usual.chunkBytes());
+        return new Tuning(
+                keys.number("insert.max.rows", 1, Integer.MAX_VALUE, usual.chunkRows()),
+                (int) Math.min(chunk, buffer),
+                buffer,
+                keys.number("insert.threads", 1, MAX_THREADS, usual.insertThreads()),
+                keys.number("copy.threads", 1, MAX_THREADS, usual.copyThreads()),
+                keys.number("copy.rows.per.second", 0, Integer.MAX_VALUE, 0));
+    }
+
+    private Verification verification() {
+        Optional<Duration> interval = keys.parsed("verify.interval", Format.DURATION);
+        boolean repair = keys.flag("verify.repair", false);
+        if (repair && interval.isEmpty()) {
+            keys.warn("verify.repair", "has no effect without verify.interval.");
+        }
+        return new Verification(interval.orElse(null), repair);
+    }
+
+    private @Nullable History history() {
+        History history = new History(
+                keys.text("replication.history.database.name").orElse("binlog_history"),
+                keys.text("replication.history.table.name").orElse("history"),
+                keys.number("replication.history.ttl", 1, 36_500, 30),
+                keys.flag("replication.history.replication_log_only", false));
+        return keys.flag("replication.history.enable", false) ? history : null;
+    }
+}

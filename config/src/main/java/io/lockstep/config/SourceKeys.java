@@ -1,0 +1,117 @@
+package io.lockstep.config;
+
+import io.lockstep.config.SourceSettings.Kind;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Reads the source's connection, and which of its tables are wanted. */
+final class SourceKeys {
+    private static final int MYSQL_PORT = 3306;
+    private static final int POSTGRES_PORT = 5432;
+    private static final Format<Kind> CONNECTOR = new Format<>(
+            "io.debezium.connector.mysql.MySqlConnector or io.debezium.connector.postgresql.PostgresConnector",
+            text -> Stream.of(Kind.values())
+                    .filter(kind -> text.toUpperCase(Locale.ROOT)
+                            .replace("MARIADB", "MYSQL")
+                            .contains(kind.name()))
+                    .findFirst());
+    private static final Format<String> SERVER_ID = new Format<>(
+            "a whole number from 1 to 4294967295",
+            text -> Optional.of(text).filter(id -> id.matches("[1-9]\\d{0,9}") && Long.parseLong(id) < 1L << 32));
+    private static final Format<String> SLOT =
+            Format.matching("[a-z0-9_]{1,63}", "up to 63 lower-case letters, digits and underscores");
+    private static final Format<String> MYSQL_TLS =
+            modes("disabled", "preferred", "required", "verify_ca", "verify_identity");
+    private static final Format<String> POSTGRES_TLS =
+            modes("disable", "allow", "prefer", "require", "verify-ca", "verify-full");
+    private static final List<String> MYSQL_OPTIONS = List.of(
+            "database.ssl.keystore",
+            "database.ssl.keystore.password",
+            "database.ssl.truststore",
+            "database.ssl.truststore.password",
+            "database.allowPublicKeyRetrieval",
+            "database.serverRSAPublicKeyFile");
+    private static final List<String> POSTGRES_OPTIONS = List.of(
+            "database.sslcert",
+            "database.sslkey",
+            "database.sslpassword",
+            "database.sslrootcert",
+            "database.sslfactory",
+            "publication.name");
+
+    private SourceKeys() {}
+
+    static SourceSettings connection(Keys keys, boolean altinity) {
+        Optional<Integer> port = keys.parsed("database.port", Format.number(1, 65_535));
+        boolean looksLikePostgres = keys.text("database.dbname").isPresent() || port.orElse(0) == POSTGRES_PORT;
+        Kind kind = keys.parsed("connector.class", CONNECTOR).orElse(looksLikePostgres ? Kind.POSTGRES : Kind.MYSQL);
+        boolean postgres = kind == Kind.POSTGRES;
+        String host = keys.required("database.hostname", "the source's host name");
+        if (!host.isEmpty() && !Hosts.isValid(host)) {
+            keys.refuse("database.hostname", "must be a host name or an address, without scheme or port.");
+        }
+        Map<String, String> mysqlOptions = mysqlOptions(keys);
+        Map<String, String> postgresOptions = postgresOptions(keys);
+        for (String key : (postgres ? mysqlOptions : postgresOptions).keySet()) {
+            if (key.equals("database.ssl.mode") || key.equals("database.sslmode")) {
+                keys.refuse(key, "is the other source's key. MySQL has database.ssl.mode, PostgreSQL database.sslmode.");
+            }
+        }
+        if (altinity) {
+            postgresOptions.putIfAbsent("slot.name", "debezium");
+            postgresOptions.putIfAbsent("publication.name", "dbz_publication");
+        }
+        return new SourceSettings(
+                kind,
+                host,
+                port.orElse(postgres ? POSTGRES_PORT : MYSQL_PORT),
+                keys.required("database.user", "the source's replication user"),
+                keys.secret("database.password"),
+                postgres ? keys.required("database.dbname", "the PostgreSQL database to replicate") : "",
+                Map.copyOf(postgres ? postgresOptions : mysqlOptions));
+    }
+
+    static TableFilter filter(Keys keys, Kind kind) {
+        TableFilter.Rule databases = rule(keys, "database");
+        TableFilter.Rule schemas = rule(keys, "schema");
+        boolean postgres = kind == Kind.POSTGRES;
+        for (String list : List.of(".include.list", ".exclude.list")) {
+            String unused = (postgres ? "database" : "schema") + list;
+            if (keys.text(unused).isPresent()) {
+                keys.warn(unused, "has no effect on this source; use " + (postgres ? "schema" : "database") + list + ".");
+            }
+        }
+        return new TableFilter(postgres ? schemas : databases, rule(keys, "table"), rule(keys, "column"));
+    }
+
+    private static TableFilter.Rule rule(Keys keys, String level) {
+        return new TableFilter.Rule(
+                keys.parsed(level + ".include.list", Format.NAME_PATTERNS).orElse(List.of()),
+                keys.parsed(level + ".exclude.list", Format.NAME_PATTERNS).orElse(List.of()));
+    }
+
+    private static Map<String, String> mysqlOptions(Keys keys) {
+        return options(keys, MYSQL_OPTIONS, Map.of("database.server.id", SERVER_ID, "database.ssl.mode", MYSQL_TLS));
+    }
+
+    private static Map<String, String> postgresOptions(Keys keys) {
+        return options(keys, POSTGRES_OPTIONS, Map.of("slot.name", SLOT, "database.sslmode", POSTGRES_TLS));
+    }
+
+    private static Map<String, String> options(Keys keys, List<String> free, Map<String, Format<String>> checked) {
+        Map<String, String> options = new TreeMap<>();
+        free.forEach(key -> keys.text(key).ifPresent(value -> options.put(key, value)));
+        new TreeMap<>(checked)
+                .forEach((key, format) -> keys.parsed(key, format).ifPresent(value -> options.put(key, value)));
+        return options;
+    }
+
+    private static Format<String> modes(String... names) {
+        return Format.oneOf(Stream.of(names).collect(Collectors.toMap(name -> name, name -> name)));
+    }
+}

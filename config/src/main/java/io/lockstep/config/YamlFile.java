@@ -1,0 +1,165 @@
+package io.lockstep.config;
+
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
+import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Reader;
+import java.io.StringWriter;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.regex.Pattern;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.reader.UnicodeReader;
+
+/** Flattens YAML to dotted keys. A value keeps the text it was written with: {@code 007} is not 7. */
+final class YamlFile {
+    private static final int MAX_BYTES = 1 << 20;
+    private static final Pattern SWALLOWED = Pattern.compile(":\\s+[&!]\\S*(\\s|$)");
+
+    private final YAMLParser parser;
+    private final List<String> lines;
+    private final Remarks remarks;
+    private final List<Entry> entries = new ArrayList<>();
+
+    private YamlFile(YAMLParser parser, String text, Remarks remarks) {
+        this.parser = parser;
+        this.lines = text.lines().toList();
+        this.remarks = remarks;
+    }
+
+    static List<Entry> read(Path file, Remarks remarks) {
+        try {
+            String text = decode(file);
+            try (YAMLParser parser = new YAMLFactory().createParser(text)) {
+                return new YamlFile(parser, text, remarks).documents();
+            }
+        } catch (JacksonException e) {
+            // The parser's own message quotes the line, which may hold a password.
+            remarks.problem("line " + lineOf(e) + " is not valid YAML. Write `key: value` with a space after the colon,"
+                    + " indent with spaces, close every quote, and put a value with punctuation or backslashes in"
+                    + " single quotes.");
+        } catch (IOException e) {
+            remarks.problem(whyUnreadable(e));
+        }
+        return List.of();
+    }
+
+    static String whyUnreadable(IOException e) {
+        if (e instanceof NoSuchFileException) {
+            return "the file does not exist.";
+        }
+        if (e instanceof AccessDeniedException) {
+            return "this user may not read the file.";
+        }
+        return e instanceof CharacterCodingException
+                ? "the file is not UTF-8. Save it in that encoding."
+                : "the file cannot be read, or is not a text file of at most 1 MiB.";
+    }
+
+    /** Honours a byte order mark, as Windows editors write it. */
+    static String decode(Path file) throws IOException {
+        byte[] bytes;
+        try (InputStream in = Files.newInputStream(file)) {
+            bytes = in.readNBytes(MAX_BYTES + 1);
+        }
+        if (bytes.length > MAX_BYTES) {
+            throw new IOException("too large");
+        }
+        StringWriter text = new StringWriter();
+        try (Reader reader = new UnicodeReader(new ByteArrayInputStream(bytes))) {
+            reader.transferTo(text);
+        }
+        return text.toString();
+    }
+
+    private static int lineOf(JacksonException e) {
+        if (e.getCause() instanceof MarkedYAMLException marked && marked.getProblemMark() != null) {
+            // An unclosed quote or a key without its colon is noticed on a later line.
+            boolean begunEarlier = marked.getContextMark() != null
+                    && String.valueOf(marked.getContext()).startsWith("while scanning");
+            return (begunEarlier ? marked.getContextMark() : marked.getProblemMark()).getLine() + 1;
+        }
+        return e.getLocation() == null ? 1 : Math.max(1, e.getLocation().getLineNr());
+    }
+
+    private List<Entry> documents() throws IOException {
+        for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
+            if (token == JsonToken.START_OBJECT) {
+                mapping("");
+            } else if (token == JsonToken.START_ARRAY || !scalar().isEmpty()) {
+                remarks.problem("line " + line() + ": expected lines of the form `key: value`.");
+                parser.skipChildren();
+            }
+        }
+        return entries;
+    }
+
+    private void mapping(String prefix) throws IOException {
+        while (parser.nextToken() == JsonToken.FIELD_NAME) {
+            String key = prefix + parser.currentName().strip();
+            int line = line();
+            JsonToken token = parser.nextToken();
+            if (token == JsonToken.START_OBJECT) {
+                int before = entries.size();
+                mapping(key + ".");
+                if (key.endsWith("password") || key.endsWith("token")) {
+                    entries.subList(before, entries.size()).clear();
+                    refuse(new Entry(key, "", "line " + line));
+                }
+            } else if (token == JsonToken.START_ARRAY) {
+                list(new Entry(key, "", "line " + line));
+            } else {
+                Entry entry = new Entry(key, scalar(), "line " + line);
+                if (parser.isCurrentAlias() || isSwallowed(entry, line)) {
+                    refuse(entry);
+                }
+                entries.add(entry);
+            }
+        }
+    }
+
+    /** YAML reads an unquoted {@code &word} or {@code !word} as an anchor or a tag on an empty value. */
+    private boolean isSwallowed(Entry entry, int line) {
+        return entry.value().isEmpty()
+                && line <= lines.size()
+                && SWALLOWED.matcher(lines.get(line - 1)).find();
+    }
+
+    private void list(Entry entry) throws IOException {
+        StringJoiner items = new StringJoiner(entry.key().equals("ignore.ddl.regex") ? "||" : ",");
+        for (JsonToken token = parser.nextToken();
+                token != null && token != JsonToken.END_ARRAY;
+                token = parser.nextToken()) {
+            if (token.isStructStart() || parser.isCurrentAlias() || entry.key().endsWith("password")) {
+                refuse(entry);
+                parser.skipChildren();
+            } else {
+                items.add(scalar());
+            }
+        }
+        entries.add(new Entry(entry.key(), items.toString(), entry.origin()));
+    }
+
+    private void refuse(Entry entry) {
+        remarks.problem(entry.label() + " has a value that YAML does not read as text, for it begins with one of"
+                + " * & ! [ {. Put it in single quotes.");
+    }
+
+    private String scalar() throws IOException {
+        return parser.currentToken() == JsonToken.VALUE_NULL ? "" : parser.getText();
+    }
+
+    private int line() {
+        return parser.currentTokenLocation().getLineNr();
+    }
+}
