@@ -185,4 +185,106 @@
       </plugins>
     </pluginManagement>
   </build>
+
+  <profiles>
+    <!--
+      Format one module:        ./mvnw -q -Plint -pl MODULE spotless:apply
+      Format only some files:   ./mvnw -q -Plint -pl MODULE spotless:apply -DspotlessFiles='.*/postgres/.*'
+      Check a module:           ./mvnw -Plint -pl MODULE -am compile    (-q would hide the findings)
+      Check, format aside:      the same with -Dspotless.check.skip
+      See every finding:        the same with -Dwerror=false, since -Werror stops at the first file that has one
+
+      NullAway's JSpecify mode is off: it needs a compiler flag that many builds of Java 17 lack.
+    -->
+    <profile>
+      <id>lint</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.diffplug.spotless</groupId>
+            <artifactId>spotless-maven-plugin</artifactId>
+            <version>3.11.0</version>
+            <configuration>
+              <java>
+                <palantirJavaFormat>
+                  <version>2.80.0</version>
+                </palantirJavaFormat>
+              </java>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>validate</phase>
+                <goals>
+                  <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-checkstyle-plugin</artifactId>
+            <version>3.6.0</version>
+            <configuration>
+              <configLocation>${maven.multiModuleProjectDirectory}/.mvn/checkstyle.xml</configLocation>
+              <sourceDirectories>${project.build.sourceDirectory}</sourceDirectories>
+              <testSourceDirectories>${project.build.testSourceDirectory}</testSourceDirectories>
+              <includeTestSourceDirectory>true</includeTestSourceDirectory>
+              <includeResources>false</includeResources>
+              <includeTestResources>false</includeTestResources>
+            </configuration>
+            <dependencies>
+              <dependency>
+                <groupId>com.puppycrawl.tools</groupId>
+                <artifactId>checkstyle</artifactId>
+                <version>12.3.1</version>
+              </dependency>
+            </dependencies>
+            <executions>
+              <execution>
+                <phase>validate</phase>
+                <goals>
+                  <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-compile</id>
+                <configuration>
+                  <showWarnings>true</showWarnings>
+                  <failOnWarning>${werror}</failOnWarning>
+                  <compilerArgs>
+                    <!-- The three left out speak of other people's jars, not of this code. -->
+                    <arg>-Xlint:all,-processing,-classfile,-path</arg>
+                    <arg>-XDcompilePolicy=simple</arg>
+                    <arg>--should-stop=ifError=FLOW</arg>
+                    <arg>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.* -Xep:NullAway:WARN -XepOpt:NullAway:AnnotatedPackages=io.lockstep ${errorprone.off}</arg>
+                  </compilerArgs>
+                  <annotationProcessorPaths>
+                    <path>
+                      <groupId>com.google.errorprone</groupId>
+                      <artifactId>error_prone_core</artifactId>
+                      <version>2.42.0</version>
+                    </path>
+                    <path>
+                      <groupId>com.uber.nullaway</groupId>
+                      <artifactId>nullaway</artifactId>
+                      <version>0.14.4</version>
+                    </path>
+                  </annotationProcessorPaths>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+      <properties>
+        <werror>true</werror>
+        <!-- Records carry raw bytes on purpose; the other two ask for Guava. -->
+        <errorprone.off>-Xep:ArrayRecordComponent:OFF -Xep:StringSplitter:OFF -Xep:ImmutableEnumChecker:OFF</errorprone.off>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -13,19 +13,22 @@ import java.util.stream.Stream;
 /** Installed servers and initialised data directories, shared by every test run on this machine. */
 final class Cache {
     // Not under the home folder: PostgreSQL runs as another user when the tests run as root.
-    private static final Path HOME =
-            Path.of(System.getenv().getOrDefault("LOCKSTEP_SERVERS", "/var/tmp/lockstep-servers")).toAbsolutePath();
+    private static final Path HOME = Path.of(
+                    System.getenv().getOrDefault("LOCKSTEP_SERVERS", "/var/tmp/lockstep-servers"))
+            .toAbsolutePath();
 
     private Cache() {}
 
     static Path install(Software software) {
         return entry(software.name(), folder -> {
-            List<String> missing = software.tools().stream().filter(tool -> !isOnPath(tool)).toList();
+            List<String> missing =
+                    software.tools().stream().filter(tool -> !isOnPath(tool)).toList();
             if (!missing.isEmpty()) {
                 throw new IllegalStateException("Cannot install " + software.name() + ": install "
                         + String.join(" and ", missing) + ", or start a Docker engine.");
             }
-            Outcome.of(List.of("sh", "-ec", software.installer(), folder.toString()), HOME, "").orThrow();
+            Outcome.of(List.of("sh", "-ec", software.installer(), folder.toString()), HOME, "")
+                    .orThrow();
         });
     }
 
@@ -41,7 +44,8 @@ final class Cache {
 
     private static synchronized void make(Path folder, Path complete, Consumer<Path> maker) throws IOException {
         Files.createDirectories(HOME);
-        try (FileChannel lock = FileChannel.open(Path.of(folder + ".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+        try (FileChannel lock =
+                FileChannel.open(Path.of(folder + ".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
             lock.lock();
             if (!Files.exists(complete)) {
                 Outcome.of(List.of("rm", "-rf", folder.toString()), HOME, "").orThrow();

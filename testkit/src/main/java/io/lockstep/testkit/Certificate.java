@@ -19,12 +19,14 @@ public final class Certificate implements AutoCloseable {
     private final KeyStore keys;
 
     public Certificate() {
-        List<String> keytool = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "keytool").toString()));
+        List<String> keytool = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "keytool").toString()));
         keytool.addAll(List.of("-genkeypair", "-keyalg", "RSA", "-keysize", "2048", "-dname", "CN=localhost"));
         keytool.addAll(List.of("-ext", "san=dns:localhost,ip:127.0.0.1", "-ext", "bc=ca:true", "-startdate", "-1d"));
         keytool.addAll(List.of("-alias", ALIAS, "-keystore", "keys.p12", "-storepass", STORE_PASSWORD));
         Outcome.of(keytool, folder.path(), "").orThrow();
-        keys = Unchecked.get(() -> KeyStore.getInstance(folder.resolve("keys.p12").toFile(), STORE_PASSWORD.toCharArray()));
+        keys = Unchecked.get(
+                () -> KeyStore.getInstance(folder.resolve("keys.p12").toFile(), STORE_PASSWORD.toCharArray()));
     }
 
     /** The certificate as a PEM file. */
@@ -47,11 +49,13 @@ public final class Certificate implements AutoCloseable {
     }
 
     String certificateText() {
-        return armour("CERTIFICATE", Unchecked.get(() -> keys.getCertificate(ALIAS).getEncoded()));
+        return armour(
+                "CERTIFICATE", Unchecked.get(() -> keys.getCertificate(ALIAS).getEncoded()));
     }
 
     String keyText() {
-        return armour("PRIVATE KEY", Unchecked.get(() -> keys.getKey(ALIAS, STORE_PASSWORD.toCharArray()).getEncoded()));
+        return armour("PRIVATE KEY", Unchecked.get(() -> keys.getKey(ALIAS, STORE_PASSWORD.toCharArray())
+                .getEncoded()));
     }
 
     SSLContext serverContext() {

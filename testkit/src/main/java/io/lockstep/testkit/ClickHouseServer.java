@@ -38,13 +38,16 @@ public final class ClickHouseServer extends Server {
               <query_log><database>system</database><table>query_log</table></query_log>
               <part_log><database>system</database><table>part_log</table></part_log>
             </clickhouse>""";
-    private static final String STAY_UP = "SELECT sum(sleepEachRow(1)) FROM system.numbers SETTINGS max_block_size = 1, log_queries = 0 FORMAT Null";
+    private static final String STAY_UP =
+            "SELECT sum(sleepEachRow(1)) FROM system.numbers SETTINGS max_block_size = 1, log_queries = 0 FORMAT Null";
 
     private final @Nullable TcpProxy tlsFront;
 
     private ClickHouseServer(ServerOptions options) {
         super(Software.clickHouse(options.versionOr("lockstep.clickhouse", "26.7.3-stable.1")), options);
-        tlsFront = options.tls() ? new TcpProxy(certificate().serverContext().getServerSocketFactory(), host(), port()) : null;
+        tlsFront = options.tls()
+                ? new TcpProxy(certificate().serverContext().getServerSocketFactory(), host(), port())
+                : null;
     }
 
     public static ClickHouseServer start(String... arguments) {
@@ -92,7 +95,8 @@ public final class ClickHouseServer extends Server {
     public void reset() {
         sql("SELECT name FROM system.databases WHERE lower(name) NOT IN ('default', 'system', 'information_schema')")
                 .lines()
-                .forEach(name -> sql("DROP DATABASE `" + name.replace("`", "\\`") + "` SYNC SETTINGS max_table_size_to_drop = 0"));
+                .forEach(name -> sql(
+                        "DROP DATABASE `" + name.replace("`", "\\`") + "` SYNC SETTINGS max_table_size_to_drop = 0"));
     }
 
     @Override
@@ -105,8 +109,13 @@ public final class ClickHouseServer extends Server {
 
     @Override
     List<String> command() {
-        return List.of("clickhouse", "local", "--config-file=" + site.folder() + "/config.xml", "--path=" + site.folder() + "/data",
-                "--listen_host=" + site.listenAddress(), "--http_port=" + site.listenPort(),
+        return List.of(
+                "clickhouse",
+                "local",
+                "--config-file=" + site.folder() + "/config.xml",
+                "--path=" + site.folder() + "/data",
+                "--listen_host=" + site.listenAddress(),
+                "--http_port=" + site.listenPort(),
                 "--query=SYSTEM START LISTEN HTTP; " + STAY_UP);
     }
 

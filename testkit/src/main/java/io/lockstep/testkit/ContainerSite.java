@@ -22,7 +22,8 @@ final class ContainerSite implements Site {
         fatalSignal = software.fatalSignal();
         container = new GenericContainer<>(software.image());
         container.addExposedPort(PORT);
-        container.withCreateContainerCmdModifier(create -> create.withUser("nobody").withEntrypoint("sh", "-c"));
+        container.withCreateContainerCmdModifier(
+                create -> create.withUser("nobody").withEntrypoint("sh", "-c"));
         container.setCommandParts(new String[] {"mkdir " + FOLDER + " && echo idle && sleep infinity"});
         container.setWaitStrategy(Wait.forLogMessage("idle\\s*", 1));
         container.start();
@@ -72,7 +73,8 @@ final class ContainerSite implements Site {
 
     @Override
     public void launch(List<String> command) {
-        shell("touch running; (\"$@\" & echo $! >pid; wait; rm running) >>server.log 2>&1 &", command).orThrow();
+        shell("touch running; (\"$@\" & echo $! >pid; wait; rm running) >>server.log 2>&1 &", command)
+                .orThrow();
     }
 
     @Override
@@ -97,7 +99,8 @@ final class ContainerSite implements Site {
     }
 
     private Outcome shell(String script, List<String> arguments) {
-        String[] command = Stream.concat(Stream.of("sh", "-c", "cd " + FOLDER + "; " + script, "sh"), arguments.stream())
+        String[] command = Stream.concat(
+                        Stream.of("sh", "-c", "cd " + FOLDER + "; " + script, "sh"), arguments.stream())
                 .toArray(String[]::new);
         Container.ExecResult result = Unchecked.get(() -> container.execInContainer(UTF_8, command));
         return new Outcome(result.getExitCode(), result.getStdout(), result.getStderr());

@@ -30,7 +30,9 @@ public final class MySqlServer extends SourceServer {
         List<String> initialise = server.mysqld();
         initialise.addAll(List.of("--initialize-insecure", "--innodb-redo-log-capacity=8M"));
         // This one setting is fixed when the data directory is made.
-        options.arguments().stream().filter(argument -> argument.matches("--lower.case.table.names.*")).forEach(initialise::add);
+        options.arguments().stream()
+                .filter(argument -> argument.matches("--lower.case.table.names.*"))
+                .forEach(initialise::add);
         server.site.initialise(initialise);
         server.restart();
         server.sql(SYSTEM, """
@@ -43,7 +45,8 @@ public final class MySqlServer extends SourceServer {
 
     @Override
     public String jdbcUrl() {
-        return "jdbc:mysql://" + host() + ":" + port() + "/app?allowMultiQueries=true&allowPublicKeyRetrieval=true&sslMode="
+        return "jdbc:mysql://" + host() + ":" + port()
+                + "/app?allowMultiQueries=true&allowPublicKeyRetrieval=true&sslMode="
                 + (options.tls() ? "REQUIRED" : "DISABLED");
     }
 
@@ -61,9 +64,12 @@ public final class MySqlServer extends SourceServer {
                 """);
         sql(SYSTEM, "XA RECOVER").lines().map(line -> line.split("\t", 4)).forEach(prepared -> {
             int split = Integer.parseInt(prepared[1]);
-            script.append("XA ROLLBACK '%s', '%s', %s;".formatted(prepared[3].substring(0, split), prepared[3].substring(split), prepared[0]));
+            script.append("XA ROLLBACK '%s', '%s', %s;"
+                    .formatted(prepared[3].substring(0, split), prepared[3].substring(split), prepared[0]));
         });
-        sql(SYSTEM, "SHOW DATABASES").lines().filter(name -> !BUILT_IN.contains(name))
+        sql(SYSTEM, "SHOW DATABASES")
+                .lines()
+                .filter(name -> !BUILT_IN.contains(name))
                 .forEach(name -> script.append("DROP DATABASE `" + name.replace("`", "``") + "`;"));
         sql(SYSTEM, script + "CREATE DATABASE app");
     }
@@ -75,15 +81,25 @@ public final class MySqlServer extends SourceServer {
         command.addAll(List.of("--bind-address=" + site.listenAddress(), "--port=" + site.listenPort(), socket()));
         command.add("--gtid-mode=" + System.getProperty("lockstep.gtid", "ON"));
         if (options.tls()) {
-            command.addAll(List.of("--ssl-cert=" + site.folder() + "/certificate.pem", "--ssl-key=" + site.folder() + "/key.pem"));
+            command.addAll(List.of(
+                    "--ssl-cert=" + site.folder() + "/certificate.pem", "--ssl-key=" + site.folder() + "/key.pem"));
         }
         return command;
     }
 
     @Override
     List<String> client(String database) {
-        return List.of("mysql", "--no-defaults", "-uroot", socket(), "-NB", "--comments", "--ssl-mode=DISABLED",
-                "--default-character-set=utf8mb4", "--max-allowed-packet=256M", database);
+        return List.of(
+                "mysql",
+                "--no-defaults",
+                "-uroot",
+                socket(),
+                "-NB",
+                "--comments",
+                "--ssl-mode=DISABLED",
+                "--default-character-set=utf8mb4",
+                "--max-allowed-packet=256M",
+                database);
     }
 
     @Override

@@ -52,7 +52,8 @@ final class NativeSite implements Site {
 
     @Override
     public void write(String name, String text) {
-        Unchecked.run(() -> Files.setPosixFilePermissions(folder.write(name, text), PosixFilePermissions.fromString("rw-------")));
+        Unchecked.run(() ->
+                Files.setPosixFilePermissions(folder.write(name, text), PosixFilePermissions.fromString("rw-------")));
         handOver();
     }
 

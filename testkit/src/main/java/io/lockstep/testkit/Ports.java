@@ -17,7 +17,8 @@ public final class Ports {
         Random random = new Random();
         IOException refusal = new IOException("no free port");
         for (int attempt = 0; attempt < 100; attempt++) {
-            try (ServerSocket probe = new ServerSocket(random.nextInt(10_000, 32_000), 1, InetAddress.getByName(LOOPBACK))) {
+            try (ServerSocket probe =
+                    new ServerSocket(random.nextInt(10_000, 32_000), 1, InetAddress.getByName(LOOPBACK))) {
                 return probe.getLocalPort();
             } catch (IOException e) {
                 refusal = e;

@@ -26,7 +26,18 @@ public final class PostgresServer extends SourceServer {
         server.site.write("password", PASSWORD);
         server.site.write("hba.conf", "host all all all scram-sha-256\nhost replication all all scram-sha-256\n");
         // Not from the cache: each cluster must draw a system identifier of its own.
-        server.site.run(List.of("initdb", "-Ddata", "-U" + USER, "--pwfile=password", "-EUTF8", "--no-sync", "--locale=C"), "").orThrow();
+        server.site
+                .run(
+                        List.of(
+                                "initdb",
+                                "-Ddata",
+                                "-U" + USER,
+                                "--pwfile=password",
+                                "-EUTF8",
+                                "--no-sync",
+                                "--locale=C"),
+                        "")
+                .orThrow();
         server.restart();
         server.sql(SYSTEM, "CREATE DATABASE app");
         return server;
@@ -44,7 +55,9 @@ public final class PostgresServer extends SourceServer {
 
     @Override
     public void reset() {
-        sql(SYSTEM, "SELECT database, quote_literal(gid) FROM pg_prepared_xacts").lines().map(line -> line.split("\t", 2))
+        sql(SYSTEM, "SELECT database, quote_literal(gid) FROM pg_prepared_xacts")
+                .lines()
+                .map(line -> line.split("\t", 2))
                 .forEach(prepared -> sql(prepared[0], "ROLLBACK PREPARED " + prepared[1]));
         // A slot stays active for a moment after its reader has gone.
         Await.untilAsserted(() -> sql(SYSTEM, """
@@ -56,7 +69,8 @@ public final class PostgresServer extends SourceServer {
 
     @Override
     List<String> command() {
-        List<String> command = new ArrayList<>(List.of("postgres", "-Ddata", "-p" + site.listenPort(), "-h" + site.listenAddress()));
+        List<String> command =
+                new ArrayList<>(List.of("postgres", "-Ddata", "-p" + site.listenPort(), "-h" + site.listenAddress()));
         command.addAll(List.of(SETTINGS.split("\\s+")));
         if (options.tls()) {
             command.addAll(List.of("-cssl=on", "-cssl_cert_file=../certificate.pem", "-cssl_key_file=../key.pem"));

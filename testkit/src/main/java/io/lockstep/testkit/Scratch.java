@@ -27,7 +27,9 @@ public final class Scratch implements AutoCloseable {
 
     /** The file's text, whatever its bytes; empty if there is no such file. */
     public String read(String name) {
-        return Files.exists(resolve(name)) ? new String(Unchecked.get(() -> Files.readAllBytes(resolve(name))), UTF_8) : "";
+        return Files.exists(resolve(name))
+                ? new String(Unchecked.get(() -> Files.readAllBytes(resolve(name))), UTF_8)
+                : "";
     }
 
     @Override

@@ -69,7 +69,8 @@ public abstract sealed class Server implements AutoCloseable permits SourceServe
     /** Crashes the server if it is running, then starts it on the same data and waits until it answers. */
     public final void restart() {
         kill();
-        site.launch(Stream.concat(command().stream(), options.arguments().stream()).toList());
+        site.launch(
+                Stream.concat(command().stream(), options.arguments().stream()).toList());
         Await.untilAsserted(Duration.ofMinutes(3), () -> {
             if (!site.isRunning()) {
                 throw new Await.Hopeless("the server did not start:\n" + log());

@@ -23,7 +23,8 @@ public record ServerOptions(@Nullable String version, boolean tls, List<String> 
     }
 
     public ServerOptions with(String... more) {
-        return new ServerOptions(version, tls, Stream.concat(arguments.stream(), Stream.of(more)).toList());
+        return new ServerOptions(
+                version, tls, Stream.concat(arguments.stream(), Stream.of(more)).toList());
     }
 
     String versionOr(String property, String fallback) {

@@ -12,7 +12,8 @@ import java.util.List;
  * @param fatalSignal the signal that crashes it and leaves no process behind
  * @param refusesRoot whether it will not run as root
  */
-record Software(String name, String image, List<String> tools, String installer, String fatalSignal, boolean refusesRoot) {
+record Software(
+        String name, String image, List<String> tools, String installer, String fatalSignal, boolean refusesRoot) {
     private static final String CONDA = "micromamba create -qy -p \"$0\" -c conda-forge ";
 
     static Software mysql(String version) {
@@ -22,7 +23,8 @@ record Software(String name, String image, List<String> tools, String installer,
 
     static Software postgres(String version) {
         String installer = CONDA + "postgresql=" + version;
-        return new Software("postgres-" + version, "postgres:" + version, List.of("micromamba"), installer, "QUIT", true);
+        return new Software(
+                "postgres-" + version, "postgres:" + version, List.of("micromamba"), installer, "QUIT", true);
     }
 
     /** ClickHouse's makers publish the whole engine as a library, whose entry point is {@code clickhouse local}. */
