@@ -64,7 +64,8 @@ record InheritedKey(Verdict verdict, List<String> names, String harmless, String
                     "tables follow the source's shape, and a first copy never drops one"),
             notNeeded("restart.event.loop* errors.* error.logging.enable default.error.table retriable.* connect.*"
                             + " slot.max.retries slot.retry.delay.ms binlog.read.timeout.ms database.tcpKeepAlive"
-                            + " database.connectTimeout database.socketTimeout database.query.timeout.ms",
+                            + " database.connectTimeout database.socketTimeout database.query.timeout.ms"
+ + " use.nongraceful.disconnect database.keep.alive.* database.connection.reconnect.*",
                     "outages are retried for ever, and errors show in the status"),
             notNeeded("heartbeat.* status.update.interval.ms", "Lockstep has its own heartbeat"),
             notNeeded("publication.autocreate.mode", "Lockstep keeps its publications in step with the table lists"),
@@ -74,7 +75,7 @@ record InheritedKey(Verdict verdict, List<String> names, String harmless, String
                             + " database.serverTimezone binlog.transaction.compression.check",
                     "every value is decoded exactly, by its source type"),
             notNeeded("clickhouse.topic2table.map deduplication.policy provider task_id enable.kafka.offset kafka.*"
-                            + " tombstones.on.delete provide.transaction.metadata key.converter* value.converter*"
+                            + " tombstones.on.delete provide.transaction.metadata *converter *converter.*"
                             + " transforms.* predicates* store.raw.data.column",
                     "there is no Kafka, and rows are not wrapped in records"),
             notNeeded("rest.api.auth.username", "the password alone is the token"),

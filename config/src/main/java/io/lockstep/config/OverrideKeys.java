@@ -100,7 +100,7 @@ final class OverrideKeys {
     private static Layout.Alias alias(ColumnRule rule) {
         String[] sides = rule.value().split("\\|", 2);
         String type = sides[0].strip();
-        String suffix = type.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "_");
+        String suffix = (type + "_").toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "_");
         return new Layout.Alias(rule.column() + "_" + suffix, type, sides[1].strip());
     }
 

@@ -57,10 +57,9 @@ final class SourceKeys {
         }
         Map<String, String> mysqlOptions = mysqlOptions(keys);
         Map<String, String> postgresOptions = postgresOptions(keys);
-        for (String key : (postgres ? mysqlOptions : postgresOptions).keySet()) {
-            if (key.equals("database.ssl.mode") || key.equals("database.sslmode")) {
-                keys.refuse(key, "is the other source's key. MySQL has database.ssl.mode, PostgreSQL database.sslmode.");
-            }
+        String foreignTls = postgres ? "database.ssl.mode" : "database.sslmode";
+        if (keys.text(foreignTls).filter(mode -> mode.matches("(?i)require.*|verify.*")).isPresent()) {
+            keys.refuse(foreignTls, "would not demand TLS: MySQL's key is database.ssl.mode, PostgreSQL's database.sslmode.");
         }
         if (altinity) {
             postgresOptions.putIfAbsent("slot.name", "debezium");

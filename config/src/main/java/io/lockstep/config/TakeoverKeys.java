@@ -54,7 +54,7 @@ record TakeoverKeys(Keys keys) {
         String[] parts = name.orElse(usualTable).replaceAll("[`\"]", "").split("\\.", 2);
         String database = url.map(match -> match.group(4))
                 .filter(path -> !path.isEmpty())
-                .orElse(name.isPresent() ? "default" : "altinity_sink_connector");
+                .orElse("default");
         Optional<String> user = either(jdbc + "user", jdbc + "connection.user");
         Secret password = new Secret(
                 either(jdbc + "password", jdbc + "connection.password").orElse(""));

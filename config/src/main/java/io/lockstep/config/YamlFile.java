@@ -17,23 +17,21 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
-import java.util.regex.Pattern;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Flattens YAML to dotted keys. A value keeps the text it was written with: {@code 007} is not 7. */
 final class YamlFile {
     private static final int MAX_BYTES = 1 << 20;
-    private static final Pattern SWALLOWED = Pattern.compile(":\\s+[&!]\\S*(\\s|$)");
 
     private final YAMLParser parser;
-    private final List<String> lines;
+    private final int[] codePoints;
     private final Remarks remarks;
     private final List<Entry> entries = new ArrayList<>();
 
     private YamlFile(YAMLParser parser, String text, Remarks remarks) {
         this.parser = parser;
-        this.lines = text.lines().toList();
+        this.codePoints = text.codePoints().toArray();
         this.remarks = remarks;
     }
 
@@ -120,7 +118,7 @@ final class YamlFile {
                 list(new Entry(key, "", "line " + line));
             } else {
                 Entry entry = new Entry(key, scalar(), "line " + line);
-                if (parser.isCurrentAlias() || isSwallowed(entry, line)) {
+                if (parser.isCurrentAlias() || isClipped()) {
                     refuse(entry);
                 }
                 entries.add(entry);
@@ -128,11 +126,10 @@ final class YamlFile {
         }
     }
 
-    /** YAML reads an unquoted {@code &word} or {@code !word} as an anchor or a tag on an empty value. */
-    private boolean isSwallowed(Entry entry, int line) {
-        return entry.value().isEmpty()
-                && line <= lines.size()
-                && SWALLOWED.matcher(lines.get(line - 1)).find();
+    /** YAML takes an unquoted {@code &word} or {@code !word} for an anchor or a tag, and drops it from the value. */
+    private boolean isClipped() {
+        int start = (int) parser.currentTokenLocation().getCharOffset();
+        return start < codePoints.length && (codePoints[start] == '&' || codePoints[start] == '!');
     }
 
     private void list(Entry entry) throws IOException {
