@@ -1,0 +1,105 @@
+package io.lockstep.daemon;
+
+import io.lockstep.config.Config;
+import io.lockstep.config.ServiceSettings;
+import io.lockstep.daemon.http.Port;
+import io.lockstep.daemon.http.Trend;
+import io.lockstep.daemon.service.ConfigOrigin;
+import io.lockstep.daemon.service.Pipeline;
+import io.lockstep.engine.Control;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A pipeline and the ports that serve it. One JVM may start any number of them. */
+public final class Daemon implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Daemon.class);
+
+    private final Pipeline pipeline;
+    private final Trend trend;
+    private final List<Port> ports;
+
+    private Daemon(Pipeline pipeline, Trend trend, List<Port> ports) {
+        this.pipeline = pipeline;
+        this.trend = trend;
+        this.ports = ports;
+    }
+
+    /** Returns at once. A configuration that cannot be used is refused here; a password or grant, by {@link #ended}. */
+    public static Daemon start(Path config) {
+        return start(new ConfigOrigin(config, System.getenv()));
+    }
+
+    static Daemon start(ConfigOrigin origin) {
+        Config config = origin.load();
+        ServiceSettings service = config.service();
+        Logging.apply(service);
+        LOG.info(
+                "Lockstep {} replicates {} to ClickHouse at {}",
+                version(),
+                config.settings().source(),
+                config.settings().clickHouse());
+        config.warnings().forEach(warning -> LOG.warn("{}", warning));
+        config.notes().forEach(note -> LOG.info("{}", note));
+
+        Port control = Port.reserve("Status page and API", service.address(), service.port());
+        List<Port> ports = new ArrayList<>(List.of(control));
+        try {
+            Integer metricsPort = service.metricsPort();
+            if (metricsPort != null) {
+                ports.add(Port.reserve("Metrics", service.address(), metricsPort));
+            }
+            Pipeline pipeline = new Pipeline(origin, config);
+            Trend trend = new Trend(pipeline.control());
+            Endpoints endpoints = new Endpoints(pipeline, trend);
+            control.serve(endpoints::control);
+            ports.stream().skip(1).forEach(port -> port.serve(endpoints::metricsOnly));
+            return new Daemon(pipeline, trend, ports);
+        } catch (RuntimeException e) {
+            ports.forEach(Port::close);
+            throw e;
+        }
+    }
+
+    static String version() {
+        return Objects.requireNonNullElse(Daemon.class.getPackage().getImplementationVersion(), "(unpackaged)");
+    }
+
+    public Control control() {
+        return pipeline.control();
+    }
+
+    /** The control port's number, also where the configuration asked for any free one. */
+    public int port() {
+        return ports.get(0).number();
+    }
+
+    /** Completes once stopped, or fails with the refusal that ended the start. */
+    public CompletableFuture<Void> ended() {
+        return pipeline.ended();
+    }
+
+    /** Drains and checkpoints. */
+    @Override
+    public void close() {
+        stopAfter(pipeline::close);
+    }
+
+    /** Stops as {@code kill -9} would. */
+    public void abort() {
+        stopAfter(pipeline::abort);
+    }
+
+    private synchronized void stopAfter(Runnable stopPipeline) {
+        try {
+            stopPipeline.run();
+        } finally {
+            trend.close();
+            ports.forEach(Port::close);
+        }
+    }
+}

@@ -1,0 +1,23 @@
+package io.lockstep.daemon;
+
+import io.lockstep.config.ServiceSettings;
+import java.net.URI;
+import org.apache.logging.log4j.Level;
+import org.apache.logging.log4j.core.config.Configurator;
+
+/** Departs from {@code log4j2.properties} where the configuration asks for it. */
+final class Logging {
+    private Logging() {}
+
+    static void apply(ServiceSettings service) {
+        if (service.jsonLogs()) {
+            Configurator.reconfigure(URI.create("classpath:log4j2-json.properties"));
+        }
+        Level level = Level.valueOf(service.logLevel().name());
+        Configurator.setLevel("io.lockstep", level);
+        // Never lower than this: at DEBUG the drivers print rows and credentials.
+        if (level.isLessSpecificThan(Level.DEBUG)) {
+            Configurator.setRootLevel(level.equals(Level.DEBUG) ? Level.WARN : Level.INFO);
+        }
+    }
+}

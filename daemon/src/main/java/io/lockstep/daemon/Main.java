@@ -1,0 +1,102 @@
+package io.lockstep.daemon;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lockstep.daemon.cli.StatusCommand;
+import io.lockstep.daemon.cli.Steering;
+import io.lockstep.daemon.cli.TeardownCommand;
+import io.lockstep.model.Problem;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.util.List;
+import picocli.AutoComplete;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The command line. Exit status 0 is success, 1 a finding, and 2 that the command could not be done. */
+@Command(
+        name = "lockstep",
+        description = "Keeps ClickHouse equal to MySQL or PostgreSQL.",
+        footer = "%nWith no command, 'lockstep FILE' runs that file, and 'lockstep' runs from environment variables."
+                + "%nExit status: 0 success, 1 a finding, 2 it could not be done.",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        versionProvider = Main.Version.class)
+public final class Main {
+    private static final List<Class<?>> COMMANDS = List.of(
+            RunCommand.class,
+            StatusCommand.class,
+            Steering.Pause.class,
+            Steering.Resume.class,
+            Steering.Restart.class,
+            Steering.Reload.class,
+            Steering.SkipDdl.class,
+            TeardownCommand.class);
+
+    private Main() {}
+
+    public static void main(String[] args) {
+        System.exit(execute(
+                args,
+                new PrintWriter(new OutputStreamWriter(System.out, UTF_8), true),
+                new PrintWriter(new OutputStreamWriter(System.err, UTF_8), true)));
+    }
+
+    /** Runs one command to its end, and returns its exit status. */
+    public static int execute(String[] args, PrintWriter out, PrintWriter err) {
+        String[] words = withCommand(args);
+        int status = commandLine(words[0])
+                .setOut(out)
+                .setErr(err)
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((mistake, given) -> explain(mistake, err))
+                .setExecutionExceptionHandler((failure, command, parsed) -> explain(failure, err))
+                .execute(words);
+        out.flush();
+        err.flush();
+        return status;
+    }
+
+    /** Altinity's connector is started with a file or with nothing, and its image adds a stray second argument. */
+    private static String[] withCommand(String[] args) {
+        if (args.length == 0) {
+            return new String[] {"run"};
+        }
+        boolean file = !args[0].startsWith("-") && (args[0].contains(".") || args[0].contains("/"));
+        return file ? new String[] {"run", "--config", args[0]} : args;
+    }
+
+    /** Reading a command's annotations takes time, so a pipeline's start reads only its own. */
+    private static CommandLine commandLine(String verb) {
+        CommandLine line = new CommandLine(new Main());
+        if (verb.equals("run")) {
+            return line.addSubcommand(RunCommand.class);
+        }
+        COMMANDS.forEach(line::addSubcommand);
+        return line.addSubcommand("completion", AutoComplete.GenerateCompletion.class);
+    }
+
+    private static int explain(Exception failure, PrintWriter err) {
+        if (failure instanceof ParameterException mistake) {
+            err.println(mistake.getMessage());
+            UnmatchedArgumentException.printSuggestions(mistake, err);
+            err.println("See '" + mistake.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
+        } else if (failure instanceof Problem) {
+            err.println(failure.getMessage());
+        } else {
+            failure.printStackTrace(err);
+        }
+        return 2;
+    }
+
+    static final class Version implements IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"lockstep " + Daemon.version()};
+        }
+    }
+}

@@ -1,0 +1,100 @@
+package io.lockstep.daemon.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import io.lockstep.config.Config;
+import io.lockstep.config.Secret;
+import io.lockstep.config.ServiceSettings;
+import io.lockstep.daemon.http.Guard;
+import io.lockstep.daemon.http.Json;
+import io.lockstep.daemon.http.Port;
+import io.lockstep.model.Problem;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.ConnectException;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Calls a running daemon. It throws an outage if nothing answers, and a refusal with the daemon's reason otherwise.
+ *
+ * @param pipeline the name that the daemon must have; null for any
+ */
+public record Client(URI url, @Nullable Secret token, @Nullable String pipeline) {
+    private static final int CONNECT_MILLIS = 5_000;
+    private static final int GET_MILLIS = 30_000;
+
+    public static Client of(Config config) {
+        ServiceSettings service = config.service();
+        String host = Set.of("0.0.0.0", "::", "[::]").contains(service.address()) ? "127.0.0.1" : service.address();
+        return new Client(Port.url(host, service.port()), service.token(), config.settings().name());
+    }
+
+    public <T> T get(String path, Class<T> reply) {
+        return call(path, null, reply);
+    }
+
+    /** Waits for as long as the daemon needs. */
+    public <T> T post(String path, Object body, Class<T> reply) {
+        return call(path, Json.write(body), reply);
+    }
+
+    private <T> T call(String path, @Nullable String body, Class<T> reply) {
+        try {
+            HttpURLConnection connection = send(path, body);
+            if (connection.getResponseCode() >= HttpURLConnection.HTTP_MULT_CHOICE) {
+                throw new Problem.Refusal(reason(connection));
+            }
+            return Json.MAPPER
+                    .readerFor(reply)
+                    .without(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+                    .readValue(connection.getInputStream());
+        } catch (JsonProcessingException e) {
+            throw new Problem.Refusal("What answers at " + url + " is not Lockstep. Check cli.port or --url.", e);
+        } catch (ConnectException e) {
+            throw new Problem.Outage(
+                    "Nothing answers at " + url + ". Start it with 'lockstep run', or check cli.port or --url.", e);
+        } catch (IOException e) {
+            throw new Problem.Outage("Lockstep at " + url + " did not answer: " + e + ". See its log.", e);
+        }
+    }
+
+    private HttpURLConnection send(String path, @Nullable String body) throws IOException {
+        HttpURLConnection connection = (HttpURLConnection) URI.create(url.toString().replaceFirst("/$", "") + path)
+                .toURL()
+                .openConnection(Proxy.NO_PROXY);
+        connection.setConnectTimeout(CONNECT_MILLIS);
+        connection.setInstanceFollowRedirects(false);
+        if (token != null) {
+            connection.setRequestProperty("Authorization", "Bearer " + token.reveal());
+        }
+        if (pipeline != null) {
+            connection.setRequestProperty(Guard.PIPELINE_HEADER, URLEncoder.encode(pipeline, UTF_8));
+        }
+        if (body == null) {
+            connection.setReadTimeout(GET_MILLIS);
+            return connection;
+        }
+        connection.setDoOutput(true);
+        connection.setRequestProperty("Content-Type", "application/json");
+        try (OutputStream out = connection.getOutputStream()) {
+            out.write(body.getBytes(UTF_8));
+        }
+        return connection;
+    }
+
+    private String reason(HttpURLConnection connection) throws IOException {
+        String fallback = url + " answered " + connection.getResponseCode() + ". Check cli.port or --url.";
+        InputStream problem = connection.getErrorStream();
+        return problem == null
+                ? fallback
+                : Json.MAPPER.readTree(problem).path("detail").asText(fallback);
+    }
+}

@@ -1,0 +1,62 @@
+package io.lockstep.daemon.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.exc.MismatchedInputException;
+import com.fasterxml.jackson.databind.exc.UnrecognizedPropertyException;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
+import io.javalin.http.BadRequestResponse;
+import io.javalin.http.Context;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.util.Optional;
+
+/** The API's JSON: records, with their components in snake case and instants in ISO 8601. */
+public final class Json {
+    public static final ObjectMapper MAPPER = JsonMapper.builder()
+            .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
+            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+            .addModule(new SimpleModule().addSerializer(Instant.class, ToStringSerializer.instance))
+            .build();
+
+    private Json() {}
+
+    public static String write(Object value) {
+        try {
+            return MAPPER.writeValueAsString(value);
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static void reply(Context request, Object value) {
+        request.contentType("application/json").result(write(value).getBytes(UTF_8));
+    }
+
+    /** No body reads as an empty object. An unknown field is refused: a misspelt one must not pass for an absent one. */
+    public static <T> T body(Context request, Class<T> type) {
+        String body = new String(request.bodyAsBytes(), UTF_8);
+        try {
+            return Optional.ofNullable(MAPPER.readValue(body.isBlank() ? "{}" : body, type))
+                    .orElseThrow(() -> new BadRequestResponse("The body must be a JSON object."));
+        } catch (UnrecognizedPropertyException e) {
+            throw new BadRequestResponse(
+                    "The body has the unknown field '" + e.getPropertyName() + "'. Use " + e.getKnownPropertyIds() + ".");
+        } catch (MismatchedInputException e) {
+            throw new BadRequestResponse(
+                    e.getPath().isEmpty()
+                            ? "The body must be one JSON object."
+                            : "The field '" + e.getPath().get(0).getFieldName() + "' has the wrong type.");
+        } catch (JsonProcessingException e) {
+            throw new BadRequestResponse("The body is not JSON: " + e.getOriginalMessage());
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package io.lockstep.daemon.http;
+
+import io.lockstep.engine.Status;
+import io.lockstep.model.Position;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A {@link Status} as the API gives it. These names are public: the page, the commands and users' scripts read them. */
+public record StatusReport(
+        String name,
+        String state,
+        @Nullable Double lagSeconds,
+        @Nullable Map<String, String> position,
+        @Nullable Long retainedLogBytes,
+        @Nullable String lastError,
+        Status.Counts counts,
+        List<Table> tables,
+        List<Event> events) {
+    public record Table(
+            String name,
+            String replica,
+            String state,
+            long rows,
+            List<Status.Owed> debts,
+            @Nullable Verification lastVerification) {}
+
+    public record Verification(String at, long rows, long differences, long undecided) {}
+
+    public record Event(String at, String kind, String text) {}
+
+    static StatusReport of(String name, Status status) {
+        Position position = status.position();
+        return new StatusReport(
+                name,
+                word(status.state()),
+                lagSeconds(status),
+                position == null ? null : new TreeMap<>(position.fields()),
+                status.retainedLogBytes(),
+                status.error(),
+                status.counts(),
+                status.tables().stream()
+                        .map(table -> table(table, status.state()))
+                        .sorted(Comparator.comparing(Table::name))
+                        .toList(),
+                status.events().stream()
+                        .map(event -> new Event(event.at().toString(), word(event.kind()), event.text()))
+                        .toList());
+    }
+
+    static String word(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
+    }
+
+    static @Nullable Double lagSeconds(Status status) {
+        Duration lag = status.lag();
+        return lag == null ? null : lag.toMillis() / 1000.0;
+    }
+
+    private static Table table(Status.Table table, Status.State pipeline) {
+        Status.Verified last = table.verified();
+        return new Table(
+                table.source().toString(),
+                table.replica().toString(),
+                state(table, pipeline),
+                table.rows(),
+                table.debts(),
+                last == null
+                        ? null
+                        : new Verification(last.at().toString(), last.rows(), last.differences(), last.undecided()));
+    }
+
+    private static String state(Status.Table table, Status.State pipeline) {
+        if (pipeline != Status.State.STREAMING && pipeline != Status.State.COPYING) {
+            return word(pipeline);
+        }
+        if (table.debts().isEmpty()) {
+            return "streaming";
+        }
+        return table.debts().stream().anyMatch(Status.Owed::paying) ? "copying" : "waiting";
+    }
+}

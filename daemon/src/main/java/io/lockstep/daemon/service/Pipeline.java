@@ -1,0 +1,68 @@
+package io.lockstep.daemon.service;
+
+import io.lockstep.config.Config;
+import io.lockstep.engine.Control;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The running engine, with the configuration that is in effect. */
+public final class Pipeline implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
+
+    private final ConfigOrigin origin;
+    private final Replicator replicator;
+    private volatile Config config;
+
+    private interface Replicator extends Control {
+        CompletableFuture<Void> ended();
+
+        void abort();
+
+        void close();
+    }
+
+    public Pipeline(ConfigOrigin origin, Config config) {
+        this.origin = origin;
+        this.config = config;
+        throw new io.lockstep.model.Problem.Refusal("This build has no engine yet.");
+    }
+
+    public Control control() {
+        return replicator;
+    }
+
+    public Config config() {
+        return config;
+    }
+
+    /** Reads the configuration again and takes on what needs no restart. A refused one changes nothing. */
+    public synchronized Config.Changes reload() {
+        Config read = origin.load();
+        read.warnings().forEach(warning -> LOG.warn("{}", warning));
+        Config.Changes changes = read.changesFrom(config);
+        if (!changes.reloadable().isEmpty()) {
+            Config merged = config.reloadedFrom(read);
+            replicator.reload(merged.settings(), Sources.of(merged.settings()));
+            config = merged;
+            LOG.info("Reloaded {}", String.join(", ", changes.reloadable()));
+        }
+        if (!changes.needRestart().isEmpty()) {
+            LOG.warn("Restart the process to apply {}", String.join(", ", changes.needRestart()));
+        }
+        return changes;
+    }
+
+    public CompletableFuture<Void> ended() {
+        return replicator.ended();
+    }
+
+    public void abort() {
+        replicator.abort();
+    }
+
+    @Override
+    public void close() {
+        replicator.close();
+    }
+}

@@ -1,0 +1,196 @@
+openapi: 3.1.0
+info:
+  title: Lockstep
+  version: "1"
+  description: >-
+    Steers one pipeline. Calls may be repeated or made at the same time, and a refused one changes nothing.
+    A body may hold 1 MiB.
+security:
+  - {}
+  - token: []
+paths:
+  /api/status:
+    get:
+      operationId: status
+      summary: The pipeline now
+      responses: &status
+        "200":
+          description: The status
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Status"}
+        default: &problem {$ref: "#/components/responses/Problem"}
+  /api/trend:
+    get:
+      operationId: trend
+      summary: Lag and throughput over the last 15 minutes
+      responses:
+        "200":
+          description: Samples, oldest first
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    at: {type: string, format: date-time}
+                    lag_seconds: {type: [number, "null"]}
+                    rows_per_second: {type: integer}
+        default: *problem
+  /api/pause:
+    post:
+      operationId: pause
+      summary: Returns once drained and checkpointed. The pause survives a restart.
+      responses: *status
+  /api/resume:
+    post:
+      operationId: resume
+      summary: Ends a pause, or tries again after a halt
+      responses: *status
+  /api/restart:
+    post:
+      operationId: restart
+      summary: Reconnects, and goes on from the checkpoint or from a position
+      description: A position that is malformed, purged, in the future or inside a transaction gets a 422.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                position:
+                  description: The object that the status gave, a GTID set, a file and offset, or an LSN
+                  type: [object, string, integer, "null"]
+                  examples:
+                    - 3e11fa47-71ca-11e1-9e33-c80aa9429562:1-56
+                    - binlog.000003:197
+                    - 0/1A2B3C8
+                    - {file: binlog.000003, pos: 197}
+                accept_gap:
+                  description: When going forward, do not copy the tables again
+                  type: boolean
+                  default: false
+      responses: *status
+  /api/skip-ddl:
+    post:
+      operationId: skipDdl
+      summary: Passes over the statement that halted the pipeline. Its tables become debts.
+      responses: *status
+  /api/reload:
+    post:
+      operationId: reload
+      summary: Reads the configuration again, and applies changed table lists and throttles
+      responses:
+        "200":
+          description: The keys that changed
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  applied: {type: array, items: {type: string}}
+                  need_restart: {type: array, items: {type: string}}
+        default: *problem
+  /healthz:
+    get:
+      operationId: health
+      summary: Whether the process is alive, in any state
+      security: []
+      responses:
+        "200": {description: It is}
+  /readyz:
+    get:
+      operationId: readiness
+      summary: Whether the pipeline is copying or streaming
+      security: []
+      responses:
+        "200": {description: It is}
+        "503": *problem
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Metrics for Prometheus
+      responses:
+        "200":
+          description: The text format
+          content:
+            text/plain: {}
+        default: *problem
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: "The value of cli.token, where that is set"}
+  responses:
+    Problem:
+      description: >-
+        400 a malformed body, 401 no valid token, 403 a request from another origin, 409 the pipeline halted or is
+        not the one meant, 413 too large, 422 refused, 503 a server cannot be reached
+      content:
+        application/problem+json:
+          schema:
+            type: object
+            properties:
+              type: {type: string}
+              title: {type: string}
+              status: {type: integer}
+              detail: {type: string, description: The cause and the fix}
+  schemas:
+    Status:
+      type: object
+      properties:
+        name: {type: string}
+        state: {enum: [starting, copying, streaming, paused, standby, retrying, halted]}
+        lag_seconds:
+          description: How long ago the source stood where the replica stands now
+          type: [number, "null"]
+        position:
+          description: The checkpoint
+          type: [object, "null"]
+          additionalProperties: {type: string}
+        retained_log_bytes: {type: [integer, "null"]}
+        last_error: {type: [string, "null"]}
+        counts:
+          description: Since the process started. A row counts once ClickHouse has acknowledged it.
+          type: object
+          properties:
+            streamed_rows: {type: integer}
+            copied_rows: {type: integer}
+            schema_changes: {type: integer}
+            clamped_values: {type: integer}
+            errors: {type: integer}
+        tables: {type: array, items: {$ref: "#/components/schemas/Table"}}
+        events:
+          description: The recent ones, oldest first
+          type: array
+          items:
+            type: object
+            properties:
+              at: {type: string, format: date-time}
+              kind: {enum: [schema_change, warning, error]}
+              text: {type: string}
+    Table:
+      type: object
+      properties:
+        name: {type: string, description: On the source}
+        replica: {type: string, description: In ClickHouse}
+        state:
+          description: While the pipeline runs, streaming, copying or waiting (for a copy). Otherwise the pipeline's.
+          type: string
+        rows: {type: integer, description: Written since the process started}
+        debts:
+          type: array
+          items:
+            type: object
+            properties:
+              reason: {type: string}
+              paying: {type: boolean}
+              rows_done: {type: integer}
+              rows_estimated: {type: integer}
+        last_verification:
+          type: [object, "null"]
+          properties:
+            at: {type: string, format: date-time}
+            rows: {type: integer}
+            differences: {type: integer}
+            undecided: {type: integer}
