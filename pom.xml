@@ -282,8 +282,8 @@
       </build>
       <properties>
         <werror>true</werror>
-        <!-- Records carry raw bytes on purpose; the other two ask for Guava. -->
-        <errorprone.off>-Xep:ArrayRecordComponent:OFF -Xep:StringSplitter:OFF -Xep:ImmutableEnumChecker:OFF</errorprone.off>
+        <!-- Records carry raw bytes on purpose, two of these ask for Guava, and one address per host is enough. -->
+        <errorprone.off>-Xep:ArrayRecordComponent:OFF -Xep:StringSplitter:OFF -Xep:ImmutableEnumChecker:OFF -Xep:AddressSelection:OFF</errorprone.off>
       </properties>
     </profile>
   </profiles>

@@ -76,7 +76,7 @@ public final class TcpProxy implements AutoCloseable {
 
     private void serve(Socket client) {
         try {
-            Socket server = new Socket(InetAddress.getAllByName(targetHost)[0], targetPort);
+            Socket server = new Socket(targetHost, targetPort);
             sockets.add(server);
             threads.execute(() -> pump(server, client));
             pump(client, server);
