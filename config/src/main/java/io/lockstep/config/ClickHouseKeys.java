@@ -22,7 +22,8 @@ final class ClickHouseKeys {
     private ClickHouseKeys() {}
 
     static ClickHouseSettings connection(Keys keys, boolean altinity) {
-        String url = altinity ? keys.text(URL_KEY).orElse("localhost") : keys.required(URL_KEY, "ClickHouse's host name");
+        String url =
+                altinity ? keys.text(URL_KEY).orElse("localhost") : keys.required(URL_KEY, "ClickHouse's host name");
         Matcher parts = URL.matcher(url);
         boolean valid = parts.matches() && (parts.group(3) == null || Integer.parseInt(parts.group(3)) <= 65_535);
         if (!valid && !url.isEmpty()) {

@@ -24,8 +24,8 @@ public record Config(
         List<String> warnings,
         List<String> notes,
         Map<String, Secret> values) {
-    private static final Pattern RELOADABLE = Pattern.compile(
-            "(database|schema|table)\\.(include|exclude)\\.list|copy\\.rows\\.per\\.second");
+    private static final Pattern RELOADABLE =
+            Pattern.compile("(database|schema|table)\\.(include|exclude)\\.list|copy\\.rows\\.per\\.second");
 
     /** Keys that differ, sorted: those that a running pipeline can take on, and the others. */
     public record Changes(List<String> reloadable, List<String> needRestart) {}
@@ -50,7 +50,8 @@ public record Config(
                 settings.name(),
                 settings.source(),
                 settings.clickHouse(),
-                new TableFilter(lists.namespaces(), lists.tables(), settings.filter().columns()),
+                new TableFilter(
+                        lists.namespaces(), lists.tables(), settings.filter().columns()),
                 settings.naming(),
                 settings.layout(),
                 settings.policies(),

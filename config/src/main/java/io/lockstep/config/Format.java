@@ -38,8 +38,7 @@ record Format<T>(String expected, Function<String, Optional<T>> parser) {
             text -> quantity(text, SECONDS, 1, 100 * 365 * 86_400L).map(Duration::ofSeconds));
 
     static final Format<ZoneId> ZONE = new Format<>(
-            "a time zone's name, such as UTC or America/Chicago",
-            text -> ZoneId.getAvailableZoneIds().stream()
+            "a time zone's name, such as UTC or America/Chicago", text -> ZoneId.getAvailableZoneIds().stream()
                     .filter(text::equalsIgnoreCase)
                     .findAny()
                     .map(ZoneId::of));
@@ -53,10 +52,9 @@ record Format<T>(String expected, Function<String, Optional<T>> parser) {
             new Format<>("regular expressions separated by ||", text -> patterns(List.of(text.split("\\|\\|")), 0));
 
     static Format<Integer> number(int min, int max) {
-        return new Format<>(
-                "a whole number from " + min + " to " + max,
-                text -> quantity(text.replace("_", ""), Map.of("", 1L), min, max)
-                        .map(Long::intValue));
+        return new Format<>("a whole number from " + min + " to " + max, text -> quantity(
+                        text.replace("_", ""), Map.of("", 1L), min, max)
+                .map(Long::intValue));
     }
 
     static Format<Long> bytes(int maxGib) {

@@ -49,7 +49,9 @@ final class Leftovers {
     private void judge(String key, InheritedKey rule) {
         if (rule.verdict() == InheritedKey.Verdict.NOT_NEEDED) {
             unneeded(key, rule.reason());
-        } else if (keys.text(key).filter(value -> !value.matches("(?i)" + rule.harmless())).isEmpty()) {
+        } else if (keys.text(key)
+                .filter(value -> !value.matches("(?i)" + rule.harmless()))
+                .isEmpty()) {
             unneeded(key, "Lockstep works that way anyway");
         } else if (rule.verdict() == InheritedKey.Verdict.REFUSED) {
             keys.refuse(key, rule.reason() + ".");
@@ -84,7 +86,8 @@ final class Leftovers {
         for (String name : new TreeSet<>(environment.keySet())) {
             if (name.startsWith(Keys.VARIABLE_PREFIX) && !variables.contains(name)) {
                 nearest(name, variables, TYPO_DISTANCE)
-                        .ifPresent(meant -> remarks.warning(name + " is not a known variable. Did you mean " + meant + "?"));
+                        .ifPresent(meant ->
+                                remarks.warning(name + " is not a known variable. Did you mean " + meant + "?"));
             }
         }
     }

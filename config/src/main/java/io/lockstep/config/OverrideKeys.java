@@ -48,7 +48,10 @@ final class OverrideKeys {
         types.sort(Comparator.comparingInt(ColumnRule::vagueness));
         aliases.sort(Comparator.comparingInt(ColumnRule::vagueness));
         each(keys, DEFAULT_KEY, (key, value) -> types.add(new ColumnRule(ANY, ANY, ANY, key.group(1), value)));
-        each(keys, TABLE_KEY, (key, value) -> clauses.add(new TableRule(key.group(1), key.group(2), key.group(3), value)));
+        each(
+                keys,
+                TABLE_KEY,
+                (key, value) -> clauses.add(new TableRule(key.group(1), key.group(2), key.group(3), value)));
     }
 
     private static void each(Keys keys, Pattern pattern, BiConsumer<Matcher, String> action) {
@@ -132,6 +135,7 @@ final class OverrideKeys {
         if (!pattern.contains(ANY)) {
             return pattern.equalsIgnoreCase(name);
         }
-        return name.matches(Stream.of(pattern.split("\\*", -1)).map(Pattern::quote).collect(joining(".*", "(?isu)", "")));
+        return name.matches(
+                Stream.of(pattern.split("\\*", -1)).map(Pattern::quote).collect(joining(".*", "(?isu)", "")));
     }
 }

@@ -62,12 +62,17 @@ record PipelineKeys(Keys keys, boolean altinity) {
         if (postgres || zone.isEmpty()) {
             return zone.orElse(utc);
         }
-        if (sourceZone.isPresent() && !sourceZone.get().getRules().equals(zone.get().getRules())) {
-            keys.refuse(SOURCE_ZONE_KEY, "differs from " + ZONE_KEY + ", which asks for DATETIME digits to be shifted."
-                    + " Lockstep keeps them. Remove this key, and resync the tables that hold shifted values.");
+        if (sourceZone.isPresent()
+                && !sourceZone.get().getRules().equals(zone.get().getRules())) {
+            keys.refuse(
+                    SOURCE_ZONE_KEY,
+                    "differs from " + ZONE_KEY + ", which asks for DATETIME digits to be shifted."
+                            + " Lockstep keeps them. Remove this key, and resync the tables that hold shifted values.");
         } else if (altinity && !zone.get().getRules().equals(utc.getRules())) {
-            keys.warn(ZONE_KEY, "is not UTC, so older versions of Altinity's connector shifted DATETIME digits."
-                    + " Lockstep keeps them: run verify to find shifted rows.");
+            keys.warn(
+                    ZONE_KEY,
+                    "is not UTC, so older versions of Altinity's connector shifted DATETIME digits."
+                            + " Lockstep keeps them: run verify to find shifted rows.");
         }
         return zone.get();
     }

@@ -19,8 +19,8 @@ public record Policies(
         boolean startPaused,
         boolean ignoreDeletes,
         boolean ignoreDropAndTruncate) {
-    public static final Policies DEFAULT = new Policies(
-            OnUnfitValue.WIDEN, OnLogGap.COPY, true, List.of(), Duration.ofDays(7), false, false, false);
+    public static final Policies DEFAULT =
+            new Policies(OnUnfitValue.WIDEN, OnLogGap.COPY, true, List.of(), Duration.ofDays(7), false, false, false);
 
     public enum OnUnfitValue {
         WIDEN,

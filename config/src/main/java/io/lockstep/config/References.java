@@ -37,8 +37,8 @@ record References(Map<String, String> environment, Path folder, Remarks remarks)
         }
         String value = environment.get(name);
         if (value == null) {
-            remarks.problem(subject + ", but no such environment variable is set. Set it, or write $${ for a"
-                    + " literal ${.");
+            remarks.problem(
+                    subject + ", but no such environment variable is set. Set it, or write $${ for a" + " literal ${.");
             return "?";
         }
         return value;

@@ -17,7 +17,9 @@ final class ServiceKeys {
         if (!Hosts.isValid(address)) {
             keys.refuse(ADDRESS_KEY, "must be an address without a port, such as 127.0.0.1 or 0.0.0.0.");
         } else if (!Hosts.isLoopback(address) && token.isEmpty()) {
-            keys.refuse(ADDRESS_KEY, "is not loopback, so anyone who can reach it could steer the pipeline. Set cli.token.");
+            keys.refuse(
+                    ADDRESS_KEY,
+                    "is not loopback, so anyone who can reach it could steer the pipeline. Set cli.token.");
         }
         int port = keys.parsed("cli.port", PORT).orElse(7000);
         Optional<Integer> metricsPort = keys.parsed("metrics.port", PORT);

@@ -20,9 +20,9 @@ final class SourceKeys {
                             .replace("MARIADB", "MYSQL")
                             .contains(kind.name()))
                     .findFirst());
-    private static final Format<String> SERVER_ID = new Format<>(
-            "a whole number from 1 to 4294967295",
-            text -> Optional.of(text).filter(id -> id.matches("[1-9]\\d{0,9}") && Long.parseLong(id) < 1L << 32));
+    private static final Format<String> SERVER_ID =
+            new Format<>("a whole number from 1 to 4294967295", text -> Optional.of(text)
+                    .filter(id -> id.matches("[1-9]\\d{0,9}") && Long.parseLong(id) < 1L << 32));
     private static final Format<String> SLOT =
             Format.matching("[a-z0-9_]{1,63}", "up to 63 lower-case letters, digits and underscores");
     private static final Format<String> MYSQL_TLS =
@@ -58,8 +58,12 @@ final class SourceKeys {
         Map<String, String> mysqlOptions = mysqlOptions(keys);
         Map<String, String> postgresOptions = postgresOptions(keys);
         String foreignTls = postgres ? "database.ssl.mode" : "database.sslmode";
-        if (keys.text(foreignTls).filter(mode -> mode.matches("(?i)require.*|verify.*")).isPresent()) {
-            keys.refuse(foreignTls, "would not demand TLS: MySQL's key is database.ssl.mode, PostgreSQL's database.sslmode.");
+        if (keys.text(foreignTls)
+                .filter(mode -> mode.matches("(?i)require.*|verify.*"))
+                .isPresent()) {
+            keys.refuse(
+                    foreignTls,
+                    "would not demand TLS: MySQL's key is database.ssl.mode, PostgreSQL's database.sslmode.");
         }
         if (altinity) {
             postgresOptions.putIfAbsent("slot.name", "debezium");
@@ -82,7 +86,8 @@ final class SourceKeys {
         for (String list : List.of(".include.list", ".exclude.list")) {
             String unused = (postgres ? "database" : "schema") + list;
             if (keys.text(unused).isPresent()) {
-                keys.warn(unused, "has no effect on this source; use " + (postgres ? "schema" : "database") + list + ".");
+                keys.warn(
+                        unused, "has no effect on this source; use " + (postgres ? "schema" : "database") + list + ".");
             }
         }
         return new TableFilter(postgres ? schemas : databases, rule(keys, "table"), rule(keys, "column"));

@@ -13,8 +13,8 @@ import java.util.stream.Stream;
 record TakeoverKeys(Keys keys) {
     private static final String OFFSETS = "offset.storage";
     private static final String HISTORY = "schema.history.internal";
-    private static final Pattern URL = Pattern.compile("jdbc:(?:clickhouse|ch):(?:(https?):)?//(" + Hosts.NAME
-            + ")(?::(\\d{1,5}))?(?:/([^?]*))?(?:\\?(.*))?");
+    private static final Pattern URL = Pattern.compile(
+            "jdbc:(?:clickhouse|ch):(?:(https?):)?//(" + Hosts.NAME + ")(?::(\\d{1,5}))?(?:/([^?]*))?(?:\\?(.*))?");
     private static final Format<Path> PATH = new Format<>("a file's path", text -> {
         try {
             return Optional.of(Path.of(text));
@@ -24,7 +24,12 @@ record TakeoverKeys(Keys keys) {
     });
 
     boolean isAltinity() {
-        boolean hasStore = Stream.of(".jdbc.url", ".jdbc.connection.url", ".jdbc.offset.table.name", ".jdbc.table.name", ".file.filename")
+        boolean hasStore = Stream.of(
+                        ".jdbc.url",
+                        ".jdbc.connection.url",
+                        ".jdbc.offset.table.name",
+                        ".jdbc.table.name",
+                        ".file.filename")
                 .anyMatch(key -> keys.text(OFFSETS + key).isPresent());
         return keys.flag("altinity.compatible", hasStore);
     }
@@ -52,9 +57,8 @@ record TakeoverKeys(Keys keys) {
         }
         url = url.filter(Matcher::matches);
         String[] parts = name.orElse(usualTable).replaceAll("[`\"]", "").split("\\.", 2);
-        String database = url.map(match -> match.group(4))
-                .filter(path -> !path.isEmpty())
-                .orElse("default");
+        String database =
+                url.map(match -> match.group(4)).filter(path -> !path.isEmpty()).orElse("default");
         Optional<String> user = either(jdbc + "user", jdbc + "connection.user");
         Secret password = new Secret(
                 either(jdbc + "password", jdbc + "connection.password").orElse(""));
@@ -65,7 +69,8 @@ record TakeoverKeys(Keys keys) {
 
     private static ClickHouseSettings server(
             Matcher url, Optional<String> user, Secret password, ClickHouseSettings replica) {
-        boolean tls = "https".equals(url.group(1)) || String.valueOf(url.group(5)).matches("(.*&)?ssl=true(&.*)?");
+        boolean tls =
+                "https".equals(url.group(1)) || String.valueOf(url.group(5)).matches("(.*&)?ssl=true(&.*)?");
         int usualPort = tls ? ClickHouseKeys.HTTPS_PORT : ClickHouseKeys.HTTP_PORT;
         int port = url.group(3) == null ? usualPort : Integer.parseInt(url.group(3));
         boolean same = url.group(2).equals(replica.host()) && port == replica.port();

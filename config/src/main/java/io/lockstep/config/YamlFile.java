@@ -44,7 +44,7 @@ final class YamlFile {
         } catch (JacksonException e) {
             // The parser's own message quotes the line, which may hold a password.
             remarks.problem("line " + lineOf(e) + " is not valid YAML. Write `key: value` with a space after the colon,"
-                    + " indent with spaces, close every quote, and put a value with punctuation or backslashes in"
+                    + " use no tabs or non-breaking spaces, close every quote, and put a value with punctuation in"
                     + " single quotes.");
         } catch (IOException e) {
             remarks.problem(whyUnreadable(e));

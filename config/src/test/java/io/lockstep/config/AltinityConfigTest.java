@@ -33,12 +33,18 @@ class AltinityConfigTest {
     @Test
     void aRealFileLoadsWithoutWarnings() {
         Config config = ConfigLoader.fromFile(Path.of("src/test/resources/altinity.yml"), Map.of());
-        ClickHouseSettings server = new ClickHouseSettings("127.0.0.1", 8123, false, "repl", new Secret("repl-secret"), Map.of(), "lockstep", false);
+        ClickHouseSettings server = new ClickHouseSettings(
+                "127.0.0.1", 8123, false, "repl", new Secret("repl-secret"), Map.of(), "lockstep", false);
         assertThat(config.warnings()).isEmpty();
         assertThat(config.settings().layout().binary()).isEqualTo(Layout.BinaryForm.RAW);
-        assertThat(config.takeover()).isEqualTo(new Takeover("company-1", "sink-connector-1",
-                new Takeover.InTable(server, new TableId("altinity_sink_connector", "replica_source_info")),
-                new Takeover.InTable(server, new TableId("altinity_sink_connector", "replicate_schema_history")), true));
+        assertThat(config.takeover())
+                .isEqualTo(new Takeover(
+                        "company-1",
+                        "sink-connector-1",
+                        new Takeover.InTable(server, new TableId("altinity_sink_connector", "replica_source_info")),
+                        new Takeover.InTable(
+                                server, new TableId("altinity_sink_connector", "replicate_schema_history")),
+                        true));
     }
 
     @Test
@@ -54,34 +60,55 @@ class AltinityConfigTest {
     @Test
     void defaultsKeepTheTablesAsTheyAre() {
         assertThat(mysql(ALTINITY).settings().layout().binary()).isEqualTo(Layout.BinaryForm.HEX);
-        assertThat(mysql(ALTINITY, "binary.handling.mode=base64").settings().layout().binary()).isEqualTo(Layout.BinaryForm.BASE64);
+        assertThat(mysql(ALTINITY, "binary.handling.mode=base64")
+                        .settings()
+                        .layout()
+                        .binary())
+                .isEqualTo(Layout.BinaryForm.BASE64);
         assertThat(mysql(ALTINITY).settings().layout().deleteColumn()).isEqualTo("is_deleted");
         Settings postgres = postgres("altinity.compatible=true").settings();
         assertThat(postgres.layout().deleteColumn()).isEqualTo("_sign");
-        assertThat(postgres.source().options()).isEqualTo(Map.of("slot.name", "debezium", "publication.name", "dbz_publication"));
+        assertThat(postgres.source().options())
+                .isEqualTo(Map.of("slot.name", "debezium", "publication.name", "dbz_publication"));
         assertThat(mysql(ALTINITY, "altinity.compatible=false").takeover()).isNull();
     }
 
     @Test
     void newerSpellingsAndFileStores() {
-        Takeover takeover = mysql("offset.storage.jdbc.connection.url=jdbc:clickhouse:https://other/old", "offset.storage.jdbc.table.name=offsets",
-                "offset.storage.jdbc.connection.user=\"u\"", "offset.storage.jdbc.connection.password=p",
-                "schema.history.internal.file.filename=/data/history", "replica.status.view=").takeover();
-        ClickHouseSettings server = new ClickHouseSettings("other", 8443, true, "u", new Secret("p"), Map.of(), "lockstep", false);
-        assertThat(takeover).isEqualTo(new Takeover(null, "embeddedconnector", new Takeover.InTable(server, new TableId("old", "offsets")),
-                new Takeover.InFile(Path.of("/data/history")), false));
+        Takeover takeover = mysql(
+                        "offset.storage.jdbc.connection.url=jdbc:clickhouse:https://other/old",
+                        "offset.storage.jdbc.table.name=offsets",
+                        "offset.storage.jdbc.connection.user=\"u\"",
+                        "offset.storage.jdbc.connection.password=p",
+                        "schema.history.internal.file.filename=/data/history",
+                        "replica.status.view=")
+                .takeover();
+        ClickHouseSettings server =
+                new ClickHouseSettings("other", 8443, true, "u", new Secret("p"), Map.of(), "lockstep", false);
+        assertThat(takeover)
+                .isEqualTo(new Takeover(
+                        null,
+                        "embeddedconnector",
+                        new Takeover.InTable(server, new TableId("old", "offsets")),
+                        new Takeover.InFile(Path.of("/data/history")),
+                        false));
     }
 
     @Test
     void switchesBecomePolicies() {
-        Policies policies = mysql("clamp.out.of.range=true", "disable.ddl=true").settings().policies();
+        Policies policies =
+                mysql("clamp.out.of.range=true", "disable.ddl=true").settings().policies();
         assertThat(policies.onUnfitValue()).isEqualTo(Policies.OnUnfitValue.NEAREST);
-        assertThat(policies.ignoredDdl()).anyMatch(pattern -> pattern.matcher("ALTER TABLE t FORCE").find());
+        assertThat(policies.ignoredDdl())
+                .anyMatch(pattern -> pattern.matcher("ALTER TABLE t FORCE").find());
     }
 
     @Test
     void zonesThatWouldShiftDigitsAreRefused() {
-        assertThat(refusal(() -> mysql("database.connectionTimeZone=UTC", "clickhouse.datetime.timezone=Asia/Tokyo"))).contains("DATETIME digits");
-        assertThat(mysql("database.connectionTimeZone=Etc/UTC", "clickhouse.datetime.timezone=UTC").warnings()).isEmpty();
+        assertThat(refusal(() -> mysql("database.connectionTimeZone=UTC", "clickhouse.datetime.timezone=Asia/Tokyo")))
+                .contains("DATETIME digits");
+        assertThat(mysql("database.connectionTimeZone=Etc/UTC", "clickhouse.datetime.timezone=UTC")
+                        .warnings())
+                .isEmpty();
     }
 }

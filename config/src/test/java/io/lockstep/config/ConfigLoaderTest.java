@@ -44,7 +44,8 @@ class ConfigLoaderTest {
     @ParameterizedTest
     @ValueSource(strings = {"mysql", "postgres"})
     void theExamplesLoad(String name) {
-        Config config = ConfigLoader.fromFile(Path.of("examples", name + ".yml"),
+        Config config = ConfigLoader.fromFile(
+                Path.of("examples", name + ".yml"),
                 Map.of("MYSQL_PASSWORD", SECRET, "POSTGRES_PASSWORD", SECRET, "CLICKHOUSE_PASSWORD", SECRET));
         assertThat(config.settings().source().kind().name()).isEqualToIgnoringCase(name);
         assertThat(config.warnings()).isEmpty();
@@ -63,7 +64,8 @@ class ConfigLoaderTest {
                     - b
                 clickhouse: {server: {url: ch}}
                 """);
-        assertThat(nested.values()).isEqualTo(load(YAML + "database.include.list: a,b").values());
+        assertThat(nested.values())
+                .isEqualTo(load(YAML + "database.include.list: a,b").values());
     }
 
     @ParameterizedTest
@@ -76,8 +78,10 @@ class ConfigLoaderTest {
     void windowsEncodings() {
         String text = "\uFEFF" + (YAML + "database.password: ä\n").replace("\n", "\r\n");
         assertThat(password(load(text))).isEqualTo("ä");
-        assertThat(password(load(text.getBytes(StandardCharsets.UTF_16LE), Map.of()))).isEqualTo("ä");
-        assertThat(refusal(() -> load(text.substring(1).getBytes(ISO_8859_1), Map.of()))).contains("not UTF-8");
+        assertThat(password(load(text.getBytes(StandardCharsets.UTF_16LE), Map.of())))
+                .isEqualTo("ä");
+        assertThat(refusal(() -> load(text.substring(1).getBytes(ISO_8859_1), Map.of())))
+                .contains("not UTF-8");
     }
 
     @Test
@@ -86,26 +90,46 @@ class ConfigLoaderTest {
         byte[] yaml = (YAML + "database.password: ${A}|${file:secret}|$${A}").getBytes(UTF_8);
         assertThat(password(load(yaml, Map.of("A", "$1\\")))).isEqualTo("$1\\| ${not} again|${A}");
         assertThat(refusal(() -> load(YAML + "database.password: ${A}\ncli.token: ${file:none}")))
-                .contains("line 4: database.password refers to ${A}", "line 5: cli.token refers to ${file:none}, but the file does not exist");
+                .contains(
+                        "line 4: database.password refers to ${A}",
+                        "line 5: cli.token refers to ${file:none}, but the file does not exist");
     }
 
     @Test
     void theEnvironmentAlone() {
-        Config config = ConfigLoader.fromEnvironment(Map.of("database.hostname", "db", "LOCKSTEP_DATABASE_USER", "u",
-                "LOCKSTEP_CLICKHOUSE_SERVER_URL", "ch", "ignore_delete", "true", "PATH", "/bin", "LOCKSTEP_JAVA_OPTS", "-Xmx1g",
-                "LOCKSTEP_CLI_PROT", "1"));
+        Config config = ConfigLoader.fromEnvironment(Map.of(
+                "database.hostname",
+                "db",
+                "LOCKSTEP_DATABASE_USER",
+                "u",
+                "LOCKSTEP_CLICKHOUSE_SERVER_URL",
+                "ch",
+                "ignore_delete",
+                "true",
+                "PATH",
+                "/bin",
+                "LOCKSTEP_JAVA_OPTS",
+                "-Xmx1g",
+                "LOCKSTEP_CLI_PROT",
+                "1"));
         assertThat(config.values()).isEqualTo(load(YAML + "ignore_delete: true").values());
-        assertThat(config.warnings()).containsExactly("LOCKSTEP_CLI_PROT is not a known variable. Did you mean LOCKSTEP_CLI_PORT?");
+        assertThat(config.warnings())
+                .containsExactly("LOCKSTEP_CLI_PROT is not a known variable. Did you mean LOCKSTEP_CLI_PORT?");
     }
 
     @Test
     void aPrefixedVariableWinsOverTheFile() {
-        assertThat(load(YAML.getBytes(UTF_8), Map.of("LOCKSTEP_DATABASE_USER", "v")).settings().source().user()).isEqualTo("v");
+        assertThat(load(YAML.getBytes(UTF_8), Map.of("LOCKSTEP_DATABASE_USER", "v"))
+                        .settings()
+                        .source()
+                        .user())
+                .isEqualTo("v");
     }
 
     @Test
     void allProblemsComeAtOnce() {
-        assertThat(refusal(() -> load("database.hostnam: db\ndatabase.user: u\ndatabase.port: many\non.log.gap: skip\n")))
+        assertThat(refusal(
+                        () -> load("database.hostnam: db\ndatabase.user: u\ndatabase.port: many\non.log.gap: skip\n")))
                 .contains(
                         "config.yml",
                         "line 3: database.port must be a whole number from 1 to 65535.",
@@ -117,11 +141,27 @@ class ConfigLoaderTest {
 
     @Test
     void aKeyGivenTwiceIsRemarkedOn() {
-        assertThat(load(YAML + "database.user: v").warnings()).containsExactly("line 4: database.user is also set on line 2; the later one counts.");
+        assertThat(load(YAML + "database.user: v").warnings())
+                .containsExactly("line 4: database.user is also set on line 2; the later one counts.");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {": *%s", ": &%s", ": !%s", ": [%s]", ": {%s}", ": @%s", ": \"%s", ":%s", "=%s", ": a${%s}", ": %s: x", ": !x %s", ": &x %s"})
+    @ValueSource(
+            strings = {
+                ": *%s",
+                ": &%s",
+                ": !%s",
+                ": [%s]",
+                ": {%s}",
+                ": @%s",
+                ": \"%s",
+                ":%s",
+                "=%s",
+                ": a${%s}",
+                ": %s: x",
+                ": !x %s",
+                ": &x %s"
+            })
     void aMistypedPasswordIsRefusedByLineAndNotShown(String form) {
         assertThat(refusal(() -> load(YAML + "database.password" + form.formatted(SECRET) + "\nname: n\n")))
                 .contains("line 4")
@@ -130,7 +170,8 @@ class ConfigLoaderTest {
 
     @Test
     void unreadableFiles() {
-        assertThat(refusal(() -> ConfigLoader.fromFile(folder.resolve("none"), Map.of()))).contains("none", "does not exist");
+        assertThat(refusal(() -> ConfigLoader.fromFile(folder.resolve("none"), Map.of())))
+                .contains("none", "does not exist");
         assertThat(refusal(() -> ConfigLoader.fromFile(folder, Map.of()))).contains("cannot be read");
         assertThat(refusal(() -> load("a=b\nc=d"))).contains("key: value");
         assertThat(refusal(() -> load(""))).contains("database.hostname is missing");
@@ -138,7 +179,8 @@ class ConfigLoaderTest {
 
     @Test
     void damagedFilesLoadOrAreRefusedAndNeverShowASecret() throws IOException {
-        String original = Files.readString(Path.of("src/test/resources/altinity.yml")).replace("repl-secret", SECRET);
+        String original =
+                Files.readString(Path.of("src/test/resources/altinity.yml")).replace("repl-secret", SECRET);
         String alphabet = ":-#'\"\\{}[]$&*!|>%,. \t\n\0é9";
         Random random = new Random(20);
         int refused = 0;
@@ -146,7 +188,8 @@ class ConfigLoaderTest {
             StringBuilder text = new StringBuilder(original);
             for (int edit = random.nextInt(3); edit >= 0; edit--) {
                 int at = random.nextInt(text.length());
-                text.replace(at, at + random.nextInt(4), String.valueOf(alphabet.charAt(random.nextInt(alphabet.length()))));
+                text.replace(
+                        at, at + random.nextInt(4), String.valueOf(alphabet.charAt(random.nextInt(alphabet.length()))));
             }
             String said;
             try {

@@ -40,7 +40,8 @@ class NamingTest {
         String template = "clickhouse.common.schema.template=__{{ schema }}__";
         String suffix = "clickhouse.database.schema.suffix=true";
         String prefix = "clickhouse.table.schema.prefix=true";
-        assertThat(replica(postgres(template, suffix, prefix, "clickhouse.common.database.prefix=dev_"), "public")).isEqualTo("dev_app__public__.__public__t");
+        assertThat(replica(postgres(template, suffix, prefix, "clickhouse.common.database.prefix=dev_"), "public"))
+                .isEqualTo("dev_app__public__.__public__t");
         assertThat(replica(postgres(template, suffix), "s$1")).isEqualTo("app__s$1__.t");
         assertThat(replica(postgres(prefix), "s")).isEqualTo("app.__s__t");
     }
@@ -53,27 +54,47 @@ class NamingTest {
 
     @Test
     void theMostSpecificTypeWins() {
-        Config config = mysql("column_type_override.direct.*.*.c=Any", "column_type_override.direct.a.t.c=Exact",
-                "column_type_override.direct.a.t.*_at=Time", "default_column_datatype_mapping.c=Never", "default_column_datatype_mapping.d=Usual");
-        assertThat(Stream.of("C", "made_at", "d", "e").map(overrides(config, "a", "t").types()))
+        Config config = mysql(
+                "column_type_override.direct.*.*.c=Any",
+                "column_type_override.direct.a.t.c=Exact",
+                "column_type_override.direct.a.t.*_at=Time",
+                "default_column_datatype_mapping.c=Never",
+                "default_column_datatype_mapping.d=Usual");
+        assertThat(Stream.of("C", "made_at", "d", "e")
+                        .map(overrides(config, "a", "t").types()))
                 .containsExactly(Optional.of("Exact"), Optional.of("Time"), Optional.of("Usual"), Optional.empty());
         assertThat(overrides(config, "b", "t").types().apply("c")).contains("Any");
     }
 
     @Test
     void postgresOverridesNameTheSchemaOrTheDatabaseOrBoth() {
-        Config config = postgres("column_type_override.direct.app.s.t.a=A", "column_type_override.direct.s.t.b=B",
-                "column_type_override.direct.app.t.c=C", "column_type_override.direct.other.s.t.d=D");
-        assertThat(Stream.of("a", "b", "c", "d").map(overrides(config, "s", "t").types()).flatMap(Optional::stream)).containsExactly("A", "B", "C");
+        Config config = postgres(
+                "column_type_override.direct.app.s.t.a=A",
+                "column_type_override.direct.s.t.b=B",
+                "column_type_override.direct.app.t.c=C",
+                "column_type_override.direct.other.s.t.d=D");
+        assertThat(Stream.of("a", "b", "c", "d")
+                        .map(overrides(config, "s", "t").types())
+                        .flatMap(Optional::stream))
+                .containsExactly("A", "B", "C");
         assertThat(overrides(config, "public", "t").types().apply("a")).isEmpty();
     }
 
     @Test
     void aliasesAndClauses() {
-        Config config = postgres("column_type_override.alias.public.t.n=Float64|toFloat64(n || '0')", "databases.app.tables.t.primary_key=(k, id)",
-                "databases.app.tables.t.partition_by=toYYYYMM(d)", "databases.app.tables.s.t.settings=index_granularity=1");
+        Config config = postgres(
+                "column_type_override.alias.public.t.n=Float64|toFloat64(n || '0')",
+                "databases.app.tables.t.primary_key=(k, id)",
+                "databases.app.tables.t.partition_by=toYYYYMM(d)",
+                "databases.app.tables.s.t.settings=index_granularity=1");
         Layout.Overrides own = overrides(config, "public", "t");
-        assertThat(own).isEqualTo(new Layout.Overrides(own.types(), List.of(new Layout.Alias("n_float64_", "Float64", "toFloat64(n || '0')")), "(k, id)", "toYYYYMM(d)", null));
+        assertThat(own)
+                .isEqualTo(new Layout.Overrides(
+                        own.types(),
+                        List.of(new Layout.Alias("n_float64_", "Float64", "toFloat64(n || '0')")),
+                        "(k, id)",
+                        "toYYYYMM(d)",
+                        null));
         Layout.Overrides other = overrides(config, "s", "t");
         assertThat(other).isEqualTo(new Layout.Overrides(other.types(), List.of(), null, null, "index_granularity=1"));
     }

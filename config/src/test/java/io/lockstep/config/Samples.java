@@ -23,7 +23,8 @@ final class Samples {
     }
 
     static Config postgres(String... more) {
-        return mysql(Stream.concat(Stream.of("database.dbname=app"), Stream.of(more)).toArray(String[]::new));
+        return mysql(
+                Stream.concat(Stream.of("database.dbname=app"), Stream.of(more)).toArray(String[]::new));
     }
 
     static String refusal(Runnable load) {
