@@ -12,8 +12,11 @@ public sealed interface Change {
      *
      * @param gap why changes before {@code position} were missed, if any were
      */
-    record Inventory(List<TableShape> tables, Position position, Notes notes, @Nullable String gap)
-            implements Change {}
+    record Inventory(
+            List<TableShape> tables,
+            Position position,
+            Notes notes,
+            @Nullable String gap) implements Change {}
 
     /**
      * Changes to rows of one table, in its shape as last delivered.

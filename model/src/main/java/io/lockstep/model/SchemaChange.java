@@ -27,8 +27,11 @@ public sealed interface SchemaChange
      * The rows with {@code from <= column < until} are gone, as with a dropped partition. The column is an integer, a
      * date or a timestamp. A null bound is open, and an open {@code from} takes in NULL.
      */
-    record DeleteRange(TableId table, String column, @Nullable Object from, @Nullable Object until)
-            implements SchemaChange {}
+    record DeleteRange(
+            TableId table,
+            String column,
+            @Nullable Object from,
+            @Nullable Object until) implements SchemaChange {}
 
     /** The table has a new shape under the same name. {@code origins} has an entry for each of its columns. */
     record Alter(TableShape shape, List<ColumnOrigin> origins) implements SchemaChange {}

@@ -131,7 +131,8 @@ public final class ValueText {
             throw new IllegalArgumentException(text);
         }
         long day = LocalDate.parse(parts.group(1)).toEpochDay();
-        long nanos = parts.group(2) == null ? 0 : LocalTime.parse(parts.group(2)).toNanoOfDay();
+        long nanos =
+                parts.group(2) == null ? 0 : LocalTime.parse(parts.group(2)).toNanoOfDay();
         boolean isDate = type instanceof ColumnType.Date;
         if (isDate ? nanos != 0 : nanos % 1000 != 0) {
             throw new IllegalArgumentException(text);

@@ -1,0 +1,48 @@
+package io.lockstep.store;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import com.fasterxml.jackson.annotation.PropertyAccessor;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationFeature;
+import io.lockstep.model.ColumnType;
+import io.lockstep.model.Problem;
+import java.util.List;
+
+/** The state's records as JSON. Their component names and simple class names are part of the stored format. */
+final class StateJson {
+    private final ObjectMapper mapper = new ObjectMapper()
+            .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
+            .setVisibility(PropertyAccessor.IS_GETTER, JsonAutoDetect.Visibility.NONE);
+
+    StateJson() {
+        for (Class<?> sealed : List.of(ColumnType.class, Debt.Scope.class)) {
+            mapper.addMixIn(sealed, Tagged.class).registerSubtypes(sealed.getPermittedSubclasses());
+        }
+    }
+
+    String write(Object value) {
+        try {
+            return mapper.writeValueAsString(value);
+        } catch (JsonProcessingException impossible) {
+            throw new IllegalStateException(impossible);
+        }
+    }
+
+    <T> T read(String key, String json, Class<T> type) {
+        try {
+            return requireNonNull(mapper.readValue(json, type));
+        } catch (JsonProcessingException | NullPointerException damaged) {
+            throw new Problem.Halt(
+                    "The saved state's entry '" + key + "' is damaged. Restore the state table, or give the pipeline"
+                            + " another name to copy everything again.",
+                    damaged);
+        }
+    }
+
+    @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "is")
+    private interface Tagged {}
+}

@@ -1,0 +1,101 @@
+package io.lockstep.store;
+
+import static io.lockstep.writer.Sql.literal;
+import static io.lockstep.writer.Sql.quote;
+
+import io.lockstep.config.Settings;
+import io.lockstep.model.TableId;
+import io.lockstep.writer.ClickHouse;
+import io.lockstep.writer.Ddl;
+import io.lockstep.writer.ReplicaColumn;
+import io.lockstep.writer.ReplicaTable;
+import io.lockstep.writer.RowBuffer;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+
+/**
+ * A pipeline's keys and values in ClickHouse. Each write is one insert, and so atomic. An owner begins by writing all
+ * of them under a new epoch, and only the highest epoch is read: what a deposed owner still writes counts for nothing.
+ */
+final class StateTable {
+    private static final int SEQUENCE_BITS = 40;
+    private static final List<ReplicaColumn> COLUMNS = List.of(
+            new ReplicaColumn("pipeline", "String"),
+            new ReplicaColumn("key", "String"),
+            new ReplicaColumn("value", "String"),
+            new ReplicaColumn("saved_at", "DateTime('UTC')"),
+            new ReplicaColumn("version", "UInt64"),
+            new ReplicaColumn("erased", "UInt8"));
+
+    private final ClickHouse clickHouse;
+    private final Settings settings;
+    private final TableId name;
+    private long version;
+
+    StateTable(ClickHouse clickHouse, Settings settings) {
+        this.clickHouse = clickHouse;
+        this.settings = settings;
+        this.name = new TableId(settings.clickHouse().stateDatabase(), "state");
+    }
+
+    /** Empty if the pipeline has never run. */
+    Map<String, String> read() {
+        Map<String, String> entries = new HashMap<>();
+        if (!exists()) {
+            return entries;
+        }
+        String consistent = settings.layout().cluster() == null ? "" : " SETTINGS select_sequential_consistency = 1";
+        List<List<String>> rows = clickHouse.rows("SELECT key, value, version FROM " + quote(name)
+                + " FINAL WHERE pipeline = " + literal(settings.name()) + consistent);
+        version =
+                rows.stream().mapToLong(row -> Long.parseLong(row.get(2))).max().orElse(0);
+        rows.stream()
+                .filter(row -> Long.parseLong(row.get(2)) >> SEQUENCE_BITS == version >> SEQUENCE_BITS)
+                .forEach(row -> entries.put(row.get(0), row.get(1)));
+        return entries;
+    }
+
+    /** Begins the next epoch with these entries. */
+    void claim(Map<String, String> entries) {
+        if (!exists()) {
+            Ddl ddl = new Ddl(settings.layout().cluster());
+            ReplicaTable.Engine engine = new ReplicaTable.Engine(
+                    "version",
+                    "erased",
+                    List.of("pipeline", "key"),
+                    "",
+                    "",
+                    List.of("fsync_after_insert = " + (settings.layout().fsync() ? 1 : 0)));
+            ddl.createDatabase(name.namespace()).run(clickHouse);
+            ddl.create(new ReplicaTable(name, "", COLUMNS, List.of(), engine, ""))
+                    .run(clickHouse);
+        }
+        version = ((version >> SEQUENCE_BITS) + 1) << SEQUENCE_BITS;
+        write(entries, Set.of());
+    }
+
+    void write(Map<String, String> written, Set<String> erased) {
+        version++;
+        RowBuffer rows = new RowBuffer();
+        written.forEach((key, value) -> row(key, value, false, rows));
+        erased.forEach(key -> row(key, "", true, rows));
+        clickHouse.insert(name, COLUMNS, UUID.randomUUID().toString(), rows::writeTo);
+    }
+
+    private boolean exists() {
+        return clickHouse.value("EXISTS TABLE " + quote(name)).equals("1");
+    }
+
+    private void row(String key, String value, boolean erased, RowBuffer rows) {
+        rows.string(settings.name());
+        rows.string(key);
+        rows.string(value);
+        rows.number(Instant.now().getEpochSecond(), 4);
+        rows.number(version, 8);
+        rows.number(erased ? 1 : 0, 1);
+    }
+}

@@ -1,0 +1,28 @@
+package io.lockstep.store;
+
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableShape;
+import io.lockstep.writer.ReplicaTable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is saved of a replicated table.
+ *
+ * @param shadow while the table is rebuilt, where its rows go
+ * @param seen the table that rows go to, as Lockstep last left it; null until it exists
+ * @param readAhead whether it holds rows that were read from a source ahead of the saved position
+ * @param debts paid in this order
+ */
+public record TableState(
+        TableShape shape,
+        TableId replica,
+        @Nullable TableId shadow,
+        ReplicaTable.@Nullable Imprint seen,
+        boolean readAhead,
+        List<Debt> debts,
+        @Nullable Verification verification) {
+
+    /** The last verification's result. */
+    public record Verification(long epochMillis, long rows, long differences, long undecided) {}
+}

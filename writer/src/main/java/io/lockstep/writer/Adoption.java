@@ -1,0 +1,29 @@
+package io.lockstep.writer;
+
+import io.lockstep.model.TableShape;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a table that others may have written to: its layout, and whether its versions can be outranked. */
+public record Adoption(Planner planner, ReplicaRows rows) {
+    /** Leaves room for centuries of versions below 2^63. */
+    private static final long HIGHEST_ADOPTABLE = 8_000_000_000_000_000_000L;
+
+    /** {@code floor} is told the version that new rows must exceed, if the table is not the one last seen. */
+    public Plan plan(TableShape shape, ReplicaTable table, ReplicaTable.@Nullable Imprint seen, LongConsumer floor) {
+        Plan plan = planner.check(shape, table, seen);
+        // A keyless table's new rows have new ids, and outrank nothing.
+        if (plan instanceof Plan.Rebuild
+                || shape.keyless()
+                || (seen != null && seen.uuid().equals(table.uuid()))) {
+            return plan;
+        }
+        long highest = rows.highestVersion(table);
+        if (highest < 0 || highest > HIGHEST_ADOPTABLE) {
+            return planner.rebuild(
+                    shape, table, "it holds version " + Long.toUnsignedString(highest) + ", which nothing can outrank");
+        }
+        floor.accept(highest);
+        return plan;
+    }
+}

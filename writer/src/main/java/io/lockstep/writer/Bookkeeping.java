@@ -1,0 +1,80 @@
+package io.lockstep.writer;
+
+import io.lockstep.config.Layout;
+import io.lockstep.model.TableShape;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * The names of a replica table's own columns. Each gives way to a source column of the same name.
+ *
+ * @param signed whether {@code deleted} is the older sign column, with 1 for a live row and -1 for a deleted one
+ * @param rowId tells identical rows of a keyless table apart
+ * @param retiredBy in a keyless table's tombstone, the change that made it
+ */
+record Bookkeeping(String version, String deleted, boolean signed, String rowId, String retiredBy) {
+    static Bookkeeping fresh(TableShape shape, Layout layout) {
+        return new Bookkeeping(
+                free("_version", shape),
+                free(layout.deleteColumn(), shape),
+                false,
+                free("_row_id", shape),
+                free("_retired_by", shape));
+    }
+
+    /** Empty if the table's engine cannot replace and delete rows of this shape. */
+    static Optional<Bookkeeping> of(ReplicaTable table, TableShape shape, Layout layout) {
+        ReplicaTable.Engine engine = table.engine();
+        boolean signed = engine.deleted().isEmpty();
+        String deleted = signed
+                ? Stream.of(layout.deleteColumn(), "_sign", "sign")
+                        .filter(name ->
+                                has(table, name, "Int8") && shape.column(name).isEmpty())
+                        .findFirst()
+                        .orElse("")
+                : engine.deleted();
+        Bookkeeping found =
+                new Bookkeeping(engine.version(), deleted, signed, free("_row_id", shape), free("_retired_by", shape));
+        boolean usable = found.columns(shape).stream()
+                .allMatch(column -> has(table, column.name(), column.type())
+                        && shape.column(column.name()).isEmpty());
+        return usable ? Optional.of(found) : Optional.empty();
+    }
+
+    List<ReplicaColumn> columns(TableShape shape) {
+        List<ReplicaColumn> columns = new ArrayList<>();
+        if (shape.keyless()) {
+            columns.add(new ReplicaColumn(rowId, "UInt128"));
+            columns.add(new ReplicaColumn(retiredBy, "UInt128"));
+        }
+        columns.add(new ReplicaColumn(version, "UInt64"));
+        columns.add(new ReplicaColumn(deleted, signed ? "Int8" : "UInt8"));
+        return columns;
+    }
+
+    List<String> names(TableShape shape) {
+        return columns(shape).stream().map(ReplicaColumn::name).toList();
+    }
+
+    /** The columns that the sorting key must hold as they are, or distinct rows would merge. */
+    List<String> key(TableShape shape) {
+        return shape.keyless() ? List.of(rowId) : shape.key();
+    }
+
+    int flag(boolean isDeleted) {
+        int live = signed ? 1 : 0;
+        return isDeleted ? 1 - 2 * live : live;
+    }
+
+    private static boolean has(ReplicaTable table, String name, String type) {
+        return table.column(name)
+                .filter(column -> column.type().equals(type) && column.stored())
+                .isPresent();
+    }
+
+    private static String free(String name, TableShape shape) {
+        return shape.column(name).isPresent() ? free("_" + name, shape) : name;
+    }
+}

@@ -1,0 +1,188 @@
+package io.lockstep.writer;
+
+import io.lockstep.config.Tuning;
+import io.lockstep.model.Backoff;
+import io.lockstep.model.Problem;
+import io.lockstep.model.Row;
+import io.lockstep.model.Threads;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gathers the stream's rows into chunks and inserts those in parallel, in any order. One thread calls it. An outage is
+ * retried forever; any other failure is sticky, and no chunk from it on counts as acknowledged.
+ */
+public final class ChunkWriter implements AutoCloseable {
+    /** The least time between a table's unfilled chunks: while changes keep coming, and once they pause. */
+    private static final long BUSY_GAP_NANOS = Duration.ofMillis(500).toNanos();
+
+    private static final long IDLE_GAP_NANOS = Duration.ofMillis(150).toNanos();
+
+    private final ClickHouse clickHouse;
+    private final Tuning tuning;
+    private final Consumer<Problem.Outage> outages;
+    private final ExecutorService senders;
+    private final Set<Lane> open = new LinkedHashSet<>();
+    private final Deque<Flight> flights = new ArrayDeque<>();
+    private final AtomicInteger retrying = new AtomicInteger();
+    private long sequence;
+    private long bufferedBytes;
+
+    public ChunkWriter(ClickHouse clickHouse, Tuning tuning, Consumer<Problem.Outage> outages) {
+        this.clickHouse = clickHouse;
+        this.tuning = tuning;
+        this.outages = outages;
+        this.senders = Executors.newFixedThreadPool(tuning.insertThreads(), Threads.named("insert"));
+    }
+
+    /** One table's way in. {@code acknowledged} is told how many rows ClickHouse has taken, on another thread. */
+    public Lane lane(Target target, LongConsumer acknowledged) {
+        return new Lane(target, acknowledged);
+    }
+
+    /** Sends the unfilled chunks that are due, oldest first, as far as there are senders free. */
+    public void sendDue(boolean idle) {
+        reap();
+        long quietSince = System.nanoTime() - (idle ? IDLE_GAP_NANOS : BUSY_GAP_NANOS);
+        int free = Math.max(0, 2 * tuning.insertThreads() - flights.size());
+        open.stream()
+                .filter(lane -> lane.lastSent - quietSince <= 0)
+                .limit(free)
+                .toList()
+                .forEach(Lane::send);
+    }
+
+    /** Stands for all rows written so far. */
+    public long written() {
+        return sequence;
+    }
+
+    /** Whether ClickHouse has acknowledged all that {@link #written} stood for. */
+    public boolean acknowledged(long written) {
+        reap();
+        return flights.stream().noneMatch(flight -> flight.chunk().sequence() <= written)
+                && (open.isEmpty() || open.iterator().next().current().sequence() > written);
+    }
+
+    public boolean idle() {
+        return open.isEmpty() && flights.isEmpty();
+    }
+
+    /** Whether an insert is waiting out an outage. Any thread may ask. */
+    public boolean retrying() {
+        return retrying.get() > 0;
+    }
+
+    /** Returns once ClickHouse has acknowledged every row. */
+    public void drain() {
+        List.copyOf(open).forEach(Lane::send);
+        while (!flights.isEmpty()) {
+            awaitOldest();
+        }
+    }
+
+    @Override
+    public void close() {
+        senders.shutdownNow();
+    }
+
+    private void makeRoom() {
+        while (bufferedBytes > tuning.bufferBytes()) {
+            if (flights.isEmpty()) {
+                open.stream()
+                        .sorted(Comparator.comparingLong(lane -> -lane.current().bytes()))
+                        .limit(Math.max(1, open.size() / 4))
+                        .toList()
+                        .forEach(Lane::send);
+            }
+            awaitOldest();
+        }
+    }
+
+    private void awaitOldest() {
+        Threads.await(flights.element().sent());
+        reap();
+    }
+
+    private void reap() {
+        for (Iterator<Flight> each = flights.iterator(); each.hasNext(); ) {
+            Flight flight = each.next();
+            if (flight.sent().isDone()) {
+                Threads.await(flight.sent());
+                bufferedBytes -= flight.chunk().bytes();
+                each.remove();
+            }
+        }
+    }
+
+    private void sendUntilAcknowledged(Chunk chunk) {
+        Backoff backoff = new Backoff();
+        while (true) {
+            try {
+                chunk.send(clickHouse);
+                return;
+            } catch (Problem.Outage outage) {
+                outages.accept(outage);
+                retrying.incrementAndGet();
+                try {
+                    Threads.sleep(backoff.next());
+                } finally {
+                    retrying.decrementAndGet();
+                }
+            }
+        }
+    }
+
+    private record Flight(Chunk chunk, Future<?> sent) {}
+
+    public final class Lane {
+        private final Target target;
+        private final LongConsumer acknowledged;
+        private @Nullable Chunk chunk;
+        private long lastSent = System.nanoTime() - BUSY_GAP_NANOS;
+
+        private Lane(Target target, LongConsumer acknowledged) {
+            this.target = target;
+            this.acknowledged = acknowledged;
+        }
+
+        /** Waits while too many bytes are unacknowledged. */
+        public void write(Row row, Stamp stamp) {
+            Chunk current = current();
+            bufferedBytes += current.add(row, stamp);
+            if (current.rows() >= tuning.chunkRows() || current.bytes() >= tuning.chunkBytes()) {
+                send();
+            }
+            makeRoom();
+        }
+
+        private Chunk current() {
+            if (chunk == null) {
+                chunk = new Chunk(++sequence, target, acknowledged);
+                open.add(this);
+            }
+            return chunk;
+        }
+
+        private void send() {
+            Chunk full = current();
+            chunk = null;
+            open.remove(this);
+            lastSent = System.nanoTime();
+            flights.add(new Flight(full, senders.submit(() -> sendUntilAcknowledged(full))));
+        }
+    }
+}

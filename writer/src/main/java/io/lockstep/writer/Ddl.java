@@ -1,0 +1,65 @@
+package io.lockstep.writer;
+
+import static io.lockstep.writer.Sql.literal;
+import static io.lockstep.writer.Sql.quote;
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.model.TableId;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Spells every DDL statement that Lockstep sends. */
+public record Ddl(@Nullable String cluster) {
+    public Step createDatabase(String name) {
+        return new Step("CREATE DATABASE IF NOT EXISTS " + quote(name) + onCluster());
+    }
+
+    public Step create(ReplicaTable table) {
+        ReplicaTable.Engine engine = table.engine();
+        String elements = Stream.concat(table.columns().stream().map(ReplicaColumn::sql), table.extras().stream())
+                .collect(joining(",\n  ", " (\n  ", "\n)"));
+        List<String> arguments = Stream.of(engine.version(), engine.deleted())
+                .filter(name -> !name.isEmpty())
+                .toList();
+        return new Step("CREATE TABLE IF NOT EXISTS " + quote(table.name()) + onCluster() + elements
+                + "\nENGINE = " + (cluster == null ? "" : "Replicated") + "ReplacingMergeTree(" + quote(arguments) + ")"
+                + clause("PARTITION BY", engine.partitionBy())
+                + clause("ORDER BY", "(" + String.join(", ", engine.orderBy()) + ")")
+                + clause("TTL", engine.ttl())
+                + clause("SETTINGS", String.join(", ", engine.settings()))
+                + clause("COMMENT", table.comment().isEmpty() ? "" : literal(table.comment())));
+    }
+
+    public Step rename(TableId from, TableId to) {
+        return new Step("RENAME TABLE IF EXISTS " + quote(from) + " TO " + quote(to) + onCluster());
+    }
+
+    /** Materialized views are attached by name, so they stay with {@code live}. */
+    public Step exchange(TableId live, ReplicaTable shadow) {
+        return new Step(
+                "EXCHANGE TABLES " + quote(live) + " AND " + quote(shadow.name()) + onCluster(),
+                "SELECT count() FROM system.tables WHERE database = " + literal(live.namespace()) + " AND name = "
+                        + literal(live.name()) + " AND toString(uuid) = " + literal(shadow.uuid()));
+    }
+
+    public Step truncate(TableId table) {
+        return new Step("TRUNCATE TABLE IF EXISTS " + quote(table) + onCluster());
+    }
+
+    public Step drop(TableId table) {
+        return new Step("DROP TABLE IF EXISTS " + quote(table) + onCluster() + " SYNC");
+    }
+
+    Step alter(TableId table, String action) {
+        return new Step("ALTER TABLE " + quote(table) + onCluster() + " " + action);
+    }
+
+    private String onCluster() {
+        return cluster == null ? "" : " ON CLUSTER " + quote(cluster);
+    }
+
+    private static String clause(String keyword, String text) {
+        return text.isEmpty() ? "" : "\n" + keyword + " " + text;
+    }
+}

@@ -1,0 +1,105 @@
+package io.lockstep.writer;
+
+import static io.lockstep.writer.Sql.quote;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.lockstep.model.Column;
+import io.lockstep.model.ColumnType;
+import io.lockstep.model.Row;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Finds rows of a keyless replica table by their contents. */
+public final class KeylessRows {
+    private final ClickHouse clickHouse;
+    private final ReplicaRows rows;
+
+    public KeylessRows(ClickHouse clickHouse, ReplicaRows rows) {
+        this.clickHouse = clickHouse;
+        this.rows = rows;
+    }
+
+    /** Those of the changes that have retired a row already. */
+    public Set<RowId> applied(Target target, Collection<RowId> changes) {
+        RowBuffer encoded = new RowBuffer();
+        changes.forEach(change -> change.writeTo(encoded));
+        String by = quote(target.books().retiredBy());
+        return clickHouse
+                .rows("SELECT DISTINCT " + by + " FROM " + quote(target.table().name()) + " WHERE "
+                        + ReplicaRows.in(by, List.of("UInt128"), encoded))
+                .stream()
+                .map(row -> RowId.parse(row.get(0)))
+                .collect(Collectors.toSet());
+    }
+
+    /** For each of the rows, a different live row that is identical to it; empty where there is none left. */
+    public List<Optional<RowId>> twins(Target target, List<Row> wanted) {
+        List<String> names = target.shape().names();
+        int[] all = target.shape().indexes(names);
+        List<String> digests =
+                wanted.stream().map(row -> digest(target, all, row)).toList();
+        Map<String, Long> counts = digests.stream().collect(Collectors.groupingBy(text -> text, Collectors.counting()));
+        RowBuffer encoded = new RowBuffer();
+        counts.keySet().forEach(encoded::string);
+        String digest = "hex(SHA256(formatRowNoNewline('RowBinary', " + quote(names) + ")))";
+        ReplicaRows.Filter filter = narrowing(target, wanted)
+                .and(new ReplicaRows.Filter(ReplicaRows.in(digest, List.of("String"), encoded)));
+        Map<String, Deque<RowId>> found = new HashMap<>();
+        clickHouse.scan(
+                "SELECT * FROM (SELECT " + digest + " AS _lockstep_digest, "
+                        + quote(target.books().rowId())
+                        + ReplicaRows.live(target, filter) + ") LIMIT " + Collections.max(counts.values())
+                        + " BY _lockstep_digest",
+                cells -> {
+                    String text = new String(requireNonNull(cells.get(0)), UTF_8);
+                    Deque<RowId> twins = found.computeIfAbsent(text, none -> new ArrayDeque<>());
+                    if (twins.size() < counts.getOrDefault(text, 0L)) {
+                        twins.add(RowId.parse(new String(requireNonNull(cells.get(1)), UTF_8)));
+                    }
+                });
+        return digests.stream()
+                .map(text -> Optional.ofNullable(found.get(text)).map(Deque::poll))
+                .toList();
+    }
+
+    /** Integers and times are cheap to compare, and spare most rows the digest. */
+    private ReplicaRows.Filter narrowing(Target target, List<Row> wanted) {
+        List<String> cheap = target.shape().columns().stream()
+                .filter(column ->
+                        column.type() instanceof ColumnType.Int || column.type() instanceof ColumnType.Timestamp)
+                .map(Column::name)
+                .limit(3)
+                .toList();
+        int[] indexes = target.shape().indexes(cheap);
+        return cheap.isEmpty()
+                ? ReplicaRows.Filter.ALL
+                : rows.matching(
+                        target,
+                        cheap,
+                        wanted.stream().map(row -> row.project(indexes)).toList());
+    }
+
+    private static String digest(Target target, int[] all, Row row) {
+        RowBuffer encoded = new RowBuffer();
+        target.encode(all, row, encoded);
+        try {
+            return HexFormat.of()
+                    .withUpperCase()
+                    .formatHex(MessageDigest.getInstance("SHA-256").digest(encoded.toArray()));
+        } catch (NoSuchAlgorithmException impossible) {
+            throw new IllegalStateException(impossible);
+        }
+    }
+}

@@ -1,0 +1,15 @@
+package io.lockstep.writer;
+
+import java.util.List;
+
+/** How a replica table comes to match its source. */
+public sealed interface Plan {
+    /**
+     * @param result the table after the steps
+     * @param refills why old rows will not hold the source's values afterwards; empty if they will
+     */
+    record InPlace(List<Step> steps, ReplicaTable result, List<String> refills) implements Plan {}
+
+    /** A shadow table of this design is filled, and takes the table's place. */
+    record Rebuild(ReplicaTable design, String reason) implements Plan {}
+}

@@ -1,0 +1,108 @@
+package io.lockstep.writer;
+
+import static io.lockstep.writer.Sql.quote;
+
+import io.lockstep.config.Settings;
+import io.lockstep.model.Finding;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableShape;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What a start would do to ClickHouse, found without changing anything. */
+public record Preflight(List<Finding> findings, List<Prospect> tables) {
+    /**
+     * @param action created, adopted, corrected or rebuilt, and why
+     * @param statements the CREATE or ALTER statements for it
+     */
+    public record Prospect(TableId source, TableId replica, String action, List<String> statements) {}
+
+    public static Preflight run(Settings settings, List<TableShape> shapes) {
+        List<Finding> findings = new ArrayList<>();
+        List<Prospect> tables = new ArrayList<>();
+        try (ClickHouse clickHouse = new ClickHouse(settings.clickHouse())) {
+            Dialect dialect = new Dialect(Server.of(clickHouse), settings.layout());
+            Map<TableId, TableShape> named = new LinkedHashMap<>();
+            for (TableShape shape : shapes) {
+                TableId name = settings.naming().replicaOf(shape.id());
+                TableShape other = named.putIfAbsent(name, shape);
+                if (other != null) {
+                    findings.add(error(
+                            other.id() + " and " + shape.id() + " would both be " + name + " in ClickHouse.",
+                            "Exclude or rename one of them."));
+                }
+            }
+            findings.addAll(grants(clickHouse, settings, named.keySet()));
+            Map<TableId, ReplicaTable> existing = new Catalog(clickHouse).describe(named.keySet());
+            named.forEach((name, shape) -> {
+                try {
+                    tables.add(prospect(clickHouse, dialect, shape, name, existing.get(name)));
+                } catch (Problem.Halt halt) {
+                    findings.add(error(String.valueOf(halt.getMessage()), "Do that before the start."));
+                }
+            });
+        } catch (Problem | Rejected problem) {
+            findings.add(error(String.valueOf(problem.getMessage()), "Check the clickhouse.server settings."));
+        }
+        return new Preflight(findings, tables);
+    }
+
+    private static Prospect prospect(
+            ClickHouse clickHouse, Dialect dialect, TableShape shape, TableId name, @Nullable ReplicaTable table) {
+        Planner planner = new Planner(dialect);
+        Ddl ddl = new Ddl(dialect.layout().cluster());
+        if (table == null) {
+            return new Prospect(
+                    shape.id(),
+                    name,
+                    "created",
+                    List.of(ddl.create(planner.design(name, shape)).sql()));
+        }
+        Plan plan = new Adoption(planner, new ReplicaRows(clickHouse, dialect)).plan(shape, table, null, version -> {});
+        if (plan instanceof Plan.Rebuild rebuild) {
+            return new Prospect(
+                    shape.id(),
+                    name,
+                    "rebuilt: " + rebuild.reason(),
+                    List.of(ddl.create(rebuild.design()).sql()));
+        }
+        Plan.InPlace inPlace = (Plan.InPlace) plan;
+        String action = inPlace.refills().isEmpty() ? "adopted" : "corrected: " + String.join("; ", inPlace.refills());
+        return new Prospect(
+                shape.id(),
+                name,
+                action,
+                inPlace.steps().stream().map(Step::sql).toList());
+    }
+
+    private static List<Finding> grants(ClickHouse clickHouse, Settings settings, Set<TableId> tables) {
+        String state = settings.clickHouse().stateDatabase();
+        String rights = "SELECT, INSERT, ALTER TABLE, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE";
+        return Stream.concat(Stream.of(state, state + "_trash"), tables.stream().map(TableId::namespace))
+                .distinct()
+                .map(database -> "GRANT " + rights + " ON " + quote(database) + ".*")
+                .filter(grant -> lacks(clickHouse, grant))
+                .map(grant -> error(
+                        "ClickHouse's user lacks a grant.",
+                        grant + " TO " + quote(settings.clickHouse().user())))
+                .toList();
+    }
+
+    private static boolean lacks(ClickHouse clickHouse, String grant) {
+        try {
+            return !clickHouse.value("CHECK " + grant).equals("1");
+        } catch (Rejected tooOldToSay) {
+            return false;
+        }
+    }
+
+    private static Finding error(String problem, String fix) {
+        return new Finding(Finding.Severity.ERROR, problem, fix);
+    }
+}

@@ -1,0 +1,188 @@
+package io.lockstep.writer;
+
+import static io.lockstep.writer.Sql.literal;
+import static io.lockstep.writer.Sql.quote;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.model.Column;
+import io.lockstep.model.ColumnType;
+import io.lockstep.model.Row;
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.ValueText;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads and writes a replica table's rows in bulk, outside the stream's chunks. Safe from any thread. */
+public final class ReplicaRows {
+    private static final int FLUSH_BYTES = 64 << 10;
+
+    private final ClickHouse clickHouse;
+    private final Dialect dialect;
+
+    public ReplicaRows(ClickHouse clickHouse, Dialect dialect) {
+        this.clickHouse = clickHouse;
+        this.dialect = dialect;
+    }
+
+    /** Which rows, in ClickHouse's SQL. */
+    public record Filter(String sql) {
+        public static final Filter ALL = new Filter("1");
+
+        public Filter and(Filter other) {
+            return new Filter("(" + sql + ") AND (" + other.sql + ")");
+        }
+    }
+
+    /** The rows that hold one of these values in these columns, byte for byte. */
+    public Filter matching(Target target, List<String> columns, Collection<Row> values) {
+        int[] indexes = target.shape().indexes(columns);
+        RowBuffer encoded = new RowBuffer();
+        values.forEach(value -> target.encode(indexes, value, encoded));
+        List<String> types = IntStream.of(indexes)
+                .mapToObj(index -> target.columns().get(index).type())
+                .toList();
+        return new Filter(in("(" + quote(columns) + ")", types, encoded));
+    }
+
+    public Filter below(Target target, long version) {
+        return new Filter(quote(target.books().version()) + " < " + version);
+    }
+
+    /**
+     * Streams rows into one insert, so that memory stays small while ClickHouse makes large parts. If {@code read}
+     * throws, the rows before that are in the table, and the insert has ended before this does.
+     */
+    public void load(Target target, Consumer<BiConsumer<Row, Stamp>> read) {
+        AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
+        clickHouse.insert(
+                target.table().name(), target.columns(), UUID.randomUUID().toString(), out -> {
+                    RowBuffer buffer = new RowBuffer();
+                    try {
+                        read.accept((row, stamp) -> {
+                            target.encode(row, stamp, buffer);
+                            if (buffer.size() >= FLUSH_BYTES) {
+                                flush(buffer, out);
+                            }
+                        });
+                        buffer.writeTo(out);
+                    } catch (UncheckedIOException cut) {
+                        throw cut.getCause();
+                    } catch (RuntimeException failed) {
+                        failure.set(failed);
+                    }
+                });
+        RuntimeException failed = failure.get();
+        if (failed != null) {
+            throw failed;
+        }
+    }
+
+    /** Streams these columns of the live rows. */
+    public void find(Target target, List<String> names, Filter filter, Consumer<Row> rows) {
+        List<Column> columns = target.shape().columns(names);
+        String texts = columns.stream().map(column -> text(target, column)).collect(joining(", "));
+        clickHouse.scan("SELECT " + texts + live(target, filter), cells -> {
+            @Nullable Object[] values = new Object[columns.size()];
+            for (int i = 0; i < values.length; i++) {
+                byte[] cell = cells.get(i);
+                values[i] = cell == null ? null : dialect.decode(columns.get(i).type(), cell);
+            }
+            rows.accept(new Row(values));
+        });
+    }
+
+    /** Tombstones, at {@code version}, the rows below it that pass the filter. */
+    public void sweep(Target target, Filter filter, long version) {
+        // Without FINAL this is cheap, and after a first copy it finds nothing.
+        String any = "SELECT 1 FROM " + quote(target.table().name()) + " WHERE "
+                + filter.and(below(target, version)).sql() + " LIMIT 1";
+        if (!clickHouse.rows(any).isEmpty()) {
+            sweeping(target, filter, version).run(clickHouse);
+        }
+    }
+
+    /** The step that follows a dropped partition. */
+    public Step deleteRange(Target target, SchemaChange.DeleteRange range, long version) {
+        Column column = target.shape().column(range.column()).orElseThrow();
+        Object from = range.from();
+        Object until = range.until();
+        String value = comparable(target, column);
+        String lower = from == null ? "1" : value + " >= " + bound(column, from);
+        String upper = until == null ? "1" : value + " < " + bound(column, until);
+        String within = "ifNull(" + lower + " AND " + upper + ", 0)";
+        return sweeping(target, new Filter(from == null ? within + " OR " + value + " IS NULL" : within), version);
+    }
+
+    /** The highest version in the table; negative if it is 2^63 or more. */
+    public long highestVersion(ReplicaTable table) {
+        return Long.parseUnsignedLong(
+                clickHouse.value("SELECT max(" + quote(table.engine().version()) + ") FROM " + quote(table.name())));
+    }
+
+    static String in(String expression, List<String> types, RowBuffer rows) {
+        String structure = IntStream.range(0, types.size())
+                .mapToObj(i -> "c" + i + " " + types.get(i))
+                .collect(joining(", "));
+        return rows.size() == 0
+                ? "0"
+                : expression + " IN (SELECT * FROM format(RowBinary, " + literal(structure) + ", "
+                        + Sql.bytes(rows.toArray()) + "))";
+    }
+
+    /** Rows replace each other within a partition only, so a stale row in another partition must be seen too. */
+    static String live(Target target, Filter filter) {
+        Bookkeeping books = target.books();
+        return " FROM " + quote(target.table().name()) + " FINAL WHERE " + quote(books.deleted()) + " = "
+                + books.flag(false) + " AND (" + filter.sql() + ")"
+                + " SETTINGS do_not_merge_across_partitions_select_final = 1";
+    }
+
+    private Step sweeping(Target target, Filter filter, long version) {
+        List<String> names = target.columns().stream().map(ReplicaColumn::name).toList();
+        return new Step("INSERT INTO " + quote(target.table().name()) + " (" + quote(names) + ") SELECT "
+                + quote(names.subList(0, names.size() - 2)) + ", " + version + ", "
+                + target.books().flag(true) + live(target, filter.and(below(target, version))));
+    }
+
+    private static String text(Target target, Column column) {
+        boolean zoned = column.type() instanceof ColumnType.Timestamp timestamp
+                && timestamp.instant()
+                && target.table().column(column.name()).orElseThrow().parsed().bare() instanceof ReplicaType.Moment;
+        return "toString(" + quote(column.name()) + (zoned ? ", 'UTC')" : ")");
+    }
+
+    /** Dates compare as text, which holds whatever type they were widened to, and any bound. */
+    private static String comparable(Target target, Column column) {
+        return column.type() instanceof ColumnType.Int
+                ? "toInt128(" + quote(column.name()) + ")"
+                : text(target, column);
+    }
+
+    private static String bound(Column column, Object value) {
+        String text = new String(ValueText.format(column.type(), value), UTF_8);
+        return column.type() instanceof ColumnType.Int
+                ? "toInt128(" + literal(text) + ")"
+                : literal(text.replaceFirst("\\+00$", "")
+                        .replaceFirst("(\\.\\d*?)0+$", "$1")
+                        .replaceFirst("\\.$", ""));
+    }
+
+    private static void flush(RowBuffer buffer, OutputStream out) {
+        try {
+            buffer.writeTo(out);
+            buffer.truncate(0);
+        } catch (IOException cut) {
+            throw new UncheckedIOException(cut);
+        }
+    }
+}

@@ -1,0 +1,127 @@
+package io.lockstep.writer;
+
+import io.lockstep.model.Column;
+import io.lockstep.model.Row;
+import io.lockstep.model.TableShape;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A source shape bound to the ClickHouse table that its rows go to. It encodes them, from any thread. */
+public final class Target {
+    private final TableShape shape;
+    private final ReplicaTable table;
+    private final Bookkeeping books;
+    private final List<ReplicaColumn> columns = new ArrayList<>();
+    private final ColumnEncoder[] encoders;
+    private final int[] identity;
+    private final boolean[] neededInTombstone;
+    private final boolean placedByKey;
+    private final @Nullable Consumer<Unfit> clamped;
+
+    /** @param clamped told of each value that is replaced by the nearest that fits; if null, such a value throws */
+    public Target(TableShape shape, ReplicaTable table, Dialect dialect, @Nullable Consumer<Unfit> clamped) {
+        this.shape = shape;
+        this.table = table;
+        this.clamped = clamped;
+        this.books = Bookkeeping.of(table, shape, dialect.layout()).orElseThrow();
+        this.encoders = new ColumnEncoder[shape.columns().size()];
+        this.neededInTombstone = new boolean[encoders.length];
+        Set<String> placing = inputs(table.identity());
+        // A tombstone that a TTL expires early would bring its row back.
+        Set<String> needed = inputs(Sql.names(table.engine().ttl()));
+        needed.addAll(placing);
+        for (int i = 0; i < encoders.length; i++) {
+            Column column = shape.columns().get(i);
+            columns.add(table.column(column.name()).orElseThrow());
+            encoders[i] = ColumnEncoder.of(column.type(), columns.get(i).parsed(), dialect);
+            neededInTombstone[i] = needed.contains(column.name());
+        }
+        columns.addAll(books.columns(shape));
+        this.identity = shape.indexes(List.copyOf(placing));
+        this.placedByKey = shape.key().containsAll(needed);
+    }
+
+    /** The source columns behind these names, through the user's computed columns. */
+    private Set<String> inputs(Set<String> names) {
+        Set<String> inputs = new HashSet<>();
+        for (String name : names) {
+            if (shape.column(name).isPresent()) {
+                inputs.add(name);
+            } else {
+                table.column(name).ifPresent(own -> inputs.addAll(inputs(Sql.names(own.expression()))));
+            }
+        }
+        return inputs;
+    }
+
+    public TableShape shape() {
+        return shape;
+    }
+
+    public ReplicaTable table() {
+        return table;
+    }
+
+    /** Whether a row's key is all that its tombstone needs. */
+    public boolean placedByKey() {
+        return placedByKey;
+    }
+
+    /** Whether {@code after} replaces {@code before} in ClickHouse. */
+    public boolean replaces(Row before, Row after) {
+        return before.agrees(after, identity);
+    }
+
+    Bookkeeping books() {
+        return books;
+    }
+
+    List<ReplicaColumn> columns() {
+        return columns;
+    }
+
+    /** Writes a whole row or, on {@link Unfit}, nothing. */
+    void encode(Row row, Stamp stamp, RowBuffer out) {
+        int start = out.size();
+        for (int i = 0; i < encoders.length; i++) {
+            int at = out.size();
+            if (!encoders[i].write(row.get(i), out)) {
+                if (!stamp.deleted() || neededInTombstone[i]) {
+                    Unfit unfit = new Unfit(
+                            shape.id(), shape.columns().get(i), columns.get(i).type(), row.get(i));
+                    if (clamped == null) {
+                        out.truncate(start);
+                        throw unfit;
+                    }
+                    clamped.accept(unfit);
+                }
+                out.truncate(at);
+                encoders[i].writeNearest(row.get(i), out);
+            }
+        }
+        if (shape.keyless()) {
+            stamp.row().writeTo(out);
+            stamp.retiredBy().writeTo(out);
+        }
+        out.number(stamp.version(), 8);
+        out.number(books.flag(stamp.deleted()), 1);
+    }
+
+    /** Writes these columns' values as the table holds them. False, with nothing written, if it cannot hold them. */
+    boolean encode(int[] indexes, Row values, RowBuffer out) {
+        int start = out.size();
+        for (int i = 0; i < indexes.length; i++) {
+            if (clamped != null) {
+                encoders[indexes[i]].writeNearest(values.get(i), out);
+            } else if (!encoders[indexes[i]].write(values.get(i), out)) {
+                out.truncate(start);
+                return false;
+            }
+        }
+        return true;
+    }
+}
