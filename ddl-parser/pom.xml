@@ -17,6 +17,12 @@
     <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-ddl-parser</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>io.debezium</groupId>
+          <artifactId>debezium-connector-common</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 </project>

@@ -1,6 +1,8 @@
 package io.lockstep.ddl;
 
+import io.lockstep.model.Change;
 import io.lockstep.model.Problem;
+import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
 import java.util.List;
 import java.util.function.BiPredicate;
@@ -8,6 +10,8 @@ import java.util.function.Predicate;
 
 /** Follows the statements of a binlog. It keeps no state and does no I/O. */
 public final class DdlTranslator {
+    private static final int MAX_QUOTED = 2000;
+
     private final Predicate<TableId> tables;
     private final BiPredicate<TableId, String> columns;
 
@@ -23,16 +27,42 @@ public final class DdlTranslator {
      * @throws Problem.Halt if it cannot be parsed and may touch a followed table. The caller adds the position.
      */
     public Outcome apply(MySqlSchema schema, String sql, Session session) {
-        throw new Problem.Halt("Cannot parse " + sql);
+        if (isDml(sql, session)) {
+            return unchanged(
+                    schema,
+                    Dml.targets(schema, sql, session, tables).stream()
+                            .<SchemaChange>map(
+                                    table -> new Change.Owe(table, "a change was logged as a statement, not as rows"))
+                            .toList());
+        }
+        try {
+            return StatementReader.read(sql, session, tables)
+                    .map(statement -> new SchemaEdit(schema, session, tables, columns).apply(statement))
+                    .orElseGet(() -> unchanged(schema, List.of()));
+        } catch (Unparsable unparsable) {
+            throw new Problem.Halt(
+                    "Cannot follow the statement \"" + abridged(sql) + "\": "
+                            + abridged(String.valueOf(unparsable.getMessage()))
+                            + ". To pass over it, add a pattern that matches it to ignore.ddl.regex.",
+                    unparsable);
+        }
     }
 
     /** Whether the statement changes rows, as logged under {@code binlog_format=STATEMENT}. */
     public boolean isDml(String sql, Session session) {
-        return false;
+        return Dml.is(sql, session);
     }
 
     /** The followed tables whose names occur in a statement, which need not be one that can be parsed. */
     public List<TableId> mentioned(MySqlSchema schema, String sql, Session session) {
-        return List.copyOf(schema.tables().keySet());
+        return Dml.mentioned(schema, sql, session);
+    }
+
+    private static Outcome unchanged(MySqlSchema schema, List<SchemaChange> changes) {
+        return new Outcome(schema, changes, List.of(), List.of(), List.of());
+    }
+
+    private static String abridged(String text) {
+        return text.length() <= MAX_QUOTED ? text : text.substring(0, MAX_QUOTED) + "...";
     }
 }

@@ -30,11 +30,12 @@ public record MySqlColumn(
         @Nullable String collation,
         List<String> labels,
         boolean nullable,
-        boolean generated) {
+        boolean generated,
+        boolean autoIncrement) {
     private static final Pattern COLUMN_TYPE = Pattern.compile("(\\w+)(?:\\((.*)\\))?([ \\w]*)", Pattern.DOTALL);
     private static final Set<String> SIZED =
             Set.of("char", "varchar", "binary", "varbinary", "bit", "vector", "decimal", "float", "double");
-    private static final Set<String> CLOCKS = Set.of("time", "datetime", "timestamp");
+    static final Set<String> CLOCKS = Set.of("time", "datetime", "timestamp");
 
     public MySqlColumn {
         labels = List.copyOf(labels);
@@ -57,10 +58,11 @@ public record MySqlColumn(
                 parts.group(3).contains("unsigned"),
                 SIZED.contains(type) ? Integer.parseInt(numbers[0]) : 0,
                 Integer.parseInt(numbers[CLOCKS.contains(type) ? 0 : 1]),
-                collation,
+                collation == null ? null : Charsets.canonical(collation),
                 labelled ? labels(arguments) : List.of(),
                 nullable,
-                extra.contains("VIRTUAL GENERATED") || extra.contains("STORED GENERATED"));
+                extra.contains("VIRTUAL GENERATED") || extra.contains("STORED GENERATED"),
+                extra.contains("auto_increment"));
     }
 
     private static List<String> labels(String quoted) {
@@ -86,7 +88,7 @@ public record MySqlColumn(
 
     /** MySQL's name of the character set; {@code binary} where there is no collation. */
     public String charset() {
-        return collation == null ? "binary" : collation.split("_", 2)[0];
+        return collation == null ? Charsets.BINARY : Charsets.of(collation);
     }
 
     /** TIME is text as MySQL prints it, with {@link #scale} fraction digits. */
@@ -109,5 +111,20 @@ public record MySqlColumn(
                 new ColumnType.Text();
             default -> new ColumnType.Bytes();
         };
+    }
+
+    MySqlColumn named(String newName) {
+        return new MySqlColumn(
+                newName, dataType, unsigned, length, scale, collation, labels, nullable, generated, autoIncrement);
+    }
+
+    MySqlColumn notNull() {
+        return new MySqlColumn(
+                name, dataType, unsigned, length, scale, collation, labels, false, generated, autoIncrement);
+    }
+
+    MySqlColumn retyped(String newType, int newLength, @Nullable String newCollation, List<String> newLabels) {
+        return new MySqlColumn(
+                name, newType, unsigned, newLength, scale, newCollation, newLabels, nullable, generated, autoIncrement);
     }
 }

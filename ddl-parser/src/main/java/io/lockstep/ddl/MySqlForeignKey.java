@@ -29,4 +29,12 @@ public record MySqlForeignKey(
             return this == CASCADE || this == SET_NULL || this == SET_DEFAULT;
         }
     }
+
+    MySqlForeignKey from(String newName, List<String> newColumns) {
+        return new MySqlForeignKey(newName, newColumns, parent, parentColumns, onDelete, onUpdate);
+    }
+
+    MySqlForeignKey to(TableId newParent, List<String> newParentColumns) {
+        return new MySqlForeignKey(name, columns, newParent, newParentColumns, onDelete, onUpdate);
+    }
 }

@@ -8,12 +8,28 @@ import java.util.List;
  * @param name {@code PRIMARY} for the primary key
  * @param columns spelled as the table spells them; {@link #EXPRESSION} for a functional part
  */
-public record MySqlIndex(String name, boolean unique, List<String> columns) {
+public record MySqlIndex(String name, boolean unique, List<String> columns, Origin origin) {
     public static final String PRIMARY = "PRIMARY";
     public static final String EXPRESSION = "";
 
     public MySqlIndex {
         columns = List.copyOf(columns);
+    }
+
+    /** From the catalog. */
+    public MySqlIndex(String name, boolean unique, List<String> columns) {
+        this(name, unique, columns, Origin.UNKNOWN);
+    }
+
+    /** MySQL drops an index that it made for a foreign key as soon as another can serve, which frees its name. */
+    public enum Origin {
+        DECLARED,
+        IMPLICIT,
+        UNKNOWN
+    }
+
+    boolean isCalled(String other) {
+        return name.equalsIgnoreCase(other);
     }
 
     boolean primary() {

@@ -1,6 +1,7 @@
 package io.lockstep.ddl;
 
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * How a table is partitioned, in the terms of {@code information_schema.PARTITIONS}.
@@ -15,5 +16,17 @@ public record MySqlPartitioning(String method, String expression, List<Partition
     }
 
     /** @param description PARTITION_DESCRIPTION: the bound or the listed values; empty for HASH and KEY */
-    public record Partition(String name, String description) {}
+    public record Partition(String name, String description) {
+        List<List<Lexeme>> values() {
+            return Cursor.split(Cursor.over(new Lexer(description, 0, 0)).rest());
+        }
+    }
+
+    /** Negative if there is no such partition. */
+    int indexOf(String name) {
+        return IntStream.range(0, partitions.size())
+                .filter(index -> partitions.get(index).name().equalsIgnoreCase(name))
+                .findFirst()
+                .orElse(-1);
+    }
 }

@@ -1,6 +1,7 @@
 package io.lockstep.ddl;
 
 import io.lockstep.model.TableId;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -11,6 +12,9 @@ import java.util.Map;
  * @param databases the default collation of every database, by its name
  */
 public record MySqlSchema(Map<TableId, MySqlTable> tables, Map<String, String> databases) {
+    static final Comparator<TableId> BY_NAME =
+            Comparator.comparing(TableId::namespace).thenComparing(TableId::name);
+
     public MySqlSchema {
         tables = Map.copyOf(tables);
         databases = Map.copyOf(databases);

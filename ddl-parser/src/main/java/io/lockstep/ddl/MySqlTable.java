@@ -33,19 +33,25 @@ public record MySqlTable(
 
     /** Column names ignore letter case. */
     public Optional<MySqlColumn> column(String name) {
-        return columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findFirst();
+        return columns.stream()
+                .filter(column -> column.name().equalsIgnoreCase(name))
+                .findFirst();
     }
 
     /** The primary key, else the unique key over the fewest and earliest columns that are all NOT NULL, else none. */
     public List<String> key() {
-        List<String> required =
-                columns.stream().filter(column -> !column.nullable()).map(MySqlColumn::name).toList();
+        List<String> required = columns.stream()
+                .filter(column -> !column.nullable())
+                .map(MySqlColumn::name)
+                .toList();
         return indexes.stream()
                 .filter(index -> index.unique() && required.containsAll(index.columns()))
                 .min(Comparator.comparing((MySqlIndex index) -> !index.primary())
                         .thenComparing(index -> index.columns().size())
                         .thenComparing(
-                                index -> index.columns().stream().mapToInt(required::indexOf).toArray(),
+                                index -> index.columns().stream()
+                                        .mapToInt(required::indexOf)
+                                        .toArray(),
                                 Arrays::compare))
                 .map(MySqlIndex::columns)
                 .orElse(List.of());
@@ -59,5 +65,9 @@ public record MySqlTable(
                 .toList();
         List<String> key = key();
         return new TableShape(id, shown, key.stream().allMatch(replicated) ? key : List.of(), List.of());
+    }
+
+    MySqlTable copy(TableId newId, List<MySqlForeignKey> newForeignKeys) {
+        return new MySqlTable(newId, columns, collation, engine, indexes, newForeignKeys, partitioning);
     }
 }

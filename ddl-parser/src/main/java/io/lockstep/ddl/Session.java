@@ -1,5 +1,7 @@
 package io.lockstep.ddl;
 
+import io.lockstep.model.TableId;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,4 +23,13 @@ public record Session(
         String serverCollation,
         String utf8mb4Collation,
         boolean explicitDefaultsForTimestamp,
-        boolean lowerCaseNames) {}
+        boolean lowerCaseNames) {
+    /** The name of a database or a table as the server stores it. */
+    String fold(String name) {
+        return lowerCaseNames ? name.toLowerCase(Locale.ROOT) : name;
+    }
+
+    TableId table(String namespace, String name) {
+        return new TableId(fold(namespace), fold(name));
+    }
+}

@@ -1,0 +1,73 @@
+package io.lockstep.ddl;
+
+import io.lockstep.ddl.MySqlPartitioning.Partition;
+import io.lockstep.model.TableId;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One effect of CREATE TABLE or ALTER TABLE. A CREATE is read as clauses that add to an empty table. */
+sealed interface Clause {
+    /** @param replaces the old column's name; null for a new column */
+    record Define(@Nullable String replaces, ColumnDraft draft, Place place) implements Clause {}
+
+    /** FIRST, AFTER a column, or neither. */
+    record Place(boolean first, @Nullable String after) {}
+
+    record RenameColumn(String from, String to) implements Clause {}
+
+    record DropColumn(String name) implements Clause {}
+
+    /** ALTER COLUMN, which sets a default or visibility. */
+    record Retouch(String name) implements Clause {}
+
+    /** @param implicit whether it is there only for a foreign key */
+    record AddIndex(@Nullable String name, boolean unique, List<String> columns, boolean implicit) implements Clause {}
+
+    record RenameIndex(String from, String to) implements Clause {}
+
+    record DropIndex(String name) implements Clause {}
+
+    /** The key's name is empty if MySQL chooses it. */
+    record AddForeignKey(MySqlForeignKey key) implements Clause {}
+
+    record DropForeignKey(String name) implements Clause {}
+
+    /** Drops a foreign key, a unique key or a check, whichever has the name. */
+    record DropConstraint(String name) implements Clause {}
+
+    record DefaultEncoding(Encoding encoding) implements Clause {}
+
+    record Convert(Encoding encoding) implements Clause {}
+
+    record Engine(String name) implements Clause {}
+
+    record RenameTable(TableId to) implements Clause {}
+
+    /** Rows arrive or leave unlogged. */
+    record ReplaceRows(String how) implements Clause {}
+
+    /** DISCARD TABLESPACE, or TRUNCATE PARTITION ALL. */
+    record RemoveRows() implements Clause {}
+
+    /** Only the catalog can tell what this does, as with the query of a CREATE TABLE that was logged as a statement. */
+    record Obscure(String why) implements Clause {}
+
+    record Repartition(@Nullable MySqlPartitioning partitioning) implements Clause {}
+
+    /** ADD PARTITION where {@code names} is empty, else REORGANIZE PARTITION. */
+    record Reorganize(List<String> names, List<Partition> into) implements Clause {}
+
+    record EmptyPartitions(List<String> names, boolean drop) implements Clause {}
+
+    record Exchange(TableId other, boolean validated) implements Clause {}
+
+    static <T extends Clause> List<T> all(List<Clause> clauses, Class<T> kind) {
+        return clauses.stream().filter(kind::isInstance).map(kind::cast).toList();
+    }
+
+    /** Of an option that is given twice, the last counts. */
+    static <T extends Clause> Optional<T> last(List<Clause> clauses, Class<T> kind) {
+        return all(clauses, kind).stream().reduce((earlier, later) -> later);
+    }
+}

@@ -1,0 +1,145 @@
+package io.lockstep.ddl;
+
+import io.lockstep.ddl.Lexeme.Kind;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Cuts the body of CREATE TABLE or ALTER TABLE into clauses. Columns and keys go to the grammar one by one, which keeps
+ * its look-ahead short. Table options are read here: the grammar lacks many, and only a few matter.
+ */
+final class ClauseReader {
+    private static final Set<String> QUERIES = Set.of("AS", "IGNORE", "REPLACE", "SELECT", "TABLE", "VALUES", "WITH");
+    private static final Set<String> RENAMED_PARTS = Set.of("COLUMN", "INDEX", "KEY");
+    private static final Set<String> IDLE_OPTIONS = Set.of("""
+            ALGORITHM AUTOEXTEND_SIZE AUTO_INCREMENT AVG_ROW_LENGTH CHECKSUM COMMENT COMPRESSION CONNECTION DELAY_KEY_WRITE
+            DISABLE ENABLE ENCRYPTION ENGINE_ATTRIBUTE INSERT_METHOD KEY_BLOCK_SIZE LOCK MAX_ROWS MIN_ROWS PACK_KEYS PASSWORD
+            ROW_FORMAT SECONDARY_ENGINE SECONDARY_ENGINE_ATTRIBUTE START STATS_AUTO_RECALC STATS_PERSISTENT STATS_SAMPLE_PAGES
+            STORAGE TABLESPACE TABLE_CHECKSUM WITH WITHOUT""".split("\\s+"));
+    private static final Set<String> IDLE_WORDS = Set.of(",", "FORCE", "SECONDARY_LOAD", "SECONDARY_UNLOAD");
+
+    private final Cursor cursor;
+    private final Session session;
+    private final List<Clause> clauses = new ArrayList<>();
+
+    ClauseReader(Cursor cursor, Session session) {
+        this.cursor = cursor;
+        this.session = session;
+    }
+
+    List<Clause> ofCreate() {
+        if (cursor.peek().isGroup() && !isQuery(new Cursor(cursor.peek().inner()).peek())) {
+            addAll(cursor.group());
+        }
+        while (!cursor.done()) {
+            if (isQuery(cursor.peek())) {
+                return List.of(new Clause.Obscure("its columns come from a query"));
+            }
+            cursor.require(PartitionReader.read(cursor, session, clauses) || option());
+        }
+        cursor.require(!Clause.all(clauses, Clause.Define.class).isEmpty());
+        return clauses;
+    }
+
+    List<Clause> ofAlter() {
+        while (!cursor.done()) {
+            if (!PartitionReader.read(cursor, session, clauses) && !rename() && !wholeTable() && !option()) {
+                definition();
+            }
+        }
+        return clauses;
+    }
+
+    /** Of a table that is not replicated: only the clauses that reach other tables. */
+    List<Clause> ofOutsider() {
+        while (!cursor.done()) {
+            if (cursor.take("WITH", "TABLE")) {
+                clauses.add(new Clause.Exchange(cursor.table(session), false));
+            } else if (!rename()) {
+                cursor.next();
+            }
+        }
+        return clauses;
+    }
+
+    private static boolean isQuery(Lexeme first) {
+        return first.isGroup() || QUERIES.contains(first.keyword());
+    }
+
+    private void definition() {
+        if ((cursor.at("ADD") && cursor.peek(1).isGroup())
+                || (cursor.at("ADD", "COLUMN") && cursor.peek(2).isGroup())) {
+            cursor.until(() -> cursor.peek().isGroup());
+            addAll(cursor.group());
+        } else {
+            List<Lexeme> clause = cursor.until(() -> cursor.at(",") || atTrailingPartitioning());
+            clauses.addAll(DefinitionReader.read(clause, session));
+        }
+    }
+
+    private boolean atTrailingPartitioning() {
+        return cursor.at("PARTITION", "BY") || cursor.at("REMOVE", "PARTITIONING");
+    }
+
+    private void addAll(List<Lexeme> definitions) {
+        for (List<Lexeme> definition : Cursor.split(definitions)) {
+            List<Lexeme> clause = new ArrayList<>(definition);
+            clause.add(0, Lexeme.of(Kind.WORD, "ADD"));
+            clauses.addAll(DefinitionReader.read(clause, session));
+        }
+    }
+
+    private boolean rename() {
+        if (RENAMED_PARTS.contains(cursor.peek(1).keyword()) || !cursor.take("RENAME")) {
+            return false;
+        }
+        cursor.takeAny(Set.of("TO", "AS", "="));
+        return clauses.add(new Clause.RenameTable(cursor.table(session)));
+    }
+
+    private boolean wholeTable() {
+        if (cursor.take("CONVERT", "TO")) {
+            Optional<Encoding> charset = Encoding.read(cursor);
+            cursor.require(charset.isPresent());
+            Encoding collation = Encoding.read(cursor).orElse(Encoding.INHERITED);
+            return clauses.add(new Clause.Convert(charset.orElseThrow().and(collation)));
+        }
+        if (cursor.take("DISCARD", "TABLESPACE")) {
+            return clauses.add(new Clause.RemoveRows());
+        }
+        if (cursor.take("IMPORT", "TABLESPACE")) {
+            return clauses.add(new Clause.ReplaceRows("IMPORT TABLESPACE"));
+        }
+        if (!cursor.take("ORDER", "BY")) {
+            return false;
+        }
+        cursor.until(this::atTrailingPartitioning);
+        return true;
+    }
+
+    private boolean option() {
+        Optional<Encoding> encoding = Encoding.read(cursor);
+        if (encoding.isPresent()) {
+            clauses.add(new Clause.DefaultEncoding(encoding.get()));
+        } else if (cursor.take("ENGINE")) {
+            clauses.add(new Clause.Engine(value()));
+        } else if (cursor.take("UNION")) {
+            value();
+            clauses.add(new Clause.ReplaceRows("a new UNION"));
+        } else if (cursor.takeAny(IDLE_OPTIONS)
+                || cursor.take("DATA", "DIRECTORY")
+                || cursor.take("INDEX", "DIRECTORY")) {
+            value();
+        } else {
+            return cursor.takeAny(IDLE_WORDS);
+        }
+        return true;
+    }
+
+    private String value() {
+        cursor.take("=");
+        return cursor.next().text();
+    }
+}

@@ -1,0 +1,188 @@
+package io.lockstep.ddl;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lockstep.model.ColumnOrigin;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The columns after a statement, in MySQL's order of work: old columns first, each looked up by its old name. */
+final class ColumnEdit {
+    private final List<Clause> clauses;
+    private final String collation;
+    private final Session session;
+    private final boolean converting;
+    private final List<Slot> slots = new ArrayList<>();
+
+    /**
+     * @param old the column that this one was, if any
+     * @param definition the clause that spells it out, if any
+     */
+    private record Slot(MySqlColumn column, @Nullable MySqlColumn old, Clause.@Nullable Define definition) {
+        String formerName() {
+            return old == null ? column.name() : old.name();
+        }
+    }
+
+    ColumnEdit(List<MySqlColumn> before, List<Clause> clauses, String collation, Session session) {
+        this.clauses = clauses;
+        this.collation = collation;
+        this.session = session;
+        this.converting = Clause.last(clauses, Clause.Convert.class).isPresent();
+        List<Clause> unmatched = new ArrayList<>(
+                clauses.stream().filter(clause -> target(clause) != null).toList());
+        before.forEach(old -> carry(old, unmatched));
+        if (!unmatched.isEmpty()) {
+            throw new Undecidable("there is no column " + target(unmatched.get(0)));
+        }
+        Clause.all(clauses, Clause.Define.class).forEach(this::place);
+        Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        if (slots.isEmpty()
+                || !slots.stream().allMatch(slot -> names.add(slot.column().name()))) {
+            throw new Undecidable("a column is there already");
+        }
+    }
+
+    private static @Nullable String target(Clause clause) {
+        if (clause instanceof Clause.DropColumn drop) {
+            return drop.name();
+        }
+        if (clause instanceof Clause.RenameColumn rename) {
+            return rename.from();
+        }
+        return clause instanceof Clause.Define define ? define.replaces() : null;
+    }
+
+    private void carry(MySqlColumn old, List<Clause> unmatched) {
+        Clause clause = unmatched.stream()
+                .filter(candidate -> old.name().equalsIgnoreCase(target(candidate)))
+                .findFirst()
+                .orElse(null);
+        unmatched.remove(clause);
+        if (clause instanceof Clause.Define define) {
+            slots.add(defined(define, old));
+        } else if (!(clause instanceof Clause.DropColumn)) {
+            String name = clause instanceof Clause.RenameColumn rename ? rename.to() : old.name();
+            slots.add(new Slot(converted(old).named(name), old, null));
+        }
+    }
+
+    private Slot defined(Clause.Define define, @Nullable MySqlColumn old) {
+        return new Slot(define.draft().resolve(collation, converting, session), old, define);
+    }
+
+    private MySqlColumn converted(MySqlColumn old) {
+        if (!converting || old.charset().equals(Charsets.BINARY)) {
+            return old;
+        }
+        if (Strings.isText(old)) {
+            return Strings.encoded(old, collation, Strings.maxBytes(old) / Charsets.maxBytes(old.charset()));
+        }
+        if (!old.charset().equals(Charsets.of(collation))
+                && !old.labels().stream().allMatch(Literals::isAscii)) {
+            throw new Undecidable("the labels of " + old.name() + " change their character set");
+        }
+        return old.retyped(old.dataType(), 0, collation, old.labels());
+    }
+
+    private void place(Clause.Define define) {
+        Clause.Place place = define.place();
+        String after = place.after();
+        boolean moves = place.first() || after != null;
+        if (define.replaces() != null && !moves) {
+            return;
+        }
+        Slot slot = define.replaces() == null
+                ? defined(define, null)
+                : slots.remove(indexOf(candidate -> define.equals(candidate.definition())));
+        if (after == null) {
+            slots.add(place.first() ? 0 : slots.size(), slot);
+        } else {
+            slots.add(indexOf(candidate -> candidate.column().name().equalsIgnoreCase(after)) + 1, slot);
+        }
+    }
+
+    private int indexOf(Predicate<Slot> wanted) {
+        return IntStream.range(0, slots.size())
+                .filter(index -> wanted.test(slots.get(index)))
+                .findFirst()
+                .orElseThrow(() -> new Undecidable("a column that the statement names is missing"));
+    }
+
+    /** The table's own spelling of a new name. */
+    String spelling(String name) {
+        return slots.get(indexOf(slot -> slot.column().name().equalsIgnoreCase(name)))
+                .column()
+                .name();
+    }
+
+    /** Where keys that named an old column point now. They pass to a column that is added under a dropped name. */
+    Optional<String> successor(String oldName) {
+        return slots.stream()
+                .filter(slot -> slot.formerName().equalsIgnoreCase(oldName))
+                .map(slot -> slot.column().name())
+                .findFirst();
+    }
+
+    /** A primary key makes its columns NOT NULL. */
+    List<MySqlColumn> columns(List<String> primaryKey) {
+        return slots.stream()
+                .map(Slot::column)
+                .map(column -> primaryKey.contains(column.name()) ? column.notNull() : column)
+                .toList();
+    }
+
+    /** What old rows hold, by the names of {@link #columns}. */
+    Map<String, ColumnOrigin> origins(List<MySqlColumn> columns, MySqlTable before) {
+        boolean inputsChanged = IntStream.range(0, slots.size())
+                .anyMatch(index -> changesInput(slots.get(index), columns.get(index), before));
+        Map<String, ColumnOrigin> origins = new HashMap<>();
+        for (int i = 0; i < slots.size(); i++) {
+            origins.put(columns.get(i).name(), origin(slots.get(i), columns.get(i), inputsChanged));
+        }
+        return origins;
+    }
+
+    /** Whether an expression that names the column may give another result now. Even a lossless change can do that. */
+    private boolean changesInput(Slot slot, MySqlColumn column, MySqlTable before) {
+        MySqlColumn old = slot.old();
+        boolean newName = old == null || !old.name().equalsIgnoreCase(column.name());
+        if (newName && before.column(column.name()).isPresent()) {
+            return true;
+        }
+        return old != null
+                && (redefinesExpression(slot)
+                        || !Widening.keepsValues(old, column, session)
+                        || !old.type().equals(column.type())
+                        || !Objects.equals(old.collation(), column.collation())
+                        || !old.labels().equals(column.labels())
+                        || (old.dataType().equals("bit") && old.length() != column.length()));
+    }
+
+    private static boolean redefinesExpression(Slot slot) {
+        return slot.definition() != null && slot.column().generated();
+    }
+
+    private ColumnOrigin origin(Slot slot, MySqlColumn column, boolean inputsChanged) {
+        MySqlColumn old = slot.old();
+        if (old != null) {
+            boolean kept = Widening.keepsValues(old, column, session) && !(column.generated() && inputsChanged);
+            return kept ? new ColumnOrigin.Kept(old.name()) : new ColumnOrigin.Converted(old.name());
+        }
+        boolean retouched = Clause.all(clauses, Clause.Retouch.class).stream()
+                .anyMatch(retouch -> retouch.name().equalsIgnoreCase(column.name()));
+        return retouched
+                ? new ColumnOrigin.Computed()
+                : Defaults.origin(
+                        column, requireNonNull(slot.definition()).draft().defaultValue(), session);
+    }
+}

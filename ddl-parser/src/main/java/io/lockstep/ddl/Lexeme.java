@@ -1,0 +1,71 @@
+package io.lockstep.ddl;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * A piece of a statement.
+ *
+ * @param text with quotes and escapes undone; the bare digits of HEX and BITS
+ * @param inner what a GROUP or an OPAQUE holds
+ */
+record Lexeme(Kind kind, String text, List<Lexeme> inner) {
+    enum Kind {
+        /** A keyword or an unquoted name. */
+        WORD,
+        NAME,
+        STRING,
+        NUMBER,
+        HEX,
+        BITS,
+        SYMBOL,
+        /** A pair of brackets. */
+        GROUP,
+        /** An expression or a default value, which the grammar does not look into. */
+        OPAQUE
+    }
+
+    static Lexeme of(Kind kind, String text) {
+        return new Lexeme(kind, text, List.of());
+    }
+
+    static Lexeme holding(Kind kind, List<Lexeme> inner) {
+        return new Lexeme(kind, "", inner);
+    }
+
+    /** The keyword or symbol in upper case; empty for anything else. */
+    String keyword() {
+        return kind == Kind.WORD || kind == Kind.SYMBOL ? text.toUpperCase(Locale.ROOT) : "";
+    }
+
+    boolean is(String keyword) {
+        return keyword().equals(keyword);
+    }
+
+    boolean isName() {
+        return kind == Kind.WORD || kind == Kind.NAME;
+    }
+
+    boolean isGroup() {
+        return kind == Kind.GROUP;
+    }
+
+    /** Text that reads back as these lexemes under the default {@code sql_mode}. */
+    static String sql(List<Lexeme> lexemes) {
+        return lexemes.stream().map(Lexeme::spelling).collect(joining(" "));
+    }
+
+    private String spelling() {
+        return switch (kind) {
+            case WORD, NUMBER, SYMBOL -> text;
+            case NAME -> "`" + text.replace("`", "``") + "`";
+            case STRING -> "'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
+            case HEX -> "0x" + text;
+            case BITS -> "0b" + text;
+            case GROUP -> "(" + sql(inner) + ")";
+            case OPAQUE -> sql(inner);
+        };
+    }
+}

@@ -1,0 +1,243 @@
+package io.lockstep.ddl;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lockstep.model.Change;
+import io.lockstep.model.ColumnOrigin;
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableShape;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+
+/** Applies one statement to a schema, and gathers what it does to the replicated tables. */
+final class SchemaEdit {
+    private final MySqlSchema before;
+    private final Session session;
+    private final Predicate<TableId> replicated;
+    private final BiPredicate<TableId, String> replicatedColumn;
+    private final Map<TableId, MySqlTable> tables;
+    private final Map<String, String> databases;
+    private final List<SchemaChange> changes = new ArrayList<>();
+    private final Set<TableId> unknown = new LinkedHashSet<>();
+
+    SchemaEdit(
+            MySqlSchema before,
+            Session session,
+            Predicate<TableId> replicated,
+            BiPredicate<TableId, String> replicatedColumn) {
+        this.before = before;
+        this.session = session;
+        this.replicated = replicated;
+        this.replicatedColumn = replicatedColumn;
+        this.tables = new TreeMap<>(MySqlSchema.BY_NAME);
+        this.tables.putAll(before.tables());
+        this.databases = new HashMap<>(before.databases());
+    }
+
+    Outcome apply(Statement statement) {
+        if (statement instanceof Statement.CreateTable create) {
+            create(create.table(), create.ifMissing(), () -> edit(TableEdit.blank(create.table()), create.clauses())
+                    .after());
+        } else if (statement instanceof Statement.CreateLike like) {
+            create(like.table(), like.ifMissing(), () -> definition(like.original())
+                    .copy(like.table(), List.of()));
+        } else if (statement instanceof Statement.AlterTable alter) {
+            alter(alter.table(), alter.clauses());
+        } else if (statement instanceof Statement.RenameTables rename) {
+            rename(rename.steps());
+        } else if (statement instanceof Statement.DropTables drop) {
+            drop.tables().forEach(this::drop);
+        } else if (statement instanceof Statement.TruncateTable truncate && tables.containsKey(truncate.table())) {
+            changes.add(new SchemaChange.Truncate(truncate.table()));
+        } else if (statement instanceof Statement.RepairTables repair) {
+            repair.tables().stream()
+                    .filter(id ->
+                            tables.containsKey(id) && !definition(id).engine().equalsIgnoreCase("InnoDB"))
+                    .forEach(id -> changes.add(new Change.Owe(id, "REPAIR TABLE may have removed rows")));
+        } else {
+            database(statement);
+        }
+        return new Outcome(
+                new MySqlSchema(tables, databases),
+                List.copyOf(changes),
+                tables.values().stream()
+                        .filter(table -> !table.equals(before.tables().get(table.id())))
+                        .toList(),
+                before.tables().keySet().stream()
+                        .filter(id -> !tables.containsKey(id))
+                        .sorted(MySqlSchema.BY_NAME)
+                        .toList(),
+                unknown.stream().filter(replicated).toList());
+    }
+
+    private void database(Statement statement) {
+        if (statement instanceof Statement.CreateDatabase create) {
+            if (!create.ifMissing() || !databases.containsKey(create.name())) {
+                encode(create.name(), create.encoding());
+            }
+        } else if (statement instanceof Statement.AlterDatabase alter) {
+            if (!alter.encoding().equals(Encoding.INHERITED)) {
+                encode(alter.name(), alter.encoding());
+            }
+        } else if (statement instanceof Statement.DropDatabase drop) {
+            databases.remove(drop.name());
+            List.copyOf(tables.keySet()).stream()
+                    .filter(id -> id.namespace().equals(drop.name()))
+                    .forEach(this::drop);
+        }
+    }
+
+    private void encode(String database, Encoding encoding) {
+        try {
+            databases.put(database, encoding.resolve(session::serverCollation, session));
+        } catch (Undecidable unknownCharset) {
+            databases.remove(database);
+        }
+    }
+
+    private void create(TableId id, boolean ifMissing, Supplier<MySqlTable> definition) {
+        if (ifMissing && tables.containsKey(id)) {
+            return;
+        }
+        drop(id);
+        try {
+            MySqlTable table = definition.get();
+            put(table);
+            changes.add(new SchemaChange.Create(shape(table), TableEdit.storesRows(table)));
+        } catch (Undecidable undecidable) {
+            unknown.add(id);
+        }
+    }
+
+    private void alter(TableId id, List<Clause> clauses) {
+        try {
+            MySqlTable old = definition(id);
+            TableEdit edit = edit(old, clauses);
+            changes.addAll(edit.rowChanges(name -> replicatedColumn.test(id, name)));
+            editKeys(key -> ForeignKeyEdit.followColumns(key, id, edit.columns()));
+            put(edit.after());
+            reshape(shape(old), edit.after(), edit.origins());
+        } catch (Undecidable undecidable) {
+            drop(id);
+            unknown.add(id);
+        }
+        Clause.last(clauses, Clause.Exchange.class)
+                .map(Clause.Exchange::other)
+                .filter(tables::containsKey)
+                .ifPresent(other -> changes.add(new Change.Owe(other, "EXCHANGE PARTITION replaced its rows")));
+        Clause.last(clauses, Clause.RenameTable.class)
+                .filter(rename -> !rename.to().equals(id))
+                .ifPresent(rename -> rename(List.of(new SchemaChange.Rename(id, rename.to()))));
+    }
+
+    /** Adds an ALTER unless the replica has nothing to do. The values of an excluded column are not in the replica. */
+    private void reshape(TableShape old, MySqlTable table, Map<String, ColumnOrigin> all) {
+        TableShape shape = shape(table);
+        List<ColumnOrigin> origins = shape.names().stream()
+                .map(name -> requireNonNull(all.get(name)))
+                .map(origin -> isExcluded(origin, old) ? new ColumnOrigin.Computed() : origin)
+                .toList();
+        if (!shape.equals(old)
+                || !origins.equals(
+                        old.names().stream().map(ColumnOrigin.Kept::new).toList())) {
+            changes.add(new SchemaChange.Alter(shape, origins));
+        }
+    }
+
+    private static boolean isExcluded(ColumnOrigin origin, TableShape old) {
+        return (origin instanceof ColumnOrigin.Kept kept
+                        && old.column(kept.name()).isEmpty())
+                || (origin instanceof ColumnOrigin.Converted converted
+                        && old.column(converted.name()).isEmpty());
+    }
+
+    private void rename(List<SchemaChange.Rename> steps) {
+        // The shapes that the replica has, which other column lists may cut differently under the new names.
+        Map<TableId, TableShape> moved = new LinkedHashMap<>();
+        for (int i = 0; i < steps.size(); i++) {
+            SchemaChange.Rename step = steps.get(i);
+            TableShape shape = moved.remove(step.from());
+            drop(step.to());
+            moved.remove(step.to());
+            if (!replicated.test(destination(step.to(), steps.subList(i + 1, steps.size())))) {
+                drop(step.from());
+            }
+            MySqlTable table = tables.remove(step.from());
+            unknown.remove(step.from());
+            if (table == null) {
+                unknown.add(step.to());
+            } else {
+                changes.add(step);
+                moved.put(step.to(), (shape == null ? shape(table) : shape).renamed(step.to()));
+                tables.put(
+                        step.to(),
+                        table.copy(
+                                step.to(),
+                                table.foreignKeys().stream()
+                                        .map(key -> ForeignKeyEdit.followOwner(key, step.from(), step.to()))
+                                        .toList()));
+            }
+            editKeys(key -> key.parent().equals(step.from()) ? key.to(step.to(), key.parentColumns()) : key);
+        }
+        moved.forEach((id, shape) -> reshape(
+                shape,
+                definition(id),
+                definition(id).columns().stream()
+                        .map(MySqlColumn::name)
+                        .collect(Collectors.toMap(name -> name, ColumnOrigin.Kept::new))));
+    }
+
+    private static TableId destination(TableId start, List<SchemaChange.Rename> steps) {
+        TableId at = start;
+        for (SchemaChange.Rename step : steps) {
+            at = step.from().equals(at) ? step.to() : at;
+        }
+        return at;
+    }
+
+    private void drop(TableId id) {
+        if (tables.remove(id) != null) {
+            changes.add(new SchemaChange.Drop(id));
+        }
+    }
+
+    private void put(MySqlTable table) {
+        tables.put(table.id(), table);
+        editKeys(key -> tables.containsKey(key.parent()) ? ForeignKeyEdit.spelled(key, definition(key.parent())) : key);
+    }
+
+    private void editKeys(UnaryOperator<MySqlForeignKey> edit) {
+        tables.replaceAll((id, table) -> table.foreignKeys().isEmpty()
+                ? table
+                : table.copy(id, table.foreignKeys().stream().map(edit).toList()));
+    }
+
+    private TableEdit edit(MySqlTable table, List<Clause> clauses) {
+        return new TableEdit(table, clauses, () -> known(databases, table.id().namespace()), session);
+    }
+
+    private MySqlTable definition(TableId id) {
+        return known(tables, id);
+    }
+
+    private static <K, V> V known(Map<K, V> definitions, K name) {
+        return Optional.ofNullable(definitions.get(name)).orElseThrow(() -> new Undecidable(name + " is not followed"));
+    }
+
+    private TableShape shape(MySqlTable table) {
+        return table.shape(name -> replicatedColumn.test(table.id(), name));
+    }
+}

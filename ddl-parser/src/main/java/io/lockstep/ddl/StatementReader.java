@@ -1,0 +1,182 @@
+package io.lockstep.ddl;
+
+import io.lockstep.ddl.Lexeme.Kind;
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.TableId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Tells by its leading keywords whether a statement can change a table, and reads it only if so. */
+final class StatementReader {
+    private static final Set<String> VERBS = Set.of("CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE", "REPAIR");
+    private static final Set<String> TABLES = Set.of("TABLE", "TABLES");
+    private static final Set<String> DATABASES = Set.of("DATABASE", "SCHEMA");
+    private static final Set<String> INDEX_KINDS = Set.of("UNIQUE", "FULLTEXT", "SPATIAL");
+    private static final Set<String> DATABASE_OPTIONS = Set.of("DEFAULT", "CHARACTER", "CHAR", "COLLATE", "READ");
+
+    private final Cursor cursor;
+    private final Session session;
+    private final Predicate<TableId> replicated;
+
+    private StatementReader(Cursor cursor, Session session, Predicate<TableId> replicated) {
+        this.cursor = cursor;
+        this.session = session;
+        this.replicated = replicated;
+    }
+
+    /** Empty for routines, views, users, temporary tables and all else that leaves tables as they are. */
+    static Optional<Statement> read(String sql, Session session, Predicate<TableId> replicated) {
+        Lexer lexer = new Lexer(sql, session);
+        Lexeme verb = lexer.next();
+        if (verb == null || !VERBS.contains(verb.keyword())) {
+            return Optional.empty();
+        }
+        StatementReader reader = new StatementReader(Cursor.over(lexer), session, replicated);
+        return Optional.ofNullable(
+                switch (verb.keyword()) {
+                    case "CREATE" -> reader.create();
+                    case "ALTER" -> reader.alter();
+                    case "DROP" -> reader.drop();
+                    case "RENAME" -> reader.rename();
+                    case "TRUNCATE" -> reader.truncate();
+                    default -> reader.repair();
+                });
+    }
+
+    private @Nullable Statement create() {
+        // Some forks have this form, which drops a table.
+        cursor.require(!cursor.at("OR", "REPLACE", "TABLE"));
+        if (cursor.take("TABLE")) {
+            return createTable(cursor.take("IF", "NOT", "EXISTS"));
+        }
+        if (cursor.takeAny(DATABASES)) {
+            boolean ifMissing = cursor.take("IF", "NOT", "EXISTS");
+            return new Statement.CreateDatabase(session.fold(cursor.name()), ifMissing, databaseEncoding());
+        }
+        boolean unique = cursor.at("UNIQUE");
+        cursor.takeAny(INDEX_KINDS);
+        return cursor.take("INDEX") ? createIndex(unique) : null;
+    }
+
+    private @Nullable Statement createTable(boolean ifMissing) {
+        TableId table = cursor.table(session);
+        if (!replicated.test(table)) {
+            return null;
+        }
+        Cursor like = cursor.peek().isGroup() ? new Cursor(cursor.peek().inner()) : cursor;
+        return like.take("LIKE")
+                ? new Statement.CreateLike(table, ifMissing, like.table(session))
+                : new Statement.CreateTable(table, ifMissing, new ClauseReader(cursor, session).ofCreate());
+    }
+
+    private @Nullable Statement createIndex(boolean unique) {
+        String name = cursor.name();
+        cursor.until(() -> cursor.at("ON"));
+        TableId table = on();
+        if (!replicated.test(table)) {
+            return null;
+        }
+        List<Lexeme> clause = List.of(
+                Lexeme.of(Kind.WORD, "ADD"),
+                Lexeme.of(Kind.WORD, unique ? "UNIQUE" : "INDEX"),
+                Lexeme.of(Kind.NAME, name),
+                Lexeme.holding(Kind.GROUP, cursor.group()));
+        return new Statement.AlterTable(table, DefinitionReader.read(clause, session));
+    }
+
+    private TableId on() {
+        cursor.require(cursor.take("ON"));
+        return cursor.table(session);
+    }
+
+    private @Nullable Statement alter() {
+        // Some forks have these forms, and IGNORE deletes rows.
+        cursor.require(!cursor.at("IGNORE") && !cursor.at("ONLINE"));
+        if (cursor.take("TABLE")) {
+            TableId table = cursor.table(session);
+            ClauseReader clauses = new ClauseReader(cursor, session);
+            return new Statement.AlterTable(table, replicated.test(table) ? clauses.ofAlter() : clauses.ofOutsider());
+        }
+        if (!cursor.takeAny(DATABASES)) {
+            return null;
+        }
+        boolean unnamed = DATABASE_OPTIONS.contains(cursor.peek().keyword())
+                || cursor.peek(1).is("=")
+                || cursor.peek(1).kind() == Kind.STRING
+                || (cursor.at("CHARSET")
+                        && !DATABASE_OPTIONS.contains(cursor.peek(1).keyword()));
+        return new Statement.AlterDatabase(
+                session.fold(unnamed ? session.database() : cursor.name()), databaseEncoding());
+    }
+
+    private Encoding databaseEncoding() {
+        Encoding encoding = Encoding.INHERITED;
+        while (!cursor.done()) {
+            Optional<Encoding> option = Encoding.read(cursor);
+            if (option.isPresent()) {
+                encoding = encoding.and(option.get());
+            } else {
+                cursor.next();
+            }
+        }
+        return encoding;
+    }
+
+    private @Nullable Statement drop() {
+        if (cursor.takeAny(TABLES)) {
+            cursor.take("IF", "EXISTS");
+            List<TableId> tables = tables();
+            cursor.takeAny(Set.of("RESTRICT", "CASCADE"));
+            return whole(new Statement.DropTables(tables));
+        }
+        if (cursor.takeAny(DATABASES)) {
+            cursor.take("IF", "EXISTS");
+            return whole(new Statement.DropDatabase(session.fold(cursor.name())));
+        }
+        if (!cursor.take("INDEX")) {
+            return null;
+        }
+        Clause clause = new Clause.DropIndex(cursor.name());
+        return new Statement.AlterTable(on(), List.of(clause));
+    }
+
+    private @Nullable Statement rename() {
+        if (!cursor.takeAny(TABLES)) {
+            return null;
+        }
+        List<SchemaChange.Rename> steps = new ArrayList<>();
+        do {
+            TableId from = cursor.table(session);
+            cursor.require(cursor.take("TO"));
+            steps.add(new SchemaChange.Rename(from, cursor.table(session)));
+        } while (cursor.take(","));
+        return whole(new Statement.RenameTables(steps));
+    }
+
+    private Statement truncate() {
+        cursor.take("TABLE");
+        return whole(new Statement.TruncateTable(cursor.table(session)));
+    }
+
+    private Statement repair() {
+        cursor.require(cursor.takeAny(TABLES));
+        return new Statement.RepairTables(tables());
+    }
+
+    private List<TableId> tables() {
+        List<TableId> tables = new ArrayList<>();
+        do {
+            tables.add(cursor.table(session));
+        } while (cursor.take(","));
+        return tables;
+    }
+
+    private Statement whole(Statement statement) {
+        cursor.require(cursor.done());
+        return statement;
+    }
+}

@@ -1,0 +1,106 @@
+package io.lockstep.ddl;
+
+import io.lockstep.model.Change;
+import io.lockstep.model.ColumnOrigin;
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.TableId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** One table after the clauses of a statement, still under its old name. */
+final class TableEdit {
+    /** Engines that hold just the rows written to them. The others drop rows, or show those of other tables. */
+    private static final Set<String> STORING_ENGINES =
+            Set.of("innodb", "myisam", "memory", "heap", "archive", "csv", "rocksdb", "ndb", "ndbcluster");
+
+    private final MySqlTable before;
+    private final List<Clause> clauses;
+    private final ColumnEdit columns;
+    private final MySqlTable after;
+
+    TableEdit(MySqlTable before, List<Clause> clauses, Supplier<String> databaseCollation, Session session) {
+        Clause.last(clauses, Clause.Obscure.class).ifPresent(obscure -> {
+            throw new Undecidable(obscure.why());
+        });
+        this.before = before;
+        this.clauses = clauses;
+        String collation = collation(before, clauses, databaseCollation, session);
+        String engine = Clause.last(clauses, Clause.Engine.class)
+                .map(Clause.Engine::name)
+                .orElse(before.engine());
+        this.columns = new ColumnEdit(before.columns(), clauses, collation, session);
+        List<MySqlIndex> indexes = IndexEdit.apply(before, clauses, columns);
+        List<String> primaryKey = indexes.stream()
+                .filter(MySqlIndex::primary)
+                .flatMap(index -> index.columns().stream())
+                .toList();
+        this.after = new MySqlTable(
+                before.id(),
+                columns.columns(primaryKey),
+                collation,
+                engine,
+                indexes,
+                // MyISAM takes foreign keys and forgets them.
+                engine.equalsIgnoreCase("MyISAM") ? List.of() : ForeignKeyEdit.apply(before, clauses, columns),
+                PartitionEdit.apply(before.partitioning(), clauses));
+    }
+
+    /** What CREATE TABLE starts from. */
+    static MySqlTable blank(TableId id) {
+        return new MySqlTable(id, List.of(), "", "InnoDB", List.of(), List.of(), null);
+    }
+
+    static boolean storesRows(MySqlTable table) {
+        return STORING_ENGINES.contains(table.engine().toLowerCase(Locale.ROOT));
+    }
+
+    private static String collation(
+            MySqlTable before, List<Clause> clauses, Supplier<String> database, Session session) {
+        Encoding encoding = Encoding.INHERITED;
+        for (Clause clause : clauses) {
+            if (clause instanceof Clause.DefaultEncoding option) {
+                encoding = encoding.and(option.encoding());
+            } else if (clause instanceof Clause.Convert convert) {
+                encoding = encoding.and(convert.encoding());
+            }
+        }
+        if ("default".equals(encoding.charset())) {
+            return new Encoding(null, encoding.collation()).resolve(database, session);
+        }
+        return encoding.resolve(before.columns().isEmpty() ? database : before::collation, session);
+    }
+
+    MySqlTable after() {
+        return after;
+    }
+
+    ColumnEdit columns() {
+        return columns;
+    }
+
+    Map<String, ColumnOrigin> origins() {
+        return columns.origins(after.columns(), before);
+    }
+
+    /** What became of whole rows. */
+    List<SchemaChange> rowChanges(Predicate<String> replicated) {
+        List<SchemaChange> changes = new ArrayList<>(PartitionEdit.lostRows(before, clauses, replicated));
+        for (Clause clause : clauses) {
+            if (clause instanceof Clause.RemoveRows) {
+                changes.add(new SchemaChange.Truncate(before.id()));
+            } else if (clause instanceof Clause.ReplaceRows replace) {
+                changes.add(new Change.Owe(before.id(), replace.how() + " replaced its rows"));
+            } else if (clause instanceof Clause.Exchange) {
+                changes.add(new Change.Owe(before.id(), "EXCHANGE PARTITION replaced its rows"));
+            } else if (clause instanceof Clause.Engine && !(storesRows(before) && storesRows(after))) {
+                changes.add(new Change.Owe(before.id(), "its engine became " + after.engine()));
+            }
+        }
+        return changes;
+    }
+}

@@ -1,0 +1,13 @@
+package io.lockstep.ddl;
+
+import java.util.List;
+
+/** A statement is not understood. */
+final class Unparsable extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    /** @param near where understanding ends; nothing for the end of the statement */
+    Unparsable(List<Lexeme> near) {
+        super(near.isEmpty() ? "it ends too early" : "it is not understood near " + Lexeme.sql(near));
+    }
+}
