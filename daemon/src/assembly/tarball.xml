@@ -23,8 +23,8 @@
       <outputDirectory>monitoring</outputDirectory>
     </fileSet>
     <fileSet>
-      <directory>${project.build.directory}/licenses</directory>
-      <outputDirectory>.</outputDirectory>
+      <directory>${licenses}</directory>
+      <outputDirectory>licenses</outputDirectory>
     </fileSet>
     <fileSet>
       <directory>..</directory>
