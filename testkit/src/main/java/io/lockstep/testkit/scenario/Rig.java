@@ -1,0 +1,199 @@
+package io.lockstep.testkit.scenario;
+
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.testkit.Await;
+import io.lockstep.testkit.ClickHouseServer;
+import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.Ports;
+import io.lockstep.testkit.Scratch;
+import io.lockstep.testkit.SourceServer;
+import io.lockstep.testkit.Unchecked;
+import io.lockstep.testkit.oracle.Oracle;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/** A source, a ClickHouse and the product between them, driven from outside. It owns the two servers. */
+public final class Rig implements AutoCloseable {
+    private final Flavor flavor;
+    private final SourceServer source;
+    private final ClickHouseServer replica;
+    private final Product product;
+    private final Map<String, String> furtherSettings;
+    private final Scratch folder = new Scratch();
+    private final Map<String, String> config = new LinkedHashMap<>();
+    private final Set<String> skipped = new HashSet<>();
+    private int mark;
+
+    public Rig(Flavor flavor, Product product) {
+        this(flavor, product, Map.of(), List.of());
+    }
+
+    Rig(Flavor flavor, Product product, Map<String, String> furtherSettings, List<String> sourceArguments) {
+        this.furtherSettings = furtherSettings;
+        this.flavor = flavor;
+        this.product = product;
+        CompletableFuture<ClickHouseServer> starting = CompletableFuture.supplyAsync(ClickHouseServer::start);
+        source = flavor.start(sourceArguments.toArray(String[]::new));
+        replica = starting.join();
+    }
+
+    public Flavor flavor() {
+        return flavor;
+    }
+
+    public SourceServer source() {
+        return source;
+    }
+
+    public ClickHouseServer replica() {
+        return replica;
+    }
+
+    public Product product() {
+        return product;
+    }
+
+    /** No daemon, empty servers, and the least configuration. Call it before each use. */
+    public void reset() {
+        product.kill();
+        product.clearLog();
+        source.reset();
+        replica.reset();
+        skipped.clear();
+        mark = 0;
+        source.sql(
+                "CREATE TABLE parity_mark (id int PRIMARY KEY, n int NOT NULL); INSERT INTO parity_mark VALUES (1, 0)");
+        config.clear();
+        config.putAll(flavor.settings());
+        configure("name", "parity");
+        configure("database.hostname", source.host());
+        configure("database.port", source.port());
+        configure("database.user", source.user());
+        configure("database.password", source.password());
+        configure("clickhouse.server.url", replica.host());
+        configure("clickhouse.server.port", replica.port());
+        configure("clickhouse.server.user", replica.user());
+        configure("clickhouse.server.password", replica.password());
+        configure("cli.port", Ports.free());
+        configure("metrics.port", Ports.free());
+        config.putAll(furtherSettings);
+    }
+
+    /** A setting for the next start. */
+    public void configure(String key, Object value) {
+        config.put(key, value.toString());
+    }
+
+    /** From the next start, the daemon reaches ClickHouse through a proxy on this loopback port. */
+    public void routeReplicaThrough(int port) {
+        configure("clickhouse.server.url", Ports.LOOPBACK);
+        configure("clickhouse.server.port", port);
+    }
+
+    public Map<String, String> settings() {
+        return Map.copyOf(config);
+    }
+
+    public Path configFile() {
+        return folder.write(
+                "lockstep.yml",
+                config.entrySet().stream()
+                        .map(entry -> entry.getKey() + ": '" + entry.getValue().replace("'", "''") + "'\n")
+                        .collect(joining()));
+    }
+
+    /** Leaves {@code database.table} or {@code database.table.column} out of the comparison. */
+    public void skip(String name) {
+        skipped.add(name);
+    }
+
+    public void launch() {
+        product.launch(configFile());
+    }
+
+    /** Runs another of the product's commands, with this configuration. */
+    public Outcome run(String... words) {
+        return product.run(Stream.concat(
+                        Stream.of(words), Stream.of("--config", configFile().toString()))
+                .toList());
+    }
+
+    /** Launches the daemon, and waits until the replica is equal and the stream is live. */
+    public void start() {
+        launch();
+        // The first mark may come by copy; the second comes by the stream.
+        sync();
+        writeMark();
+        await(this::checkMark);
+    }
+
+    /** Waits until a fresh source write has arrived and every table equals its source. */
+    public void sync() {
+        writeMark();
+        await(this::checkEqual);
+    }
+
+    public void await(Await.Check check) {
+        await(Await.PATIENCE, check);
+    }
+
+    /** As {@link Await#untilAsserted}, but gives up at once if the daemon dies. */
+    public void await(Duration patience, Await.Check check) {
+        Await.untilAsserted(patience, () -> {
+            if (product.hasDied()) {
+                throw new Await.Hopeless("the daemon ended by itself");
+            }
+            check.run();
+        });
+    }
+
+    public void writeMark() {
+        mark++;
+        Unchecked.run(() -> {
+            try (Connection connection = source.connect();
+                    Statement statement = connection.createStatement()) {
+                statement.execute("UPDATE parity_mark SET n = " + mark);
+            }
+        });
+    }
+
+    public boolean markHasArrived() {
+        return replica.sql("SELECT n FROM app.parity_mark FINAL").equals(Integer.toString(mark));
+    }
+
+    public void checkMark() {
+        if (!markHasArrived()) {
+            throw new AssertionError("the stream did not reach the last source write");
+        }
+    }
+
+    /** Throws unless the last mark has arrived and every table equals its source. */
+    public void checkEqual() {
+        checkMark();
+        List<String> databases =
+                List.of(config.getOrDefault("database.include.list", "app").split(","));
+        List<String> differences = new Oracle(source, replica, databases, skipped).differences();
+        if (!differences.isEmpty()) {
+            throw new AssertionError(String.join("\n", differences));
+        }
+    }
+
+    @Override
+    public void close() {
+        try (folder;
+                source;
+                replica) {
+            product.kill();
+        }
+    }
+}
