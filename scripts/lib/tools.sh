@@ -23,3 +23,16 @@ need_server_tools() {
     need python3 python3
   fi
 }
+
+# run_tool CLASS ARGUMENTS...: builds the testkit when needed, then becomes that class's main method.
+run_tool() {
+  need_server_tools
+  classpath=testkit/target/classpath
+  if [ ! -f $classpath ] || [ -n "$(find pom.xml testkit/pom.xml testkit/src/main -newer $classpath)" ]; then
+    ./mvnw -q -pl testkit compile dependency:build-classpath -DincludeScope=runtime -Dmdep.outputFile=target/classpath >&2
+    touch $classpath
+  fi
+  class=$1
+  shift
+  exec java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$PWD/testkit/target/classes:$(cat $classpath)" "io.lockstep.testkit.$class" "$@"
+}
