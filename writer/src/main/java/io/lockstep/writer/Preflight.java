@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What a start would do to ClickHouse, found without changing anything. */
+/** What a start would do to ClickHouse, found without changing anything. A failure to log in is thrown. */
 public record Preflight(List<Finding> findings, List<Prospect> tables) {
     /**
      * @param action created, adopted, corrected or rebuilt, and why
@@ -47,8 +47,8 @@ public record Preflight(List<Finding> findings, List<Prospect> tables) {
                     findings.add(error(String.valueOf(halt.getMessage()), "Do that before the start."));
                 }
             });
-        } catch (Problem | Rejected problem) {
-            findings.add(error(String.valueOf(problem.getMessage()), "Check the clickhouse.server settings."));
+        } catch (Rejected rejected) {
+            findings.add(error(String.valueOf(rejected.getMessage()), "Check the overrides and the user's profile."));
         }
         return new Preflight(findings, tables);
     }
