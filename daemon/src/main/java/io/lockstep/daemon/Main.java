@@ -2,6 +2,7 @@ package io.lockstep.daemon;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lockstep.daemon.cli.CheckCommand;
 import io.lockstep.daemon.cli.StatusCommand;
 import io.lockstep.daemon.cli.Steering;
 import io.lockstep.daemon.cli.TeardownCommand;
@@ -29,6 +30,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 public final class Main {
     private static final List<Class<?>> COMMANDS = List.of(
             RunCommand.class,
+            CheckCommand.class,
             StatusCommand.class,
             Steering.Pause.class,
             Steering.Resume.class,

@@ -27,14 +27,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param pipeline the name that the daemon must have; null for any
  */
-public record Client(URI url, @Nullable Secret token, @Nullable String pipeline) {
+public record Client(
+        URI url, @Nullable Secret token, @Nullable String pipeline) {
     private static final int CONNECT_MILLIS = 5_000;
     private static final int GET_MILLIS = 30_000;
 
     public static Client of(Config config) {
         ServiceSettings service = config.service();
         String host = Set.of("0.0.0.0", "::", "[::]").contains(service.address()) ? "127.0.0.1" : service.address();
-        return new Client(Port.url(host, service.port()), service.token(), config.settings().name());
+        return new Client(
+                Port.url(host, service.port()),
+                service.token(),
+                config.settings().name());
     }
 
     public <T> T get(String path, Class<T> reply) {
@@ -67,9 +71,8 @@ public record Client(URI url, @Nullable Secret token, @Nullable String pipeline)
     }
 
     private HttpURLConnection send(String path, @Nullable String body) throws IOException {
-        HttpURLConnection connection = (HttpURLConnection) URI.create(url.toString().replaceFirst("/$", "") + path)
-                .toURL()
-                .openConnection(Proxy.NO_PROXY);
+        HttpURLConnection connection = (HttpURLConnection)
+                URI.create(url.toString().replaceFirst("/$", "") + path).toURL().openConnection(Proxy.NO_PROXY);
         connection.setConnectTimeout(CONNECT_MILLIS);
         connection.setInstanceFollowRedirects(false);
         if (token != null) {

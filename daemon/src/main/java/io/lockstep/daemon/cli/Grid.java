@@ -20,6 +20,14 @@ public final class Grid {
         return String.format(Locale.ROOT, "%,d", number);
     }
 
+    public static String count(long number, String noun) {
+        return count(number) + " " + noun + (number == 1 ? "" : "s");
+    }
+
+    public static String plain(String text) {
+        return CONTROL.matcher(text).replaceAll(" ");
+    }
+
     public static String bytes(long bytes) {
         int power = Math.min(UNITS.size(), (Long.SIZE - 1 - Long.numberOfLeadingZeros(bytes)) / 10);
         return power <= 0
@@ -29,7 +37,7 @@ public final class Grid {
 
     /** Every row has as many cells as the first. */
     public Grid row(String... cells) {
-        rows.add(Stream.of(cells).map(cell -> CONTROL.matcher(cell).replaceAll(" ")).toList());
+        rows.add(Stream.of(cells).map(Grid::plain).toList());
         return this;
     }
 

@@ -2,7 +2,6 @@ package io.lockstep.daemon.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import io.lockstep.config.Verification;
 import io.lockstep.daemon.http.Json;
 import io.lockstep.daemon.http.StatusReport;
 import io.lockstep.engine.Status;
@@ -62,7 +61,8 @@ final class StatusText {
 
     private static String debt(Status.Owed debt) {
         return debt.paying()
-                ? debt.reason() + " (" + Grid.count(debt.rowsDone()) + " of about " + Grid.count(debt.rowsEstimated()) + ")"
+                ? debt.reason() + " (" + Grid.count(debt.rowsDone()) + " of about " + Grid.count(debt.rowsEstimated())
+                        + ")"
                 : debt.reason();
     }
 }

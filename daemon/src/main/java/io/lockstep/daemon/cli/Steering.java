@@ -74,7 +74,8 @@ public final class Steering {
         @Override
         protected int run(Client client, PrintWriter out) {
             Api.Reloaded reloaded = client.post("/api/reload", Map.of(), Api.Reloaded.class);
-            out.println("Applied: " + (reloaded.applied().isEmpty() ? "nothing" : String.join(", ", reloaded.applied())));
+            out.println(
+                    "Applied: " + (reloaded.applied().isEmpty() ? "nothing" : String.join(", ", reloaded.applied())));
             if (reloaded.needRestart().isEmpty()) {
                 return 0;
             }

@@ -58,7 +58,8 @@ public final class Guard implements Handler {
     }
 
     private static void requireToken(Context request, Secret token) {
-        if (!MessageDigest.isEqual(presented(request).getBytes(UTF_8), token.reveal().getBytes(UTF_8))) {
+        if (!MessageDigest.isEqual(
+                presented(request).getBytes(UTF_8), token.reveal().getBytes(UTF_8))) {
             request.header("WWW-Authenticate", "Bearer");
             throw new UnauthorizedResponse("The token is missing or wrong. Send cli.token as 'Authorization: Bearer'.");
         }

@@ -48,8 +48,8 @@ public final class Json {
             return Optional.ofNullable(MAPPER.readValue(body.isBlank() ? "{}" : body, type))
                     .orElseThrow(() -> new BadRequestResponse("The body must be a JSON object."));
         } catch (UnrecognizedPropertyException e) {
-            throw new BadRequestResponse(
-                    "The body has the unknown field '" + e.getPropertyName() + "'. Use " + e.getKnownPropertyIds() + ".");
+            throw new BadRequestResponse("The body has the unknown field '" + e.getPropertyName() + "'. Use "
+                    + e.getKnownPropertyIds() + ".");
         } catch (MismatchedInputException e) {
             throw new BadRequestResponse(
                     e.getPath().isEmpty()

@@ -88,7 +88,8 @@ public final class Metrics implements Handler {
     }
 
     private void counter(String name, String help, ToLongFunction<Status.Counts> value, String... tags) {
-        FunctionCounter.builder("lockstep." + name, this, metrics -> (double) value.applyAsLong(metrics.scraped.counts()))
+        FunctionCounter.builder(
+                        "lockstep." + name, this, metrics -> (double) value.applyAsLong(metrics.scraped.counts()))
                 .description(help)
                 .tag("pipeline", pipeline)
                 .tags(tags)

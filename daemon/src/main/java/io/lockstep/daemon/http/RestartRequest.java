@@ -26,7 +26,8 @@ public record RestartRequest(@Nullable JsonNode position, boolean acceptGap) {
         if (position.isObject() && !position.isEmpty()) {
             return Optional.of(ofObject(position));
         }
-        if (position.isIntegralNumber() || (position.isTextual() && !position.asText().isBlank())) {
+        if (position.isIntegralNumber()
+                || (position.isTextual() && !position.asText().isBlank())) {
             return Optional.of(ofText(position.asText().strip()));
         }
         throw new Problem.Refusal("The position " + position + " is malformed. Give the object that the status"

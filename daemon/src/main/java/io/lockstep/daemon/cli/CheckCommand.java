@@ -1,0 +1,130 @@
+package io.lockstep.daemon.cli;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import io.lockstep.config.Config;
+import io.lockstep.config.Settings;
+import io.lockstep.daemon.service.Sources;
+import io.lockstep.model.Finding;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.model.source.Source;
+import io.lockstep.model.source.Source.TableSurvey;
+import io.lockstep.writer.Preflight;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "check",
+        description = "Tests both connections, grants and settings, and shows what would be replicated."
+                + " Changes nothing. Exits 1 if something stands in the way.")
+public final class CheckCommand implements Callable<Integer> {
+    @Mixin
+    private final ConfigOption option = new ConfigOption();
+
+    @Option(names = "--show-ddl", description = "Also prints the statements that ClickHouse would be sent.")
+    private boolean showDdl;
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    private final List<Finding> findings = new ArrayList<>();
+    private final List<String> failures = new ArrayList<>();
+
+    @Override
+    public Integer call() {
+        PrintWriter out = requireNonNull(spec).commandLine().getOut();
+        Config config = option.origin().load();
+        Settings settings = config.settings();
+        List<TableSurvey> tables = attempt(() -> examine(settings)).orElse(List.of());
+        attempt(() -> Preflight.run(
+                        settings, tables.stream().map(TableSurvey::shape).toList()))
+                .ifPresent(replica -> {
+                    findings.addAll(replica.findings());
+                    printTables(tables, replica.tables(), out);
+                });
+        config.warnings().forEach(warning -> out.println("WARNING  " + Grid.plain(warning)));
+        findings.forEach(finding -> print(finding, out));
+        if (!failures.isEmpty()) {
+            throw new Problem.Refusal(String.join("\n", failures));
+        }
+        long errors = findings.stream()
+                .filter(finding -> finding.severity() == Finding.Severity.ERROR)
+                .count();
+        out.println(errors == 0 ? "Ready to run." : "Not ready: fix " + Grid.count(errors, "error") + " first.");
+        return errors == 0 ? 0 : 1;
+    }
+
+    private List<TableSurvey> examine(Settings settings) {
+        Source source = Sources.of(settings);
+        findings.addAll(source.check());
+        List<TableSurvey> tables = source.survey();
+        if (tables.isEmpty()) {
+            findings.add(new Finding(
+                    Finding.Severity.WARNING,
+                    "No table on " + settings.source() + " would be replicated now.",
+                    "Check the include and exclude lists, and what the user may read."));
+        }
+        return tables;
+    }
+
+    /** One server that cannot be used does not hide what is wrong with the other. */
+    private <T> Optional<T> attempt(Supplier<T> examination) {
+        try {
+            return Optional.of(examination.get());
+        } catch (Problem problem) {
+            failures.add(String.valueOf(problem.getMessage()));
+            return Optional.empty();
+        }
+    }
+
+    private void printTables(List<TableSurvey> tables, List<Preflight.Prospect> prospects, PrintWriter out) {
+        if (tables.isEmpty()) {
+            return;
+        }
+        Map<TableId, Preflight.Prospect> bySource =
+                prospects.stream().collect(toMap(Preflight.Prospect::source, prospect -> prospect));
+        Grid grid = new Grid().row("TABLE", "ROWS", "SIZE", "REPLICA", "WOULD BE");
+        for (TableSurvey table : tables) {
+            Preflight.Prospect prospect = bySource.get(table.shape().id());
+            grid.row(
+                    table.shape().id().toString(),
+                    Grid.count(table.rows()),
+                    Grid.bytes(table.bytes()),
+                    prospect == null ? "" : prospect.replica().toString(),
+                    prospect == null ? "refused: see below" : prospect.action());
+        }
+        out.printf(
+                "%s%n%s, about %s and %s by the source's statistics.%n%n",
+                grid,
+                Grid.count(tables.size(), "table"),
+                Grid.count(tables.stream().mapToLong(TableSurvey::rows).sum(), "row"),
+                Grid.bytes(tables.stream().mapToLong(TableSurvey::bytes).sum()));
+        if (showDdl) {
+            prospects.forEach(prospect -> prospect.statements().forEach(sql -> out.printf("%s;%n%n", sql)));
+        }
+        for (TableSurvey table : tables) {
+            table.remarks()
+                    .forEach(remark ->
+                            out.println(Grid.plain("COSTLY   " + table.shape().id() + ": " + remark)));
+        }
+    }
+
+    private static void print(Finding finding, PrintWriter out) {
+        out.printf(
+                "%-7s  %s%n         Fix: %s%n",
+                finding.severity(), Grid.plain(finding.problem()), Grid.plain(finding.fix()));
+    }
+}
