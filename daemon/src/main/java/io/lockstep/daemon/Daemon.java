@@ -2,6 +2,7 @@ package io.lockstep.daemon;
 
 import io.lockstep.config.Config;
 import io.lockstep.config.ServiceSettings;
+import io.lockstep.daemon.altinity.StatusView;
 import io.lockstep.daemon.http.Port;
 import io.lockstep.daemon.http.Trend;
 import io.lockstep.daemon.service.ConfigOrigin;
@@ -21,11 +22,13 @@ public final class Daemon implements AutoCloseable {
 
     private final Pipeline pipeline;
     private final Trend trend;
+    private final StatusView view;
     private final List<Port> ports;
 
     private Daemon(Pipeline pipeline, Trend trend, List<Port> ports) {
         this.pipeline = pipeline;
         this.trend = trend;
+        this.view = new StatusView(pipeline.config(), pipeline.control());
         this.ports = ports;
     }
 
@@ -98,6 +101,7 @@ public final class Daemon implements AutoCloseable {
         try {
             stopPipeline.run();
         } finally {
+            view.close();
             trend.close();
             ports.forEach(Port::close);
         }

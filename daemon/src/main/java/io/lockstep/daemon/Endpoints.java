@@ -2,6 +2,9 @@ package io.lockstep.daemon;
 
 import io.javalin.config.RoutesConfig;
 import io.lockstep.config.Config;
+import io.lockstep.config.Takeover;
+import io.lockstep.daemon.altinity.LegacyMetrics;
+import io.lockstep.daemon.altinity.LegacyRoutes;
 import io.lockstep.daemon.http.Api;
 import io.lockstep.daemon.http.Guard;
 import io.lockstep.daemon.http.Metrics;
@@ -26,6 +29,7 @@ final class Endpoints {
         Config config = pipeline.config();
         routes.before(new Guard(config.settings().name(), config.service().token()));
         new Api(pipeline, trend).addTo(routes);
+        new LegacyRoutes(pipeline).addTo(routes);
         Page.addTo(routes);
         metricsOnly(routes);
     }
@@ -37,6 +41,10 @@ final class Endpoints {
     private synchronized Metrics metrics() {
         if (metrics == null) {
             metrics = new Metrics(pipeline.config().settings().name(), pipeline.control());
+            Takeover takeover = pipeline.config().takeover();
+            if (takeover != null) {
+                metrics.add(new LegacyMetrics(takeover.topicPrefix(), pipeline.control()));
+            }
         }
         return metrics;
     }

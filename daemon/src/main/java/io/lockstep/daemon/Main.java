@@ -2,6 +2,7 @@ package io.lockstep.daemon;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lockstep.daemon.altinity.ClientCommand;
 import io.lockstep.daemon.cli.CheckCommand;
 import io.lockstep.daemon.cli.StatusCommand;
 import io.lockstep.daemon.cli.Steering;
@@ -10,6 +11,7 @@ import io.lockstep.model.Problem;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.util.List;
+import java.util.stream.Stream;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -37,7 +39,8 @@ public final class Main {
             Steering.Restart.class,
             Steering.Reload.class,
             Steering.SkipDdl.class,
-            TeardownCommand.class);
+            TeardownCommand.class,
+            ClientCommand.class);
 
     private Main() {}
 
@@ -67,6 +70,9 @@ public final class Main {
     private static String[] withCommand(String[] args) {
         if (args.length == 0) {
             return new String[] {"run"};
+        }
+        if (ClientCommand.beginsWith(args[0])) {
+            return Stream.concat(Stream.of(ClientCommand.NAME), Stream.of(args)).toArray(String[]::new);
         }
         boolean file = !args[0].startsWith("-") && (args[0].contains(".") || args[0].contains("/"));
         return file ? new String[] {"run", "--config", args[0]} : args;

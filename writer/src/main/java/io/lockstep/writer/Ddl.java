@@ -31,6 +31,10 @@ public record Ddl(@Nullable String cluster) {
                 + clause("COMMENT", table.comment().isEmpty() ? "" : literal(table.comment())));
     }
 
+    public Step view(TableId name, String query) {
+        return new Step("CREATE OR REPLACE VIEW " + quote(name) + onCluster() + " AS " + query);
+    }
+
     public Step rename(TableId from, TableId to) {
         return new Step("RENAME TABLE IF EXISTS " + quote(from) + " TO " + quote(to) + onCluster());
     }

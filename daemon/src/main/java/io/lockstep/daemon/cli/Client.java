@@ -42,26 +42,39 @@ public record Client(
     }
 
     public <T> T get(String path, Class<T> reply) {
-        return call(path, null, reply);
+        return json(call("GET", path, null), reply);
     }
 
     /** Waits for as long as the daemon needs. */
     public <T> T post(String path, Object body, Class<T> reply) {
-        return call(path, Json.write(body), reply);
+        return json(call("POST", path, body), reply);
     }
 
-    private <T> T call(String path, @Nullable String body, Class<T> reply) {
+    private <T> T json(String text, Class<T> reply) {
         try {
-            HttpURLConnection connection = send(path, body);
-            if (connection.getResponseCode() >= HttpURLConnection.HTTP_MULT_CHOICE) {
-                throw new Problem.Refusal(reason(connection));
-            }
             return Json.MAPPER
                     .readerFor(reply)
                     .without(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-                    .readValue(connection.getInputStream());
+                    .readValue(text);
         } catch (JsonProcessingException e) {
-            throw new Problem.Refusal("What answers at " + url + " is not Lockstep. Check cli.port or --url.", e);
+            throw notLockstep(e);
+        }
+    }
+
+    private Problem notLockstep(JsonProcessingException cause) {
+        return new Problem.Refusal("What answers at " + url + " is not Lockstep. Check cli.port or --url.", cause);
+    }
+
+    /** Sends the body as JSON, and gives the reply's text. */
+    public String call(String method, String path, @Nullable Object body) {
+        try {
+            HttpURLConnection connection = send(method, path, body == null ? null : Json.write(body));
+            if (connection.getResponseCode() >= HttpURLConnection.HTTP_MULT_CHOICE) {
+                throw new Problem.Refusal(reason(connection));
+            }
+            return new String(connection.getInputStream().readAllBytes(), UTF_8);
+        } catch (JsonProcessingException e) {
+            throw notLockstep(e);
         } catch (ConnectException e) {
             throw new Problem.Outage(
                     "Nothing answers at " + url + ". Start it with 'lockstep run', or check cli.port or --url.", e);
@@ -70,9 +83,10 @@ public record Client(
         }
     }
 
-    private HttpURLConnection send(String path, @Nullable String body) throws IOException {
+    private HttpURLConnection send(String method, String path, @Nullable String body) throws IOException {
         HttpURLConnection connection = (HttpURLConnection)
                 URI.create(url.toString().replaceFirst("/$", "") + path).toURL().openConnection(Proxy.NO_PROXY);
+        connection.setRequestMethod(method);
         connection.setConnectTimeout(CONNECT_MILLIS);
         connection.setInstanceFollowRedirects(false);
         if (token != null) {

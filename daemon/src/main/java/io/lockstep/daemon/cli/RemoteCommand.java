@@ -39,7 +39,13 @@ public abstract class RemoteCommand implements Callable<Integer> {
         return run(client(), requireNonNull(spec).commandLine().getOut());
     }
 
+    /** The daemon's address, if the command line gives it. */
+    protected @Nullable URI url() {
+        return url;
+    }
+
     private Client client() {
+        URI url = url();
         ConfigOrigin origin = config.origin();
         if (url != null) {
             if (url.getHost() == null || !String.valueOf(url.getScheme()).matches("https?")) {

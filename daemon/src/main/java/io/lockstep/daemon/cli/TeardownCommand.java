@@ -1,6 +1,5 @@
 package io.lockstep.daemon.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.lockstep.config.Settings;
@@ -8,9 +7,7 @@ import io.lockstep.daemon.service.Sources;
 import io.lockstep.model.Problem;
 import io.lockstep.model.source.Lease;
 import io.lockstep.model.source.Source;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -58,10 +55,9 @@ public final class TeardownCommand implements Callable<Integer> {
     }
 
     private static boolean ask(Settings settings, PrintWriter out) throws IOException {
-        out.print("Drop what the pipeline '" + settings.name() + "' created on " + settings.source()
-                + "? Without its slot, a later run copies every table again. [y/N] ");
-        out.flush();
-        String answer = new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
-        return answer != null && answer.strip().matches("(?i)y|yes");
+        return Prompt.agrees(
+                "Drop what the pipeline '" + settings.name() + "' created on " + settings.source()
+                        + "? Without its slot, a later run copies every table again.",
+                out);
     }
 }

@@ -6,13 +6,13 @@ import io.lockstep.engine.Control;
 import io.lockstep.engine.Status;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
 import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.prometheus.metrics.model.registry.MultiCollector;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
@@ -26,7 +26,7 @@ public final class Metrics implements Handler {
     private final String pipeline;
     private Status scraped;
 
-    public Metrics(String pipeline, Control control, MeterBinder... further) {
+    public Metrics(String pipeline, Control control) {
         this.pipeline = pipeline;
         this.control = control;
         this.scraped = control.status();
@@ -35,7 +35,10 @@ public final class Metrics implements Handler {
         bindTables();
         List.of(new JvmMemoryMetrics(), new JvmThreadMetrics(), new ProcessorMetrics(), new UptimeMetrics())
                 .forEach(binder -> binder.bindTo(registry));
-        List.of(further).forEach(binder -> binder.bindTo(registry));
+    }
+
+    public void add(MultiCollector further) {
+        registry.getPrometheusRegistry().register(further);
     }
 
     @Override
