@@ -18,8 +18,10 @@ sealed interface Clause {
 
     record DropColumn(String name) implements Clause {}
 
-    /** ALTER COLUMN, which sets a default or visibility. */
-    record Retouch(String name) implements Clause {}
+    /** ALTER COLUMN, which sets or drops a default. */
+    record ChangeDefault(String name) implements Clause {}
+
+    record Hide(String name, boolean hidden) implements Clause {}
 
     /** @param implicit whether it is there only for a foreign key */
     record AddIndex(@Nullable String name, boolean unique, List<String> columns, boolean implicit) implements Clause {}

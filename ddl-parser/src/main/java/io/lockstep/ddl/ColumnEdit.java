@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lockstep.model.ColumnOrigin;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The columns after a statement, in MySQL's order of work: old columns first, each looked up by its old name. */
 final class ColumnEdit {
+    private static final MySqlColumn GENERATED_KEY =
+            MySqlColumn.fromCatalog("my_row_id", "bigint unsigned", null, false, "auto_increment INVISIBLE");
+
     private final List<Clause> clauses;
     private final String collation;
     private final Session session;
@@ -33,23 +37,44 @@ final class ColumnEdit {
         }
     }
 
-    ColumnEdit(List<MySqlColumn> before, List<Clause> clauses, String collation, Session session) {
+    ColumnEdit(MySqlTable before, List<Clause> clauses, String collation, Session session) {
         this.clauses = clauses;
         this.collation = collation;
         this.session = session;
         this.converting = Clause.last(clauses, Clause.Convert.class).isPresent();
         List<Clause> unmatched = new ArrayList<>(
                 clauses.stream().filter(clause -> target(clause) != null).toList());
-        before.forEach(old -> carry(old, unmatched));
+        before.columns().forEach(old -> carry(old, unmatched));
         if (!unmatched.isEmpty()) {
             throw new Undecidable("there is no column " + target(unmatched.get(0)));
         }
         Clause.all(clauses, Clause.Define.class).forEach(this::place);
+        Clause.all(clauses, Clause.Hide.class).forEach(this::hide);
+        if (hasGeneratedKey(before)) {
+            // MySQL keeps that column in front, even of one that is added FIRST.
+            MySqlColumn key = before.columns().get(0);
+            slots.sort(Comparator.comparing(slot -> !key.equals(slot.old())));
+        }
         Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         if (slots.isEmpty()
                 || !slots.stream().allMatch(slot -> names.add(slot.column().name()))) {
             throw new Undecidable("a column is there already");
         }
+    }
+
+    /** Whether its key is just as {@code sql_generate_invisible_primary_key} makes it, whoever made it. */
+    private static boolean hasGeneratedKey(MySqlTable table) {
+        return table.columns().indexOf(GENERATED_KEY) == 0
+                && table.engine().equalsIgnoreCase("InnoDB")
+                && table.partitioning() == null
+                && table.indexes().stream()
+                        .anyMatch(index -> index.primary() && index.columns().equals(List.of(GENERATED_KEY.name())));
+    }
+
+    private void hide(Clause.Hide hide) {
+        slots.replaceAll(slot -> slot.formerName().equalsIgnoreCase(hide.name())
+                ? new Slot(slot.column().hidden(hide.hidden()), slot.old(), slot.definition())
+                : slot);
     }
 
     private static @Nullable String target(Clause clause) {
@@ -178,9 +203,9 @@ final class ColumnEdit {
             boolean kept = Widening.keepsValues(old, column, session) && !(column.generated() && inputsChanged);
             return kept ? new ColumnOrigin.Kept(old.name()) : new ColumnOrigin.Converted(old.name());
         }
-        boolean retouched = Clause.all(clauses, Clause.Retouch.class).stream()
-                .anyMatch(retouch -> retouch.name().equalsIgnoreCase(column.name()));
-        return retouched
+        boolean overruled = Clause.all(clauses, Clause.ChangeDefault.class).stream()
+                .anyMatch(change -> change.name().equalsIgnoreCase(column.name()));
+        return overruled
                 ? new ColumnOrigin.Computed()
                 : Defaults.origin(
                         column, requireNonNull(slot.definition()).draft().defaultValue(), session);

@@ -49,16 +49,19 @@ final class ColumnReader {
         boolean oldTimestamp = type.equals("timestamp") && !generated && !session.explicitDefaultsForTimestamp();
         boolean autoIncrement = words.contains("serial");
         boolean nullable = !autoIncrement && !oldTimestamp;
+        boolean invisible = false;
         List<Lexeme> defaultValue = List.of();
         for (ColumnConstraintContext attribute : definition.columnConstraint()) {
+            int first = attribute.getStart().getType();
             if (attribute instanceof MySqlParser.NullColumnConstraintContext nullness) {
                 nullable = nullness.nullNotnull().NOT() == null;
             } else if (attribute instanceof MySqlParser.DefaultColumnConstraintContext value) {
                 defaultValue = grammar.behind(value.defaultValue().getStart());
-            } else if (Set.of(MySqlParser.AUTO_INCREMENT, MySqlParser.SERIAL)
-                    .contains(attribute.getStart().getType())) {
+            } else if (first == MySqlParser.AUTO_INCREMENT || first == MySqlParser.SERIAL) {
                 autoIncrement = true;
                 nullable = false;
+            } else if (first == MySqlParser.VISIBLE || first == MySqlParser.INVISIBLE) {
+                invisible = first == MySqlParser.INVISIBLE;
             }
         }
         boolean unsigned = words.stream().anyMatch(Set.of("unsigned", "zerofill", "serial")::contains);
@@ -72,7 +75,8 @@ final class ColumnReader {
                 texts(definition.dataType(), MySqlParser.RULE_collectionOption),
                 nullable,
                 generated,
-                autoIncrement);
+                autoIncrement,
+                invisible);
         return new ColumnDraft(column, encoding(), words.indexOf("binary") > 0, size(0, 0), defaultValue);
     }
 

@@ -51,7 +51,9 @@ final class Defaults {
                     case "enum" -> Lexeme.of(Kind.STRING, column.labels().get(0));
                     case "time" -> Lexeme.of(Kind.STRING, "00:00:00");
                     default ->
-                        column.collation() != null || Strings.isBytes(column)
+                        Strings.isText(column)
+                                        || Strings.isBytes(column)
+                                        || column.dataType().equals("set")
                                 ? Lexeme.of(Kind.STRING, "")
                                 : Lexeme.of(Kind.NUMBER, "0");
                 });

@@ -70,8 +70,10 @@ final class DefinitionReader {
             return new Clause.RenameColumn(names.get(0), names.get(1));
         } else if (tree instanceof MySqlParser.AlterByRenameIndexContext) {
             return new Clause.RenameIndex(names.get(0), names.get(1));
+        } else if (has(MySqlParser.VISIBLE) || has(MySqlParser.INVISIBLE)) {
+            return new Clause.Hide(names.get(0), has(MySqlParser.INVISIBLE));
         } else if (has(MySqlParser.ALTER)) {
-            return new Clause.Retouch(names.get(0));
+            return new Clause.ChangeDefault(names.get(0));
         }
         throw grammar.unparsable(0);
     }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param length characters of CHAR and VARCHAR, bytes of BINARY and VARBINARY, bits of BIT, dimensions of VECTOR, the
  *     precision of DECIMAL, M of FLOAT(M,D) and DOUBLE(M,D); otherwise 0
  * @param scale digits after the point, of a number or of a second
- * @param collation null unless the column is CHAR, VARCHAR, TEXT, ENUM or SET
+ * @param collation null unless the column is CHAR, VARCHAR, TEXT, or an ENUM or SET of characters
  * @param labels of ENUM and SET, in order
  */
 public record MySqlColumn(
@@ -31,7 +31,8 @@ public record MySqlColumn(
         List<String> labels,
         boolean nullable,
         boolean generated,
-        boolean autoIncrement) {
+        boolean autoIncrement,
+        boolean invisible) {
     private static final Pattern COLUMN_TYPE = Pattern.compile("(\\w+)(?:\\((.*)\\))?([ \\w]*)", Pattern.DOTALL);
     private static final Set<String> SIZED =
             Set.of("char", "varchar", "binary", "varbinary", "bit", "vector", "decimal", "float", "double");
@@ -62,7 +63,8 @@ public record MySqlColumn(
                 labelled ? labels(arguments) : List.of(),
                 nullable,
                 extra.contains("VIRTUAL GENERATED") || extra.contains("STORED GENERATED"),
-                extra.contains("auto_increment"));
+                extra.contains("auto_increment"),
+                extra.contains("INVISIBLE"));
     }
 
     private static List<String> labels(String quoted) {
@@ -115,16 +117,41 @@ public record MySqlColumn(
 
     MySqlColumn named(String newName) {
         return new MySqlColumn(
-                newName, dataType, unsigned, length, scale, collation, labels, nullable, generated, autoIncrement);
+                newName,
+                dataType,
+                unsigned,
+                length,
+                scale,
+                collation,
+                labels,
+                nullable,
+                generated,
+                autoIncrement,
+                invisible);
+    }
+
+    MySqlColumn hidden(boolean hidden) {
+        return new MySqlColumn(
+                name, dataType, unsigned, length, scale, collation, labels, nullable, generated, autoIncrement, hidden);
     }
 
     MySqlColumn notNull() {
         return new MySqlColumn(
-                name, dataType, unsigned, length, scale, collation, labels, false, generated, autoIncrement);
+                name, dataType, unsigned, length, scale, collation, labels, false, generated, autoIncrement, invisible);
     }
 
     MySqlColumn retyped(String newType, int newLength, @Nullable String newCollation, List<String> newLabels) {
         return new MySqlColumn(
-                name, newType, unsigned, newLength, scale, newCollation, newLabels, nullable, generated, autoIncrement);
+                name,
+                newType,
+                unsigned,
+                newLength,
+                scale,
+                Charsets.BINARY.equals(newCollation) ? null : newCollation,
+                newLabels,
+                nullable,
+                generated,
+                autoIncrement,
+                invisible);
     }
 }

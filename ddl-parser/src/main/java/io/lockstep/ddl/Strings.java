@@ -44,10 +44,7 @@ final class Strings {
         }
         boolean binary = collation.equals(Charsets.BINARY);
         return column.retyped(
-                (binary ? BYTES : TEXTS).get(rank),
-                rank >= TINY ? 0 : column.length(),
-                binary ? null : collation,
-                List.of());
+                (binary ? BYTES : TEXTS).get(rank), rank >= TINY ? 0 : column.length(), collation, List.of());
     }
 
     private static int smallest(long bytes) {

@@ -33,7 +33,7 @@ final class TableEdit {
         String engine = Clause.last(clauses, Clause.Engine.class)
                 .map(Clause.Engine::name)
                 .orElse(before.engine());
-        this.columns = new ColumnEdit(before.columns(), clauses, collation, session);
+        this.columns = new ColumnEdit(before, clauses, collation, session);
         List<MySqlIndex> indexes = IndexEdit.apply(before, clauses, columns);
         List<String> primaryKey = indexes.stream()
                 .filter(MySqlIndex::primary)
