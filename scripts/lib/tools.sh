@@ -34,5 +34,6 @@ run_tool() {
   fi
   class=$1
   shift
-  exec java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$PWD/testkit/target/classes:$(cat $classpath)" "io.lockstep.testkit.$class" "$@"
+  # shellcheck disable=SC2086 # the options are to be split into words
+  exec java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 ${TESTKIT_OPTS:-} -cp "$PWD/testkit/target/classes:$(cat $classpath)" "io.lockstep.testkit.$class" "$@"
 }

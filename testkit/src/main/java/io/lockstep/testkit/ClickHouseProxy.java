@@ -58,6 +58,15 @@ public final class ClickHouseProxy implements AutoCloseable {
                     .strip();
         }
 
+        public boolean inserts() {
+            return statement().startsWith("INSERT");
+        }
+
+        /** Whether it inserts into anything but Lockstep's own state. */
+        public boolean insertsRows() {
+            return inserts() && !statement().replace("`", "").startsWith("INSERT INTO lockstep.state");
+        }
+
         /** Has ClickHouse run it, and drops the reply. Returns whether it succeeded. */
         public boolean applySilently() throws IOException, InterruptedException {
             return send("").statusCode() == 200;

@@ -157,7 +157,8 @@ public final class Rig implements AutoCloseable {
         });
     }
 
-    public void writeMark() {
+    /** A mark is a write to a table of its own. Gives its number. */
+    public int writeMark() {
         mark++;
         Unchecked.run(() -> {
             try (Connection connection = source.connect();
@@ -165,10 +166,15 @@ public final class Rig implements AutoCloseable {
                 statement.execute("UPDATE parity_mark SET n = " + mark);
             }
         });
+        return mark;
+    }
+
+    public int arrivedMark() {
+        return Integer.parseInt(replica.sql("SELECT max(n) FROM app.parity_mark FINAL"));
     }
 
     public boolean markHasArrived() {
-        return replica.sql("SELECT n FROM app.parity_mark FINAL").equals(Integer.toString(mark));
+        return arrivedMark() == mark;
     }
 
     public void checkMark() {

@@ -1,0 +1,18 @@
+package io.lockstep.testkit.soak;
+
+/** What can go wrong around a running daemon. */
+enum Fault {
+    KILL_DAEMON,
+    FREEZE_DAEMON,
+    CLOCK_STEPS_BACK,
+    KILL_SOURCE,
+    KILL_CLICKHOUSE,
+    CUT_SOURCE,
+    CUT_CLICKHOUSE,
+    STALL_SOURCE,
+    STALL_INSERTS,
+    SWALLOW_REPLY,
+    TOO_MANY_PARTS,
+    MEMORY_LIMIT,
+    READ_ONLY
+}
