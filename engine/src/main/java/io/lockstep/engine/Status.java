@@ -38,7 +38,12 @@ public record Status(
     public record Counts(long streamedRows, long copiedRows, long schemaChanges, long clampedValues, long errors) {}
 
     /** {@code rows} were written since the process started. */
-    public record Table(TableId source, TableId replica, long rows, List<Owed> debts, @Nullable Verified verified) {}
+    public record Table(
+            TableId source,
+            TableId replica,
+            long rows,
+            List<Owed> debts,
+            @Nullable Verified verified) {}
 
     /** A debt, and how far its payment has come. */
     public record Owed(String reason, boolean paying, long rowsDone, long rowsEstimated) {}

@@ -6,6 +6,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** Waiting in a way that an interrupt cancels, and threads that never keep the process alive. */
@@ -39,6 +40,18 @@ public final class Threads {
                 throw cause;
             }
             throw new IllegalStateException(failed);
+        }
+    }
+
+    /** Whether the task ends within this time, in whatever way. */
+    public static boolean finishes(Future<?> task, Duration wait) {
+        try {
+            task.get(wait.toNanos(), TimeUnit.NANOSECONDS);
+            return true;
+        } catch (InterruptedException interrupted) {
+            throw cancelled();
+        } catch (ExecutionException | CancellationException | TimeoutException other) {
+            return task.isDone();
         }
     }
 

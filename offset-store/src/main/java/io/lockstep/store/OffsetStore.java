@@ -44,6 +44,11 @@ public final class OffsetStore {
         table.claim(entries);
     }
 
+    /** Rises with every claim. */
+    public synchronized long epoch() {
+        return table.epoch();
+    }
+
     /** Whether the last owner never said that it had stopped. */
     public boolean running() {
         return get("running", Boolean.class).orElse(false);

@@ -86,6 +86,10 @@ final class StateTable {
         clickHouse.insert(name, COLUMNS, UUID.randomUUID().toString(), rows::writeTo);
     }
 
+    long epoch() {
+        return version >> SEQUENCE_BITS;
+    }
+
     private boolean exists() {
         return clickHouse.value("EXISTS TABLE " + quote(name)).equals("1");
     }

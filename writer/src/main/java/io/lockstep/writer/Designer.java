@@ -159,7 +159,7 @@ final class Designer {
                 }
                 String now = old.renames().get(name);
                 String type = now == null ? null : old.types().get(now);
-                boolean suits = type != null && !(ReplicaType.parse(type).bare() instanceof ReplicaType.Text)
+                boolean suits = (type != null && !(ReplicaType.parse(type).bare() instanceof ReplicaType.Text))
                         || was.get().type().equals(type);
                 if (now == null || !(suits || Sql.unquote(part).equals(name))) {
                     return false;

@@ -5,6 +5,8 @@ import java.util.List;
 /** How a replica table comes to match its source. */
 public sealed interface Plan {
     /**
+     * The table is altered where it stands.
+     *
      * @param result the table after the steps
      * @param refills why old rows will not hold the source's values afterwards; empty if they will
      */

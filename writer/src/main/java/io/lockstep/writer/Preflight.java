@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** What a start would do to ClickHouse, found without changing anything. A failure to log in is thrown. */
 public record Preflight(List<Finding> findings, List<Prospect> tables) {
     /**
+     * What awaits one table.
+     *
      * @param action created, adopted, corrected or rebuilt, and why
      * @param statements the CREATE or ALTER statements for it
      */

@@ -18,6 +18,8 @@ public record ReplicaTable(
         TableId name, String uuid, List<ReplicaColumn> columns, List<String> extras, Engine engine, String comment) {
 
     /**
+     * The table's engine, with its clauses.
+     *
      * @param version the engine's first argument; empty unless it is a ReplacingMergeTree that has one
      * @param deleted its second; a table without it tells deleted rows by a sign column
      */

@@ -1,0 +1,36 @@
+package io.lockstep.engine;
+
+import io.lockstep.model.Column;
+import io.lockstep.model.ColumnOrigin;
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.TableShape;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** What can be told about an ALTER from two shapes. */
+final class Alters {
+    private Alters() {}
+
+    /** Where nothing says how one shape became the other, columns are matched by name. */
+    static SchemaChange.Alter byName(TableShape before, TableShape after) {
+        return new SchemaChange.Alter(
+                after,
+                after.columns().stream().map(column -> origin(before, column)).toList());
+    }
+
+    /** Whether rows that were read by column name, before or after the change, are right either way. */
+    static boolean keepsNames(SchemaChange.Alter change) {
+        List<String> names = change.shape().names();
+        return IntStream.range(0, names.size())
+                .allMatch(i -> !(change.origins().get(i) instanceof ColumnOrigin.Kept kept)
+                        || kept.name().equals(names.get(i)));
+    }
+
+    private static ColumnOrigin origin(TableShape before, Column column) {
+        Column old = before.column(column.name()).orElse(null);
+        if (old == null) {
+            return new ColumnOrigin.Computed();
+        }
+        return old.equals(column) ? new ColumnOrigin.Kept(old.name()) : new ColumnOrigin.Converted(old.name());
+    }
+}

@@ -1,0 +1,168 @@
+package io.lockstep.engine;
+
+import io.lockstep.model.Position;
+import io.lockstep.model.TableId;
+import io.lockstep.writer.Unfit;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What the pipeline tells the operator, in the status and in the log. It outlives restarts. Safe from any thread. */
+final class Board {
+    private static final Logger LOG = LoggerFactory.getLogger("io.lockstep.Replicator");
+    private static final int MOST_EVENTS = 200;
+    private static final int LONGEST_EVENT = 1000;
+
+    private final Deque<Status.Event> events = new ArrayDeque<>();
+    private final Map<TableId, LongAdder> rows = new ConcurrentHashMap<>();
+    private final Set<String> clampedColumns = ConcurrentHashMap.newKeySet();
+    private final LongAdder streamed = new LongAdder();
+    private final LongAdder copied = new LongAdder();
+    private final LongAdder clamped = new LongAdder();
+    private long schemaChanges;
+    private long errors;
+    private Status.State state = Status.State.STARTING;
+    private BooleanSupplier stalled = () -> false;
+    private List<Status.Table> tables = List.of();
+    private @Nullable Instant caughtUpTo;
+    private @Nullable Position position;
+    private @Nullable Long retainedBytes;
+    private @Nullable String error;
+    private boolean errorIsCurrent;
+
+    synchronized Status status() {
+        Instant now = Instant.now();
+        return new Status(
+                state(),
+                caughtUpTo == null ? null : Duration.between(caughtUpTo.isAfter(now) ? now : caughtUpTo, now),
+                position,
+                retainedBytes,
+                error,
+                new Status.Counts(streamed.sum(), copied.sum(), schemaChanges, clamped.sum(), errors),
+                tables.stream().map(this::counted).toList(),
+                List.copyOf(events));
+    }
+
+    synchronized Status.State state() {
+        return stalled.getAsBoolean() ? Status.State.RETRYING : state;
+    }
+
+    /** Gives whether that is news. */
+    synchronized boolean enter(Status.State next) {
+        boolean news = next != state;
+        state = next;
+        stalled = () -> false;
+        return news;
+    }
+
+    /** {@code waiting} is asked from other threads, since the pipeline's own may be the one that waits. */
+    synchronized void running(List<Status.Table> now, OptionalLong retained, BooleanSupplier waiting) {
+        state = now.stream().allMatch(table -> table.debts().isEmpty()) ? Status.State.STREAMING : Status.State.COPYING;
+        tables = now;
+        retainedBytes = retained.isPresent() ? retained.getAsLong() : null;
+        stalled = waiting;
+        if (errorIsCurrent && !waiting.getAsBoolean()) {
+            errorIsCurrent = false;
+            LOG.info("Replicating again");
+        }
+    }
+
+    synchronized void tables(List<Status.Table> now) {
+        tables = now;
+    }
+
+    synchronized void saved(Position saved) {
+        position = saved;
+    }
+
+    /** The replica holds all that the source had committed by then. */
+    synchronized void caughtUpTo(Instant moment) {
+        if (caughtUpTo == null || moment.isAfter(caughtUpTo)) {
+            caughtUpTo = moment;
+        }
+    }
+
+    LongConsumer streamCounter(TableId table) {
+        return counter(table, streamed);
+    }
+
+    LongConsumer copyCounter(TableId table) {
+        return counter(table, copied);
+    }
+
+    void clamped(Unfit unfit) {
+        clamped.increment();
+        String message = String.valueOf(unfit.getMessage());
+        if (clampedColumns.add(message)) {
+            warn(message + ". The nearest value is stored instead, as on.unfit.value says.");
+        }
+    }
+
+    synchronized void schemaChange(String text) {
+        schemaChanges++;
+        LOG.info("Followed {}", record(Status.Event.Kind.SCHEMA_CHANGE, text));
+    }
+
+    synchronized void warn(String text) {
+        LOG.warn("{}", record(Status.Event.Kind.WARNING, text));
+    }
+
+    /** One line per outage, however often it is met. */
+    synchronized void retrying(String reason) {
+        errors++;
+        if (!errorIsCurrent || !reason.equals(error)) {
+            LOG.warn("Retrying until this passes: {}", record(Status.Event.Kind.ERROR, reason));
+        }
+        error = reason;
+        errorIsCurrent = true;
+    }
+
+    synchronized void halted(String reason) {
+        errors++;
+        enter(Status.State.HALTED);
+        record(Status.Event.Kind.ERROR, reason);
+        LOG.error("Halted: {}", oneLine(reason));
+        error = reason;
+        errorIsCurrent = true;
+    }
+
+    private LongConsumer counter(TableId table, LongAdder total) {
+        LongAdder own = rows.computeIfAbsent(table, unknown -> new LongAdder());
+        return count -> {
+            own.add(count);
+            total.add(count);
+        };
+    }
+
+    private Status.Table counted(Status.Table table) {
+        LongAdder count = rows.get(table.source());
+        return new Status.Table(
+                table.source(), table.replica(), count == null ? 0 : count.sum(), table.debts(), table.verified());
+    }
+
+    private String record(Status.Event.Kind kind, String text) {
+        String line = oneLine(text.length() > LONGEST_EVENT ? text.substring(0, LONGEST_EVENT) + "..." : text);
+        events.add(new Status.Event(Instant.now(), kind, line));
+        if (events.size() > MOST_EVENTS) {
+            events.remove();
+        }
+        return line;
+    }
+
+    /** A name or statement must not be able to pose as a log line. */
+    private static String oneLine(String text) {
+        return text.replaceAll("[\\s\\p{Cntrl}]+", " ").strip();
+    }
+}

@@ -1,0 +1,206 @@
+package io.lockstep.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lockstep.model.Column;
+import io.lockstep.model.Row;
+import io.lockstep.model.TableShape;
+import io.lockstep.model.Transaction;
+import io.lockstep.model.ValueText;
+import io.lockstep.model.source.Snapshot;
+import io.lockstep.model.source.TableReader;
+import io.lockstep.store.Debt;
+import io.lockstep.writer.ReplicaRows;
+import io.lockstep.writer.RowId;
+import io.lockstep.writer.Stamp;
+import io.lockstep.writer.Target;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The payment of one debt. Its rows are loaded in the background, at one version that every later change outranks. Once
+ * the saved position has passed the last read, the rows that were there before and were not read again are swept.
+ */
+final class Copy {
+    private static final long RANGE_ROWS = 500_000;
+    private static final long RANGE_BYTES = 128 << 20;
+
+    private final Means means;
+    private final Target target;
+    private final Debt.Scope scope;
+    private final Debt.Progress start;
+    private final LongConsumer acknowledged;
+    private final @Nullable Snapshot snapshot;
+    private final Job job;
+    private final Cursor cursor;
+    private final LongAdder rowsRead = new LongAdder();
+    private final long begunAt = System.nanoTime();
+    private volatile long rowsEstimated;
+    private long lastMark;
+    private boolean sweeping;
+
+    /** What all copies share. */
+    record Means(TableReader source, ReplicaRows replica, Executor pool, Throttle throttle, boolean sweeps) {}
+
+    /** For a keyless table this takes the snapshot, so no change may be delivered meanwhile. */
+    Copy(Means means, Target target, Debt.Scope scope, Debt.Progress start, LongConsumer acknowledged) {
+        this.means = means;
+        this.target = target;
+        this.scope = scope;
+        this.start = start;
+        this.acknowledged = acknowledged;
+        this.cursor = new Cursor(start);
+        this.job = new Job(means.pool());
+        this.snapshot = target.shape().keyless() ? means.source().snapshot(target.shape()) : null;
+        job.submit(this::load);
+    }
+
+    /** Moves on if it can, and gives whether the debt is paid. Throws what the background met. */
+    boolean advance(Marks marks) {
+        job.rethrow();
+        if (!job.done()) {
+            return false;
+        }
+        if (lastMark == 0) {
+            lastMark = marks.soon();
+        } else if (!sweeping && marks.saved() >= lastMark) {
+            sweeping = true;
+            if (snapshot == null && means.sweeps()) {
+                job.submit(() -> means.replica().sweep(target, filter(), start.sweep()));
+            }
+        }
+        return sweeping && job.done();
+    }
+
+    boolean loading() {
+        return lastMark == 0 && !job.done();
+    }
+
+    void awaitLoaded() {
+        job.await();
+    }
+
+    Snapshot.Holds holds(Transaction transaction) {
+        return requireNonNull(snapshot).holds(transaction);
+    }
+
+    void cancel() {
+        try {
+            job.cancel();
+        } finally {
+            abandon();
+        }
+    }
+
+    /** Frees what it holds on the source, without waiting. */
+    void abandon() {
+        if (snapshot != null) {
+            snapshot.close();
+        }
+    }
+
+    Debt.Progress progress() {
+        return cursor.progress();
+    }
+
+    long rowsRead() {
+        return start.rows() + rowsRead.sum();
+    }
+
+    long rowsEstimated() {
+        return Math.max(rowsEstimated, rowsRead());
+    }
+
+    Duration elapsed() {
+        return Duration.ofNanos(System.nanoTime() - begunAt);
+    }
+
+    long rowsPerSecond() {
+        return 1000 * rowsRead.sum() / Math.max(1, elapsed().toMillis());
+    }
+
+    private void load() {
+        TableShape shape = target.shape();
+        if (scope instanceof Debt.Matching matching) {
+            insert(rows -> means.source().read(shape, matching.columns(), values(matching), rows));
+            rereadLeftovers();
+            return;
+        }
+        TableReader.Size size = means.source().estimate(shape);
+        rowsEstimated = size.rows();
+        if (snapshot != null) {
+            try (snapshot) {
+                insert(snapshot::read);
+            }
+        } else {
+            long rowBytes = Math.max(1, size.bytes() / Math.max(1, size.rows()));
+            long rows = Math.max(1, Math.min(RANGE_ROWS, RANGE_BYTES / rowBytes));
+            loadRange(0, start.cursor(), means.throttle().limit(rows), new AtomicInteger(1));
+        }
+    }
+
+    /** Queues the next range before it reads its own, so that ranges run in parallel and tables take turns. */
+    private void loadRange(int number, @Nullable List<String> after, long size, AtomicInteger unfinished) {
+        List<String> upTo = means.source().split(target.shape(), after, size);
+        if (upTo != null) {
+            unfinished.incrementAndGet();
+            job.submit(() -> loadRange(number + 1, upTo, size, unfinished));
+        }
+        String where = scope instanceof Debt.Where some ? some.condition() : null;
+        TableReader.KeyRange range = new TableReader.KeyRange(after, upTo);
+        cursor.done(number, upTo, insert(rows -> means.source().read(target.shape(), range, where, rows)));
+        if (unfinished.decrementAndGet() == 0 && where != null) {
+            rereadLeftovers();
+        }
+    }
+
+    /** A row that only the replica has in the scope may have left the scope rather than the table. */
+    private void rereadLeftovers() {
+        TableShape shape = target.shape();
+        Batches<Row> keys =
+                new Batches<>(batch -> insert(rows -> means.source().read(shape, shape.key(), batch, rows)));
+        means.replica().find(target, shape.key(), filter().and(means.replica().below(target, start.sweep())), keys);
+        keys.flush();
+    }
+
+    private long insert(Consumer<Consumer<Row>> read) {
+        UUID unique = UUID.randomUUID();
+        RowId first = new RowId(unique.getMostSignificantBits(), unique.getLeastSignificantBits());
+        Stamp keyed = Stamp.live(start.version());
+        long[] count = {0};
+        means.replica()
+                .load(
+                        target,
+                        sink -> read.accept(row -> {
+                            job.checkCancelled();
+                            means.throttle().pass();
+                            sink.accept(
+                                    row, snapshot == null ? keyed : Stamp.live(start.version(), first.plus(count[0])));
+                            count[0]++;
+                            rowsRead.increment();
+                        }));
+        acknowledged.accept(count[0]);
+        return count[0];
+    }
+
+    private ReplicaRows.Filter filter() {
+        if (scope instanceof Debt.Matching matching) {
+            return means.replica().matching(target, matching.columns(), values(matching));
+        }
+        return scope instanceof Debt.Where some ? new ReplicaRows.Filter(some.condition()) : ReplicaRows.Filter.ALL;
+    }
+
+    private List<Row> values(Debt.Matching matching) {
+        List<Column> columns = target.shape().columns(matching.columns());
+        return matching.values().stream()
+                .map(texts -> ValueText.load(columns, texts))
+                .toList();
+    }
+}

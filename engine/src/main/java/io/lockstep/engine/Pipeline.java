@@ -1,0 +1,237 @@
+package io.lockstep.engine;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.lockstep.config.Settings;
+import io.lockstep.config.Tuning;
+import io.lockstep.model.Change;
+import io.lockstep.model.Problem;
+import io.lockstep.model.RowChange;
+import io.lockstep.model.TableId;
+import io.lockstep.model.Threads;
+import io.lockstep.model.source.Feed;
+import io.lockstep.store.Debt;
+import io.lockstep.store.OffsetStore;
+import io.lockstep.writer.ChunkWriter;
+import io.lockstep.writer.KeylessRows;
+import io.lockstep.writer.Rejected;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One run, from a feed's opening to its end. One thread applies the changes and owns all state; inserts and copies run
+ * beside it. After any failure the run is thrown away, and the next begins from what was saved.
+ */
+final class Pipeline implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
+    private static final Duration BUSY_WAIT = Duration.ofMillis(5);
+    private static final Duration IDLE_WAIT = Duration.ofMillis(50);
+
+    private final Feed feed;
+    private final Board board;
+    private final Replica replica;
+    private final Tables tables;
+    private final Marks marks;
+    private final ChunkWriter writer;
+    private final ExecutorService copiers;
+    private final Checkpointer checkpointer;
+    private final Reconciler reconciler;
+    private final SchemaFollower follower;
+    private final Stocktaking stocktaking;
+    private final OwedRows owed;
+    private final Cascades cascades;
+    private final KeyedStream keyed;
+    private final KeylessStream keyless;
+    private final Payer payer;
+    private final Pace settling = new Pace(Duration.ofMillis(200), 1);
+    private final Pace paying = new Pace(BUSY_WAIT, 4);
+    private final Pace reporting = new Pace(Duration.ofMillis(100), 50);
+    private final Pace checking = new Pace(Duration.ofSeconds(5), 100);
+    private final Pace purging = new Pace(Duration.ofSeconds(30), 100);
+    private boolean ready;
+    private boolean owing;
+
+    Pipeline(Settings settings, Tenure tenure, Feed feed, Opening opening, Board board) {
+        OffsetStore store = tenure.store();
+        Tuning tuning = settings.tuning();
+        boolean ignoreDeletes = settings.policies().ignoreDeletes();
+        VersionSequencer versions =
+                new VersionSequencer(store.ceiling(), System::currentTimeMillis, ceiling -> store.batch()
+                        .ceiling(ceiling)
+                        .save());
+        this.feed = feed;
+        this.board = board;
+        this.replica = Replica.of(tenure.clickHouse(), settings);
+        this.tables = new Tables(store.tables());
+        this.marks = new Marks(feed::mark);
+        this.writer = new ChunkWriter(
+                tenure.clickHouse(), tuning, outage -> board.retrying(String.valueOf(outage.getMessage())));
+        this.copiers = Executors.newFixedThreadPool(tuning.copyThreads(), Threads.named("copy"));
+        this.checkpointer = new Checkpointer(store, writer, tables, marks, board, feed::acknowledge);
+
+        Journal journal = new Journal(store, checkpointer, tenure.clickHouse());
+        this.reconciler = new Reconciler(settings.policies(), replica, writer, journal, versions, board);
+        this.follower = new SchemaFollower(settings, replica, tables, reconciler, journal, marks, versions);
+        this.stocktaking = new Stocktaking(settings, opening, replica, tables, reconciler, follower, journal, board);
+
+        RowWriter rows = new RowWriter(versions, reconciler);
+        Rereader rereader = new Rereader(feed.reader(), replica.rows(), writer, rows, ignoreDeletes);
+        this.owed = new OwedRows(tables, rereader, checkpointer, marks, versions);
+        this.cascades = new Cascades(tables, owed);
+        this.keyed = new KeyedStream(rows, owed, ignoreDeletes);
+        this.keyless =
+                new KeylessStream(rows, writer, new KeylessRows(tenure.clickHouse(), replica.rows()), ignoreDeletes);
+
+        Throttle throttle = new Throttle(tuning.copyRowsPerSecond());
+        Copy.Means means = new Copy.Means(feed.reader(), replica.rows(), copiers, throttle, !ignoreDeletes);
+        this.payer = new Payer(
+                tables, reconciler, keyless, checkpointer, marks, versions, board, means, 4 * tuning.copyThreads());
+    }
+
+    /** Whether the tables are known, and changes are being applied. */
+    boolean ready() {
+        return ready;
+    }
+
+    /** Applies what the feed has, waiting briefly for it, and does the chores that are due. */
+    void turn() {
+        List<Change> changes = poll();
+        changes.forEach(this::apply);
+        if (!ready) {
+            return;
+        }
+        writer.sendDue(changes.isEmpty());
+        settling.runIfDue(this::settle);
+        checkpointer.saveIfDue();
+        paying.runIfDue(() -> owing = payer.advance());
+        marks.askIfDue();
+        reporting.runIfDue(this::report);
+        checking.runIfDue(() -> reconciler.reconcile(tables.all()));
+        purging.runIfDue(this::purge);
+    }
+
+    /** Drains and checkpoints. */
+    void finish() {
+        if (ready) {
+            settle();
+            payer.stop();
+            checkpointer.catchUp();
+            checkpointer.save();
+            board.tables(tables.report());
+        }
+    }
+
+    List<CompletableFuture<Void>> resync(List<String> names, @Nullable String where) {
+        Debt.Scope scope = where == null ? new Debt.Whole() : new Debt.Where(where);
+        List<CompletableFuture<Void>> paid = tables.named(names).stream()
+                .map(table -> table.owe("a resync", scope).join())
+                .toList();
+        checkpointer.save();
+        report();
+        return paid;
+    }
+
+    @Override
+    public void close() {
+        writer.close();
+        copiers.shutdownNow();
+        payer.close();
+    }
+
+    private List<Change> poll() {
+        try {
+            return feed.poll(owing || !writer.idle() ? BUSY_WAIT : IDLE_WAIT);
+        } catch (Problem.Halt halt) {
+            // The replica is left right up to the statement that halts it.
+            finish();
+            throw halt;
+        }
+    }
+
+    private void apply(Change change) {
+        if (change instanceof Change.Rows rows) {
+            apply(rows);
+        } else if (change instanceof Change.Commit commit) {
+            checkpointer.boundary(commit.position(), commit.notes());
+        } else if (change instanceof Change.Mark mark) {
+            marks.deliver(mark.token()).ifPresent(checkpointer::reached);
+            settling.run(this::settle);
+        } else if (change instanceof Change.OweKeys keys) {
+            Table table = tables.get(keys.table());
+            keys.keys().forEach(key -> owed.oweKey(table, key));
+        } else if (change instanceof Change.Owe owe) {
+            owed.oweWhole(tables.get(owe.table()), owe.reason());
+        } else if (change instanceof Change.Barrier barrier) {
+            follow(barrier);
+        } else {
+            begin((Change.Inventory) change);
+        }
+        if (owed.full()) {
+            owed.settle();
+        }
+    }
+
+    private void apply(Change.Rows rows) {
+        Table table = tables.get(rows.table());
+        boolean linked = cascades.concern(table);
+        boolean hasKey = !table.shape().keyless();
+        for (RowChange change : rows.changes()) {
+            if (linked) {
+                cascades.notice(table, change, rows.fullBefore());
+            }
+            if (hasKey) {
+                keyed.apply(table, change, rows.fullBefore());
+            }
+        }
+        if (!hasKey) {
+            keyless.apply(table, rows);
+        }
+        checkpointer.reached(rows.transaction().committed());
+    }
+
+    private void follow(Change.Barrier barrier) {
+        if (barrier.changes().isEmpty()) {
+            checkpointer.boundary(barrier.position(), barrier.notes());
+            return;
+        }
+        settle();
+        follower.follow(barrier.changes(), barrier.position(), barrier.notes());
+        checkpointer.reached(barrier.committed());
+        board.schemaChange(barrier.statement());
+    }
+
+    private void begin(Change.Inventory inventory) {
+        marks.askIfDue();
+        stocktaking.take(inventory);
+        ready = true;
+        checking.run(() -> {});
+        LOG.info("Replicating {} tables from {}", tables.all().size(), inventory.position());
+        report();
+    }
+
+    private void settle() {
+        owed.settle();
+        keyless.settle();
+        checkpointer.propose();
+    }
+
+    private void report() {
+        board.running(tables.report(), feed.retainedBytes(), writer::retrying);
+    }
+
+    private void purge() {
+        Set<TableId> inUse = tables.all().stream().map(Table::destination).collect(toSet());
+        try {
+            replica.attic().purge(inUse).forEach(step -> step.run(replica.clickHouse()));
+        } catch (Rejected kept) {
+            board.warn("The trash could not be emptied. " + kept.getMessage());
+        }
+    }
+}

@@ -1,0 +1,227 @@
+package io.lockstep.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lockstep.config.Policies;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.writer.ChunkWriter;
+import io.lockstep.writer.Plan;
+import io.lockstep.writer.ReplicaTable;
+import io.lockstep.writer.Step;
+import io.lockstep.writer.Target;
+import io.lockstep.writer.Unfit;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Makes replica tables match their source: creates, adopts, corrects, widens and rebuilds them. */
+final class Reconciler {
+    private final Policies policies;
+    private final Replica replica;
+    private final ChunkWriter writer;
+    private final Journal journal;
+    private final VersionSequencer versions;
+    private final Board board;
+
+    Reconciler(
+            Policies policies,
+            Replica replica,
+            ChunkWriter writer,
+            Journal journal,
+            VersionSequencer versions,
+            Board board) {
+        this.policies = policies;
+        this.replica = replica;
+        this.writer = writer;
+        this.journal = journal;
+        this.versions = versions;
+        this.board = board;
+    }
+
+    /** Afterwards each of these tables exists, suits its source and takes rows. */
+    void reconcile(Collection<Table> tables) {
+        Map<TableId, ReplicaTable> found = describe(tables);
+        List<Step> steps = new ArrayList<>();
+        List<Table> missing = new ArrayList<>();
+        List<Table> changed = new ArrayList<>();
+        for (Table table : tables) {
+            ReplicaTable actual = found.get(table.destination());
+            if (table.bound() && table.target().table().equals(actual)) {
+                continue;
+            }
+            quiesce(table);
+            if (actual == null && table.seen() != null) {
+                contradicted(table, table.destination() + " is missing in ClickHouse");
+                table.lose();
+                actual = replica.describe(table.destination()).orElse(null);
+            }
+            if (actual == null) {
+                missing.add(table);
+            } else {
+                steps.addAll(correct(table, actual));
+            }
+            changed.add(table);
+        }
+        if (!changed.isEmpty()) {
+            journal.run(steps);
+            create(missing);
+            bind(changed, steps.isEmpty() && missing.isEmpty() ? found : Map.of());
+        }
+    }
+
+    /** Takes a table that another has filled for whole, unless it cannot be right. */
+    void trust(Table table, ReplicaTable actual) {
+        if (replica.adoption().plan(table.shape(), actual, null, versions::raiseAbove) instanceof Plan.InPlace) {
+            table.expect(actual, replica.imprint(actual));
+        }
+    }
+
+    /** Notes a plan's outcome in the table, and gives the steps to journal. */
+    List<Step> adopt(Table table, Plan plan) {
+        if (plan instanceof Plan.InPlace inPlace) {
+            table.expect(inPlace.result(), replica.imprint(inPlace.result()));
+            reason(plan).ifPresent(table::recopy);
+            return inPlace.steps();
+        }
+        TableId abandoned = table.shadow();
+        table.recopy(reason(plan).orElseThrow());
+        shadow(table, ((Plan.Rebuild) plan).design());
+        return abandoned == null ? List.of() : List.of(replica.ddl().drop(abandoned));
+    }
+
+    /** Makes room for a value, or halts, as {@code on.unfit.value} says. */
+    void widen(Table table, Unfit unfit) {
+        quiesce(table);
+        if (policies.onUnfitValue() == Policies.OnUnfitValue.HALT) {
+            throw new Problem.Halt(unfit.getMessage() + ". Set on.unfit.value to widen or nearest, or give the column"
+                    + " a wider type in ClickHouse.");
+        }
+        ReplicaTable before = table.target().table();
+        apply(table, adopt(table, replica.planner().widen(table.shape(), before, unfit)));
+        if (table.target().table().columns().equals(before.columns())) {
+            throw new Problem.Halt(unfit.getMessage() + ", and no wider type is known. Set on.unfit.value: nearest.");
+        }
+        board.warn(unfit.getMessage() + ". It is "
+                + table.target()
+                        .table()
+                        .column(unfit.column().name())
+                        .orElseThrow()
+                        .type() + " now.");
+    }
+
+    /** Sends the table's rows to an empty shadow from now on. */
+    void emptyShadow(Table table) {
+        writer.drain();
+        TableId used = table.shadow();
+        if (used == null) {
+            shadow(
+                    table,
+                    replica.planner()
+                            .rebuild(table.shape(), table.target().table(), "")
+                            .design());
+            apply(table, List.of());
+        } else {
+            replica.ddl().truncate(used).run(replica.clickHouse());
+        }
+    }
+
+    /** Puts a filled shadow in its table's place. */
+    void exchange(Table table) {
+        writer.drain();
+        ReplicaTable shadow = table.target().table();
+        ReplicaTable live = replica.describe(table.replica()).orElse(null);
+        List<Step> steps = new ArrayList<>();
+        if (live == null) {
+            steps.add(replica.ddl().createDatabase(table.replica().namespace()));
+            steps.add(replica.ddl().rename(shadow.name(), table.replica()));
+        } else {
+            steps.add(replica.ddl().exchange(table.replica(), shadow));
+            // A keyless table is copied this way every time, and would fill the trash with itself.
+            boolean refreshed = table.shape().keyless() && live.columns().equals(shadow.columns());
+            steps.addAll(
+                    refreshed
+                            ? List.of(replica.ddl().drop(shadow.name()))
+                            : replica.attic().trash(shadow.name(), table.replica()));
+        }
+        table.expect(shadow.named(table.replica()), replica.imprint(shadow));
+        apply(table, steps);
+    }
+
+    private List<Step> correct(Table table, ReplicaTable actual) {
+        if (table.seen() == null && table.debts().isEmpty() && !policies.ignoreDropAndTruncate()) {
+            table.recopy("ClickHouse had a table of this name already");
+        }
+        Plan plan = replica.adoption().plan(table.shape(), actual, table.seen(), versions::raiseAbove);
+        reason(plan).ifPresent(reason -> contradicted(table, reason));
+        List<Step> steps = new ArrayList<>(adopt(table, plan));
+        steps.addAll(adopt(table, replica.planner().aliases(table.shape(), requireNonNull(table.actual()))));
+        return steps;
+    }
+
+    private void contradicted(Table table, String reason) {
+        board.warn("Correcting " + table.replica() + " and copying it again: " + reason + ".");
+        table.recopy(reason);
+    }
+
+    /** Created before any state names it, since the state does not hold its design. */
+    private void shadow(Table table, ReplicaTable design) {
+        TableId name = replica.attic().newShadow(table.replica());
+        replica.ddl().create(design.named(name)).run(replica.clickHouse());
+        ReplicaTable created = replica.describe(name).orElseThrow();
+        table.expect(created, replica.imprint(created));
+    }
+
+    /** Needs no journal: a table that is missing at the next start is created then. */
+    private void create(List<Table> tables) {
+        tables.stream().map(table -> table.replica().namespace()).distinct().forEach(database -> replica.ddl()
+                .createDatabase(database)
+                .run(replica.clickHouse()));
+        for (Table table : tables) {
+            replica.ddl()
+                    .create(replica.planner().design(table.replica(), table.shape()))
+                    .run(replica.clickHouse());
+        }
+    }
+
+    private void apply(Table table, List<Step> steps) {
+        journal.run(steps);
+        bind(List.of(table), Map.of());
+    }
+
+    private void bind(List<Table> tables, Map<TableId, ReplicaTable> known) {
+        boolean current = tables.stream().allMatch(table -> known.containsKey(table.destination()));
+        Map<TableId, ReplicaTable> found = current ? known : describe(tables);
+        Consumer<Unfit> clamped = policies.onUnfitValue() == Policies.OnUnfitValue.NEAREST ? board::clamped : null;
+        for (Table table : tables) {
+            ReplicaTable actual = found.get(table.destination());
+            if (actual == null) {
+                throw new Problem.Outage(table.destination() + " vanished from ClickHouse just now.", null);
+            }
+            table.expect(actual, replica.imprint(actual));
+            Target target = new Target(table.shape(), actual, replica.dialect(), clamped);
+            table.bind(new Table.Binding(target, writer.lane(target, board.streamCounter(table.id()))));
+        }
+        journal.checkpointer().save();
+    }
+
+    private void quiesce(Table table) {
+        writer.drain();
+        table.stopCopy();
+    }
+
+    private Map<TableId, ReplicaTable> describe(Collection<Table> tables) {
+        return replica.catalog()
+                .describe(tables.stream().map(Table::destination).toList());
+    }
+
+    /** Why the plan needs a copy, if it does. */
+    private static Optional<String> reason(Plan plan) {
+        return plan instanceof Plan.InPlace inPlace
+                ? Optional.of(String.join("; ", inPlace.refills())).filter(text -> !text.isEmpty())
+                : Optional.of(((Plan.Rebuild) plan).reason());
+    }
+}

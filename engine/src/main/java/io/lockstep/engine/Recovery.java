@@ -1,0 +1,67 @@
+package io.lockstep.engine;
+
+import io.lockstep.model.Backoff;
+import io.lockstep.model.Problem;
+import io.lockstep.writer.Rejected;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Decides what follows a failed run: another from the saved state, or a halt. */
+final class Recovery {
+    private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
+    private static final int MOST_STRIKES = 3;
+    private static final long FORGIVEN_NANOS = Duration.ofMinutes(1).toNanos();
+    private static final long STEADY_NANOS = Duration.ofSeconds(3).toNanos();
+
+    private final Board board;
+    private final Backoff backoff = new Backoff();
+    private int strikes;
+    private long lastStrike = System.nanoTime();
+
+    Recovery(Board board) {
+        this.board = board;
+    }
+
+    /** How long to wait before the next run; empty if the pipeline halts. */
+    Optional<Duration> after(RuntimeException failure, long ranNanos) {
+        if (ranNanos > STEADY_NANOS) {
+            backoff.reset();
+        }
+        String reason = reason(failure);
+        boolean passing = failure instanceof Problem.Outage || failure instanceof CancellationException;
+        if (failure instanceof Problem.Halt || failure instanceof Problem.Refusal || (!passing && struckOut())) {
+            board.halted(reason);
+            return Optional.empty();
+        }
+        board.enter(Status.State.RETRYING);
+        board.retrying(reason);
+        return Optional.of(backoff.next());
+    }
+
+    /** A start mends a table that was changed by hand, so what ClickHouse refused is worth a few more tries. */
+    private boolean struckOut() {
+        long now = System.nanoTime();
+        strikes = now - lastStrike > FORGIVEN_NANOS ? 1 : strikes + 1;
+        lastStrike = now;
+        if (strikes < MOST_STRIKES) {
+            return false;
+        }
+        strikes = 0;
+        return true;
+    }
+
+    private static String reason(RuntimeException failure) {
+        if (failure instanceof Problem) {
+            return String.valueOf(failure.getMessage());
+        } else if (failure instanceof Rejected) {
+            return failure.getMessage() + " Remove the cause in ClickHouse, then resume.";
+        } else if (failure instanceof CancellationException) {
+            return "The connection that held the pipeline's lock on the source was lost.";
+        }
+        LOG.error("Unexpected failure", failure);
+        return "Lockstep failed with " + failure + ". Nothing is lost; please report it with the log.";
+    }
+}

@@ -1,0 +1,88 @@
+package io.lockstep.engine;
+
+import io.lockstep.model.Row;
+import io.lockstep.model.TableShape;
+import io.lockstep.model.source.TableReader;
+import io.lockstep.writer.ChunkWriter;
+import io.lockstep.writer.ReplicaRows;
+import io.lockstep.writer.Target;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Writes single rows as the source has them now. It runs between two changes, so its versions fall in their order. */
+record Rereader(TableReader source, ReplicaRows replica, ChunkWriter writer, RowWriter rows, boolean ignoreDeletes) {
+    void keys(Table table, List<Row> keys) {
+        Batches.of(keys, batch -> reread(table, batch, row -> {}));
+    }
+
+    /**
+     * Reads again the rows that hold one of these values in the replica, unless they were written after {@code since}.
+     * Gives whether any of them is gone, or differs in the {@code linking} columns.
+     *
+     * @param linking begins with the key
+     * @param found is given those columns of each row, as the replica had them
+     */
+    boolean holders(
+            Table table, List<String> columns, Set<Row> values, long since, List<String> linking, Consumer<Row> found) {
+        int[] linkingIndexes = table.shape().indexes(linking);
+        int[] key = IntStream.range(0, table.shape().key().size()).toArray();
+        AtomicBoolean moved = new AtomicBoolean();
+        Batches<Row> held = new Batches<>(batch -> {
+            Set<Row> unconfirmed = new HashSet<>(batch);
+            List<Row> keys = batch.stream().map(row -> row.project(key)).toList();
+            reread(table, keys, row -> unconfirmed.remove(row.project(linkingIndexes)));
+            moved.compareAndSet(false, !unconfirmed.isEmpty());
+        });
+        writer.drain();
+        Batches.of(values, batch -> {
+            Target target = table.target();
+            ReplicaRows.Filter filter = replica.matching(target, columns, batch).and(replica.below(target, since));
+            replica.find(target, linking, filter, found.andThen(held));
+        });
+        held.flush();
+        return moved.get();
+    }
+
+    /** Writes the rows that hold one of these values in the source. */
+    void arrivals(Table table, List<String> columns, Set<Row> values, Consumer<Row> read) {
+        Batches.of(
+                values,
+                batch -> source.read(table.shape(), columns, batch, read.andThen(row -> rows.live(table, row))));
+    }
+
+    private void reread(Table table, List<Row> keys, Consumer<Row> read) {
+        TableShape shape = table.shape();
+        int[] key = shape.indexes(shape.key());
+        Set<Row> gone = new HashSet<>(keys);
+        long sweep = rows.versions().next();
+        source.read(shape, shape.key(), keys, row -> {
+            gone.remove(row.project(key));
+            rows.live(table, row);
+            read.accept(row);
+        });
+        if (!table.target().placedByKey()) {
+            // Only the replica knows where the older rows of these keys lie.
+            writer.drain();
+            List<Row> swept = keys.stream()
+                    .filter(one -> !ignoreDeletes || !gone.contains(one))
+                    .toList();
+            replica.sweep(table.target(), replica.matching(table.target(), shape.key(), swept), sweep);
+        } else if (!ignoreDeletes) {
+            gone.forEach(one ->
+                    rows.tombstone(table, widened(one, key, shape.columns().size())));
+        }
+    }
+
+    private static Row widened(Row key, int[] indexes, int width) {
+        @Nullable Object[] values = new Object[width];
+        for (int i = 0; i < indexes.length; i++) {
+            values[indexes[i]] = key.get(i);
+        }
+        return new Row(values);
+    }
+}

@@ -1,0 +1,212 @@
+package io.lockstep.engine;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import io.lockstep.config.Settings;
+import io.lockstep.model.Change;
+import io.lockstep.model.Notes;
+import io.lockstep.model.Position;
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableShape;
+import io.lockstep.store.Debt;
+import io.lockstep.writer.ReplicaTable;
+import io.lockstep.writer.Step;
+import io.lockstep.writer.Target;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The DDL barrier: plans schema changes, and saves the plan with the position past them before it runs. */
+final class SchemaFollower {
+    private final Settings settings;
+    private final Replica replica;
+    private final Tables tables;
+    private final Reconciler reconciler;
+    private final Journal journal;
+    private final Marks marks;
+    private final VersionSequencer versions;
+
+    SchemaFollower(
+            Settings settings,
+            Replica replica,
+            Tables tables,
+            Reconciler reconciler,
+            Journal journal,
+            Marks marks,
+            VersionSequencer versions) {
+        this.settings = settings;
+        this.replica = replica;
+        this.tables = tables;
+        this.reconciler = reconciler;
+        this.journal = journal;
+        this.marks = marks;
+        this.versions = versions;
+    }
+
+    /** Every earlier change must be with the writer. */
+    void follow(List<SchemaChange> changes, Position position, Notes notes) {
+        Checkpointer checkpointer = journal.checkpointer();
+        checkpointer.catchUp();
+        List<Table> touched = changes.stream()
+                .flatMap(change -> tables.find(subject(change)).stream())
+                .distinct()
+                .toList();
+        touched.forEach(Table::stopCopy);
+        reconciler.reconcile(touched);
+
+        // From here to the journal nothing may save the tables: their state would be ahead of the position.
+        List<Step> steps = new ArrayList<>();
+        withCutOvers(changes).forEach(change -> steps.addAll(plan(change)));
+        tables.relink();
+        checkpointer.boundary(position, notes);
+        checkpointer.catchUp();
+        journal.run(steps);
+        reconciler.reconcile(
+                tables.all().stream().filter(table -> !table.bound()).toList());
+    }
+
+    /** A table that is replaced by a filled one of its name stays readable, and keeps what the user added to it. */
+    private List<SchemaChange> withCutOvers(List<SchemaChange> changes) {
+        Map<TableId, List<SchemaChange>> bySubject = changes.stream().collect(groupingBy(SchemaFollower::subject));
+        List<SchemaChange> result = new ArrayList<>();
+        for (SchemaChange change : changes) {
+            TableId id = subject(change);
+            List<SchemaChange> all = bySubject.getOrDefault(id, List.of());
+            Table old = tables.find(id).orElse(null);
+            boolean cutOver = old != null
+                    && all.size() == 2
+                    && all.get(0) instanceof SchemaChange.Drop
+                    && all.get(1) instanceof SchemaChange.Create create
+                    && !create.empty();
+            if (old == null || !cutOver) {
+                result.add(change);
+            } else if (change instanceof SchemaChange.Create create) {
+                result.add(Alters.byName(old.shape(), create.shape()));
+                result.add(new Change.Owe(id, "another table took its place"));
+            }
+        }
+        return result;
+    }
+
+    private List<Step> plan(SchemaChange change) {
+        if (change instanceof SchemaChange.Create create) {
+            return create(create);
+        }
+        Table table = tables.get(subject(change));
+        if (change instanceof SchemaChange.Drop) {
+            return drop(table);
+        } else if (change instanceof SchemaChange.Rename rename) {
+            return rename(table, rename.to());
+        } else if (change instanceof SchemaChange.Alter alter) {
+            return alter(table, alter);
+        } else if (change instanceof Change.Owe owe) {
+            table.recopy(owe.reason());
+            return List.of();
+        }
+        return settings.policies().ignoreDropAndTruncate() ? List.of() : delete(table, change);
+    }
+
+    private List<Step> create(SchemaChange.Create create) {
+        TableId id = create.shape().id();
+        List<Step> steps = tables.find(id).map(this::drop).orElse(List.of());
+        Table table = new Table(create.shape(), settings.naming().replicaOf(id));
+        tables.add(table);
+        if (!create.empty()) {
+            table.recopy("first copy");
+        }
+        return steps;
+    }
+
+    private List<Step> drop(Table table) {
+        tables.remove(table);
+        table.debts().waiters().succeed();
+        List<Step> steps = new ArrayList<>();
+        if (table.actual() != null && !settings.policies().ignoreDropAndTruncate()) {
+            steps.addAll(replica.attic().trash(table.replica(), table.replica()));
+        }
+        TableId shadow = table.shadow();
+        if (shadow != null) {
+            steps.add(replica.ddl().drop(shadow));
+        }
+        return steps;
+    }
+
+    private List<Step> rename(Table table, TableId to) {
+        TableId from = table.replica();
+        // A swap's third name may be that of a table which is none of Lockstep's business.
+        TableId name = settings.filter().includes(to)
+                ? settings.naming().replicaOf(to)
+                : replica.attic().newShadow(to);
+        tables.remove(table);
+        table.move(to, name);
+        tables.add(table);
+        distrustReads(table, "it was renamed while it was being read");
+        if (table.actual() == null || name.equals(from)) {
+            return List.of();
+        }
+        List<Step> steps = new ArrayList<>(replica.attic().trash(name, name));
+        steps.add(replica.ddl().createDatabase(name.namespace()));
+        steps.add(replica.ddl().rename(from, name));
+        return steps;
+    }
+
+    private List<Step> alter(Table table, SchemaChange.Alter change) {
+        TableShape before = table.shape();
+        ReplicaTable actual = table.actual();
+        table.reshape(change.shape());
+        boolean partlyOwed = table.debts().list().stream().anyMatch(debt -> !(debt.scope() instanceof Debt.Whole));
+        if (!Alters.keepsNames(change) || (partlyOwed && !change.shape().names().containsAll(before.names()))) {
+            distrustReads(table, "its columns changed while it was being read");
+        }
+        return actual == null
+                ? List.of()
+                : reconciler.adopt(table, replica.planner().alter(before, change, actual));
+    }
+
+    private List<Step> delete(Table table, SchemaChange change) {
+        if (!table.debts().isEmpty()) {
+            // A copy may have read rows that came after the deletion, and this takes them away again.
+            table.recopy(table.debts().first().reason());
+        }
+        ReplicaTable actual = table.actual();
+        if (actual == null) {
+            return List.of();
+        }
+        if (change instanceof SchemaChange.DeleteRange range) {
+            Target target = new Target(table.shape(), actual, replica.dialect(), null);
+            return List.of(replica.rows().deleteRange(target, range, versions.next()));
+        }
+        return Stream.of(table.replica(), table.destination())
+                .distinct()
+                .map(replica.ddl()::truncate)
+                .toList();
+    }
+
+    /** Reads go by today's names, which may have meant other things where the stream stood. */
+    private void distrustReads(Table table, String reason) {
+        if (!table.debts().isEmpty()) {
+            table.recopy(table.debts().first().reason());
+        } else if (table.readAheadOf(marks.delivered())) {
+            table.recopy(reason);
+        }
+    }
+
+    private static TableId subject(SchemaChange change) {
+        if (change instanceof SchemaChange.Create create) {
+            return create.shape().id();
+        } else if (change instanceof SchemaChange.Drop drop) {
+            return drop.table();
+        } else if (change instanceof SchemaChange.Rename rename) {
+            return rename.from();
+        } else if (change instanceof SchemaChange.Truncate truncate) {
+            return truncate.table();
+        } else if (change instanceof SchemaChange.DeleteRange range) {
+            return range.table();
+        } else if (change instanceof SchemaChange.Alter alter) {
+            return alter.shape().id();
+        }
+        return ((Change.Owe) change).table();
+    }
+}

@@ -1,0 +1,153 @@
+package io.lockstep.engine;
+
+import io.lockstep.model.ForeignKey;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.store.Debt;
+import io.lockstep.store.OffsetStore;
+import io.lockstep.store.TableState;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** The replicated tables, by source name, and the cascades between them. */
+final class Tables {
+    private final Map<TableId, Table> tables = new LinkedHashMap<>();
+    private final Map<TableId, TableState> saved = new HashMap<>();
+    private final Map<TableId, Table> byReplica = new HashMap<>();
+    private final Map<TableId, List<Link>> links = new HashMap<>();
+
+    Tables(List<TableState> states) {
+        states.stream()
+                .sorted(Comparator.comparing(state -> state.shape().id().toString()))
+                .forEach(state -> {
+                    add(new Table(state));
+                    saved.put(state.shape().id(), state);
+                });
+    }
+
+    Collection<Table> all() {
+        return tables.values();
+    }
+
+    Optional<Table> find(TableId id) {
+        return Optional.ofNullable(tables.get(id));
+    }
+
+    Table get(TableId id) {
+        Table table = tables.get(id);
+        if (table == null) {
+            throw new IllegalStateException("The feed delivered a change to " + id + ", but never its shape");
+        }
+        return table;
+    }
+
+    /** The tables that an operator names, by either side's name; all of them if none is named. */
+    List<Table> named(List<String> names) {
+        return names.isEmpty()
+                ? List.copyOf(all())
+                : names.stream().map(this::named).distinct().toList();
+    }
+
+    void add(Table table) {
+        Table other = byReplica.putIfAbsent(table.replica(), table);
+        if (other != null) {
+            throw new Problem.Halt(other.id() + " and " + table.id() + " would both be " + table.replica()
+                    + " in ClickHouse. Exclude one of them, or give it another name there.");
+        }
+        tables.put(table.id(), table);
+    }
+
+    void remove(Table table) {
+        tables.remove(table.id());
+        byReplica.remove(table.replica());
+    }
+
+    /** To be called after shapes have changed. */
+    void relink() {
+        links.clear();
+        for (Table child : all()) {
+            for (ForeignKey key : child.shape().foreignKeys()) {
+                links.computeIfAbsent(key.parent(), none -> new ArrayList<>()).add(new Link(child, key));
+            }
+        }
+    }
+
+    List<Link> children(Table parent) {
+        return links.getOrDefault(parent.id(), List.of());
+    }
+
+    /** Includes the table itself only if it refers to itself. */
+    Set<Table> descendants(Table ancestor) {
+        Set<Table> found = new LinkedHashSet<>();
+        Deque<Table> open = new ArrayDeque<>(List.of(ancestor));
+        while (!open.isEmpty()) {
+            children(open.remove()).stream().map(Link::child).filter(found::add).forEach(open::add);
+        }
+        return found;
+    }
+
+    /** Adds what has changed since the last call to a batch that saves a position past {@code mark}. */
+    void writeTo(OffsetStore.Batch batch, long mark) {
+        for (TableId gone :
+                saved.keySet().stream().filter(id -> !tables.containsKey(id)).toList()) {
+            saved.remove(gone);
+            batch.forget(gone);
+        }
+        for (Table table : all()) {
+            TableState state = table.state(mark);
+            if (!state.equals(saved.put(table.id(), state))) {
+                batch.table(state);
+            }
+        }
+    }
+
+    List<Status.Table> report() {
+        return all().stream().map(Tables::report).toList();
+    }
+
+    private Table named(String name) {
+        List<Table> found = all().stream()
+                .filter(table -> table.id().toString().equals(name))
+                .toList();
+        if (found.isEmpty()) {
+            found = all().stream()
+                    .filter(table -> table.replica().toString().equals(name)
+                            || table.id().name().equals(name))
+                    .toList();
+        }
+        if (found.size() != 1) {
+            throw new Problem.Refusal((found.isEmpty() ? "No" : "More than one") + " replicated table is named " + name
+                    + ". Name it as the status does, with its database or schema.");
+        }
+        return found.get(0);
+    }
+
+    private static Status.Table report(Table table) {
+        List<Status.Owed> owed = new ArrayList<>();
+        for (Debt debt : table.debts().list()) {
+            Copy copy = owed.isEmpty() ? table.copy() : null;
+            long done = debt.progress() == null ? 0 : debt.progress().rows();
+            owed.add(
+                    copy == null
+                            ? new Status.Owed(debt.reason(), false, done, 0)
+                            : new Status.Owed(debt.reason(), true, copy.rowsRead(), copy.rowsEstimated()));
+        }
+        TableState.Verification last = table.verification();
+        Status.Verified verified = last == null
+                ? null
+                : new Status.Verified(
+                        Instant.ofEpochMilli(last.epochMillis()), last.rows(), last.differences(), last.undecided());
+        return new Status.Table(table.id(), table.replica(), 0, owed, verified);
+    }
+}
