@@ -2,6 +2,7 @@ package io.lockstep.daemon.service;
 
 import io.lockstep.config.Config;
 import io.lockstep.engine.Control;
+import io.lockstep.engine.Replicator;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -14,18 +15,10 @@ public final class Pipeline implements AutoCloseable {
     private final Replicator replicator;
     private volatile Config config;
 
-    private interface Replicator extends Control {
-        CompletableFuture<Void> ended();
-
-        void abort();
-
-        void close();
-    }
-
     public Pipeline(ConfigOrigin origin, Config config) {
         this.origin = origin;
         this.config = config;
-        throw new io.lockstep.model.Problem.Refusal("This build has no engine yet.");
+        this.replicator = Replicator.open(config.settings(), Sources.of(config.settings()));
     }
 
     public Control control() {
