@@ -1,0 +1,68 @@
+package io.lockstep.source.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lockstep.config.SourceSettings;
+import io.lockstep.model.Problem;
+import io.lockstep.model.source.Lease;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.UUID;
+
+/** An advisory lock on a connection of its own, which the server ends when it has been idle for 8 seconds. */
+final class AdvisoryLock implements Lease {
+    private static final int ANSWER_MILLIS = 8_000;
+
+    private final Server server;
+    private final Connection connection;
+
+    private AdvisoryLock(Server server) {
+        this.server = server;
+        this.connection = server.borrow();
+    }
+
+    static Optional<Lease> tryLock(SourceSettings source, String pipeline) {
+        long key =
+                UUID.nameUUIDFromBytes(("lockstep:" + pipeline).getBytes(UTF_8)).getMostSignificantBits();
+        AdvisoryLock lock = new AdvisoryLock(new Server(source));
+        boolean held = false;
+        try {
+            lock.connection.setNetworkTimeout(Runnable::run, ANSWER_MILLIS);
+            held = Server.rows(
+                            lock.connection,
+                            "SET idle_session_timeout = '8s'; SELECT pg_try_advisory_lock(" + key + ")")
+                    .get(0)
+                    .flag(0);
+            return held ? Optional.of(lock) : Optional.empty();
+        } catch (SQLException e) {
+            throw lock.server.problem(e);
+        } finally {
+            if (!held) {
+                lock.close();
+            }
+        }
+    }
+
+    /** The lock lasts as long as its session. */
+    @Override
+    public void confirm() {
+        try {
+            Server.rows(connection, "SELECT 1");
+        } catch (SQLException e) {
+            throw new Problem.Outage("The pipeline's lock on " + server + " has been lost with its connection.", e);
+        }
+    }
+
+    /** Frees the lock before it returns, so that the same process can take it again at once. */
+    @Override
+    public void close() {
+        try {
+            Server.rows(connection, "SELECT pg_advisory_unlock_all()");
+            server.release(connection);
+        } catch (SQLException lostAlready) {
+            server.discard(connection);
+        }
+        server.close();
+    }
+}

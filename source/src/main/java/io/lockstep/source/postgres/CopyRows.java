@@ -1,0 +1,92 @@
+package io.lockstep.source.postgres;
+
+import io.lockstep.model.Problem;
+import io.lockstep.model.Row;
+import io.lockstep.model.TableId;
+import io.lockstep.source.postgres.Table.Attribute;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyOut;
+
+/** Reads the result of a query through COPY's text format, which sends each row as one message. */
+final class CopyRows {
+    private final TableId table;
+    private final Attribute[] columns;
+
+    CopyRows(TableId table, List<Attribute> columns) {
+        this.table = table;
+        this.columns = columns.toArray(Attribute[]::new);
+    }
+
+    void read(Connection connection, String select, Consumer<Row> rows) throws SQLException {
+        CopyOut copy = connection.unwrap(PGConnection.class).getCopyAPI().copyOut("COPY (" + select + ") TO STDOUT");
+        for (byte[] line = copy.readFromCopy(); line != null; line = copy.readFromCopy()) {
+            rows.accept(parse(line));
+        }
+    }
+
+    /** Undoes the escapes in place. */
+    Row parse(byte[] line) {
+        @Nullable Object[] values = new Object[columns.length];
+        int last = line.length - 1;
+        int from = 0;
+        for (int i = 0; i < values.length; i++) {
+            int to = from;
+            while (to < last && line[to] != '\t' && line[to] != '\\') {
+                to++;
+            }
+            boolean escaped = to < last && line[to] == '\\';
+            while (to < last && line[to] != '\t') {
+                to++;
+            }
+            if (to > last || (to == last) != (i == values.length - 1)) {
+                throw new Problem.Halt(
+                        "A row of " + table + " does not have the " + values.length + " values asked for.");
+            }
+            values[i] = value(columns[i], line, from, to, escaped);
+            from = to + 1;
+        }
+        return new Row(values);
+    }
+
+    private @Nullable Object value(Attribute column, byte[] line, int from, int to, boolean escaped) {
+        if (escaped && to - from == 2 && line[from] == '\\' && line[from + 1] == 'N') {
+            Object none = TextValues.ofNull(column.type());
+            if (none == null && column.notNull()) {
+                throw new Problem.ShapeMoved("Column " + table + "." + column.name() + " now takes NULL.", null);
+            }
+            return none;
+        }
+        try {
+            return TextValues.decode(column.type(), line, from, escaped ? unescape(line, from, to) : to);
+        } catch (IllegalArgumentException e) {
+            throw new Problem.Halt(
+                    "A value of " + table + "." + column.name() + " is malformed. Exclude the column to go on.", e);
+        }
+    }
+
+    private static int unescape(byte[] line, int from, int to) {
+        int end = from;
+        int at = from;
+        while (at < to) {
+            byte c = line[at++];
+            line[end++] = c != '\\' || at == to
+                    ? c
+                    : (byte)
+                            switch (line[at++]) {
+                                case 'b' -> '\b';
+                                case 'f' -> '\f';
+                                case 'n' -> '\n';
+                                case 'r' -> '\r';
+                                case 't' -> '\t';
+                                case 'v' -> 0x0b;
+                                default -> line[at - 1];
+                            };
+        }
+        return end;
+    }
+}

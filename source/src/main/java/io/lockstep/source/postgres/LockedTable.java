@@ -1,0 +1,112 @@
+package io.lockstep.source.postgres;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.model.Problem;
+import io.lockstep.model.Row;
+import io.lockstep.model.TableId;
+import io.lockstep.source.postgres.Table.Attribute;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+/**
+ * A table in an open read-only transaction, under the names that it has now. It holds the lock that any SELECT takes, so
+ * no DDL comes between the look at its columns and the read.
+ */
+final class LockedTable {
+    private static final String COLUMNS = """
+            SELECT a.attnum, a.attname, a.atttypid, a.atttypmod, format_type(a.atttypid, a.atttypmod), n.nspname, c.relname
+            FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+            WHERE c.oid = %d AND a.attnum > 0 AND NOT a.attisdropped""";
+
+    private final Connection connection;
+    private final Table table;
+    private final List<Attribute> columns;
+    private final Map<Integer, Cells> live = new HashMap<>();
+    private final String from;
+
+    /** With {@code REPEATABLE READ} the snapshot is taken after the lock: a rewrite looks empty to an older one. */
+    LockedTable(Connection connection, Table table, List<Attribute> columns, String isolation) throws SQLException {
+        this.connection = connection;
+        this.table = table;
+        this.columns = columns;
+        String sql = COLUMNS.formatted(table.oid());
+        String name = name(Server.rows(connection, sql));
+        from = (table.partitioned() ? "" : "ONLY ") + name;
+        List<Cells> rows = Server.rows(
+                connection,
+                "BEGIN READ ONLY ISOLATION LEVEL " + isolation + "; SET LOCAL lock_timeout = '30s'; LOCK " + from
+                        + " IN ACCESS SHARE MODE; " + sql);
+        rows.forEach(row -> live.put(row.integer(0), row));
+        if (!name(rows).equals(name) || !columns.stream().allMatch(this::isUnchanged)) {
+            throw moved();
+        }
+    }
+
+    private String name(List<Cells> rows) {
+        if (rows.isEmpty()) {
+            throw moved();
+        }
+        return Sql.name(new TableId(rows.get(0).text(5), rows.get(0).text(6)));
+    }
+
+    private boolean isUnchanged(Attribute column) {
+        Cells now = live.get(column.number());
+        return now != null && now.number(2) == column.typeOid() && now.integer(3) == column.modifier();
+    }
+
+    private Problem moved() {
+        return new Problem.ShapeMoved("Table " + table.id() + " has been altered or dropped.", null);
+    }
+
+    String from() {
+        return from;
+    }
+
+    List<Attribute> columns(List<String> names) {
+        return names.stream()
+                .map(name -> columns.stream()
+                        .filter(column -> column.name().equals(name))
+                        .findFirst()
+                        .orElseThrow())
+                .toList();
+    }
+
+    String names(List<Attribute> some) {
+        return some.stream().map(column -> Sql.name(now(column).text(1))).collect(joining(", "));
+    }
+
+    /** A row of constants, each cast to its column's type. */
+    String tuple(List<Attribute> some, IntFunction<String> constant) {
+        return IntStream.range(0, some.size())
+                .mapToObj(i -> constant.apply(i) + "::" + now(some.get(i)).text(4))
+                .collect(joining(", ", "(", ")"));
+    }
+
+    private Cells now(Attribute column) {
+        return requireNonNull(live.get(column.number()));
+    }
+
+    List<Cells> query(String sql) throws SQLException {
+        return Server.patiently(connection, patient -> Server.rows(patient, sql));
+    }
+
+    void read(String condition, Consumer<Row> rows) throws SQLException {
+        Server.patiently(connection, patient -> {
+            new CopyRows(table.id(), columns)
+                    .read(patient, "SELECT " + names(columns) + " FROM " + from + " WHERE " + condition, rows);
+            return true;
+        });
+    }
+
+    void end() throws SQLException {
+        Server.rows(connection, "COMMIT");
+    }
+}

@@ -1,0 +1,61 @@
+package io.lockstep.source.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.UUID;
+
+/**
+ * Writes marks into the log, each after a look at the catalog, and knows them when they come back in the stream. They
+ * also give an idle stream positions, so that the slot advances while only other databases write.
+ */
+final class Marks {
+    private static final String PREFIX = "lockstep";
+
+    /** While the stream is far behind, the newest mark takes the place of the one before it. */
+    private static final int MOST_WAITING = 32;
+
+    private final Server server;
+    private final CatalogWatch watch;
+    private final String feed = UUID.randomUUID().toString();
+    private final Deque<Reached> waiting = new ArrayDeque<>();
+
+    /** The stream has passed all that this catalog shows. */
+    record Reached(Catalog catalog, OptionalLong token) {}
+
+    Marks(Server server, CatalogWatch watch) {
+        this.server = server;
+        this.watch = watch;
+    }
+
+    /** A message outside a transaction would wait for something else to flush the log. */
+    void emit(OptionalLong token) {
+        Catalog catalog = watch.look();
+        synchronized (this) {
+            if (waiting.size() == MOST_WAITING) {
+                waiting.removeLast();
+            }
+            waiting.add(new Reached(catalog, token));
+        }
+        server.rows(
+                "SELECT pg_logical_emit_message(true, " + Sql.text(PREFIX) + ", " + Sql.text(content(catalog)) + ")");
+    }
+
+    synchronized Optional<Reached> reach(Message.Emitted message) {
+        Reached next = waiting.peekFirst();
+        return next != null
+                        && message.prefix().equals(PREFIX)
+                        && message.content()
+                                .equals(ByteBuffer.wrap(content(next.catalog).getBytes(UTF_8)))
+                ? Optional.of(waiting.removeFirst())
+                : Optional.empty();
+    }
+
+    private String content(Catalog catalog) {
+        return feed + " " + catalog.sequence();
+    }
+}

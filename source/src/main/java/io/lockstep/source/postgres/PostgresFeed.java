@@ -1,0 +1,113 @@
+package io.lockstep.source.postgres;
+
+import io.lockstep.config.Settings;
+import io.lockstep.model.Change;
+import io.lockstep.model.Position;
+import io.lockstep.model.source.Feed;
+import io.lockstep.model.source.TableReader;
+import io.lockstep.source.debezium.ChangeQueue;
+import io.lockstep.source.debezium.EmbeddedConnector;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** One run of the stream, with a thread of its own that watches the catalog and writes the marks. */
+final class PostgresFeed implements Feed {
+    private static final long QUEUE_BYTES = 11 << 20;
+
+    /** With no mark asked for, the catalog is still watched: a table that loses its key must leave the publication. */
+    private static final long WATCH_MILLIS = 1_500;
+
+    private static final long NO_TOKEN = Long.MIN_VALUE;
+
+    private final Server server;
+    private final Slot slot;
+    private final ChangeQueue queue = new ChangeQueue(QUEUE_BYTES);
+    private final ReadableTables readable;
+    private final Marks marks;
+    private final TableReader reader;
+    private final WalStream stream;
+    private final EmbeddedConnector connector;
+    private final Semaphore asked = new Semaphore(1);
+    private volatile long token = NO_TOKEN;
+    private volatile OptionalLong retainedBytes = OptionalLong.empty();
+
+    PostgresFeed(Settings settings, Names names, Server server, CatalogReader catalog, Opening opening) {
+        this.server = server;
+        this.slot = new Slot(server, names);
+        Visibility visibility = new Visibility(server, opening.xids());
+        CatalogWatch watch = new CatalogWatch(server, catalog, new Publisher(server, names), visibility, opening);
+        readable = new ReadableTables(settings.filter());
+        readable.deliver(
+                opening.tables().stream().map(Known::table).toList(),
+                opening.position().lsn());
+        marks = new Marks(server, watch);
+        reader = new PostgresReader(server, settings.filter(), readable, visibility);
+        queue.put(opening.inventory(), 0);
+        Translator translator = new Translator(settings.filter(), opening, queue, watch, marks, visibility, readable);
+        stream = new WalStream(names, opening, translator::accept, this::fail);
+        connector = RawConnector.start(
+                settings.source(), server, names, opening.position().lsn().value(), stream);
+        Thread watcher = new Thread(this::watch, "postgres-catalog");
+        watcher.setDaemon(true);
+        watcher.start();
+    }
+
+    private void watch() {
+        try {
+            while (queue.isOpen()) {
+                if (asked.tryAcquire(WATCH_MILLIS, TimeUnit.MILLISECONDS)) {
+                    asked.drainPermits();
+                }
+                long latest = token;
+                marks.emit(latest == NO_TOKEN ? OptionalLong.empty() : OptionalLong.of(latest));
+                slot.state().ifPresent(state -> retainedBytes = OptionalLong.of(state.retainedBytes()));
+            }
+        } catch (InterruptedException | RuntimeException e) {
+            fail(e);
+        }
+    }
+
+    private void fail(Throwable cause) {
+        queue.fail(server.problem(cause));
+    }
+
+    @Override
+    public List<Change> poll(Duration wait) {
+        return queue.poll(wait);
+    }
+
+    @Override
+    public void mark(long newest) {
+        token = newest;
+        asked.release();
+    }
+
+    @Override
+    public void acknowledge(Position saved) {
+        Lsn lsn = LogPosition.of(saved).lsn();
+        readable.saved(lsn);
+        stream.confirm(lsn);
+    }
+
+    @Override
+    public OptionalLong retainedBytes() {
+        return retainedBytes;
+    }
+
+    @Override
+    public TableReader reader() {
+        return reader;
+    }
+
+    @Override
+    public void close() {
+        queue.close();
+        connector.close();
+        stream.close();
+        server.close();
+        asked.release();
+    }
+}

@@ -1,0 +1,238 @@
+package io.lockstep.source.postgres;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.config.TableFilter;
+import io.lockstep.model.ColumnType;
+import io.lockstep.model.Problem;
+import io.lockstep.model.Row;
+import io.lockstep.model.TableShape;
+import io.lockstep.model.Transaction;
+import io.lockstep.model.source.Snapshot;
+import io.lockstep.model.source.TableReader;
+import io.lockstep.source.postgres.Table.Attribute;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads tables by their OIDs and column numbers, so a rename that the feed has yet to deliver does not disturb it. */
+final class PostgresReader implements TableReader {
+    private static final int VALUES_PER_QUERY = 2_000;
+    private static final int ASSUMED_ROW_BYTES = 100;
+    private static final String SIZES = """
+            SELECT oid, greatest(reltuples::bigint, pg_stat_get_live_tuples(oid)),
+                (relpages + coalesce((SELECT t.relpages FROM pg_class t WHERE t.oid = c.reltoastrelid), 0))::bigint
+                    * current_setting('block_size')::bigint, relpages
+            FROM pg_class c WHERE oid = ANY (%s)""";
+
+    private final Server server;
+    private final TableFilter filter;
+    private final ReadableTables tables;
+    private final Visibility visibility;
+
+    private interface Read<T> {
+        T run(LockedTable table) throws SQLException;
+    }
+
+    PostgresReader(Server server, TableFilter filter, ReadableTables tables, Visibility visibility) {
+        this.server = server;
+        this.filter = filter;
+        this.tables = tables;
+        this.visibility = visibility;
+    }
+
+    /** By table OID, from the statistics alone: {@code pg_table_size} would wait for DDL. */
+    static Map<Long, Size> sizes(Server server, Collection<Table> tables) {
+        Map<Long, Long> owners = new HashMap<>();
+        Map<Long, Size> sizes = new HashMap<>();
+        for (Table table : tables) {
+            sizes.put(table.oid(), new Size(0, 0));
+            table.leaves().forEach(leaf -> owners.put(leaf.oid(), table.oid()));
+        }
+        for (Cells row : server.rows(SIZES.formatted(Sql.oids(owners.keySet())))) {
+            long rows = Math.max(0, row.number(1));
+            sizes.merge(
+                    requireNonNull(owners.get(row.number(0))),
+                    new Size(rows, row.number(3) == 0 ? rows * ASSUMED_ROW_BYTES : row.number(2)),
+                    (some, more) -> new Size(some.rows() + more.rows(), some.bytes() + more.bytes()));
+        }
+        return sizes;
+    }
+
+    @Override
+    public Size estimate(TableShape shape) {
+        Table table = tables.find(shape);
+        return requireNonNull(sizes(server, List.of(table)).get(table.oid()));
+    }
+
+    @Override
+    public @Nullable List<String> split(TableShape shape, @Nullable List<String> after, long rows) {
+        if (shape.keyless()) {
+            return null;
+        }
+        long estimate = estimate(shape).rows();
+        return read(shape, table -> {
+                    List<Attribute> key = table.columns(shape.key());
+                    String rest = " FROM " + table.from() + " WHERE " + within(table, key, new KeyRange(after, null));
+                    if (key.size() == 1
+                            && key.get(0).type().columnType() instanceof ColumnType.Int integer
+                            && integer.signed()) {
+                        Cells ends = table.query("SELECT min(%1$s), max(%1$s)".formatted(table.names(key)) + rest)
+                                .get(0);
+                        double span = (double) ends.number(1) - ends.number(0);
+                        // Counting would read the rows twice. Where keys are dense, so many keys are about so many
+                        // rows.
+                        if (span < rows || span < 2.0 * estimate) {
+                            return Optional.of(List.of(Long.toString(ends.number(0) + rows - 1)))
+                                    .filter(bound -> span >= rows);
+                        }
+                    }
+                    List<Cells> next = table.query("SELECT %1$s%2$s ORDER BY %1$s OFFSET %3$d LIMIT 2"
+                            .formatted(table.names(key), rest, Math.max(0, rows - 1)));
+                    return next.size() == 2 ? Optional.of(next.get(0).values()) : Optional.<List<String>>empty();
+                })
+                .orElse(null);
+    }
+
+    @Override
+    public void read(TableShape shape, KeyRange range, @Nullable String where, Consumer<Row> rows) {
+        read(shape, table -> {
+            String condition = within(table, table.columns(shape.key()), range);
+            try {
+                table.read(where == null ? condition : condition + " AND (" + where + "\n)", rows);
+            } catch (SQLException e) {
+                if (where != null && String.valueOf(e.getSQLState()).matches("(42|22|25|0A).*")) {
+                    throw new Problem.Refusal(
+                            "PostgreSQL does not accept the condition for " + shape.id() + ": " + e.getMessage(), e);
+                }
+                throw e;
+            }
+            return true;
+        });
+    }
+
+    private static String within(LockedTable table, List<Attribute> key, KeyRange range) {
+        return beyond(table, key, ">", range.after()) + " AND " + beyond(table, key, "<=", range.upTo());
+    }
+
+    private static String beyond(
+            LockedTable table, List<Attribute> key, String operator, @Nullable List<String> bound) {
+        if (bound == null) {
+            return "true";
+        }
+        // An operator may name an integer that the column's own type cannot hold.
+        boolean integer = key.size() == 1 && key.get(0).type().columnType() instanceof ColumnType.Int;
+        return "(" + table.names(key) + ") " + operator + " "
+                + (integer ? Sql.text(bound.get(0)) + "::bigint" : table.tuple(key, i -> Sql.text(bound.get(i))));
+    }
+
+    @Override
+    public void read(TableShape shape, List<String> names, List<Row> values, Consumer<Row> rows) {
+        List<Row> distinct = values.stream().distinct().toList();
+        for (int from = 0; from < distinct.size(); from += VALUES_PER_QUERY) {
+            List<Row> batch = distinct.subList(from, Math.min(distinct.size(), from + VALUES_PER_QUERY));
+            read(shape, table -> {
+                List<Attribute> columns = table.columns(names);
+                String list = batch.stream()
+                        .map(row -> table.tuple(
+                                columns, i -> Literals.ofColumn(columns.get(i).type(), row.get(i))))
+                        .collect(joining(", "));
+                table.read("(" + table.names(columns) + ") IN (VALUES " + list + ")", rows);
+                return true;
+            });
+        }
+    }
+
+    private <T> T read(TableShape shape, Read<T> read) {
+        Table table = tables.find(shape);
+        visibility.await();
+        return server.use(connection -> {
+            try {
+                LockedTable locked = new LockedTable(connection, table, table.replicated(filter), "READ COMMITTED");
+                T result = read.run(locked);
+                locked.end();
+                return result;
+            } catch (SQLException e) {
+                throw problem(table, e);
+            }
+        });
+    }
+
+    private Problem problem(Table table, SQLException error) {
+        String state = String.valueOf(error.getSQLState());
+        // A key that no longer reads as its type has a label that has been renamed.
+        return Failures.SHAPE_MOVED.contains(state) || state.equals("22P02")
+                ? new Problem.ShapeMoved("Table " + table.id() + " is being altered: " + error.getMessage(), error)
+                : server.problem(error);
+    }
+
+    @Override
+    public Snapshot snapshot(TableShape shape) {
+        Table table = tables.find(shape);
+        visibility.await();
+        Connection connection = server.borrow();
+        try {
+            LockedTable locked = new LockedTable(connection, table, table.replicated(filter), "REPEATABLE READ");
+            return new TableSnapshot(
+                    table,
+                    connection,
+                    locked,
+                    Xids.parse(locked.query(Xids.CURRENT).get(0).text(0)));
+        } catch (SQLException | Problem e) {
+            server.discard(connection);
+            throw e instanceof SQLException sql ? problem(table, sql) : server.problem(e);
+        }
+    }
+
+    private final class TableSnapshot implements Snapshot {
+        private final Table table;
+        private final Connection connection;
+        private final LockedTable locked;
+        private final Xids xids;
+        private final AtomicBoolean closed = new AtomicBoolean();
+        private volatile boolean wasRead;
+
+        TableSnapshot(Table table, Connection connection, LockedTable locked, Xids xids) {
+            this.table = table;
+            this.connection = connection;
+            this.locked = locked;
+            this.xids = xids;
+        }
+
+        @Override
+        public void read(Consumer<Row> rows) {
+            try {
+                locked.read("true", rows);
+                locked.end();
+                wasRead = true;
+            } catch (SQLException e) {
+                throw problem(table, e);
+            }
+        }
+
+        @Override
+        public Holds holds(Transaction transaction) {
+            return xids.sees(transaction.place()) ? Holds.YES : Holds.NO;
+        }
+
+        @Override
+        public void close() {
+            if (closed.getAndSet(true)) {
+                return;
+            }
+            if (wasRead) {
+                server.release(connection);
+            } else {
+                server.discard(connection);
+            }
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package io.lockstep.source.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lockstep.config.Settings;
+import io.lockstep.model.Finding;
+import io.lockstep.model.Position;
+import io.lockstep.model.Problem;
+import io.lockstep.model.source.Feed;
+import io.lockstep.model.source.Lease;
+import io.lockstep.model.source.Source;
+import io.lockstep.model.source.Start;
+import io.lockstep.model.source.TableReader;
+import io.lockstep.source.postgres.Table.Coverage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A database on PostgreSQL 14 or later, followed through a logical replication slot with pgoutput. */
+public final class PostgresSource implements Source {
+    private static final Logger LOG = LoggerFactory.getLogger(PostgresSource.class);
+
+    private final Settings settings;
+    private final Names names;
+
+    public PostgresSource(Settings settings) {
+        this.settings = settings;
+        this.names = Names.of(settings);
+    }
+
+    @Override
+    public List<Finding> check() {
+        try (Server server = new Server(settings.source())) {
+            new Slot(server, names).state();
+            return Preflight.check(
+                    server, names, settings.filter(), catalog(server).read());
+        }
+    }
+
+    @Override
+    public List<TableSurvey> survey() {
+        try (Server server = new Server(settings.source())) {
+            CatalogReader.Reading catalog = catalog(server).read();
+            Map<Long, TableReader.Size> sizes =
+                    PostgresReader.sizes(server, catalog.tables().values());
+            return catalog.tables().values().stream()
+                    .filter(table ->
+                            catalog.publications().own() || table.published().coverage() != Coverage.NOTHING)
+                    .map(table -> survey(table, requireNonNull(sizes.get(table.oid()))))
+                    .toList();
+        }
+    }
+
+    private TableSurvey survey(Table table, TableReader.Size size) {
+        List<String> remarks = Preflight.costs(table, settings.filter()).stream()
+                .map(Finding::problem)
+                .toList();
+        return new TableSurvey(table.shape(settings.filter()), size.rows(), size.bytes(), remarks);
+    }
+
+    @Override
+    public Optional<Lease> tryLock() {
+        return AdvisoryLock.tryLock(settings.source(), settings.name());
+    }
+
+    @Override
+    public Feed open(Start start) {
+        Server server = new Server(settings.source());
+        try {
+            CatalogReader catalog = catalog(server);
+            List<Finding> findings = Preflight.check(server, names, settings.filter(), catalog.read());
+            Preflight.refuseErrors(findings);
+            findings.forEach(finding -> LOG.warn("{}", finding));
+            return new PostgresFeed(
+                    settings, names, server, catalog, opener(server, catalog).open(start));
+        } catch (RuntimeException e) {
+            server.close();
+            throw e;
+        }
+    }
+
+    /** Any LSN will do: the stream begins with the first transaction that commits at or after it. */
+    @Override
+    public Jump locate(Map<String, String> request, @Nullable Position current) {
+        LogPosition wanted = LogPosition.of(new Position(request));
+        if (wanted.within() != null) {
+            throw new Problem.Refusal("The position " + request + " lies inside a transaction. Give its lsn alone.");
+        }
+        try (Server server = new Server(settings.source())) {
+            Optional<String> gap = opener(server, catalog(server)).gap(wanted, new Slot(server, names).state());
+            if (gap.isPresent()) {
+                throw new Problem.Refusal(gap.get() + ". Choose a position between the slot's and the end of the log.");
+            }
+        }
+        return new Jump(
+                wanted.position(),
+                current == null || wanted.lsn().isAfter(LogPosition.of(current).lsn()));
+    }
+
+    @Override
+    public List<String> teardown() {
+        List<String> removed = new ArrayList<>();
+        try (Server server = new Server(settings.source())) {
+            Slot slot = new Slot(server, names);
+            if (slot.claim().isPresent()) {
+                slot.drop();
+                removed.add("replication slot " + names.slot());
+            }
+            Publications publications = server.use(connection -> Publications.read(connection, names));
+            for (Publications.Publication publication :
+                    publications.own() ? publications.all() : List.<Publications.Publication>of()) {
+                server.rows("DROP PUBLICATION " + Sql.name(publication.name()));
+                removed.add("publication " + publication.name());
+            }
+        }
+        return removed;
+    }
+
+    private CatalogReader catalog(Server server) {
+        return new CatalogReader(server, names, settings.filter());
+    }
+
+    private Opener opener(Server server, CatalogReader catalog) {
+        return new Opener(settings, server, new Slot(server, names), catalog, new Publisher(server, names));
+    }
+}

@@ -1,0 +1,165 @@
+package io.lockstep.source.postgres;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.source.postgres.Table.Identity;
+import io.lockstep.source.postgres.Table.Part;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a pipeline's own publications. PostgreSQL fails every UPDATE and DELETE on a published table that has no replica
+ * identity, so such a table goes into a second publication, of inserts and truncates only.
+ */
+final class Publisher {
+    private static final Logger LOG = LoggerFactory.getLogger(Publisher.class);
+    private static final int TABLES_PER_STATEMENT = 200;
+
+    /** Dropped meanwhile, no longer in the publication, in it already, or no longer logged. */
+    private static final Set<String> OVERTAKEN = Set.of("42704", "42710", "22023");
+
+    private final Server server;
+    private final Names names;
+
+    /** One table to put into a publication or to take out of it. */
+    private record Step(String publication, boolean add, long owner, TableId table) {}
+
+    Publisher(Server server, Names names) {
+        this.server = server;
+        this.names = names;
+    }
+
+    /** Makes those that are missing, empty. */
+    void create(Publications present) {
+        server.use(connection -> {
+            // From 18 on, an identity must not hold a generated column that is not published.
+            String generated = connection.getMetaData().getDatabaseMajorVersion() >= 18
+                    ? ", publish_generated_columns = stored"
+                    : "";
+            StringBuilder sql = new StringBuilder("BEGIN;");
+            Map.of(
+                            names.publication(),
+                            "insert, update, delete, truncate",
+                            names.insertsPublication(),
+                            "insert, truncate")
+                    .forEach((name, actions) -> sql.append((present.named(name).isEmpty()
+                                    ? "CREATE PUBLICATION %1$s WITH (%2$s); COMMENT ON PUBLICATION %1$s IS %3$s;"
+                                    : generated.isEmpty() ? "" : "ALTER PUBLICATION %1$s SET (%2$s);")
+                            .formatted(
+                                    Sql.name(name),
+                                    "publish = " + Sql.text(actions) + generated,
+                                    Sql.text(names.signature()))));
+            return Server.rows(connection, sql + "COMMIT");
+        });
+    }
+
+    /** The OIDs of the tables that are not yet published as they should be. */
+    Set<Long> astray(Publications publications, Collection<Table> tables) {
+        return plan(publications, tables).stream().map(Step::owner).collect(toSet());
+    }
+
+    /** Publishes the tables as they should be, and no others. What DDL or a lock gets in the way of is left. */
+    void arrange(Publications publications, Collection<Table> tables) {
+        List<Step> steps = plan(publications, tables);
+        int from = 0;
+        while (from < steps.size()) {
+            Step first = steps.get(from);
+            List<Step> batch = steps.stream()
+                    .skip(from)
+                    .limit(TABLES_PER_STATEMENT)
+                    .takeWhile(step -> step.add == first.add && step.publication.equals(first.publication))
+                    .toList();
+            if (!run(batch) && batch.size() > 1) {
+                batch.forEach(step -> run(List.of(step)));
+            }
+            from += batch.size();
+        }
+    }
+
+    /** Removals come first: until then the application's updates may be failing. */
+    private List<Step> plan(Publications publications, Collection<Table> tables) {
+        if (!publications.own()) {
+            return List.of();
+        }
+        Map<Long, Long> owners = new HashMap<>();
+        Map<Long, Step> everything = new LinkedHashMap<>();
+        Map<Long, Step> inserts = new LinkedHashMap<>();
+        for (Table table : tables) {
+            table.parts().forEach(part -> owners.put(part.oid(), table.oid()));
+            // A new partition inherits its parent's publications and primary key, but no other kind of identity.
+            boolean whole = table.identified()
+                    && (!table.partitioned() || table.parts().get(0).identity() == Identity.PRIMARY_KEY);
+            (whole ? everything : inserts)
+                    .put(
+                            table.oid(),
+                            new Step(
+                                    whole ? names.publication() : names.insertsPublication(),
+                                    true,
+                                    table.oid(),
+                                    table.id()));
+            if (table.identified() && !whole) {
+                for (Part leaf : table.leaves()) {
+                    if (leaf.identity() != Identity.UNLOGGED) {
+                        everything.put(leaf.oid(), new Step(names.publication(), true, table.oid(), leaf.id()));
+                    }
+                }
+            }
+        }
+        List<Step> steps = new ArrayList<>();
+        for (Publications.Publication publication : publications.all()) {
+            Map<Long, Step> wanted = publication.name().equals(names.publication()) ? everything : inserts;
+            publication.tables().forEach((oid, entry) -> {
+                if (wanted.remove(oid) == null) {
+                    steps.add(new Step(publication.name(), false, owners.getOrDefault(oid, oid), entry.table()));
+                }
+            });
+        }
+        steps.addAll(everything.values());
+        steps.addAll(inserts.values());
+        return steps;
+    }
+
+    /** Its lock lets reads and writes pass. It outwaits autovacuum, which gives way after a second. */
+    private boolean run(List<Step> batch) {
+        Step first = batch.get(0);
+        String sql = "ALTER PUBLICATION " + Sql.name(first.publication) + (first.add ? " ADD" : " DROP") + " TABLE "
+                + batch.stream().map(step -> "ONLY " + Sql.name(step.table)).collect(joining(", "));
+        return server.use(connection -> {
+            try {
+                Server.rows(connection, "BEGIN; SET LOCAL lock_timeout = '1500ms'; " + sql + "; COMMIT");
+                return true;
+            } catch (SQLException e) {
+                String state = String.valueOf(e.getSQLState());
+                if (state.equals(Failures.NO_PRIVILEGE) && batch.size() == 1) {
+                    Server.rows(connection, "ROLLBACK");
+                    throw new Problem.Refusal(
+                            Preflight.notOwned(connection, first.table).toString(), e);
+                }
+                if (!state.equals(Failures.NO_PRIVILEGE)
+                        && !Failures.SHAPE_MOVED.contains(state)
+                        && !OVERTAKEN.contains(state)) {
+                    throw e;
+                }
+                if (batch.size() == 1 && state.equals(Failures.LOCK_TIMEOUT)) {
+                    LOG.info(
+                            "Table {} is locked, so publication {} has to wait for it.",
+                            first.table,
+                            first.publication);
+                }
+                Server.rows(connection, "ROLLBACK");
+                return false;
+            }
+        });
+    }
+}
