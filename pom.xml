@@ -90,6 +90,12 @@
         <artifactId>clickhouse-jdbc</artifactId>
         <version>0.11.2</version>
       </dependency>
+      <!-- Else a test's newer version ends up in the jar's Class-Path, and the driver's in the program's folder. -->
+      <dependency>
+        <groupId>com.google.guava</groupId>
+        <artifactId>guava</artifactId>
+        <version>33.7.2-jre</version>
+      </dependency>
       <dependency>
         <groupId>com.zaxxer</groupId>
         <artifactId>HikariCP</artifactId>
