@@ -1,0 +1,66 @@
+package io.lockstep.source.mysql;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/** A server's collations by number, and its character sets as UTF-8. For one thread at a time. */
+final class Encodings {
+    private static final int CHARACTERS_PER_QUERY = 500;
+
+    private final Server server;
+    private final Map<Integer, String> collations = new HashMap<>();
+    private final Map<String, UnaryOperator<byte[]>> converters = new HashMap<>();
+
+    Encodings(Server server) {
+        this.server = server;
+    }
+
+    String collation(int id) {
+        return collations.computeIfAbsent(
+                id,
+                absent ->
+                        server
+                                .rows("SELECT COLLATION_NAME FROM information_schema.COLLATIONS WHERE ID = " + id)
+                                .stream()
+                                .map(row -> row.get(0).replaceFirst("^utf8_", "utf8mb3_"))
+                                .findFirst()
+                                .orElseThrow(() -> new Bytes.Malformed("the unknown collation " + id)));
+    }
+
+    String charset(int collationId) {
+        return collation(collationId).split("_", 2)[0];
+    }
+
+    UnaryOperator<byte[]> toUtf8(String charset) {
+        return converters.computeIfAbsent(charset, absent -> switch (charset) {
+            case "utf8mb4", "utf8mb3", "binary" -> text -> text;
+            case "utf16" -> text -> new String(text, StandardCharsets.UTF_16BE).getBytes(UTF_8);
+            case "utf16le" -> text -> new String(text, StandardCharsets.UTF_16LE).getBytes(UTF_8);
+            default -> new CodePage(charset, characters -> convert(charset, characters));
+        });
+    }
+
+    private List<byte[]> convert(String charset, List<String> hexCharacters) {
+        List<byte[]> converted = new ArrayList<>();
+        String template = "IFNULL(HEX(CONVERT(CONVERT(x'%s' USING %s) USING utf8mb4)), '3F')";
+        for (int from = 0; from < hexCharacters.size(); from += CHARACTERS_PER_QUERY) {
+            String query = hexCharacters.stream()
+                    .skip(from)
+                    .limit(CHARACTERS_PER_QUERY)
+                    .map(hex -> template.formatted(hex, SqlText.name(charset)))
+                    .collect(joining(", ", "SELECT ", ""));
+            server.rows(query)
+                    .get(0)
+                    .forEach(hex -> converted.add(HexFormat.of().parseHex(hex)));
+        }
+        return converted;
+    }
+}

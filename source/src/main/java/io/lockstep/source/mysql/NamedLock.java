@@ -1,0 +1,74 @@
+package io.lockstep.source.mysql;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lockstep.config.SourceSettings;
+import io.lockstep.model.Problem;
+import io.lockstep.model.source.Lease;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.UUID;
+
+/** A {@code GET_LOCK} on a connection of its own, which the server ends when it has been idle for 8 seconds. */
+final class NamedLock implements Lease {
+    private static final int ANSWER_MILLIS = 8_000;
+
+    private final Server server;
+    private final Connection connection;
+    private final String name;
+
+    private NamedLock(Server server, Connection connection, String name) {
+        this.server = server;
+        this.connection = connection;
+        this.name = name;
+    }
+
+    static Optional<Lease> tryLock(SourceSettings source, String pipeline) {
+        Server server = new Server(source);
+        // A lock's name has at most 64 characters, and ignores letter case.
+        String name = "lockstep:" + UUID.nameUUIDFromBytes(pipeline.getBytes(UTF_8));
+        NamedLock lock = new NamedLock(server, server.borrow(), name);
+        boolean held = false;
+        try {
+            lock.connection.setNetworkTimeout(Runnable::run, ANSWER_MILLIS);
+            Server.rows(lock.connection, "SET wait_timeout = 8");
+            held = lock.ask("SELECT GET_LOCK(?, 0)");
+            return held ? Optional.of(lock) : Optional.empty();
+        } catch (SQLException e) {
+            throw server.problem(e);
+        } finally {
+            if (!held) {
+                lock.close();
+            }
+        }
+    }
+
+    private boolean ask(String sql) throws SQLException {
+        return Server.rows(connection, sql, name).get(0).get(0).equals("1");
+    }
+
+    @Override
+    public void confirm() {
+        String lost = "The pipeline's lock on " + server + " has been lost with its connection.";
+        try {
+            if (!ask("SELECT IS_USED_LOCK(?) = CONNECTION_ID()")) {
+                throw new Problem.Outage(lost, null);
+            }
+        } catch (SQLException e) {
+            throw new Problem.Outage(lost, e);
+        }
+    }
+
+    /** Frees the lock before it returns, so that the same process can take it again at once. */
+    @Override
+    public void close() {
+        try {
+            ask("SELECT RELEASE_LOCK(?)");
+            server.release(connection);
+        } catch (SQLException lostAlready) {
+            server.discard(connection);
+        }
+        server.close();
+    }
+}

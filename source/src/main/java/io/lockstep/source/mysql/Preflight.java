@@ -1,0 +1,153 @@
+package io.lockstep.source.mysql;
+
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.model.Finding;
+import io.lockstep.model.Finding.Severity;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The grants and settings that following a server depends on. */
+final class Preflight {
+    private static final Pattern GLOBAL_GRANT = Pattern.compile("GRANT (.*) ON \\*\\.\\* TO (\\S+).*");
+    private static final long SHORT_RETENTION_SECONDS = 86_400;
+
+    private final Server server;
+    private final ServerFacts facts;
+    private final Catalog catalog;
+    private final List<Finding> findings = new ArrayList<>();
+
+    private Preflight(Server server, ServerFacts facts, Catalog catalog) {
+        this.server = server;
+        this.facts = facts;
+        this.catalog = catalog;
+    }
+
+    static List<Finding> run(Upstream upstream) {
+        ServerFacts facts = upstream.facts();
+        Preflight preflight = new Preflight(upstream.server(), facts, upstream.catalog());
+        if (facts.number() < 80000 || facts.get("version").contains("MariaDB")) {
+            preflight.error(
+                    upstream.server() + " has version " + facts.get("version") + ".", "Use MySQL 8.0 or newer.");
+        } else {
+            preflight.checkSettings();
+            if (preflight.checkGrants() && facts.isOn("log_bin")) {
+                preflight.checkCompleteness();
+            }
+        }
+        return preflight.findings;
+    }
+
+    private void checkSettings() {
+        if (!facts.isOn("log_bin")) {
+            error(server + " writes no binary log (log_bin is OFF).", "Restart it with --log-bin and --server-id.");
+        }
+        if (!facts.get("binlog_format").equals("ROW")) {
+            error(setting("binlog_format") + ", which logs no rows.", "SET PERSIST binlog_format = ROW");
+        }
+        if (!facts.get("binlog_row_image").equals("FULL")) {
+            warn(
+                    setting("binlog_row_image") + ", so changed rows are read again.",
+                    "SET PERSIST binlog_row_image = FULL");
+        }
+        if (!facts.get("binlog_row_value_options").isEmpty()) {
+            warn(
+                    setting("binlog_row_value_options") + ", so rows with changed JSON are read again.",
+                    "SET PERSIST binlog_row_value_options = ''");
+        }
+        long retention = Long.parseLong(facts.get("binlog_expire_logs_seconds"));
+        if (retention > 0 && retention < SHORT_RETENTION_SECONDS) {
+            warn(
+                    setting("binlog_expire_logs_seconds") + ": after a longer stop, every table is copied again.",
+                    "SET PERSIST binlog_expire_logs_seconds = 604800");
+        }
+        if (!facts.hasGtids() && !facts.isOn("performance_schema")) {
+            warn(
+                    server + " has neither GTIDs nor the performance schema, so a read cannot tell when a logged"
+                            + " transaction has become visible, and waits a fixed time.",
+                    "Turn gtid_mode or performance_schema on.");
+        }
+    }
+
+    /** Whether the log can be looked at. SHOW GRANTS includes the active roles. */
+    private boolean checkGrants() {
+        Set<String> held = new HashSet<>();
+        String account = "the user";
+        for (List<String> row : server.rows("SHOW GRANTS")) {
+            Matcher grant = GLOBAL_GRANT.matcher(row.get(0));
+            if (grant.matches()) {
+                held.addAll(List.of(grant.group(1).split(", ?", -1)));
+                account = grant.group(2);
+            }
+        }
+        if (held.contains("ALL PRIVILEGES")) {
+            return true;
+        }
+        String missing = Stream.of("REPLICATION SLAVE", "REPLICATION CLIENT")
+                .filter(grant -> !held.contains(grant))
+                .collect(joining(", "));
+        if (!missing.isEmpty()) {
+            error(account + " lacks " + missing + " on " + server + ".", "GRANT " + missing + " ON *.* TO " + account);
+        }
+        if (!held.contains("SELECT")) {
+            boolean blind = catalog.names().isEmpty() || (!facts.hasGtids() && !canReadThreads());
+            findings.add(new Finding(
+                    blind ? Severity.ERROR : Severity.WARNING,
+                    account + " lacks SELECT on *.*: tables that it cannot see are not replicated.",
+                    "GRANT SELECT ON *.* TO " + account));
+        }
+        return missing.isEmpty();
+    }
+
+    private boolean canReadThreads() {
+        try {
+            server.rows(
+                    "SELECT 1 FROM performance_schema.threads, performance_schema.events_statements_current LIMIT 0");
+            return true;
+        } catch (Problem.Refusal denied) {
+            return false;
+        }
+    }
+
+    private void checkCompleteness() {
+        List<String> status = server.rows(facts.logStatusQuery()).get(0);
+        List<String> logged = List.of(status.get(2).split(",", -1));
+        List<String> ignored = List.of(status.get(3).split(",", -1));
+        if (!status.get(2).isEmpty() || !status.get(3).isEmpty()) {
+            catalog.names().stream()
+                    .map(TableId::namespace)
+                    .distinct()
+                    .filter(name -> status.get(2).isEmpty() ? ignored.contains(name) : !logged.contains(name))
+                    .forEach(name -> error(
+                            server + " leaves database " + name + " out of its binary log.",
+                            "Change binlog-do-db or binlog-ignore-db, or add it to database.exclude.list."));
+        }
+        if (!facts.isOn("log_replica_updates")
+                && !facts.isOn("log_slave_updates")
+                && !server.rows(facts.number() >= 80022 ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS")
+                        .isEmpty()) {
+            error(
+                    server + " is a replica that does not log what it applies.",
+                    "Restart it with log_replica_updates=ON.");
+        }
+    }
+
+    private String setting(String name) {
+        return server + " has " + name + "=" + facts.get(name);
+    }
+
+    private void error(String problem, String fix) {
+        findings.add(new Finding(Severity.ERROR, problem, fix));
+    }
+
+    private void warn(String problem, String fix) {
+        findings.add(new Finding(Severity.WARNING, problem, fix));
+    }
+}

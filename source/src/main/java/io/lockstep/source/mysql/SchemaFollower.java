@@ -1,0 +1,240 @@
+package io.lockstep.source.mysql;
+
+import static java.util.stream.Collectors.toMap;
+
+import io.lockstep.ddl.DdlTranslator;
+import io.lockstep.ddl.MySqlSchema;
+import io.lockstep.ddl.MySqlTable;
+import io.lockstep.ddl.Outcome;
+import io.lockstep.model.Change;
+import io.lockstep.model.ColumnOrigin;
+import io.lockstep.model.ForeignKey;
+import io.lockstep.model.Problem;
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableShape;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Turns statements into schema changes. Where it cannot be sure of a table, it asks the catalog and owes the table. */
+final class SchemaFollower {
+    private static final Logger LOG = LoggerFactory.getLogger(SchemaFollower.class);
+    private static final int READ_ONE_BY_ONE = 20;
+
+    private final Upstream upstream;
+    private final Definitions definitions;
+    private final List<Pattern> ignored;
+    private final DdlTranslator translator;
+    private Cascades cascades;
+    private boolean skipOnce;
+
+    SchemaFollower(Upstream upstream, Definitions definitions, List<Pattern> ignored, boolean skipOnce) {
+        this.upstream = upstream;
+        this.definitions = definitions;
+        this.ignored = ignored;
+        this.skipOnce = skipOnce;
+        this.translator = upstream.scope().translator();
+        this.cascades = upstream.cascades(definitions.schema().tables());
+    }
+
+    Cascades cascades() {
+        return cascades;
+    }
+
+    List<TableShape> shapes() {
+        return definitions.schema().tables().values().stream()
+                .map(cascades::shape)
+                .sorted(Comparator.comparing(shape -> shape.id().toString()))
+                .toList();
+    }
+
+    boolean isDml(Query.Statement statement) {
+        return translator.isDml(statement.sql(), statement.session());
+    }
+
+    /** The tables that DML, logged as a statement, may have changed. */
+    Collection<TableId> targets(Query.Statement dml, Instant committed) {
+        MySqlSchema schema = definitions.schema();
+        if (!dml.session().database().equals("mysql") && upstream.catalog().mayHaveRunPrograms(committed)) {
+            return schema.tables().keySet();
+        }
+        return translator.apply(schema, dml.sql(), dml.session()).changes().stream()
+                .map(change -> ((Change.Owe) change).table())
+                .toList();
+    }
+
+    /** @throws Problem.Halt if the statement cannot be followed and may not be passed over */
+    List<SchemaChange> follow(Query.Statement statement) {
+        boolean ignore = ignored.stream()
+                .anyMatch(pattern -> pattern.matcher(statement.sql()).find());
+        MySqlSchema before = definitions.schema();
+        List<TableId> mentioned = translator.mentioned(before, statement.sql(), statement.session());
+        Outcome outcome;
+        try {
+            outcome = translator.apply(before, statement.sql(), statement.session());
+        } catch (Problem.Halt unparsable) {
+            if (!ignore && !skipOnce) {
+                throw unparsable;
+            }
+            skipOnce &= ignore;
+            LOG.warn("Passing over a statement that cannot be followed. Copying again what it names: {}", mentioned);
+            Set<TableId> names = new LinkedHashSet<>(mentioned);
+            upstream.catalog().names().stream()
+                    .filter(id -> !before.tables().containsKey(id))
+                    .forEach(names::add);
+            return resettle(names, "a statement on it was passed over");
+        }
+        Set<TableId> touched = touched(outcome);
+        if (!Collections.disjoint(mentioned, definitions.unsettled())) {
+            // DDL may do nothing to a definition from the future. Without that definition, it shows.
+            Map<TableId, MySqlTable> settled = new HashMap<>(before.tables());
+            settled.keySet().removeAll(definitions.unsettled());
+            touched.addAll(touched(translator.apply(
+                    new MySqlSchema(settled, before.databases()), statement.sql(), statement.session())));
+            if (!touched.isEmpty() || !outcome.changes().isEmpty()) {
+                touched.addAll(mentioned);
+                return resettle(touched, "its definition before a statement on it is not known");
+            }
+        } else if ((ignore || !statement.reliable())
+                && !(touched.isEmpty() && outcome.changes().isEmpty())) {
+            touched.addAll(mentioned);
+            return resettle(touched, "a statement on it was passed over");
+        }
+        return apply(outcome);
+    }
+
+    private static Set<TableId> touched(Outcome outcome) {
+        Set<TableId> touched = new LinkedHashSet<>(outcome.removed());
+        outcome.changed().forEach(table -> touched.add(table.id()));
+        touched.addAll(outcome.unknown());
+        return touched;
+    }
+
+    /** A table that is replaced by an unknown one is refilled in place, so that its readers never find it empty. */
+    private List<SchemaChange> apply(Outcome outcome) {
+        Map<TableId, MySqlTable> replaced = new HashMap<>();
+        List<SchemaChange> changes = new ArrayList<>(outcome.changes());
+        boolean renames = changes.stream().anyMatch(SchemaChange.Rename.class::isInstance);
+        for (TableId id : outcome.unknown()) {
+            if (!renames && changes.remove(new SchemaChange.Drop(id))) {
+                definitions.table(id).ifPresent(old -> replaced.put(id, old));
+            }
+        }
+        Set<TableId> followed = definitions.schema().tables().keySet();
+        definitions.adopt(outcome.schema());
+        changes.addAll(
+                presume(outcome.unknown(), replaced, "a statement replaced it by a table that was not followed"));
+        return withForeignKeys(followed, changes);
+    }
+
+    /** Of tables that seem to differ from their definitions, resettles those that do. */
+    List<SchemaChange> examine(List<TableId> suspects) {
+        Map<TableId, MySqlTable> found = read(suspects);
+        List<TableId> moved = suspects.stream()
+                .filter(id -> !definitions
+                        .table(id)
+                        .map(MySqlTable::columns)
+                        .equals(Optional.ofNullable(found.get(id)).map(MySqlTable::columns)))
+                .toList();
+        return moved.isEmpty() ? List.of() : resettle(moved, "it changed with no statement in the log");
+    }
+
+    /** Takes the tables as the catalog has them now, and owes them. */
+    List<SchemaChange> resettle(Collection<TableId> names, String reason) {
+        Map<TableId, MySqlTable> before = definitions.schema().tables();
+        return withForeignKeys(before.keySet(), presume(names, before, reason));
+    }
+
+    private List<SchemaChange> presume(Collection<TableId> names, Map<TableId, MySqlTable> before, String reason) {
+        if (names.isEmpty()) {
+            return List.of();
+        }
+        Map<TableId, MySqlTable> found = read(names);
+        definitions.presume(names, found, true);
+        // A copy may begin before the feed meets the rows that it will pass over.
+        upstream.visibility().awaitLogged();
+        List<SchemaChange> changes = new ArrayList<>();
+        for (TableId id : names) {
+            MySqlTable old = before.get(id);
+            MySqlTable now = found.get(id);
+            if (now == null) {
+                upstream.catalog().requireReadable(id);
+                changes.addAll(old == null ? List.of() : List.of(new SchemaChange.Drop(id)));
+            } else if (old == null) {
+                changes.add(new SchemaChange.Create(upstream.scope().shape(now), false));
+            } else {
+                reshape(upstream.scope().shape(old), upstream.scope().shape(now))
+                        .ifPresent(changes::add);
+                changes.add(new Change.Owe(id, reason));
+            }
+        }
+        return changes;
+    }
+
+    private Map<TableId, MySqlTable> read(Collection<TableId> names) {
+        upstream.visibility().awaitDelivered();
+        if (names.size() > READ_ONE_BY_ONE) {
+            return upstream.catalog().tables();
+        }
+        return names.stream()
+                .flatMap(id -> upstream.catalog().table(id).stream())
+                .collect(toMap(MySqlTable::id, table -> table));
+    }
+
+    private static Optional<SchemaChange> reshape(TableShape old, TableShape now) {
+        List<ColumnOrigin> origins = now.names().stream()
+                .<ColumnOrigin>map(name ->
+                        old.column(name).isPresent() ? new ColumnOrigin.Converted(name) : new ColumnOrigin.Computed())
+                .toList();
+        return old.equals(now) ? Optional.empty() : Optional.of(new SchemaChange.Alter(now, origins));
+    }
+
+    /** Gives new shapes their foreign keys, and adds an ALTER for each table of which only those have changed. */
+    private List<SchemaChange> withForeignKeys(Set<TableId> before, List<SchemaChange> changes) {
+        Map<TableId, List<ForeignKey>> told = new HashMap<>();
+        before.forEach(id -> told.put(id, cascades.keys(id)));
+        cascades = upstream.cascades(definitions.schema().tables());
+        List<SchemaChange> all = new ArrayList<>();
+        for (SchemaChange change : changes) {
+            if (change instanceof SchemaChange.Create create) {
+                all.add(new SchemaChange.Create(tell(create.shape(), told), create.empty()));
+            } else if (change instanceof SchemaChange.Alter alter) {
+                all.add(new SchemaChange.Alter(tell(alter.shape(), told), alter.origins()));
+            } else {
+                if (change instanceof SchemaChange.Rename rename) {
+                    told.put(rename.to(), told.getOrDefault(rename.from(), List.of()));
+                }
+                all.add(change);
+            }
+        }
+        definitions.schema().tables().forEach((id, table) -> {
+            if (!cascades.keys(id).equals(told.get(id))) {
+                TableShape shape = cascades.shape(table);
+                all.add(new SchemaChange.Alter(
+                        shape,
+                        shape.names().stream()
+                                .<ColumnOrigin>map(ColumnOrigin.Kept::new)
+                                .toList()));
+            }
+        });
+        return all;
+    }
+
+    private TableShape tell(TableShape bare, Map<TableId, List<ForeignKey>> told) {
+        TableShape shape = cascades.withKeys(bare);
+        told.put(shape.id(), shape.foreignKeys());
+        return shape;
+    }
+}

@@ -1,0 +1,54 @@
+package io.lockstep.source.mysql;
+
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.ddl.MySqlColumn;
+import io.lockstep.model.Problem;
+import io.lockstep.model.Row;
+import io.lockstep.model.TableId;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads some columns of a table as rows. */
+final class Select {
+    private final TableId table;
+    private final List<MySqlColumn> columns;
+    private final TextValues.Parser[] parsers;
+
+    Select(TableId table, List<MySqlColumn> columns) {
+        this.table = table;
+        this.columns = columns;
+        this.parsers = columns.stream().map(TextValues::parser).toArray(TextValues.Parser[]::new);
+    }
+
+    /** @param rest what follows the table's name in the query */
+    void run(Connection connection, String rest, Consumer<Row> rows) throws SQLException {
+        String list = columns.stream().map(TextValues::expression).collect(joining(", "));
+        String sql = "SELECT " + (list.isEmpty() ? "1" : list) + " FROM " + SqlText.table(table) + " " + rest;
+        Server.stream(connection, sql, result -> rows.accept(row(result)));
+    }
+
+    private Row row(ResultSet result) throws SQLException {
+        @Nullable Object[] values = new Object[parsers.length];
+        for (int i = 0; i < values.length; i++) {
+            byte[] text = result.getBytes(i + 1);
+            if (text == null && !columns.get(i).nullable()) {
+                throw moved(table, columns.get(i).name(), null);
+            }
+            try {
+                values[i] = text == null ? null : parsers[i].parse(text);
+            } catch (IllegalArgumentException e) {
+                throw moved(table, columns.get(i).name(), e);
+            }
+        }
+        return new Row(values);
+    }
+
+    static Problem moved(TableId table, String column, @Nullable Throwable cause) {
+        return new Problem.ShapeMoved("Column " + table + "." + column + " has changed on MySQL.", cause);
+    }
+}

@@ -1,0 +1,38 @@
+package io.lockstep.source.mysql;
+
+import io.lockstep.config.Settings;
+import io.lockstep.ddl.MySqlTable;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import java.util.Map;
+
+/** One server as a feed or a command sees it, over connections of its own. */
+record Upstream(Server server, ServerFacts facts, Scope scope, Catalog catalog, Binlogs binlogs, Visibility visibility)
+        implements AutoCloseable {
+    static Upstream connect(Settings settings) {
+        Server server = new Server(settings.source());
+        try {
+            ServerFacts facts = ServerFacts.read(server);
+            Scope scope = new Scope(settings.filter());
+            return new Upstream(
+                    server,
+                    facts,
+                    scope,
+                    new Catalog(server, facts, scope),
+                    new Binlogs(server, facts),
+                    new Visibility(server, facts));
+        } catch (Problem e) {
+            server.close();
+            throw e;
+        }
+    }
+
+    Cascades cascades(Map<TableId, MySqlTable> tables) {
+        return new Cascades(tables, scope, catalog::foreignKeys);
+    }
+
+    @Override
+    public void close() {
+        server.close();
+    }
+}

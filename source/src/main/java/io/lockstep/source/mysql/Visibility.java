@@ -1,0 +1,96 @@
+package io.lockstep.source.mysql;
+
+import io.lockstep.model.Problem;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Waits until readers see what has been logged. MySQL sends a transaction to its replicas before it commits it: for
+ * microseconds as a rule, and for seconds under semi-synchronous replication.
+ */
+final class Visibility {
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration LONGEST_PAUSE = Duration.ofMillis(50);
+    private static final Duration BLIND_WAIT = Duration.ofMillis(250);
+    private static final String COMMITTING = """
+            SELECT CONCAT(THREAD_ID, ':', IFNULL(MAX(EVENT_ID), 0))
+            FROM performance_schema.threads LEFT JOIN performance_schema.events_statements_current USING (THREAD_ID)
+            WHERE PROCESSLIST_STATE = 'waiting for handler commit' OR PROCESSLIST_STATE LIKE 'Waiting for semi-sync ACK%'
+                OR LEFT(PROCESSLIST_INFO, 9) = 'XA COMMIT'
+            GROUP BY THREAD_ID""";
+
+    private final Server server;
+    private final ServerFacts facts;
+    private volatile @Nullable Begun begun;
+    private volatile @Nullable Begun seen;
+
+    /** One transaction's start, with the GTIDs up to and including it. */
+    private record Begun(long place, @Nullable Gtids gtids) {}
+
+    Visibility(Server server, ServerFacts facts) {
+        this.server = server;
+        this.facts = facts;
+    }
+
+    /** Called before any part of a transaction is delivered. */
+    void begin(long place, @Nullable Gtids gtids) {
+        begun = new Begun(place, gtids);
+    }
+
+    /** Waits for the transactions that the feed has begun. */
+    void awaitDelivered() {
+        Begun latest = begun;
+        if (latest != null && !latest.equals(seen)) {
+            Gtids gtids = latest.gtids();
+            await(commit -> gtids == null || !facts.hasGtids() || gtids.contains(Gtids.parse(commit)));
+            seen = latest;
+        }
+    }
+
+    /** Waits for all transactions that were in the log before this call. */
+    void awaitLogged() {
+        await(commit -> true);
+    }
+
+    private void await(Predicate<String> matters) {
+        if (!facts.hasGtids() && !facts.isOn("performance_schema")) {
+            pause(BLIND_WAIT.toNanos());
+            return;
+        }
+        Set<String> awaited = committing();
+        awaited.removeIf(matters.negate());
+        long start = System.nanoTime();
+        while (!awaited.isEmpty()) {
+            long waited = System.nanoTime() - start;
+            if (waited > PATIENCE.toNanos()) {
+                throw new Problem.Outage(server + " does not finish committing " + awaited + ".", null);
+            }
+            pause(Math.min(waited, LONGEST_PAUSE.toNanos()));
+            awaited.retainAll(committing());
+        }
+    }
+
+    /** A GTID is owned from before it is logged until its transaction has been committed. */
+    private Set<String> committing() {
+        if (facts.hasGtids()) {
+            String owned = server.value("SELECT @@global.gtid_owned");
+            return Gtids.parse(owned.replaceAll("#\\d+", "")).members();
+        }
+        return server.rows(COMMITTING).stream().map(row -> row.get(0)).collect(Collectors.toCollection(HashSet::new));
+    }
+
+    private static void pause(long nanos) {
+        long until = System.nanoTime() + nanos;
+        for (long left = nanos; left > 0; left = until - System.nanoTime()) {
+            LockSupport.parkNanos(left);
+            if (Thread.currentThread().isInterrupted()) {
+                throw new Problem.Outage("Waiting for a commit on MySQL was interrupted.", null);
+            }
+        }
+    }
+}
