@@ -136,6 +136,8 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
+          <!-- The manifest names the libraries, which can change when no class does. -->
+          <forceCreation>true</forceCreation>
           <archive>
             <manifest>
               <mainClass>io.lockstep.daemon.Main</mainClass>
