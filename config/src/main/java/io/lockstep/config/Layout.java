@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param timeZone of the {@code DateTime64} columns that hold instants
  * @param deleteColumn the name for a new table's delete flag, and the sign of a table whose engine names none
  * @param cluster where tables are replicated, the cluster to create them on
+ * @param historyDays in history mode, how long a table keeps a version after its end; else 0
  */
 public record Layout(
         ZoneId timeZone,
@@ -20,7 +21,19 @@ public record Layout(
         String deleteColumn,
         boolean fsync,
         @Nullable String cluster,
-        Function<TableId, Overrides> overrides) {
+        Function<TableId, Overrides> overrides,
+        int historyDays) {
+    /** Of tables that keep no history. */
+    public Layout(
+            ZoneId timeZone,
+            BinaryForm binary,
+            String deleteColumn,
+            boolean fsync,
+            @Nullable String cluster,
+            Function<TableId, Overrides> overrides) {
+        this(timeZone, binary, deleteColumn, fsync, cluster, overrides, 0);
+    }
+
     public enum BinaryForm {
         RAW,
         HEX,
@@ -41,5 +54,6 @@ public record Layout(
         public static final Overrides NONE = new Overrides(column -> Optional.empty(), List.of(), null, null, null);
     }
 
-    public record Alias(String name, String type, String expression) {}
+    /** An ALIAS column, for a table that has the source column {@code of}. */
+    public record Alias(String of, String name, String type, String expression) {}
 }

@@ -104,7 +104,7 @@ final class OverrideKeys {
         String[] sides = rule.value().split("\\|", 2);
         String type = sides[0].strip();
         String suffix = (type + "_").toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "_");
-        return new Layout.Alias(rule.column() + "_" + suffix, type, sides[1].strip());
+        return new Layout.Alias(rule.column(), rule.column() + "_" + suffix, type, sides[1].strip());
     }
 
     private boolean applies(ColumnRule rule, TableId table) {

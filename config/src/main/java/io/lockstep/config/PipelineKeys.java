@@ -14,6 +14,10 @@ import org.jspecify.annotations.Nullable;
 /** Reads a pipeline's settings. {@code altinity} chooses the defaults that keep that connector's tables as they are. */
 record PipelineKeys(Keys keys, boolean altinity) {
     private static final int MAX_THREADS = 256;
+
+    /** Current versions end in 2100, and a TTL beyond DateTime's last year, 2106, would wrap around and expire them. */
+    private static final int MAX_HISTORY_DAYS = 2200;
+
     private static final String ZONE_KEY = "clickhouse.datetime.timezone";
     private static final String SOURCE_ZONE_KEY = "database.connectionTimeZone";
     private static final Format<Boolean> FIRST_COPY = Format.oneOf(Map.of(
@@ -35,24 +39,26 @@ record PipelineKeys(Keys keys, boolean altinity) {
                 ClickHouseKeys.connection(keys, altinity),
                 SourceKeys.filter(keys, source.kind()),
                 naming,
-                layout(source, naming),
+                layout(source, naming, history),
                 policies(),
                 tuning(),
                 verification(),
                 history);
     }
 
-    private Layout layout(SourceSettings source, Naming naming) {
+    private Layout layout(SourceSettings source, Naming naming, @Nullable History history) {
         boolean postgres = source.kind() == SourceSettings.Kind.POSTGRES;
         boolean replicated = keys.flag("auto.create.tables.replicated", false);
         return new Layout(
                 timeZone(postgres),
                 binaryForm(),
                 // Altinity makes MySQL's tables from DDL, with is_deleted, and PostgreSQL's from records, with _sign.
-                keys.text("replacingmergetree.delete.column").orElse(altinity && postgres ? "_sign" : "is_deleted"),
+                keys.text("replacingmergetree.delete.column")
+                        .orElse(altinity && postgres && history == null ? "_sign" : "is_deleted"),
                 keys.flag("clickhouse.fsync", true),
                 keys.text("clickhouse.cluster").orElse(replicated ? "{cluster}" : null),
-                new OverrideKeys(keys, source, naming)::of);
+                new OverrideKeys(keys, source, naming)::of,
+                history == null ? 0 : history.ttlDays());
     }
 
     private ZoneId timeZone(boolean postgres) {
@@ -129,7 +135,7 @@ record PipelineKeys(Keys keys, boolean altinity) {
         History history = new History(
                 keys.text("replication.history.database.name").orElse("binlog_history"),
                 keys.text("replication.history.table.name").orElse("history"),
-                keys.number("replication.history.ttl", 1, 36_500, 30),
+                keys.number("replication.history.ttl", 1, MAX_HISTORY_DAYS, 30),
                 keys.flag("replication.history.replication_log_only", false));
         return keys.flag("replication.history.enable", false) ? history : null;
     }

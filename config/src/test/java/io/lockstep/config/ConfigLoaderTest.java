@@ -7,13 +7,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -202,5 +207,74 @@ class ConfigLoaderTest {
             assertThat(said).as(text.toString()).doesNotContain(SECRET);
         }
         assertThat(refused).isBetween(50, 450);
+    }
+
+    @Test
+    void anyValueOfAnyDocumentedKeyLoadsOrIsRefused() throws IOException {
+        List<String> keys = Pattern.compile("`([a-z_]+(?:\\.[\\w*]+)+)`|(?m)^([a-z_]+(?:\\.\\w+)+):")
+                .matcher(Files.readString(Path.of("../docs/configuration.md")))
+                .results()
+                .map(key -> key.group(key.group(1) == null ? 2 : 1))
+                .distinct()
+                .toList();
+        List<String> pieces = List.of(
+                "",
+                " ",
+                "0",
+                "-1",
+                "7",
+                "99999999999999999999",
+                "1e9",
+                "true",
+                "No",
+                "d",
+                "MiB",
+                "*",
+                "(",
+                "[",
+                "\\",
+                "|",
+                "||",
+                ",",
+                ":",
+                ".",
+                "=",
+                "\"",
+                "${",
+                "${file:",
+                "}",
+                "{{",
+                "https://",
+                "jdbc:clickhouse://",
+                "UTC",
+                "\0",
+                "é",
+                "\n");
+        Random random = new Random(21);
+        int refused = 0;
+        for (int round = 0; round < 5000; round++) {
+            String[] pairs = Stream.generate(() -> keys.get(random.nextInt(keys.size())) + "="
+                            + random.ints(1 + random.nextInt(3), 0, pieces.size())
+                                    .mapToObj(pieces::get)
+                                    .collect(Collectors.joining()))
+                    .limit(1 + random.nextInt(2))
+                    .toArray(String[]::new);
+            try {
+                Settings settings = (random.nextBoolean() ? Samples.mysql(pairs) : Samples.postgres(pairs)).settings();
+                TableId table = new TableId("shop", "orders");
+                assertThat(settings.naming().replicaOf(table).name())
+                        .as(List.of(pairs).toString())
+                        .contains("orders");
+                assertThat(settings.layout().overrides().apply(table).types().apply("unmentioned"))
+                        .isEmpty();
+            } catch (Problem.Refusal refusal) {
+                assertThat(refusal).hasNoCause();
+                refused++;
+            } catch (RuntimeException crash) {
+                throw new AssertionError(List.of(pairs).toString(), crash);
+            }
+        }
+        assertThat(keys).hasSizeGreaterThan(70);
+        assertThat(refused).isBetween(500, 4500);
     }
 }

@@ -91,7 +91,7 @@ class NamingTest {
         assertThat(own)
                 .isEqualTo(new Layout.Overrides(
                         own.types(),
-                        List.of(new Layout.Alias("n_float64_", "Float64", "toFloat64(n || '0')")),
+                        List.of(new Layout.Alias("n", "n_float64_", "Float64", "toFloat64(n || '0')")),
                         "(k, id)",
                         "toYYYYMM(d)",
                         null));

@@ -37,7 +37,8 @@ class SettingsTest {
                         "is_deleted",
                         true,
                         null,
-                        settings.layout().overrides()));
+                        settings.layout().overrides(),
+                        30));
         assertThat(settings.policies()).isEqualTo(Policies.DEFAULT);
         assertThat(settings.tuning())
                 .isEqualTo(Tuning.forCores(Runtime.getRuntime().availableProcessors()));
@@ -84,6 +85,11 @@ class SettingsTest {
         assertThat(mysql("ignore.ddl.regex=a|b||(?i)c").settings().policies().ignoredDdl())
                 .map(Pattern::pattern)
                 .containsExactly("a|b", "(?i)c");
+    }
+
+    @Test
+    void aHistoryThatWouldOutlastDateTimeIsRefused() {
+        assertThat(refusal(() -> mysql("replication.history.ttl=3650"))).contains("replication.history.ttl", "2200");
     }
 
     @Test

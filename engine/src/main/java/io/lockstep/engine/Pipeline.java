@@ -21,6 +21,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,6 +51,7 @@ final class Pipeline implements AutoCloseable {
     private final KeyedStream keyed;
     private final KeylessStream keyless;
     private final Payer payer;
+    private final Consumer<Change> intake;
     private final Pace settling = new Pace(Duration.ofMillis(200), 1);
     private final Pace paying = new Pace(BUSY_WAIT, 4);
     private final Pace reporting = new Pace(Duration.ofMillis(100), 50);
@@ -93,6 +95,9 @@ final class Pipeline implements AutoCloseable {
         Copy.Means means = new Copy.Means(feed.reader(), replica.rows(), copiers, throttle, !ignoreDeletes);
         this.payer = new Payer(
                 tables, reconciler, keyless, checkpointer, marks, versions, board, means, 4 * tuning.copyThreads());
+        this.intake = settings.history() == null
+                ? this::apply
+                : new Chronicle(settings, replica, writer, versions, this::settle, this::apply);
     }
 
     /** Whether the tables are known, and changes are being applied. */
@@ -103,7 +108,7 @@ final class Pipeline implements AutoCloseable {
     /** Applies what the feed has, waiting briefly for it, and does the chores that are due. */
     void turn() {
         List<Change> changes = poll();
-        changes.forEach(this::apply);
+        changes.forEach(intake);
         if (!ready) {
             return;
         }
@@ -202,7 +207,7 @@ final class Pipeline implements AutoCloseable {
             return;
         }
         settle();
-        follower.follow(barrier.changes(), barrier.position(), barrier.notes());
+        follower.follow(barrier.changes(), barrier.committed(), barrier.position(), barrier.notes());
         checkpointer.reached(barrier.committed());
         board.schemaChange(barrier.statement());
     }

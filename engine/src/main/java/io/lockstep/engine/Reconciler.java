@@ -7,10 +7,13 @@ import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.ChunkWriter;
 import io.lockstep.writer.Plan;
+import io.lockstep.writer.ReplicaRows;
 import io.lockstep.writer.ReplicaTable;
 import io.lockstep.writer.Step;
+import io.lockstep.writer.Succession;
 import io.lockstep.writer.Target;
 import io.lockstep.writer.Unfit;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -89,8 +92,11 @@ final class Reconciler {
         }
         TableId abandoned = table.shadow();
         table.recopy(reason(plan).orElseThrow());
-        shadow(table, ((Plan.Rebuild) plan).design());
-        return abandoned == null ? List.of() : List.of(replica.ddl().drop(abandoned));
+        List<Step> steps = new ArrayList<>(shadow(table, (Plan.Rebuild) plan));
+        if (abandoned != null) {
+            steps.add(replica.ddl().drop(abandoned));
+        }
+        return steps;
     }
 
     /** Makes room for a value, or halts, as {@code on.unfit.value} says. */
@@ -116,17 +122,24 @@ final class Reconciler {
     /** Sends the table's rows to an empty shadow from now on. */
     void emptyShadow(Table table) {
         writer.drain();
-        TableId used = table.shadow();
-        if (used == null) {
-            shadow(
+        if (table.shadow() == null) {
+            apply(
                     table,
-                    replica.planner()
-                            .rebuild(table.shape(), table.target().table(), "")
-                            .design());
-            apply(table, List.of());
-        } else {
-            replica.ddl().truncate(used).run(replica.clickHouse());
+                    shadow(
+                            table,
+                            replica.planner()
+                                    .rebuild(table.shape(), table.target().table(), "")));
         }
+        empty(table, Instant.now()).forEach(step -> step.run(replica.clickHouse()));
+    }
+
+    /** The steps that leave the table's destination without rows. One that keeps their history ends them {@code at}. */
+    List<Step> empty(Table table, Instant at) {
+        if (!keepsHistory()) {
+            return List.of(replica.ddl().truncate(table.destination()));
+        }
+        Target target = new Target(table.shape(), requireNonNull(table.actual()), replica.dialect(), null);
+        return replica.rows().sweeping(target, ReplicaRows.Filter.ALL, versions.next(), at);
     }
 
     /** Puts a filled shadow in its table's place. */
@@ -157,6 +170,7 @@ final class Reconciler {
         }
         Plan plan = replica.adoption().plan(table.shape(), actual, table.seen(), versions::raiseAbove);
         reason(plan).ifPresent(reason -> contradicted(table, reason));
+        table.expect(actual, replica.imprint(actual));
         List<Step> steps = new ArrayList<>(adopt(table, plan));
         steps.addAll(adopt(table, replica.planner().aliases(table.shape(), requireNonNull(table.actual()))));
         return steps;
@@ -167,12 +181,27 @@ final class Reconciler {
         table.recopy(reason);
     }
 
-    /** Created before any state names it, since the state does not hold its design. */
-    private void shadow(Table table, ReplicaTable design) {
+    /** Created before any state names it, since the state does not hold its design. Gives the steps to journal. */
+    private List<Step> shadow(Table table, Plan.Rebuild plan) {
+        ReplicaTable old = table.actual();
         TableId name = replica.attic().newShadow(table.replica());
-        replica.ddl().create(design.named(name)).run(replica.clickHouse());
+        replica.ddl().create(plan.design().named(name)).run(replica.clickHouse());
         ReplicaTable created = replica.describe(name).orElseThrow();
         table.expect(created, replica.imprint(created));
+        if (!keepsHistory() || old == null) {
+            return List.of();
+        }
+        Optional<Step> carryOver = Succession.of(old, plan, created);
+        if (carryOver.isEmpty()) {
+            board.warn(
+                    "The history of " + table.replica()
+                            + " begins anew, since its old versions do not fit the new table. They stay in the trash until they expire.");
+        }
+        return carryOver.stream().toList();
+    }
+
+    private boolean keepsHistory() {
+        return replica.dialect().layout().historyDays() > 0;
     }
 
     /** Needs no journal: a table that is missing at the next start is created then. */

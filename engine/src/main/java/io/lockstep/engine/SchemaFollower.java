@@ -13,10 +13,10 @@ import io.lockstep.store.Debt;
 import io.lockstep.writer.ReplicaTable;
 import io.lockstep.writer.Step;
 import io.lockstep.writer.Target;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** The DDL barrier: plans schema changes, and saves the plan with the position past them before it runs. */
 final class SchemaFollower {
@@ -46,7 +46,7 @@ final class SchemaFollower {
     }
 
     /** Every earlier change must be with the writer. */
-    void follow(List<SchemaChange> changes, Position position, Notes notes) {
+    void follow(List<SchemaChange> changes, Instant at, Position position, Notes notes) {
         Checkpointer checkpointer = journal.checkpointer();
         checkpointer.catchUp();
         List<Table> touched = changes.stream()
@@ -58,7 +58,7 @@ final class SchemaFollower {
 
         // From here to the journal nothing may save the tables: their state would be ahead of the position.
         List<Step> steps = new ArrayList<>();
-        withCutOvers(changes).forEach(change -> steps.addAll(plan(change)));
+        withCutOvers(changes).forEach(change -> steps.addAll(plan(change, at)));
         tables.relink();
         checkpointer.boundary(position, notes);
         checkpointer.catchUp();
@@ -90,13 +90,13 @@ final class SchemaFollower {
         return result;
     }
 
-    private List<Step> plan(SchemaChange change) {
+    private List<Step> plan(SchemaChange change, Instant at) {
         if (change instanceof SchemaChange.Create create) {
-            return create(create);
+            return create(create, at);
         }
         Table table = tables.get(subject(change));
         if (change instanceof SchemaChange.Drop) {
-            return drop(table);
+            return drop(table, at);
         } else if (change instanceof SchemaChange.Rename rename) {
             return rename(table, rename.to());
         } else if (change instanceof SchemaChange.Alter alter) {
@@ -105,23 +105,26 @@ final class SchemaFollower {
             table.recopy(owe.reason());
             return List.of();
         }
-        return settings.policies().ignoreDropAndTruncate() ? List.of() : delete(table, change);
+        return settings.policies().ignoreDropAndTruncate() ? List.of() : delete(table, change, at);
     }
 
-    private List<Step> create(SchemaChange.Create create) {
+    private List<Step> create(SchemaChange.Create create, Instant at) {
         TableId id = create.shape().id();
-        List<Step> steps = tables.find(id).map(this::drop).orElse(List.of());
-        Table table = new Table(create.shape(), settings.naming().replicaOf(id));
-        tables.add(table);
+        List<Step> steps = tables.find(id).map(table -> drop(table, at)).orElse(List.of());
+        Table created = new Table(create.shape(), settings.naming().replicaOf(id));
+        tables.add(created);
         if (!create.empty()) {
-            table.recopy("first copy");
+            created.recopy("first copy");
         }
         return steps;
     }
 
-    private List<Step> drop(Table table) {
+    private List<Step> drop(Table table, Instant at) {
         tables.remove(table);
         table.debts().waiters().succeed();
+        if (settings.history() != null && table.actual() != null) {
+            return retire(table, at);
+        }
         List<Step> steps = new ArrayList<>();
         if (table.actual() != null && !settings.policies().ignoreDropAndTruncate()) {
             steps.addAll(replica.attic().trash(table.replica(), table.replica()));
@@ -129,6 +132,17 @@ final class SchemaFollower {
         TableId shadow = table.shadow();
         if (shadow != null) {
             steps.add(replica.ddl().drop(shadow));
+        }
+        return steps;
+    }
+
+    /** A history table outlives its source, with no current rows. */
+    private List<Step> retire(Table table, Instant at) {
+        List<Step> steps =
+                new ArrayList<>(settings.policies().ignoreDropAndTruncate() ? List.of() : reconciler.empty(table, at));
+        if (table.shadow() != null) {
+            steps.addAll(replica.attic().trash(table.replica(), table.replica()));
+            steps.add(replica.ddl().rename(table.destination(), table.replica()));
         }
         return steps;
     }
@@ -165,7 +179,7 @@ final class SchemaFollower {
                 : reconciler.adopt(table, replica.planner().alter(before, change, actual));
     }
 
-    private List<Step> delete(Table table, SchemaChange change) {
+    private List<Step> delete(Table table, SchemaChange change, Instant at) {
         if (!table.debts().isEmpty()) {
             // A copy may have read rows that came after the deletion, and this takes them away again.
             table.recopy(table.debts().first().reason());
@@ -176,12 +190,13 @@ final class SchemaFollower {
         }
         if (change instanceof SchemaChange.DeleteRange range) {
             Target target = new Target(table.shape(), actual, replica.dialect(), null);
-            return List.of(replica.rows().deleteRange(target, range, versions.next()));
+            return replica.rows().deleteRange(target, range, versions.next(), at);
         }
-        return Stream.of(table.replica(), table.destination())
-                .distinct()
-                .map(replica.ddl()::truncate)
-                .toList();
+        List<Step> steps = new ArrayList<>(reconciler.empty(table, at));
+        if (table.shadow() != null && settings.history() == null) {
+            steps.add(replica.ddl().truncate(table.replica()));
+        }
+        return steps;
     }
 
     /** Reads go by today's names, which may have meant other things where the stream stood. */
@@ -193,7 +208,7 @@ final class SchemaFollower {
         }
     }
 
-    private static TableId subject(SchemaChange change) {
+    static TableId subject(SchemaChange change) {
         if (change instanceof SchemaChange.Create create) {
             return create.shape().id();
         } else if (change instanceof SchemaChange.Drop drop) {

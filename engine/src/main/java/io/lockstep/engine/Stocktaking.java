@@ -11,6 +11,7 @@ import io.lockstep.store.Checkpoint;
 import io.lockstep.store.Debt;
 import io.lockstep.writer.ReplicaTable;
 import io.lockstep.writer.Step;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -55,7 +56,7 @@ record Stocktaking(
                 .filter(shape -> tables.find(shape.id()).isEmpty())
                 .toList();
         changes.addAll(admit(fresh, gap == null ? opening.trust() : Opening.Trust.NONE));
-        follower.follow(changes, inventory.position(), inventory.notes());
+        follower.follow(changes, Instant.now(), inventory.position(), inventory.notes());
     }
 
     private void finishJournal() {

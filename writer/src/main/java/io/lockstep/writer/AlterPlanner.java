@@ -55,7 +55,9 @@ final class AlterPlanner {
         Optional<String> obstacle = obstacle(dropped);
         if (obstacle.isPresent()) {
             return new Plan.Rebuild(
-                    designer.redesign(after, new Designer.Heritage(table, before, renames, types)), obstacle.get());
+                    designer.redesign(after, new Designer.Heritage(table, before, renames, types)),
+                    obstacle.get(),
+                    Map.copyOf(renames));
         }
         Alteration alteration = new Alteration(new Ddl(dialect.layout().cluster()), table);
         dropped.forEach(alteration::drop);

@@ -6,6 +6,7 @@ import io.lockstep.config.Settings;
 import io.lockstep.model.TableId;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -31,7 +32,10 @@ public final class Attic {
         this.trashDatabase = stateDatabase + "_trash";
         this.shadowPrefix =
                 "shadow_" + suffix(UUID.nameUUIDFromBytes(settings.name().getBytes(UTF_8))) + "_";
-        this.retention = settings.policies().trashRetention();
+        // A history table holds versions that the source no longer has.
+        this.retention = Collections.max(List.of(
+                settings.policies().trashRetention(),
+                Duration.ofDays(settings.layout().historyDays())));
     }
 
     public TableId newShadow(TableId of) {

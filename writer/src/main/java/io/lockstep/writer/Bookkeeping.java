@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The names of a replica table's own columns. Each gives way to a source column of the same name.
@@ -13,15 +14,23 @@ import java.util.stream.Stream;
  * @param signed whether {@code deleted} is the older sign column, with 1 for a live row and -1 for a deleted one
  * @param rowId tells identical rows of a keyless table apart
  * @param retiredBy in a keyless table's tombstone, the change that made it
+ * @param validity null unless the table keeps its rows' history
  */
-record Bookkeeping(String version, String deleted, boolean signed, String rowId, String retiredBy) {
+record Bookkeeping(
+        String version,
+        String deleted,
+        boolean signed,
+        String rowId,
+        String retiredBy,
+        @Nullable Validity validity) {
     static Bookkeeping fresh(TableShape shape, Layout layout) {
         return new Bookkeeping(
                 free("_version", shape),
                 free(layout.deleteColumn(), shape),
                 false,
                 free("_row_id", shape),
-                free("_retired_by", shape));
+                free("_retired_by", shape),
+                validity(shape, layout).orElse(null));
     }
 
     /** Empty if the table's engine cannot replace and delete rows of this shape. */
@@ -35,8 +44,10 @@ record Bookkeeping(String version, String deleted, boolean signed, String rowId,
                         .findFirst()
                         .orElse("")
                 : engine.deleted();
-        Bookkeeping found =
-                new Bookkeeping(engine.version(), deleted, signed, free("_row_id", shape), free("_retired_by", shape));
+        Validity validity =
+                validity(shape, layout).map(names -> names.as(table)).orElse(null);
+        Bookkeeping found = new Bookkeeping(
+                engine.version(), deleted, signed, free("_row_id", shape), free("_retired_by", shape), validity);
         boolean usable = found.columns(shape).stream()
                 .allMatch(column -> has(table, column.name(), column.type())
                         && shape.column(column.name()).isEmpty());
@@ -49,6 +60,9 @@ record Bookkeeping(String version, String deleted, boolean signed, String rowId,
             columns.add(new ReplicaColumn(rowId, "UInt128"));
             columns.add(new ReplicaColumn(retiredBy, "UInt128"));
         }
+        if (validity != null) {
+            columns.addAll(validity.columns());
+        }
         columns.add(new ReplicaColumn(version, "UInt64"));
         columns.add(new ReplicaColumn(deleted, signed ? "Int8" : "UInt8"));
         return columns;
@@ -60,12 +74,21 @@ record Bookkeeping(String version, String deleted, boolean signed, String rowId,
 
     /** The columns that the sorting key must hold as they are, or distinct rows would merge. */
     List<String> key(TableShape shape) {
-        return shape.keyless() ? List.of(rowId) : shape.key();
+        List<String> row = shape.keyless() ? List.of(rowId) : shape.key();
+        return validity == null
+                ? row
+                : Stream.concat(row.stream(), Stream.of(validity.to())).toList();
     }
 
     int flag(boolean isDeleted) {
         int live = signed ? 1 : 0;
         return isDeleted ? 1 - 2 * live : live;
+    }
+
+    private static Optional<Validity> validity(TableShape shape, Layout layout) {
+        return Optional.of(layout)
+                .filter(it -> it.historyDays() > 0)
+                .map(it -> Validity.of(name -> free(name, shape), it.timeZone()));
     }
 
     private static boolean has(ReplicaTable table, String name, String type) {

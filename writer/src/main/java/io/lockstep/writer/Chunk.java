@@ -17,6 +17,7 @@ final class Chunk {
     private final String token = UUID.randomUUID().toString();
     private final List<byte[]> pages = new ArrayList<>();
     private final RowBuffer page = new RowBuffer();
+    private final List<HistoryTable.Revision> revisions = new ArrayList<>();
     private long bytes;
     private int rows;
 
@@ -26,22 +27,36 @@ final class Chunk {
         this.acknowledged = acknowledged;
     }
 
-    /** Gives the bytes added. */
-    int add(Row row, Stamp stamp) {
+    /** Gives the bytes added. Only a history table keeps the {@code second} in which the change happened. */
+    int add(Row row, Stamp stamp, long second) {
+        HistoryTable history = target.history();
+        int added = history == null ? encode(row, stamp) : add(history.revision(row, stamp, second, "C"));
+        bytes += added;
+        rows++;
+        return added;
+    }
+
+    private int add(HistoryTable.Revision revision) {
+        revisions.add(revision);
+        return revision.bytes();
+    }
+
+    private int encode(Row row, Stamp stamp) {
         if (page.size() >= PAGE_BYTES) {
             pages.add(page.toArray());
             page.truncate(0);
         }
         int start = page.size();
         target.encode(row, stamp, page);
-        int added = page.size() - start;
-        bytes += added;
-        rows++;
-        return added;
+        return page.size() - start;
     }
 
     void send(ClickHouse clickHouse) {
-        if (rows > 0) {
+        HistoryTable history = target.history();
+        if (history != null) {
+            history.write(clickHouse, revisions);
+            acknowledged.accept(rows);
+        } else if (rows > 0) {
             clickHouse.insert(target.table().name(), target.columns(), token, out -> {
                 for (byte[] full : pages) {
                     out.write(full);

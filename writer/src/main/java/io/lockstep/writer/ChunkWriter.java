@@ -40,6 +40,7 @@ public final class ChunkWriter implements AutoCloseable {
     private final AtomicInteger retrying = new AtomicInteger();
     private long sequence;
     private long bufferedBytes;
+    private long second;
 
     public ChunkWriter(ClickHouse clickHouse, Tuning tuning, Consumer<Problem.Outage> outages) {
         this.clickHouse = clickHouse;
@@ -51,6 +52,11 @@ public final class ChunkWriter implements AutoCloseable {
     /** One table's way in. {@code acknowledged} is told how many rows ClickHouse has taken, on another thread. */
     public Lane lane(Target target, LongConsumer acknowledged) {
         return new Lane(target, acknowledged);
+    }
+
+    /** The rows that are written from now on were committed in this second. */
+    public void date(long epochSecond) {
+        second = epochSecond;
     }
 
     /** Sends the unfilled chunks that are due, oldest first, as far as there are senders free. */
@@ -152,6 +158,7 @@ public final class ChunkWriter implements AutoCloseable {
         private final Target target;
         private final LongConsumer acknowledged;
         private @Nullable Chunk chunk;
+        private @Nullable Future<?> previous;
         private long lastSent = System.nanoTime() - BUSY_GAP_NANOS;
 
         private Lane(Target target, LongConsumer acknowledged) {
@@ -162,7 +169,7 @@ public final class ChunkWriter implements AutoCloseable {
         /** Waits while too many bytes are unacknowledged. */
         public void write(Row row, Stamp stamp) {
             Chunk current = current();
-            bufferedBytes += current.add(row, stamp);
+            bufferedBytes += current.add(row, stamp, second);
             if (current.rows() >= tuning.chunkRows() || current.bytes() >= tuning.chunkBytes()) {
                 send();
             }
@@ -182,7 +189,15 @@ public final class ChunkWriter implements AutoCloseable {
             chunk = null;
             open.remove(this);
             lastSent = System.nanoTime();
-            flights.add(new Flight(full, senders.submit(() -> sendUntilAcknowledged(full))));
+            // A history table takes its chunks in order, and none after one that failed.
+            Future<?> awaited = target.history() == null ? null : previous;
+            previous = senders.submit(() -> {
+                if (awaited != null) {
+                    Threads.await(awaited);
+                }
+                sendUntilAcknowledged(full);
+            });
+            flights.add(new Flight(full, previous));
         }
     }
 }

@@ -84,6 +84,7 @@ final class Designer {
 
     List<ReplicaColumn> aliases(TableShape shape) {
         return layout.overrides().apply(shape.id()).aliases().stream()
+                .filter(alias -> shape.names().stream().anyMatch(alias.of()::equalsIgnoreCase))
                 .filter(alias -> shape.column(alias.name()).isEmpty())
                 .map(alias -> new ReplicaColumn(alias.name(), alias.type(), "ALIAS", alias.expression(), ""))
                 .toList();
@@ -126,6 +127,13 @@ final class Designer {
         String partitionBy = Objects.requireNonNullElse(
                 wishes.partitionBy(), survives(was.partitionBy(), old) ? Sql.rename(was.partitionBy(), renames) : "");
 
+        String ttl = Sql.rename(was.ttl(), renames);
+        Validity validity = books.validity();
+        if (validity != null) {
+            partitionBy = partitionBy.isEmpty() ? validity.partitionBy() : partitionBy;
+            ttl = ttl.isEmpty() ? validity.ttl(layout.historyDays()) : ttl;
+        }
+
         List<String> settings = new ArrayList<>();
         settings.add((layout.cluster() == null ? "non_" : "") + "replicated_deduplication_window = 1000");
         if (layout.fsync()) {
@@ -145,7 +153,7 @@ final class Designer {
                 books.signed() ? "" : books.deleted(),
                 orderBy,
                 partitionBy,
-                Sql.rename(was.ttl(), renames),
+                ttl,
                 List.copyOf(lastOfEach.values()));
     }
 

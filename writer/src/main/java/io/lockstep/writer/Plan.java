@@ -1,6 +1,7 @@
 package io.lockstep.writer;
 
 import java.util.List;
+import java.util.Map;
 
 /** How a replica table comes to match its source. */
 public sealed interface Plan {
@@ -12,6 +13,10 @@ public sealed interface Plan {
      */
     record InPlace(List<Step> steps, ReplicaTable result, List<String> refills) implements Plan {}
 
-    /** A shadow table of this design is filled, and takes the table's place. */
-    record Rebuild(ReplicaTable design, String reason) implements Plan {}
+    /**
+     * A shadow table of this design is filled, and takes the table's place.
+     *
+     * @param renames from the old name of each source column that stays, to its new one
+     */
+    record Rebuild(ReplicaTable design, String reason, Map<String, String> renames) implements Plan {}
 }

@@ -122,7 +122,8 @@ public final class Planner {
                     .ifPresent(actual -> types.putIfAbsent(column.name(), actual.type()));
         }
         Map<String, String> same = shape.names().stream().collect(Collectors.toMap(name -> name, name -> name));
-        return new Plan.Rebuild(designer.redesign(shape, new Designer.Heritage(table, shape, same, types)), reason);
+        return new Plan.Rebuild(
+                designer.redesign(shape, new Designer.Heritage(table, shape, same, types)), reason, same);
     }
 
     /** What only a rebuild can mend. */

@@ -13,6 +13,7 @@ import io.lockstep.model.ValueText;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.UUID;
@@ -63,6 +64,11 @@ public final class ReplicaRows {
      * throws, the rows before that are in the table, and the insert has ended before this does.
      */
     public void load(Target target, Consumer<BiConsumer<Row, Stamp>> read) {
+        HistoryTable history = target.history();
+        if (history != null) {
+            history.load(clickHouse, read);
+            return;
+        }
         AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
         clickHouse.insert(
                 target.table().name(), target.columns(), UUID.randomUUID().toString(), out -> {
@@ -106,13 +112,20 @@ public final class ReplicaRows {
         // Without FINAL this is cheap, and after a first copy it finds nothing.
         String any = "SELECT 1 FROM " + quote(target.table().name()) + " WHERE "
                 + filter.and(below(target, version)).sql() + " LIMIT 1";
-        if (!clickHouse.rows(any).isEmpty()) {
-            sweeping(target, filter, version).run(clickHouse);
+        if (clickHouse.rows(any).isEmpty()) {
+            return;
+        }
+        List<Step> steps = sweeping(target, filter, version, Instant.now());
+        HistoryTable history = target.history();
+        if (history == null) {
+            steps.forEach(step -> step.run(clickHouse));
+        } else {
+            history.run(clickHouse, steps);
         }
     }
 
-    /** The step that follows a dropped partition. */
-    public Step deleteRange(Target target, SchemaChange.DeleteRange range, long version) {
+    /** The steps that follow a dropped partition. */
+    public List<Step> deleteRange(Target target, SchemaChange.DeleteRange range, long version, Instant at) {
         Column column = target.shape().column(range.column()).orElseThrow();
         Object from = range.from();
         Object until = range.until();
@@ -120,7 +133,7 @@ public final class ReplicaRows {
         String lower = from == null ? "1" : value + " >= " + bound(column, from);
         String upper = until == null ? "1" : value + " < " + bound(column, until);
         String within = "ifNull(" + lower + " AND " + upper + ", 0)";
-        return sweeping(target, new Filter(from == null ? within + " OR " + value + " IS NULL" : within), version);
+        return sweeping(target, new Filter(from == null ? within + " OR " + value + " IS NULL" : within), version, at);
     }
 
     /** The highest version in the table; negative if it is 2^63 or more. */
@@ -142,16 +155,24 @@ public final class ReplicaRows {
     /** Rows replace each other within a partition only, so a stale row in another partition must be seen too. */
     static String live(Target target, Filter filter) {
         Bookkeeping books = target.books();
+        HistoryTable history = target.history();
         return " FROM " + quote(target.table().name()) + " FINAL WHERE " + quote(books.deleted()) + " = "
-                + books.flag(false) + " AND (" + filter.sql() + ")"
+                + books.flag(false) + (history == null ? "" : " AND " + history.current()) + " AND (" + filter.sql()
+                + ")"
                 + " SETTINGS do_not_merge_across_partitions_select_final = 1";
     }
 
-    private Step sweeping(Target target, Filter filter, long version) {
+    /** The steps that tombstone, at {@code version}, the rows below it that pass the filter. */
+    public List<Step> sweeping(Target target, Filter filter, long version, Instant at) {
+        String swept = live(target, filter.and(below(target, version)));
+        HistoryTable history = target.history();
+        if (history != null) {
+            return history.close(swept, version, at.getEpochSecond());
+        }
         List<String> names = target.columns().stream().map(ReplicaColumn::name).toList();
-        return new Step("INSERT INTO " + quote(target.table().name()) + " (" + quote(names) + ") SELECT "
+        return List.of(new Step("INSERT INTO " + quote(target.table().name()) + " (" + quote(names) + ") SELECT "
                 + quote(names.subList(0, names.size() - 2)) + ", " + version + ", "
-                + target.books().flag(true) + live(target, filter.and(below(target, version))));
+                + target.books().flag(true) + swept));
     }
 
     private static String text(Target target, Column column) {

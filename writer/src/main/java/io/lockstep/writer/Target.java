@@ -21,6 +21,7 @@ public final class Target {
     private final boolean[] neededInTombstone;
     private final boolean placedByKey;
     private final @Nullable Consumer<Unfit> clamped;
+    private final @Nullable HistoryTable history;
 
     /** @param clamped told of each value that is replaced by the nearest that fits; if null, such a value throws */
     public Target(TableShape shape, ReplicaTable table, Dialect dialect, @Nullable Consumer<Unfit> clamped) {
@@ -43,6 +44,7 @@ public final class Target {
         columns.addAll(books.columns(shape));
         this.identity = shape.indexes(List.copyOf(placing));
         this.placedByKey = shape.key().containsAll(needed);
+        this.history = books.validity() == null ? null : new HistoryTable(this, identity, dialect.server());
     }
 
     /** The source columns behind these names, through the user's computed columns. */
@@ -80,12 +82,25 @@ public final class Target {
         return books;
     }
 
+    /** Null unless the table keeps its rows' history; then all rows are written through this. */
+    @Nullable
+    HistoryTable history() {
+        return history;
+    }
+
     List<ReplicaColumn> columns() {
         return columns;
     }
 
     /** Writes a whole row or, on {@link Unfit}, nothing. */
     void encode(Row row, Stamp stamp, RowBuffer out) {
+        encodeValues(row, stamp, out);
+        out.number(stamp.version(), 8);
+        out.number(books.flag(stamp.deleted()), 1);
+    }
+
+    /** The same, up to and including a keyless row's ids. */
+    void encodeValues(Row row, Stamp stamp, RowBuffer out) {
         int start = out.size();
         for (int i = 0; i < encoders.length; i++) {
             int at = out.size();
@@ -107,8 +122,6 @@ public final class Target {
             stamp.row().writeTo(out);
             stamp.retiredBy().writeTo(out);
         }
-        out.number(stamp.version(), 8);
-        out.number(books.flag(stamp.deleted()), 1);
     }
 
     /** Writes these columns' values as the table holds them. False, with nothing written, if it cannot hold them. */

@@ -1,0 +1,119 @@
+package io.lockstep.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lockstep.config.Naming;
+import io.lockstep.config.Settings;
+import io.lockstep.model.Change;
+import io.lockstep.model.Problem;
+import io.lockstep.model.Row;
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableShape;
+import io.lockstep.writer.AuditTable;
+import io.lockstep.writer.ChunkWriter;
+import io.lockstep.writer.Stamp;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/**
+ * History mode's view of the feed, before the pipeline applies a change: tells the writer when the change happened, and
+ * enters it in the audit table. Its rows share the stream's chunks, so no checkpoint passes one that is not written.
+ */
+final class Chronicle implements Consumer<Change> {
+    private final AuditTable audit;
+    private final ChunkWriter writer;
+    private final ChunkWriter.Lane lane;
+    private final VersionSequencer versions;
+    private final Naming naming;
+    private final boolean logOnly;
+    private final Runnable settle;
+    private final Consumer<Change> pipeline;
+    private final Map<TableId, TableShape> shapes = new HashMap<>();
+    private long second;
+
+    /** {@code settle} writes the rows that the pipeline still has to read for earlier changes. */
+    Chronicle(
+            Settings settings,
+            Replica replica,
+            ChunkWriter writer,
+            VersionSequencer versions,
+            Runnable settle,
+            Consumer<Change> pipeline) {
+        this.audit = new AuditTable(replica.clickHouse(), replica.dialect().server(), settings);
+        this.writer = writer;
+        this.lane = writer.lane(audit.target(), rows -> {});
+        this.versions = versions;
+        this.naming = settings.naming();
+        this.logOnly = requireNonNull(settings.history()).logOnly();
+        this.settle = settle;
+        this.pipeline = pipeline;
+    }
+
+    @Override
+    public void accept(Change change) {
+        if (change instanceof Change.Rows rows) {
+            advance(rows.transaction().committed());
+            TableShape shape = requireNonNull(shapes.get(rows.table()));
+            IntStream.range(0, rows.changes().size()).forEach(index -> enter(audit.entry(shape, rows, index)));
+        } else if (change instanceof Change.Barrier barrier) {
+            barrier.changes().forEach(this::follow);
+            barrier.changes().stream()
+                    .map(SchemaFollower::subject)
+                    .distinct()
+                    .forEach(table -> enter(audit.entry(table, barrier)));
+        } else if (change instanceof Change.Inventory inventory) {
+            inventory.tables().forEach(this::know);
+        }
+        (logOnly ? withoutTables(change) : Optional.of(change)).ifPresent(pipeline);
+    }
+
+    private void advance(Instant committed) {
+        if (committed.getEpochSecond() != second) {
+            settle.run();
+            second = committed.getEpochSecond();
+            writer.date(second);
+        }
+    }
+
+    private void enter(Row entry) {
+        lane.write(entry, Stamp.live(versions.next()));
+    }
+
+    private void follow(SchemaChange change) {
+        if (change instanceof SchemaChange.Create create) {
+            know(create.shape());
+        } else if (change instanceof SchemaChange.Alter alter) {
+            know(alter.shape());
+        } else if (change instanceof SchemaChange.Rename rename) {
+            know(requireNonNull(shapes.remove(rename.from())).renamed(rename.to()));
+        } else if (change instanceof SchemaChange.Drop drop) {
+            shapes.remove(drop.table());
+        }
+    }
+
+    private void know(TableShape shape) {
+        if (!logOnly
+                && naming.replicaOf(shape.id()).equals(audit.target().table().name())) {
+            throw new Problem.Halt(shape.id() + " would take the audit table's name in ClickHouse. Exclude it, or set"
+                    + " replication.history.table.name to another name.");
+        }
+        shapes.put(shape.id(), shape);
+    }
+
+    /** What is left of a change for a pipeline that only keeps the position. */
+    private static Optional<Change> withoutTables(Change change) {
+        if (change instanceof Change.Inventory inventory) {
+            return Optional.of(
+                    new Change.Inventory(List.of(), inventory.position(), inventory.notes(), inventory.gap()));
+        } else if (change instanceof Change.Barrier barrier) {
+            return Optional.of(new Change.Commit(barrier.position(), barrier.notes()));
+        }
+        return Optional.of(change).filter(any -> any instanceof Change.Commit || any instanceof Change.Mark);
+    }
+}
