@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.toMap;
 
 import io.lockstep.config.Config;
 import io.lockstep.config.Settings;
+import io.lockstep.config.Takeover;
+import io.lockstep.daemon.altinity.Importer;
 import io.lockstep.daemon.service.Sources;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Problem;
@@ -55,6 +57,15 @@ public final class CheckCommand implements Callable<Integer> {
                     findings.addAll(replica.findings());
                     printTables(tables, replica.tables(), out);
                 });
+        Takeover takeover = config.takeover();
+        if (takeover != null && failures.isEmpty()) {
+            attempt(() -> Importer.foresee(takeover, settings))
+                    .flatMap(prospect -> prospect)
+                    .ifPresent(prospect -> {
+                        out.println(Grid.plain(prospect.summary()));
+                        findings.addAll(prospect.findings());
+                    });
+        }
         config.warnings().forEach(warning -> out.println("WARNING  " + Grid.plain(warning)));
         findings.forEach(finding -> print(finding, out));
         if (!failures.isEmpty()) {

@@ -1,7 +1,11 @@
 package io.lockstep.daemon.service;
 
 import io.lockstep.config.Config;
+import io.lockstep.config.Settings;
+import io.lockstep.config.Takeover;
+import io.lockstep.daemon.altinity.Importer;
 import io.lockstep.engine.Control;
+import io.lockstep.engine.Predecessor;
 import io.lockstep.engine.Replicator;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
@@ -18,7 +22,12 @@ public final class Pipeline implements AutoCloseable {
     public Pipeline(ConfigOrigin origin, Config config) {
         this.origin = origin;
         this.config = config;
-        this.replicator = Replicator.open(config.settings(), Sources.of(config.settings()));
+        Settings settings = config.settings();
+        Takeover takeover = config.takeover();
+        Predecessor predecessor = takeover == null
+                ? Predecessor.NONE
+                : new Importer(takeover, settings.source().kind());
+        this.replicator = Replicator.open(settings, Sources.of(settings), predecessor);
     }
 
     public Control control() {
