@@ -53,7 +53,7 @@ public final class KeylessRows {
         Map<String, Long> counts = digests.stream().collect(Collectors.groupingBy(text -> text, Collectors.counting()));
         RowBuffer encoded = new RowBuffer();
         counts.keySet().forEach(encoded::string);
-        String digest = "hex(SHA256(formatRowNoNewline('RowBinary', " + quote(names) + ")))";
+        String digest = "hex(SHA256(formatRow('RowBinary', " + quote(names) + ")))";
         ReplicaRows.Filter filter = narrowing(target, wanted)
                 .and(new ReplicaRows.Filter(ReplicaRows.in(digest, List.of("String"), encoded)));
         Map<String, Deque<RowId>> found = new HashMap<>();
