@@ -94,6 +94,16 @@ public record Dialect(Server server, Layout layout) {
         }
 
         @Override
+        public void writeNearest(Object value, RowBuffer out) {
+            Object parsed = ValueText.parse(kind, ValueText.format(source, value));
+            if (parsed instanceof Verbatim) {
+                encoder.writeZero(out);
+            } else {
+                new ColumnEncoder(encoder, false, false).writeNearest(parsed, out);
+            }
+        }
+
+        @Override
         public void writeZero(RowBuffer out) {
             encoder.writeZero(out);
         }
