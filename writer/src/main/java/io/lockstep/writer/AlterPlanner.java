@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Plans one ALTER: in place only where old rows provably get the source's values. Pure. */
@@ -141,6 +142,17 @@ final class AlterPlanner {
                 dropped.stream().filter(table.identity()::contains).findFirst();
         if (needed.isPresent()) {
             return Optional.of("column " + needed.get() + ", by which it is sorted or partitioned, was dropped");
+        }
+        if (!Bookkeeping.of(table, before, dialect.layout()).equals(Bookkeeping.of(table, after, dialect.layout()))) {
+            return Optional.of("the source took or freed the name of one of Lockstep's own columns");
+        }
+        // To ALTER, a.b is a part of a nested column a: it refuses to rename it, and drops it along with a.
+        boolean sameNames = before.names().equals(after.names())
+                && before.names().stream().allMatch(name -> name.equals(renames.get(name)));
+        if (!sameNames
+                && Stream.concat(before.names().stream(), after.names().stream())
+                        .anyMatch(name -> name.contains("."))) {
+            return Optional.of("ClickHouse cannot alter it safely, since a column's name has a dot");
         }
         return after.names().stream()
                 .filter(name ->
