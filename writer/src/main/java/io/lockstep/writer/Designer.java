@@ -119,13 +119,15 @@ final class Designer {
         ReplicaTable.Engine was = old.table().engine();
         List<String> oldKey = old.shape().key().stream().map(old.renames()::get).toList();
         String oldOrder = String.join(", ", was.orderBy());
-        boolean sameOrder = !shape.keyless() && oldKey.equals(shape.key()) && survives(oldOrder, old);
+        Set<String> restless = old.table().restless(old.shape(), books);
+        boolean sameOrder = !shape.keyless() && oldKey.equals(shape.key()) && survives(oldOrder, old, restless);
         List<String> orderBy = new ArrayList<>(Sql.keyParts(
                 Objects.requireNonNullElse(wishes.orderBy(), sameOrder ? Sql.rename(oldOrder, renames) : "")));
         Set<String> sorted = orderBy.stream().map(Sql::unquote).collect(Collectors.toSet());
         books.key(shape).stream().filter(name -> !sorted.contains(name)).forEach(name -> orderBy.add(quote(name)));
         String partitionBy = Objects.requireNonNullElse(
-                wishes.partitionBy(), survives(was.partitionBy(), old) ? Sql.rename(was.partitionBy(), renames) : "");
+                wishes.partitionBy(),
+                survives(was.partitionBy(), old, restless) ? Sql.rename(was.partitionBy(), renames) : "");
 
         String ttl = Sql.rename(was.ttl(), renames);
         Validity validity = books.validity();
@@ -158,9 +160,12 @@ final class Designer {
     }
 
     /** Whether a key expression still means the same: a function of a column may not take its new type. */
-    private static boolean survives(String expression, Heritage old) {
+    private static boolean survives(String expression, Heritage old, Set<String> restless) {
         for (String part : Sql.keyParts(expression)) {
             for (String name : Sql.names(part)) {
+                if (restless.contains(name)) {
+                    return false;
+                }
                 Optional<ReplicaColumn> was = old.table().column(name);
                 if (was.isEmpty() || old.shape().column(name).isEmpty()) {
                     continue;

@@ -44,7 +44,12 @@ public final class Planner {
     public Plan check(TableShape shape, ReplicaTable table, ReplicaTable.@Nullable Imprint seen) {
         Optional<String> fault = fault(shape, table);
         if (fault.isPresent()) {
-            return rebuild(shape, table, fault.get());
+            Plan.Rebuild rebuild = rebuild(shape, table, fault.get());
+            fault(shape, rebuild.design()).ifPresent(lasting -> {
+                throw new Problem.Halt("No table for " + shape.id() + " can be made as the overrides ask: " + lasting
+                        + ". Change the overrides.");
+            });
+            return rebuild;
         }
         Alteration alteration = new Alteration(ddl, table);
         String previous = null;
@@ -145,8 +150,7 @@ public final class Planner {
             return Optional.of("its sorting key " + sorted + " would merge rows that differ in "
                     + books.get().key(shape));
         }
-        return Stream.of(books.get().version(), books.get().deleted())
-                .filter(table.identity()::contains)
+        return table.restless(shape, books.get()).stream()
                 .map(name -> "it is sorted or partitioned by " + name + ", so no row would replace another")
                 .findFirst();
     }

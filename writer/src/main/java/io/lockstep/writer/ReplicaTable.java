@@ -2,10 +2,12 @@ package io.lockstep.writer;
 
 import io.lockstep.config.Layout;
 import io.lockstep.model.TableId;
+import io.lockstep.model.TableShape;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
@@ -16,6 +18,7 @@ import java.util.stream.Collectors;
  */
 public record ReplicaTable(
         TableId name, String uuid, List<ReplicaColumn> columns, List<String> extras, Engine engine, String comment) {
+    private static final Pattern VOLATILE = Pattern.compile("\\b(now|today|rand|generate)\\w*\\(");
 
     /**
      * The table's engine, with its clauses.
@@ -48,6 +51,20 @@ public record ReplicaTable(
     /** The columns that say which rows replace each other. ClickHouse can neither rename nor retype them. */
     Set<String> identity() {
         return Sql.names(String.join(", ", engine.orderBy()) + ", " + engine.partitionBy());
+    }
+
+    /** The columns of {@link #identity} that differ between two versions of one source row. */
+    Set<String> restless(TableShape shape, Bookkeeping books) {
+        Set<String> sorted = Sql.names(String.join(", ", engine.orderBy()));
+        return columns.stream()
+                .filter(column -> identity().contains(column.name())
+                        && shape.column(column.name()).isEmpty())
+                .filter(column -> List.of(books.version(), books.deleted(), engine.version(), engine.deleted())
+                                .contains(column.name())
+                        || (sorted.contains(column.name())
+                                && VOLATILE.matcher(column.expression()).find()))
+                .map(ReplicaColumn::name)
+                .collect(Collectors.toSet());
     }
 
     /** What is remembered of a table, to notice when someone changes it. */
