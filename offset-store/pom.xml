@@ -18,5 +18,10 @@
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.lockstep</groupId>
+      <artifactId>lockstep-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,308 @@
+package io.lockstep.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.lockstep.config.ConfigLoader;
+import io.lockstep.config.Layout;
+import io.lockstep.config.Settings;
+import io.lockstep.model.Column;
+import io.lockstep.model.ColumnType;
+import io.lockstep.model.ForeignKey;
+import io.lockstep.model.Notes;
+import io.lockstep.model.Position;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableShape;
+import io.lockstep.testkit.ClickHouseProxy;
+import io.lockstep.testkit.ClickHouseServer;
+import io.lockstep.writer.ClickHouse;
+import io.lockstep.writer.ReplicaTable;
+import io.lockstep.writer.Step;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class OffsetStoreTest {
+    private static final ClickHouseServer SERVER = ClickHouseServer.start();
+    private static final ClickHouseProxy PROXY = new ClickHouseProxy(SERVER);
+    private static final ClickHouse CLIENT = new ClickHouse(settings("p").clickHouse());
+
+    private static final TableId ORDERS = new TableId("app", "or`ders");
+    private static final List<Step> PLAN =
+            List.of(new Step("ALTER 1", ""), new Step("EXCHANGE 2", "SELECT 1"), new Step("DROP 3", ""));
+    private static final Checkpoint JUMP =
+            new Checkpoint(new Position(Map.of("gtids", "a:1-5")), new Checkpoint.Jump(true));
+    private static final TableState STATE = new TableState(
+            new TableShape(
+                    ORDERS,
+                    List.of(
+                            new Column("id", new ColumnType.Int(64, false), false),
+                            new Column("paid", new ColumnType.Bool(), true),
+                            new Column("weight", new ColumnType.Real(32), true),
+                            new Column("total", new ColumnType.Decimal(12, 2), false),
+                            new Column("note", new ColumnType.Text(), true),
+                            new Column("state", new ColumnType.Label(), false),
+                            new Column("scan", new ColumnType.Bytes(), true),
+                            new Column("due", new ColumnType.Date(true), true),
+                            new Column("at", new ColumnType.Timestamp(3, true), false),
+                            new Column("tags", new ColumnType.Array(new ColumnType.Uuid()), false)),
+                    List.of("id"),
+                    List.of(new ForeignKey(
+                            List.of("note"), new TableId("app", "notes"), List.of("text"), true, false, true))),
+            new TableId("replica", "orders"),
+            new TableId("lockstep", "shadow_1"),
+            new ReplicaTable.Imprint("uuid-1", Map.of("id", "UInt64"), Layout.BinaryForm.HEX),
+            true,
+            List.of(
+                    new Debt("first copy", new Debt.Whole(), new Debt.Progress(10, 11, List.of("42"), 42)),
+                    new Debt("resync", new Debt.Where("id > 5"), null),
+                    new Debt(
+                            "cascade",
+                            new Debt.Matching(List.of("note"), List.of(Arrays.asList((String) null), List.of("ÿ\0"))),
+                            null)),
+            new TableState.Verification(1_800_000_000_000L, 100, 2, 1));
+
+    @BeforeEach
+    void reset() {
+        PROXY.handleWith(ClickHouseProxy.Handler.PASS);
+        SERVER.reset();
+    }
+
+    @AfterAll
+    static void stop() {
+        CLIENT.close();
+        PROXY.close();
+        SERVER.close();
+    }
+
+    @Test
+    void aPipelineThatNeverRanHasNoStateAndReadingCreatesNone() {
+        OffsetStore store = open();
+
+        assertThat(store.checkpoint()).isEmpty();
+        assertThat(store.ceiling()).isZero();
+        assertThat(store.journal()).isEmpty();
+        assertThat(store.running()).isFalse();
+        assertThat(store.paused()).isFalse();
+        assertThat(SERVER.sql("EXISTS DATABASE lockstep")).isEqualTo("0");
+    }
+
+    @Test
+    void everythingSurvivesACrashOfClickHouseAndAChangeOfOwner() {
+        saveEverything(claim());
+        SERVER.restart();
+        claim();
+
+        assertHoldsEverything(open());
+    }
+
+    /** The fixture is a state in the first release's format. It never changes: a new format gets a fixture of its own. */
+    @Test
+    void formatOneAlwaysOpens() throws IOException {
+        try (InputStream fixture = getClass().getResourceAsStream("/format-1.sql")) {
+            for (String statement : new String(fixture.readAllBytes(), UTF_8).split(";\n\n")) {
+                SERVER.sql(statement);
+            }
+        }
+
+        assertHoldsEverything(open());
+        claim();
+        assertHoldsEverything(open());
+    }
+
+    @Test
+    void aNewerFormatIsRefused() {
+        claim();
+        overwrite("format", "2");
+
+        assertThatThrownBy(OffsetStoreTest::open)
+                .isInstanceOf(Problem.Refusal.class)
+                .hasMessageContaining("format 2");
+    }
+
+    @Test
+    void aDamagedEntryHaltsAndIsNamed() {
+        claim().batch().checkpoint(at(1)).save();
+        for (String damage : List.of("{", "null", "[]")) {
+            overwrite("checkpoint", damage);
+
+            assertThatThrownBy(open()::checkpoint, damage)
+                    .isInstanceOf(Problem.Halt.class)
+                    .hasMessageContaining("'checkpoint'");
+        }
+    }
+
+    @Test
+    void whatADeposedOwnerStillWritesCountsForNothing() {
+        OffsetStore deposed = claim();
+        deposed.batch().checkpoint(at(1)).notes(note("kept", "1")).save();
+        OffsetStore owner = claim();
+
+        deposed.batch()
+                .checkpoint(at(9))
+                .table(STATE)
+                .notes(new Notes(Map.of(), Set.of("kept")))
+                .stopped()
+                .save();
+
+        assertThat(open().checkpoint()).contains(at(1));
+        assertThat(open().tables()).isEmpty();
+        assertThat(open().notes()).containsOnlyKeys("kept");
+        assertThat(open().running()).isTrue();
+        owner.batch().checkpoint(at(2)).stopped().save();
+        assertThat(open().checkpoint()).contains(at(2));
+        assertThat(open().running()).isFalse();
+    }
+
+    @Test
+    void pipelinesShareTheTableButNotTheirState() {
+        claim().batch().checkpoint(at(1)).save();
+        OffsetStore other = new OffsetStore(CLIENT, settings("q"));
+        other.claim();
+        other.claim();
+
+        assertThat(other.checkpoint()).isEmpty();
+        assertThat(open().checkpoint()).contains(at(1));
+    }
+
+    @Test
+    void aLaterEditWinsAndAnErasedEntryStaysErased() {
+        OffsetStore store = claim();
+        store.batch()
+                .forget(ORDERS)
+                .table(STATE)
+                .notes(note("a", "1"))
+                .notes(note("a", "2"))
+                .save();
+        assertThat(open().tables()).containsExactly(STATE);
+
+        store.batch().table(STATE).forget(ORDERS).save();
+
+        assertThat(store.tables()).isEmpty();
+        assertThat(claim().tables()).isEmpty();
+        assertThat(open().notes()).isEqualTo(Map.of("a", "2"));
+    }
+
+    @Test
+    void aNewJournalBeginsAtItsFirstStep() {
+        OffsetStore store = claim();
+        store.batch().journal(PLAN).journalDone(3).save();
+        assertThat(open().journal()).isEmpty();
+
+        store.batch().journal(PLAN).save();
+
+        assertThat(open().journal()).isEqualTo(PLAN);
+    }
+
+    @Test
+    void aLargeBatchIsOnePartAndAnUnchangedOneIsNone() {
+        OffsetStore store = claim();
+        SERVER.sql("SYSTEM STOP MERGES lockstep.state");
+        Notes notes = new Notes(
+                IntStream.range(0, 3000).boxed().collect(Collectors.toMap(Object::toString, i -> "x".repeat(10_000))),
+                Set.of());
+
+        store.batch().checkpoint(at(1)).notes(notes).save();
+        store.batch().checkpoint(at(1)).forget(ORDERS).save();
+
+        assertThat(SERVER.sql("SELECT count() FROM lockstep.state GROUP BY _part ORDER BY 1"))
+                .isEqualTo("2\n3001");
+    }
+
+    @Test
+    void aBatchThatNeverArrivedChangesNothingAndCanBeSavedAgain() {
+        OffsetStore store = claim();
+        PROXY.handleWith(call -> {});
+        assertThatThrownBy(store.batch().checkpoint(at(1)).table(STATE)::save).isInstanceOf(Problem.Outage.class);
+        PROXY.handleWith(ClickHouseProxy.Handler.PASS);
+        assertThat(store.checkpoint()).isEmpty();
+        assertThat(open().tables()).isEmpty();
+
+        store.batch().checkpoint(at(1)).table(STATE).save();
+
+        assertThat(open().checkpoint()).contains(at(1));
+    }
+
+    @Test
+    void aBatchWhoseReplyWasLostIsWholeForTheNextOwner() {
+        OffsetStore store = claim();
+        store.batch().paused(false).save();
+        PROXY.handleWith(ClickHouseProxy.Call::applySilently);
+        assertThatThrownBy(store.batch().paused(true).table(STATE)::save).isInstanceOf(Problem.Outage.class);
+        PROXY.handleWith(ClickHouseProxy.Handler.PASS);
+
+        OffsetStore next = claim();
+
+        assertThat(next.epoch()).isEqualTo(store.epoch() + 1);
+        assertThat(next.paused()).isTrue();
+        assertThat(next.tables()).containsExactly(STATE);
+    }
+
+    private static void saveEverything(OffsetStore store) {
+        store.batch()
+                .checkpoint(JUMP)
+                .ceiling(Long.MAX_VALUE - 1)
+                .paused(true)
+                .journal(PLAN)
+                .table(STATE)
+                .notes(note("it's\ta/key", "é\n\\N"))
+                .save();
+        store.batch().journalDone(1).save();
+    }
+
+    private static void assertHoldsEverything(OffsetStore store) {
+        assertThat(store.checkpoint()).contains(JUMP);
+        assertThat(store.ceiling()).isEqualTo(Long.MAX_VALUE - 1);
+        assertThat(store.paused()).isTrue();
+        assertThat(store.running()).isTrue();
+        assertThat(store.journal()).isEqualTo(PLAN.subList(1, 3));
+        assertThat(store.tables()).containsExactly(STATE);
+        assertThat(store.notes()).isEqualTo(Map.of("it's\ta/key", "é\n\\N"));
+    }
+
+    private static void overwrite(String key, String value) {
+        SERVER.sql("INSERT INTO lockstep.state SELECT 'p', '%s', '%s', now(), max(version) + 1, 0 FROM lockstep.state"
+                .formatted(key, value));
+    }
+
+    private static Notes note(String key, String value) {
+        return new Notes(Map.of(key, value), Set.of());
+    }
+
+    private static Checkpoint at(int lsn) {
+        return new Checkpoint(new Position(Map.of("lsn", Integer.toString(lsn))), null);
+    }
+
+    private static OffsetStore open() {
+        return new OffsetStore(CLIENT, settings("p"));
+    }
+
+    private static OffsetStore claim() {
+        OffsetStore store = open();
+        store.claim();
+        return store;
+    }
+
+    private static Settings settings(String name) {
+        return ConfigLoader.fromMap(Map.of(
+                        "name",
+                        name,
+                        "database.hostname",
+                        SERVER.host(),
+                        "database.user",
+                        "unused",
+                        "clickhouse.server.url",
+                        "http://" + SERVER.host() + ":" + PROXY.port()))
+                .settings();
+    }
+}
