@@ -6,7 +6,6 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.UUID;
 
 /**
@@ -20,21 +19,19 @@ final class Marks {
     private static final int MOST_WAITING = 32;
 
     private final Server server;
-    private final CatalogWatch watch;
+
     private final String feed = UUID.randomUUID().toString();
     private final Deque<Reached> waiting = new ArrayDeque<>();
 
     /** The stream has passed all that this catalog shows. */
-    record Reached(Catalog catalog, OptionalLong token) {}
+    record Reached(Catalog catalog, long token) {}
 
-    Marks(Server server, CatalogWatch watch) {
+    Marks(Server server) {
         this.server = server;
-        this.watch = watch;
     }
 
     /** A message outside a transaction would wait for something else to flush the log. */
-    void emit(OptionalLong token) {
-        Catalog catalog = watch.look();
+    void emit(Catalog catalog, long token) {
         synchronized (this) {
             if (waiting.size() == MOST_WAITING) {
                 waiting.removeLast();

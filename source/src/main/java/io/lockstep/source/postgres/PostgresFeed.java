@@ -17,33 +17,35 @@ import java.util.concurrent.TimeUnit;
 final class PostgresFeed implements Feed {
     private static final long QUEUE_BYTES = 11 << 20;
 
-    /** With no mark asked for, the catalog is still watched: a table that loses its key must leave the publication. */
-    private static final long WATCH_MILLIS = 1_500;
+    /** A table that loses its key must leave the publication soon, so the catalog is watched between marks too. */
+    private static final long LEAST_REST_MILLIS = 200;
 
-    private static final long NO_TOKEN = Long.MIN_VALUE;
+    private static final long MOST_REST_MILLIS = 1_000;
+    private static final int REST_FACTOR = 50;
 
     private final Server server;
     private final Slot slot;
     private final ChangeQueue queue = new ChangeQueue(QUEUE_BYTES);
     private final ReadableTables readable;
+    private final CatalogWatch watch;
     private final Marks marks;
     private final TableReader reader;
     private final WalStream stream;
     private final EmbeddedConnector connector;
-    private final Semaphore asked = new Semaphore(1);
-    private volatile long token = NO_TOKEN;
+    private final Semaphore asked = new Semaphore(0);
+    private volatile long token;
     private volatile OptionalLong retainedBytes = OptionalLong.empty();
 
     PostgresFeed(Settings settings, Names names, Server server, CatalogReader catalog, Opening opening) {
         this.server = server;
         this.slot = new Slot(server, names);
         Visibility visibility = new Visibility(server, opening.xids());
-        CatalogWatch watch = new CatalogWatch(server, catalog, new Publisher(server, names), visibility, opening);
+        watch = new CatalogWatch(server, catalog, new Publisher(server, names), visibility, opening);
         readable = new ReadableTables(settings.filter());
         readable.deliver(
                 opening.tables().stream().map(Known::table).toList(),
                 opening.position().lsn());
-        marks = new Marks(server, watch);
+        marks = new Marks(server);
         reader = new PostgresReader(server, settings.filter(), readable, visibility);
         queue.put(opening.inventory(), 0);
         Translator translator = new Translator(settings.filter(), opening, queue, watch, marks, visibility, readable);
@@ -57,13 +59,19 @@ final class PostgresFeed implements Feed {
 
     private void watch() {
         try {
+            long rest = LEAST_REST_MILLIS;
             while (queue.isOpen()) {
-                if (asked.tryAcquire(WATCH_MILLIS, TimeUnit.MILLISECONDS)) {
-                    asked.drainPermits();
+                boolean markWanted =
+                        asked.tryAcquire(Math.max(1, asked.availablePermits()), rest, TimeUnit.MILLISECONDS);
+                long answered = token;
+                long began = System.nanoTime();
+                Catalog catalog = watch.look();
+                long took = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began);
+                rest = Math.min(MOST_REST_MILLIS, Math.max(LEAST_REST_MILLIS, REST_FACTOR * took));
+                if (markWanted) {
+                    marks.emit(catalog, answered);
+                    slot.state().ifPresent(state -> retainedBytes = OptionalLong.of(state.retainedBytes()));
                 }
-                long latest = token;
-                marks.emit(latest == NO_TOKEN ? OptionalLong.empty() : OptionalLong.of(latest));
-                slot.state().ifPresent(state -> retainedBytes = OptionalLong.of(state.retainedBytes()));
             }
         } catch (InterruptedException | RuntimeException e) {
             fail(e);

@@ -148,7 +148,7 @@ final class Preflight {
         if (own && !catalog.publications().complete()) {
             warn(
                     "If a published table loses its key, its updates and deletes fail until Lockstep notices:"
-                            + " about a second while it runs.",
+                            + " within a second while it runs.",
                     "Replace a key in one transaction, or set REPLICA IDENTITY FULL first.");
         }
     }

@@ -2,6 +2,7 @@ package io.lockstep.source.postgres;
 
 import static java.util.stream.Collectors.toSet;
 
+import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lockstep.model.Notes;
@@ -18,6 +19,13 @@ import java.util.TreeMap;
 final class TableNotes {
     private static final String PREFIX = "table/";
     private static final ObjectMapper JSON = new ObjectMapper();
+
+    static {
+        // Field names would make up most of a note.
+        for (Class<?> many : List.of(Table.Attribute.class, ValueType.class, Table.Part.class)) {
+            JSON.configOverride(many).setFormat(JsonFormat.Value.forShape(JsonFormat.Shape.ARRAY));
+        }
+    }
 
     private TableNotes() {}
 

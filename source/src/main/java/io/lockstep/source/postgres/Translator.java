@@ -130,7 +130,7 @@ final class Translator {
             queue.commit(() -> new Change.Commit(position.position(), Notes.NONE));
         }
         if (mark != null) {
-            mark.token().ifPresent(token -> queue.put(new Change.Mark(token), 0));
+            queue.put(new Change.Mark(mark.token()), 0);
         }
     }
 
