@@ -29,6 +29,7 @@ import io.lockstep.model.Verbatim;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -244,7 +245,7 @@ class PlannerTest {
                 "index_granularity = 64"));
         ReplicaTable designed = planner.design(SOURCE, SHAPE);
 
-        assertThat(told(new Plan.Rebuild(designed, "")))
+        assertThat(told(new Plan.Rebuild(designed, "", Map.of())))
                 .isEqualTo("rebuild id Int32, a Int8 ORDER BY a, id PARTITION BY a % 2");
         assertThat(designed.engine().settings())
                 .containsExactly("non_replicated_deduplication_window = 1000", "index_granularity = 64");
@@ -285,7 +286,7 @@ class PlannerTest {
     void configuredAliasesAreAddedAndUpdatedButReplaceNoRealColumn() {
         override(new Layout.Overrides(
                 name -> Optional.empty(),
-                List.of(new Layout.Alias("b", "Int64", "a * 2"), new Layout.Alias("a", "Int8", "1")),
+                List.of(new Layout.Alias("a", "b", "Int64", "a * 2"), new Layout.Alias("a", "a", "Int8", "1")),
                 null,
                 null,
                 null));

@@ -29,6 +29,7 @@ import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableShape;
 import io.lockstep.model.Verbatim;
 import java.math.BigDecimal;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -157,11 +158,11 @@ class ReplicaRowsTest {
                         .mapToObj(i -> new Row((long) i, moments.get(i)))
                         .toList());
 
-        ROWS.deleteRange(target, new SchemaChange.DeleteRange(SOURCE, "a", moments.get(2), moments.get(4)), 2)
+        ROWS.deleteRange(target, new SchemaChange.DeleteRange(SOURCE, "a", moments.get(2), moments.get(4)), 2, Instant.EPOCH)
                 .run(CLIENT);
         assertThat(select("id", target.table())).containsExactly("0", "1", "4");
 
-        ROWS.deleteRange(target, new SchemaChange.DeleteRange(SOURCE, "a", null, moments.get(1)), 3)
+        ROWS.deleteRange(target, new SchemaChange.DeleteRange(SOURCE, "a", null, moments.get(1)), 3, Instant.EPOCH)
                 .run(CLIENT);
         assertThat(select("id", target.table())).containsExactly("1", "4");
     }
