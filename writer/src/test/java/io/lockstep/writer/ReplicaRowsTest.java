@@ -159,11 +159,11 @@ class ReplicaRowsTest {
                         .toList());
 
         ROWS.deleteRange(target, new SchemaChange.DeleteRange(SOURCE, "a", moments.get(2), moments.get(4)), 2, Instant.EPOCH)
-                .run(CLIENT);
+                .forEach(step -> step.run(CLIENT));
         assertThat(select("id", target.table())).containsExactly("0", "1", "4");
 
         ROWS.deleteRange(target, new SchemaChange.DeleteRange(SOURCE, "a", null, moments.get(1)), 3, Instant.EPOCH)
-                .run(CLIENT);
+                .forEach(step -> step.run(CLIENT));
         assertThat(select("id", target.table())).containsExactly("1", "4");
     }
 
