@@ -1,5 +1,6 @@
 package io.lockstep.source.mysql;
 
+import java.util.logging.Level;
 import com.github.shyiko.mysql.binlog.BinaryLogClient;
 import com.github.shyiko.mysql.binlog.event.deserialization.ChecksumType;
 import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer;
@@ -27,6 +28,9 @@ import org.slf4j.LoggerFactory;
  */
 final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(BinlogTap.class);
+    /** Held, since a logger that is collected forgets its level. */
+    private static final java.util.logging.Logger CLIENT_LOG = java.util.logging.Logger.getLogger(BinaryLogClient.class.getPackageName());
+
     private static final int HEARTBEAT_MILLIS = 1_000;
     private static final int SILENCE_MILLIS = 30_000;
     /** A paused pipeline reads nothing, and the server should wait for it. */
@@ -77,6 +81,8 @@ final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
         BinaryLogClient client = ((MySqlStreamingChangeEventSource)
                         coordinator.getStreamingSource().orElseThrow())
                 .getBinaryLogClient();
+        // The client prints to the console by itself, and its failures are reported here anyway.
+        CLIENT_LOG.setLevel(Level.OFF);
         if (start.file() == null) {
             client.setGtidSet(String.valueOf(start.gtids()));
         }
@@ -93,7 +99,7 @@ final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
 
     @Override
     public void failed(Throwable cause) {
-        failure.accept(cause);
+        failure.accept(new IOException("the replication connection failed", cause));
     }
 
     @Override

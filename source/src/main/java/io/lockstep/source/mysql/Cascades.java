@@ -106,27 +106,14 @@ final class Cascades {
                 && (own.collation() == null || "utf8mb4_0900_bin".equals(own.collation()));
     }
 
-    boolean isParent(TableId table) {
-        return byParent.containsKey(table);
-    }
-
-    /** The replicated tables that a delete from this one may change. */
-    List<TableId> ofDelete(TableId parent) {
-        return descendants(parent, key -> key.onDelete().changesChildren());
-    }
-
-    /** The replicated tables that an update of this one may change, if it changes the columns that pass. */
-    List<TableId> ofUpdate(TableId parent, Predicate<String> changed) {
-        return descendants(
-                parent,
-                key -> key.onUpdate().changesChildren()
-                        && key.parentColumns().stream().anyMatch(changed));
-    }
-
-    private List<TableId> descendants(TableId parent, Predicate<MySqlForeignKey> firstStep) {
+    /** The replicated tables that a delete from this one, or else an update of it, may change. */
+    List<TableId> affected(TableId parent, boolean delete) {
+        if (!byParent.containsKey(parent)) {
+            return List.of();
+        }
         Set<TableId> found = new LinkedHashSet<>();
-        Deque<Link> open = new ArrayDeque<>(byParent.getOrDefault(parent, List.of()));
-        open.removeIf(link -> !firstStep.test(link.key));
+        Deque<Link> open = new ArrayDeque<>(byParent.get(parent));
+        open.removeIf(link -> !(delete ? link.key.onDelete() : link.key.onUpdate()).changesChildren());
         for (Link link = open.poll(); link != null; link = open.poll()) {
             if (found.add(link.child)) {
                 open.addAll(byParent.getOrDefault(link.child, List.of()));

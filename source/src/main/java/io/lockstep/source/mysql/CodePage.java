@@ -34,8 +34,7 @@ final class CodePage implements UnaryOperator<byte[]> {
         this.singles = server.apply(
                         IntStream.range(0, 256).mapToObj("%02x"::formatted).toList())
                 .toArray(byte[][]::new);
-        this.extendsAscii = width('a', 'a') == 1
-                && IntStream.range(0, 128).allMatch(code -> Arrays.equals(singles[code], new byte[] {(byte) code}));
+        this.extendsAscii =  IntStream.range(0, 128).allMatch(code -> Arrays.equals(singles[code], new byte[] {(byte) code}));
     }
 
     @Override
@@ -82,8 +81,7 @@ final class CodePage implements UnaryOperator<byte[]> {
 
     private int width(int first, int second) {
         return switch (charset) {
-            case "ucs2" -> 2;
-            case "utf32" -> 4;
+            
             case "big5", "euckr", "gb2312", "gbk" -> first > 0x80 ? 2 : 1;
             case "gb18030" -> first <= 0x80 ? 1 : second <= '9' ? 4 : 2;
             case "cp932", "sjis" -> (first > 0x80 && first < 0xA0) || first >= 0xE0 ? 2 : 1;

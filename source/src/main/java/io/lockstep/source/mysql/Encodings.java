@@ -1,5 +1,6 @@
 package io.lockstep.source.mysql;
 
+import java.io.ByteArrayOutputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
@@ -44,8 +45,24 @@ final class Encodings {
             case "utf8mb4", "utf8mb3", "binary" -> text -> text;
             case "utf16" -> text -> new String(text, StandardCharsets.UTF_16BE).getBytes(UTF_8);
             case "utf16le" -> text -> new String(text, StandardCharsets.UTF_16LE).getBytes(UTF_8);
+            case "ucs2" -> text -> fromCodePoints(new Bytes(text), 2);
+            case "utf32" -> text -> fromCodePoints(new Bytes(text), 4);
             default -> new CodePage(charset, characters -> convert(charset, characters));
         });
+    }
+
+    /** MySQL lets a lone surrogate through as three bytes, where Java would put a question mark. */
+    private static byte[] fromCodePoints(Bytes text, int width) {
+        ByteArrayOutputStream utf8 = new ByteArrayOutputStream(text.remaining());
+        while (text.remaining() > 0) {
+            int point = (int) text.big(width);
+            int following = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x1_0000 ? 2 : 3;
+            utf8.write((following == 0 ? 0 : 0xFF80 >> following) | point >> (6 * following));
+            for (int left = following - 1; left >= 0; left--) {
+                utf8.write(0x80 | (point >> (6 * left) & 0x3F));
+            }
+        }
+        return utf8.toByteArray();
     }
 
     private List<byte[]> convert(String charset, List<String> hexCharacters) {

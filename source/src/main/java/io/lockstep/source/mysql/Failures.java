@@ -2,7 +2,7 @@ package io.lockstep.source.mysql;
 
 import com.github.shyiko.mysql.binlog.network.IdentityVerificationException;
 import com.github.shyiko.mysql.binlog.network.ServerException;
-import io.debezium.DebeziumException;
+
 import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Problem;
 import java.io.IOException;
@@ -84,11 +84,11 @@ final class Failures {
         return code == SYNTAX ? new Problem.Refusal(said.strip(), error) : new Problem.Outage(said.strip(), error);
     }
 
-    /** Whether nothing of the network, the driver or Debezium is behind an error, so that retrying would not help. */
+    /** Whether neither the network nor the server is behind an error, so that retrying would not help. */
     private static boolean isDefect(Throwable error) {
         return Stream.iterate(error, Objects::nonNull, Throwable::getCause)
                 .noneMatch(cause -> cause instanceof IOException
                         || cause instanceof SQLException
-                        || cause instanceof DebeziumException);
+                        );
     }
 }

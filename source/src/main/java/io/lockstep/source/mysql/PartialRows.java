@@ -16,14 +16,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Sorts changes that lack values, or whose outcome is open, into those that can be delivered and those to be read. */
 final class PartialRows {
-    private final TableShape shape;
+    
     private final int[] key;
     private final List<RowChange> deliverable = new ArrayList<>();
     private final List<RowChange> withheld = new ArrayList<>();
 
     /** @param committed false for a prepared transaction, of which nothing can be delivered */
-    PartialRows(TableShape shape, int[] key, List<RowChange> changes, boolean committed) {
-        this.shape = shape;
+    PartialRows(int[] key, List<RowChange> changes, boolean committed) {
+        
         this.key = key;
         for (RowChange change : changes) {
             RowChange usable = committed && key.length > 0 ? usable(change) : null;
@@ -75,28 +75,6 @@ final class PartialRows {
                 .mapToObj(
                         i -> (update.after().get(i) == BinaryValues.UNKNOWN ? update.before() : update.after()).get(i))
                 .toArray());
-    }
-
-    /** The tables that the other changes may have changed through foreign keys. */
-    Set<TableId> cascades(Cascades cascades) {
-        Set<TableId> children = new HashSet<>();
-        if (cascades.isParent(shape.id())) {
-            for (RowChange change : withheld) {
-                if (change instanceof RowChange.Update update) {
-                    children.addAll(cascades.ofUpdate(shape.id(), column -> mayChange(update, column)));
-                } else if (change instanceof RowChange.Delete) {
-                    children.addAll(cascades.ofDelete(shape.id()));
-                }
-            }
-        }
-        return children;
-    }
-
-    private boolean mayChange(RowChange.Update update, String column) {
-        int at = shape.names().indexOf(column);
-        return at < 0
-                || (update.after().get(at) != BinaryValues.UNKNOWN
-                        && !Row.same(update.before().get(at), update.after().get(at)));
     }
 
     private static boolean isKnown(Row row) {

@@ -136,10 +136,9 @@ final class RowsFollower {
         if (open.xid() != null && upstream.scope().includes(table)) {
             open.owed().table(table, "an XA transaction changed it");
         }
-        Cascades cascades = schema.cascades();
-        if (cascades.isParent(table) && type != Event.WRITE_ROWS && type != Event.WRITE_ROWS_V1) {
+        if (type != Event.WRITE_ROWS && type != Event.WRITE_ROWS_V1) {
             boolean delete = type == Event.DELETE_ROWS || type == Event.DELETE_ROWS_V1;
-            open.owed().tables(delete ? cascades.ofDelete(table) : cascades.ofUpdate(table, column -> true), CASCADE);
+            open.owed().tables(schema.cascades().affected(table, delete), CASCADE);
         }
     }
 
@@ -153,11 +152,11 @@ final class RowsFollower {
             queue.put(new Change.Rows(table, open.transaction(), ordinal, decoded.changes(), true), weight);
             return;
         }
-        PartialRows partial = new PartialRows(plan.shape, plan.key, decoded.changes(), open.xid() == null);
+        PartialRows partial = new PartialRows(plan.key, decoded.changes(), open.xid() == null);
         if (!partial.deliverable().isEmpty()) {
             queue.put(new Change.Rows(table, open.transaction(), ordinal, partial.deliverable(), false), weight);
         }
-        open.owed().tables(partial.cascades(schema.cascades()), CASCADE);
+        
         Optional<List<Row>> keys = partial.owedKeys();
         if (keys.isEmpty()) {
             open.owed().table(table, "the log does not tell which of its rows changed");

@@ -67,12 +67,10 @@ final class SchemaFollower {
     /** The tables that DML, logged as a statement, may have changed. */
     Collection<TableId> targets(Query.Statement dml, Instant committed) {
         MySqlSchema schema = definitions.schema();
-        if (!dml.session().database().equals("mysql") && upstream.catalog().mayHaveRunPrograms(committed)) {
-            return schema.tables().keySet();
-        }
-        return translator.apply(schema, dml.sql(), dml.session()).changes().stream()
+        List<TableId> named = translator.apply(schema, dml.sql(), dml.session()).changes().stream()
                 .map(change -> ((Change.Owe) change).table())
                 .toList();
+        return !named.isEmpty() && upstream.catalog().mayHaveRunPrograms(committed) ? schema.tables().keySet() : named;
     }
 
     /** @throws Problem.Halt if the statement cannot be followed and may not be passed over */
@@ -122,20 +120,11 @@ final class SchemaFollower {
         return touched;
     }
 
-    /** A table that is replaced by an unknown one is refilled in place, so that its readers never find it empty. */
     private List<SchemaChange> apply(Outcome outcome) {
-        Map<TableId, MySqlTable> replaced = new HashMap<>();
-        List<SchemaChange> changes = new ArrayList<>(outcome.changes());
-        boolean renames = changes.stream().anyMatch(SchemaChange.Rename.class::isInstance);
-        for (TableId id : outcome.unknown()) {
-            if (!renames && changes.remove(new SchemaChange.Drop(id))) {
-                definitions.table(id).ifPresent(old -> replaced.put(id, old));
-            }
-        }
         Set<TableId> followed = definitions.schema().tables().keySet();
         definitions.adopt(outcome.schema());
-        changes.addAll(
-                presume(outcome.unknown(), replaced, "a statement replaced it by a table that was not followed"));
+        List<SchemaChange> changes = new ArrayList<>(outcome.changes());
+        changes.addAll(presume(outcome.unknown(), "a statement did not tell its definition"));
         return withForeignKeys(followed, changes);
     }
 
@@ -153,31 +142,31 @@ final class SchemaFollower {
 
     /** Takes the tables as the catalog has them now, and owes them. */
     List<SchemaChange> resettle(Collection<TableId> names, String reason) {
-        Map<TableId, MySqlTable> before = definitions.schema().tables();
-        return withForeignKeys(before.keySet(), presume(names, before, reason));
+        Set<TableId> followed = definitions.schema().tables().keySet();
+        return withForeignKeys(followed, presume(names, reason));
     }
 
-    private List<SchemaChange> presume(Collection<TableId> names, Map<TableId, MySqlTable> before, String reason) {
+    private List<SchemaChange> presume(Collection<TableId> names, String reason) {
         if (names.isEmpty()) {
             return List.of();
         }
+        Map<TableId, MySqlTable> before = definitions.schema().tables();
         Map<TableId, MySqlTable> found = read(names);
         definitions.presume(names, found, true);
         // A copy may begin before the feed meets the rows that it will pass over.
         upstream.visibility().awaitLogged();
         List<SchemaChange> changes = new ArrayList<>();
         for (TableId id : names) {
-            MySqlTable old = before.get(id);
-            MySqlTable now = found.get(id);
-            if (now == null) {
+            Optional<TableShape> old = Optional.ofNullable(before.get(id)).map(upstream.scope()::shape);
+            Optional<TableShape> now = Optional.ofNullable(found.get(id)).map(upstream.scope()::shape);
+            if (now.isEmpty()) {
                 upstream.catalog().requireReadable(id);
-                changes.addAll(old == null ? List.of() : List.of(new SchemaChange.Drop(id)));
-            } else if (old == null) {
-                changes.add(new SchemaChange.Create(upstream.scope().shape(now), false));
-            } else {
-                reshape(upstream.scope().shape(old), upstream.scope().shape(now))
-                        .ifPresent(changes::add);
+            }
+            if (old.isPresent() && old.equals(now)) {
                 changes.add(new Change.Owe(id, reason));
+            } else {
+                old.ifPresent(shape -> changes.add(new SchemaChange.Drop(id)));
+                now.ifPresent(shape -> changes.add(new SchemaChange.Create(shape, false)));
             }
         }
         return changes;
@@ -191,14 +180,6 @@ final class SchemaFollower {
         return names.stream()
                 .flatMap(id -> upstream.catalog().table(id).stream())
                 .collect(toMap(MySqlTable::id, table -> table));
-    }
-
-    private static Optional<SchemaChange> reshape(TableShape old, TableShape now) {
-        List<ColumnOrigin> origins = now.names().stream()
-                .<ColumnOrigin>map(name ->
-                        old.column(name).isPresent() ? new ColumnOrigin.Converted(name) : new ColumnOrigin.Computed())
-                .toList();
-        return old.equals(now) ? Optional.empty() : Optional.of(new SchemaChange.Alter(now, origins));
     }
 
     /** Gives new shapes their foreign keys, and adds an ALTER for each table of which only those have changed. */

@@ -41,13 +41,16 @@ final class Server implements AutoCloseable {
             "database.ssl.keystore", "clientCertificateKeyStoreUrl",
             "database.ssl.truststore", "trustCertificateKeyStoreUrl");
 
-    /** Overrides every server default that would change what a read returns, or cut it short. */
+    /**
+     * Overrides every server default that would change what a read returns. A read that is stalled, as by an outage of
+     * ClickHouse, is ended after five minutes: it would hold up DDL.
+     */
     private static final String SESSION = """
             SET character_set_results = utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES',
                 transaction_isolation = 'REPEATABLE-READ', transaction_read_only = ON, autocommit = ON,
                 completion_type = NO_CHAIN, sql_select_limit = 18446744073709551615, sql_big_selects = ON,
                 sql_auto_is_null = OFF, max_execution_time = 0, cte_max_recursion_depth = 1000,
-                range_optimizer_max_mem_size = 67108864, net_write_timeout = 86400, wait_timeout = 86400
+                range_optimizer_max_mem_size = 67108864, net_write_timeout = 300, wait_timeout = 86400
                 /*!80030 , show_gipk_in_create_table_and_information_schema = ON */""";
 
     private final SourceSettings settings;

@@ -17,11 +17,13 @@ final class Visibility {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
     private static final Duration LONGEST_PAUSE = Duration.ofMillis(50);
     private static final Duration BLIND_WAIT = Duration.ofMillis(250);
+    /** An idle or background thread may go on showing the state of its last commit. */
     private static final String COMMITTING = """
             SELECT CONCAT(THREAD_ID, ':', IFNULL(MAX(EVENT_ID), 0))
             FROM performance_schema.threads LEFT JOIN performance_schema.events_statements_current USING (THREAD_ID)
-            WHERE PROCESSLIST_STATE = 'waiting for handler commit' OR PROCESSLIST_STATE LIKE 'Waiting for semi-sync ACK%'
-                OR LEFT(PROCESSLIST_INFO, 9) = 'XA COMMIT'
+            WHERE TYPE = 'FOREGROUND' AND PROCESSLIST_COMMAND NOT IN ('Sleep', 'Daemon')
+                AND (PROCESSLIST_STATE = 'waiting for handler commit' OR LEFT(PROCESSLIST_INFO, 9) = 'XA COMMIT'
+                    OR PROCESSLIST_STATE LIKE 'Waiting for semi-sync ACK%')
             GROUP BY THREAD_ID""";
 
     private final Server server;
