@@ -1,0 +1,66 @@
+package io.lockstep.engine;
+
+import static io.lockstep.engine.Warehouse.SERVER;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.lockstep.model.source.Lease;
+import io.lockstep.model.source.Source;
+import io.lockstep.testkit.Await;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** ClickHouse's side of a change of owner. The lock itself is tested with each source. */
+class TenureTest {
+    private static final String SLOW = "SELECT sum(sleepEachRow(0.05)) FROM numbers(2000) SETTINGS max_block_size = 1";
+    private static final Lease HELD = new Lease() {
+        @Override
+        public void confirm() {}
+
+        @Override
+        public void close() {}
+    };
+
+    @AutoClose
+    private final Warehouse warehouse = new Warehouse();
+
+    @Test
+    void aStandbyWritesNothing() {
+        assertThat(take(Optional.empty())).isEmpty();
+        assertThat(SERVER.sql("EXISTS DATABASE lockstep")).isEqualTo("0");
+    }
+
+    @Test
+    void theSuccessorOfACrashedOwnerWaitsAndThenEndsItsQueries() {
+        try (Tenure crashed = take(Optional.of(HELD)).orElseThrow()) {
+            CompletableFuture.runAsync(() -> crashed.clickHouse().execute(SLOW));
+            Await.until("the query runs", () -> slowQueries() == 1);
+            crashed.fence().shut();
+            long began = System.nanoTime();
+
+            try (Tenure successor = take(Optional.of(HELD)).orElseThrow()) {
+                assertThat(Duration.ofNanos(System.nanoTime() - began)).isGreaterThanOrEqualTo(Duration.ofSeconds(2));
+                assertThat(slowQueries()).isZero();
+                assertThat(successor.store().epoch()).isEqualTo(crashed.store().epoch() + 1);
+                assertThatThrownBy(crashed::resign).isInstanceOf(CancellationException.class);
+                assertThat(warehouse.saved().running()).isTrue();
+            }
+        }
+    }
+
+    private Optional<Tenure> take(Optional<Lease> lock) {
+        Source source = (Source) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {Source.class}, (self, tryLock, none) -> lock);
+        return Tenure.take(warehouse.settings, source, -1);
+    }
+
+    private static int slowQueries() {
+        return Integer.parseInt(
+                SERVER.sql("SELECT count() FROM system.processes WHERE startsWith(query, '" + SLOW + "')"));
+    }
+}
