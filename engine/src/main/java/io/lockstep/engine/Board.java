@@ -87,6 +87,13 @@ final class Board {
         position = saved;
     }
 
+    /** What was measured at the old position says nothing of the new one, which a standby does not know. */
+    synchronized void moved(@Nullable Position to) {
+        position = to;
+        caughtUpTo = null;
+        retainedBytes = null;
+    }
+
     /** The replica holds all that the source had committed by then. */
     synchronized void caughtUpTo(Instant moment) {
         if (caughtUpTo == null || moment.isAfter(caughtUpTo)) {

@@ -25,6 +25,7 @@ public final class Replicator implements Control, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Replicator.class);
     private static final Duration IDLE_WAIT = Duration.ofMillis(500);
     private static final Duration ORDER_WAIT = Duration.ofSeconds(60);
+    private static final Duration OUTAGE_WAIT = Duration.ofSeconds(5);
     private static final Duration DRAIN_WAIT = Duration.ofSeconds(20);
     private static final Duration BRIEF_WAIT = Duration.ofSeconds(2);
     private static final String STANDING_BY = "This instance is a standby. Ask the one that holds the lock.";
@@ -115,8 +116,9 @@ public final class Replicator implements Control, AutoCloseable {
                     .batch()
                     .checkpoint(new Checkpoint(jump.position(), owed))
                     .save();
-            board.saved(jump.position());
-            board.warn("Going on from " + jump.position() + ", as the operator asked.");
+            board.moved(jump.position());
+            board.warn("Going on from " + jump.position() + ", as the operator asked."
+                    + (jump.skips() && !owed.owesAll() ? " The gap was accepted: its changes stay missing." : ""));
             halted = false;
         });
     }
@@ -186,7 +188,9 @@ public final class Replicator implements Control, AutoCloseable {
             return board.enter(resting(owner).orElse(Status.State.STARTING));
         });
         wake.release();
-        if (!Threads.finishes(done, ORDER_WAIT) && done.cancel(false)) {
+        boolean served = Threads.finishes(done, OUTAGE_WAIT)
+                || (board.state() != Status.State.RETRYING && Threads.finishes(done, ORDER_WAIT));
+        if (!served && done.cancel(false)) {
             throw new Problem.Outage("That needs both servers; try again later. " + status().error(), null);
         }
         Threads.await(done);
@@ -240,6 +244,8 @@ public final class Replicator implements Control, AutoCloseable {
     private void standBy() {
         halted = false;
         if (board.enter(Status.State.STANDBY)) {
+            board.moved(null);
+            board.tables(List.of());
             LOG.info("Another instance holds the pipeline's lock. Standing by.");
         }
         orders.refuse(STANDING_BY);
