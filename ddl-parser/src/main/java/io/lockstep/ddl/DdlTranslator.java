@@ -43,7 +43,8 @@ public final class DdlTranslator {
             throw new Problem.Halt(
                     "Cannot follow the statement \"" + abridged(sql) + "\": "
                             + abridged(String.valueOf(unparsable.getMessage()))
-                            + ". To pass over it, add a pattern that matches it to ignore.ddl.regex.",
+                            + ". Run 'lockstep skip-ddl' to pass over it and copy its tables again, or add a pattern"
+                            + " that matches it to ignore.ddl.regex.",
                     unparsable);
         }
     }

@@ -70,10 +70,12 @@ final class Opener {
             return Optional.of(slot + " has been invalidated, as by max_slot_wal_keep_size");
         }
         if (position.lsn().isAfter(Lsn.parse(cluster.text(1)))) {
-            return Optional.of("The log of " + server + " ends at " + cluster.text(1) + ", before " + position.lsn());
+            return Optional.of(
+                    position.lsn() + " is in the future: the log of " + server + " ends at " + cluster.text(1));
         }
         if (state.get().confirmed().isAfter(position.lsn())) {
-            return Optional.of(slot + " is at " + state.get().confirmed() + ", past " + position.lsn());
+            return Optional.of(
+                    slot + " is at " + state.get().confirmed() + ", past " + position.lsn() + ", which is purged");
         }
         if (!publications.complete()
                 || !(position.origin().isEmpty() || position.origin().equals(origin(publications)))) {
