@@ -148,7 +148,9 @@ components:
           description: The checkpoint
           type: [object, "null"]
           additionalProperties: {type: string}
-        retained_log_bytes: {type: [integer, "null"]}
+        retained_log_bytes:
+          description: WAL that the slot holds. Null on MySQL, which frees its log by age.
+          type: [integer, "null"]
         last_error: {type: [string, "null"]}
         counts:
           description: Since the process started. A row counts once ClickHouse has acknowledged it.

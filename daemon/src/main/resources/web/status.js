@@ -118,7 +118,7 @@ function showFacts(status) {
   const facts = {
     'Streamed': `${count(status.counts.streamed_rows)} rows`,
     'Copied': `${count(status.counts.copied_rows)} rows`,
-    'Retained log': status.retained_log_bytes === null ? 'unknown' : bytes(status.retained_log_bytes),
+    ...status.retained_log_bytes !== null && {'Retained log': bytes(status.retained_log_bytes)},
     'Position': status.position ? Object.entries(status.position).map(field => field.join(' ')).join(', ') : 'none yet',
   };
   fill($('facts'), ...Object.entries(facts).flatMap(([term, text]) => [element('dt', '', term), element('dd', '', text)]));

@@ -23,11 +23,13 @@ final class StatusText {
                 .row("State", status.state())
                 .row("Lag", lag == null ? "unknown" : String.format(Locale.ROOT, "%.1f s", lag))
                 .row("Position", position(status))
-                .row("Retained log", retained == null ? "unknown" : Grid.bytes(retained))
                 .row(
                         "Rows",
                         Grid.count(status.counts().streamedRows()) + " streamed, "
                                 + Grid.count(status.counts().copiedRows()) + " copied");
+        if (retained != null) {
+            summary.row("Retained log", Grid.bytes(retained));
+        }
         if (status.lastError() != null) {
             summary.row("Last error", status.lastError());
         }

@@ -5,18 +5,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.cfg.CoercionAction;
+import com.fasterxml.jackson.databind.cfg.CoercionInputShape;
 import com.fasterxml.jackson.databind.exc.MismatchedInputException;
 import com.fasterxml.jackson.databind.exc.UnrecognizedPropertyException;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
+import com.fasterxml.jackson.databind.type.LogicalType;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Context;
+import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
-import java.util.Optional;
 
 /** The API's JSON: records, with their components in snake case and instants in ISO 8601. */
 public final class Json {
@@ -24,8 +28,12 @@ public final class Json {
             .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+            .withCoercionConfig(
+                    LogicalType.Boolean, flags -> flags.setCoercion(CoercionInputShape.Integer, CoercionAction.Fail))
             .addModule(new SimpleModule().addSerializer(Instant.class, ToStringSerializer.instance))
             .build();
+
+    private static final String ONE_OBJECT = "The body must be one JSON object.";
 
     private Json() {}
 
@@ -43,20 +51,25 @@ public final class Json {
 
     /** No body reads as an empty object. An unknown field is refused: a misspelt one must not pass for an absent one. */
     public static <T> T body(Context request, Class<T> type) {
-        String body = new String(request.bodyAsBytes(), UTF_8);
         try {
-            return Optional.ofNullable(MAPPER.readValue(body.isBlank() ? "{}" : body, type))
-                    .orElseThrow(() -> new BadRequestResponse("The body must be a JSON object."));
+            // From bytes, so that a byte order mark and UTF-16 are understood.
+            JsonNode body = MAPPER.readTree(request.bodyAsBytes());
+            if (!body.isObject() && !body.isMissingNode()) {
+                throw new BadRequestResponse(ONE_OBJECT);
+            }
+            return MAPPER.treeToValue(body.isObject() ? body : MAPPER.createObjectNode(), type);
         } catch (UnrecognizedPropertyException e) {
             throw new BadRequestResponse("The body has the unknown field '" + e.getPropertyName() + "'. Use "
                     + e.getKnownPropertyIds() + ".");
         } catch (MismatchedInputException e) {
             throw new BadRequestResponse(
                     e.getPath().isEmpty()
-                            ? "The body must be one JSON object."
+                            ? ONE_OBJECT
                             : "The field '" + e.getPath().get(0).getFieldName() + "' has the wrong type.");
         } catch (JsonProcessingException e) {
             throw new BadRequestResponse("The body is not JSON: " + e.getOriginalMessage());
+        } catch (IOException e) {
+            throw new BadRequestResponse("The body is not text: " + e.getMessage());
         }
     }
 }
