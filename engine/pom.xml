@@ -15,6 +15,10 @@
       <artifactId>lockstep-offset-store</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.dynatrace.hash4j</groupId>
+      <artifactId>hash4j</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.lockstep</groupId>
       <artifactId>lockstep-testkit</artifactId>
       <scope>test</scope>

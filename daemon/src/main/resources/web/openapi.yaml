@@ -93,6 +93,95 @@ paths:
                   applied: {type: array, items: {type: string}}
                   need_restart: {type: array, items: {type: string}}
         default: *problem
+  /api/verify:
+    get:
+      operationId: progress
+      summary: How far the verification under way has come. All zero if there is none.
+      responses:
+        "200":
+          description: The rows of both sides count
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  tables_done: {type: integer}
+                  tables: {type: integer}
+                  rows_read: {type: integer}
+                  rows_estimated: {type: integer}
+        default: *problem
+    post:
+      operationId: verify
+      summary: Compares every value, and answers when that is done. Verifications and repairs take turns.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                tables: &tables {type: array, items: {type: string}, description: Names on either side. None means all.}
+                where: &where {type: [string, "null"], description: An SQL condition that both sides understand}
+                no_values: {type: boolean, default: false}
+      responses:
+        "200":
+          description: The report, whatever its verdict
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Report"}
+        default: *problem
+  /api/repair:
+    post:
+      operationId: repair
+      summary: Verifies, or takes a plan, and copies the rows that differ again
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                tables: *tables
+                plan: {$ref: "#/components/schemas/Plan"}
+                max_actions: {type: [integer, "null"], minimum: 0}
+                dry_run: {type: boolean, default: false}
+      responses:
+        "200":
+          description: The tables of which there is something to say
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  tables:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name: {type: string}
+                        mended: {type: integer}
+                        copied: {type: boolean, description: Whether that took a whole copy}
+                        left: {type: integer, description: What max_actions left undone}
+                        undecided: {type: integer}
+                        unmendable: {type: array, items: {type: string}}
+                        trouble: {type: [string, "null"]}
+        default: *problem
+  /api/resync:
+    post:
+      operationId: resync
+      summary: Copies tables again, and answers when that is done
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [tables]
+              properties:
+                tables: *tables
+                where: *where
+      responses: *status
   /healthz:
     get:
       operationId: health
@@ -196,3 +285,54 @@ components:
             rows: {type: integer}
             differences: {type: integer}
             undecided: {type: integer}
+    Report:
+      type: object
+      properties:
+        at: {type: string, format: date-time}
+        verdict: &verdict {enum: [equal, undecided, differs]}
+        tables:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              verdict: *verdict
+              source_rows: {type: integer}
+              target_rows: {type: integer}
+              counts: {type: object, additionalProperties: {type: integer}, description: By kind}
+              undecided: {type: integer, description: Rows that never held still}
+              shape:
+                type: array
+                items: {type: object, properties: {text: {type: string}, corrected: {type: boolean}}}
+              trouble: {type: [string, "null"], description: Why the comparison was not finished}
+              samples:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    kind: &kind {enum: [missing_in_target, extra_in_target, value_mismatch, delete_mismatch]}
+                    key: {type: object, additionalProperties: {type: string}}
+                    rows: {type: integer}
+                    columns:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name: {type: string}
+                          source: {type: [string, "null"]}
+                          target: {type: [string, "null"]}
+        plan: {$ref: "#/components/schemas/Plan"}
+    Plan:
+      type: [object, "null"]
+      properties:
+        tables:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              key: {type: array, items: {type: string}}
+              actions:
+                type: array
+                items: {type: object, properties: {kind: *kind, key: {type: array, items: {type: string}}}}
+              unlisted: {type: integer, description: Further differences. They take a whole copy.}

@@ -51,13 +51,19 @@ async function call(path, options) {
   return reply;
 }
 
+// What the list of tables does not show: why a table could not be compared or mended, and what is wrong with its shape.
+function remarks(reply) {
+  return (reply.tables ?? []).flatMap(table => [table.trouble, ...table.unmendable ?? [], ...(table.shape ?? []).map(flaw => flaw.text)]
+    .filter(Boolean).map(text => `${table.name}: ${text}`));
+}
+
 async function act(action, names) {
   const subject = names ? ` of ${names[0] ?? 'all tables'}` : '';
   if (action === 'resync' && !confirm(`Copy ${names[0] ?? 'every table'} from the source again?`)) return;
   notify('outcome', `The ${action}${subject} is under way…`, false);
   try {
-    await call(action, {method: 'POST', body: names && JSON.stringify({tables: names})});
-    notify('outcome', names && `The ${action}${subject} has ended. The list of tables shows the outcome.`, false);
+    const said = remarks(await call(action, {method: 'POST', body: names && JSON.stringify({tables: names})}));
+    notify('outcome', names && `The ${action}${subject} has ended. ${said.slice(0, 3).join(' · ') || 'The list of tables shows the outcome.'}`, said.length > 0);
   } catch (failure) {
     notify('outcome', `The ${action}${subject} failed. ${failure.message}`, true);
   }
@@ -139,7 +145,7 @@ function show(status, samples) {
   notify('trouble', ['halted', 'retrying'].includes(status.state) ? status.last_error : null, true);
   $('pause').disabled = ['paused', 'standby'].includes(status.state);
   $('resume').disabled = !['paused', 'halted'].includes(status.state);
-  $('verify').disabled = $('resync').disabled = !RUNNING.includes(status.state);
+  $('verify').disabled = $('repair').disabled = $('resync').disabled = !RUNNING.includes(status.state);
   fill($('lag'), status.lag_seconds === null ? '–' : seconds(status.lag_seconds));
   fill($('rate'), samples.length ? rate(samples.at(-1).rows_per_second) : '–');
   drawChart('lag', samples, 'lag_seconds', seconds);
@@ -169,6 +175,7 @@ function turnTo(number) {
 $('pause').onclick = () => act('pause');
 $('resume').onclick = () => act('resume');
 $('verify').onclick = () => act('verify', []);
+$('repair').onclick = () => act('repair', []);
 $('resync').onclick = () => act('resync', []);
 $('tables').onclick = ({target}) => target.dataset.action && act(target.dataset.action, [target.closest('tr').cells[0].textContent]);
 $('filter').oninput = () => turnTo(0);

@@ -8,6 +8,7 @@ import io.lockstep.daemon.http.Trend;
 import io.lockstep.daemon.service.ConfigOrigin;
 import io.lockstep.daemon.service.Pipeline;
 import io.lockstep.engine.Control;
+import io.lockstep.engine.verify.Patrol;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,12 +23,14 @@ public final class Daemon implements AutoCloseable {
 
     private final Pipeline pipeline;
     private final Trend trend;
+    private final Patrol patrol;
     private final StatusView view;
     private final List<Port> ports;
 
     private Daemon(Pipeline pipeline, Trend trend, List<Port> ports) {
         this.pipeline = pipeline;
         this.trend = trend;
+        this.patrol = pipeline.patrol();
         this.view = new StatusView(pipeline.config(), pipeline.control());
         this.ports = ports;
     }
@@ -99,6 +102,7 @@ public final class Daemon implements AutoCloseable {
 
     private synchronized void stopAfter(Runnable stopPipeline) {
         try {
+            patrol.close();
             stopPipeline.run();
         } finally {
             view.close();

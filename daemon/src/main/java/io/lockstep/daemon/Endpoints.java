@@ -6,6 +6,7 @@ import io.lockstep.config.Takeover;
 import io.lockstep.daemon.altinity.LegacyMetrics;
 import io.lockstep.daemon.altinity.LegacyRoutes;
 import io.lockstep.daemon.http.Api;
+import io.lockstep.daemon.http.AuditRoutes;
 import io.lockstep.daemon.http.Guard;
 import io.lockstep.daemon.http.Metrics;
 import io.lockstep.daemon.http.Page;
@@ -29,6 +30,7 @@ final class Endpoints {
         Config config = pipeline.config();
         routes.before(new Guard(config.settings().name(), config.service().token()));
         new Api(pipeline, trend).addTo(routes);
+        new AuditRoutes(pipeline).addTo(routes);
         new LegacyRoutes(pipeline).addTo(routes);
         Page.addTo(routes);
         metricsOnly(routes);

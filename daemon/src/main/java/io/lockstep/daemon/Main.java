@@ -3,6 +3,9 @@ package io.lockstep.daemon;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lockstep.daemon.altinity.ClientCommand;
+import io.lockstep.daemon.audit.RepairCommand;
+import io.lockstep.daemon.audit.ResyncCommand;
+import io.lockstep.daemon.audit.VerifyCommand;
 import io.lockstep.daemon.cli.CheckCommand;
 import io.lockstep.daemon.cli.StatusCommand;
 import io.lockstep.daemon.cli.Steering;
@@ -39,6 +42,9 @@ public final class Main {
             Steering.Restart.class,
             Steering.Reload.class,
             Steering.SkipDdl.class,
+            VerifyCommand.class,
+            RepairCommand.class,
+            ResyncCommand.class,
             TeardownCommand.class,
             ClientCommand.class);
 

@@ -7,24 +7,24 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Tasks on a shared pool that fail, and are cancelled, together. */
-final class Job {
+public final class Job {
     private final Executor pool;
     private volatile boolean stopped;
     private int queued;
     private int running;
     private @Nullable RuntimeException failure;
 
-    Job(Executor pool) {
+    public Job(Executor pool) {
         this.pool = pool;
     }
 
-    synchronized void submit(Runnable task) {
+    public synchronized void submit(Runnable task) {
         queued++;
         pool.execute(() -> run(task));
     }
 
     /** For a long task to call now and then. */
-    void checkCancelled() {
+    public void checkCancelled() {
         if (stopped) {
             throw new CancellationException();
         }
@@ -36,7 +36,7 @@ final class Job {
     }
 
     /** Throws the first failure, once no task is running any more. */
-    synchronized void rethrow() {
+    public synchronized void rethrow() {
         if (failure != null && running == 0) {
             RuntimeException first = failure;
             failure = null;
@@ -44,7 +44,7 @@ final class Job {
         }
     }
 
-    synchronized void await() {
+    public synchronized void await() {
         try {
             while (running > 0 || (queued > 0 && !stopped)) {
                 wait();

@@ -51,6 +51,7 @@ final class Pipeline implements AutoCloseable {
     private final KeyedStream keyed;
     private final KeylessStream keyless;
     private final Payer payer;
+    private final Inspection.Parts parts;
     private final Consumer<Change> intake;
     private final Pace settling = new Pace(Duration.ofMillis(200), 1);
     private final Pace paying = new Pace(BUSY_WAIT, 4);
@@ -93,6 +94,7 @@ final class Pipeline implements AutoCloseable {
 
         Throttle throttle = new Throttle(tuning.copyRowsPerSecond());
         Copy.Means means = new Copy.Means(feed.reader(), replica.rows(), copiers, throttle, !ignoreDeletes);
+        this.parts = new Inspection.Parts(tables, marks, replica, reconciler, means);
         this.payer = new Payer(
                 tables, reconciler, keyless, checkpointer, marks, versions, board, means, 4 * tuning.copyThreads());
         this.intake = settings.history() == null
@@ -135,12 +137,26 @@ final class Pipeline implements AutoCloseable {
 
     List<CompletableFuture<Void>> resync(List<String> names, @Nullable String where) {
         Debt.Scope scope = where == null ? new Debt.Whole() : new Debt.Where(where);
-        List<CompletableFuture<Void>> paid = tables.named(names).stream()
-                .map(table -> table.owe("a resync", scope).join())
-                .toList();
+        return owe(tables.named(names), "a resync", scope);
+    }
+
+    /** For an operator, who suspects that others have written to these tables. */
+    List<CompletableFuture<Void>> owe(List<Table> suspect, String reason, Debt.Scope scope) {
+        reconciler.outrank(suspect);
+        List<CompletableFuture<Void>> paid =
+                suspect.stream().map(table -> table.owe(reason, scope).join()).toList();
+        publish();
+        return paid;
+    }
+
+    /** Saves the tables' state, and shows it. */
+    void publish() {
         checkpointer.save();
         report();
-        return paid;
+    }
+
+    Inspection.Parts parts() {
+        return parts;
     }
 
     @Override

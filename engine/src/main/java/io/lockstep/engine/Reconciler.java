@@ -83,6 +83,18 @@ final class Reconciler {
         }
     }
 
+    /** Sees to it that new rows replace whatever others have written to these tables. */
+    void outrank(List<Table> tables) {
+        reconcile(tables);
+        for (Table table : tables) {
+            Plan plan = replica.adoption().plan(table.shape(), table.target().table(), null, versions::raiseAbove);
+            if (plan instanceof Plan.Rebuild) {
+                quiesce(table);
+                apply(table, adopt(table, plan));
+            }
+        }
+    }
+
     /** Notes a plan's outcome in the table, and gives the steps to journal. */
     List<Step> adopt(Table table, Plan plan) {
         if (plan instanceof Plan.InPlace inPlace) {

@@ -145,6 +145,17 @@ public final class Replicator implements Control, AutoCloseable {
                 .thenCompose(paid -> CompletableFuture.allOf(paid.toArray(CompletableFuture<?>[]::new)));
     }
 
+    /** Tells the operator, in the status and in the log. */
+    public void warn(String text) {
+        board.warn(text);
+    }
+
+    /** For one verification or repair. */
+    public Inspection inspect() {
+        Setup used = setup;
+        return new Inspection(this, used.settings(), used.source());
+    }
+
     /** Drains and checkpoints, unless a server keeps it from that. */
     @Override
     public void close() {
@@ -169,7 +180,7 @@ public final class Replicator implements Control, AutoCloseable {
     }
 
     /** Runs on the pipeline's thread, between two changes, once it is replicating. */
-    private <T> CompletableFuture<T> errand(Function<Pipeline, T> work) {
+    <T> CompletableFuture<T> errand(Function<Pipeline, T> work) {
         CompletableFuture<T> answer = errands.ask(work);
         if (ended.isDone()) {
             errands.refuse("Lockstep has stopped.");

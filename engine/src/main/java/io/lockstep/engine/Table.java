@@ -24,6 +24,7 @@ final class Table {
     private @Nullable ReplicaTable actual;
     private @Nullable Binding binding;
     private @Nullable Copy copy;
+    private long upheavals;
     private long readUntil;
     private long payableAt;
     private boolean urgent = true;
@@ -138,6 +139,15 @@ final class Table {
         return verification;
     }
 
+    void verified(TableState.Verification result) {
+        verification = result;
+    }
+
+    /** Rises whenever a copy would have to stop, as for any DDL. Such changes may leave no trace in the rows. */
+    long upheavals() {
+        return upheavals;
+    }
+
     Debts debts() {
         return debts;
     }
@@ -200,6 +210,7 @@ final class Table {
 
     /** Returns once the copy writes no more. A keyed one keeps its progress. */
     void stopCopy() {
+        upheavals++;
         if (copy != null) {
             copy.cancel();
             debts.progress(shape.keyless() ? null : copy.progress());

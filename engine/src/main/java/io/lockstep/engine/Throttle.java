@@ -4,7 +4,7 @@ import io.lockstep.model.Threads;
 import java.time.Duration;
 
 /** Holds all who share it to one rate of rows. */
-final class Throttle {
+public final class Throttle {
     private static final long SHORTEST_SLEEP_NANOS = 5_000_000;
     private static final int SECONDS_PER_RANGE = 5;
 
@@ -12,11 +12,11 @@ final class Throttle {
     private long free = System.nanoTime();
 
     /** Zero is unlimited. */
-    Throttle(long rowsPerSecond) {
+    public Throttle(long rowsPerSecond) {
         this.rowsPerSecond = rowsPerSecond;
     }
 
-    void pass() {
+    public void pass() {
         if (rowsPerSecond > 0) {
             long wait = reserve();
             if (wait > SHORTEST_SLEEP_NANOS) {
@@ -26,7 +26,7 @@ final class Throttle {
     }
 
     /** Shortens a range so that reading it at this rate is still a short transaction. */
-    long limit(long rows) {
+    public long limit(long rows) {
         return rowsPerSecond == 0 ? rows : Math.min(rows, SECONDS_PER_RANGE * rowsPerSecond);
     }
 

@@ -16,6 +16,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.lockstep.config.ClickHouseSettings;
 import io.lockstep.model.TableId;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.sql.Connection;
 import java.time.Duration;
@@ -121,13 +122,27 @@ public final class ClickHouse implements AutoCloseable {
 
     /** Streams a result of any size, each value as the bytes of ClickHouse's text for it. */
     public void scan(String sql, Consumer<List<byte @Nullable []>> rows) {
-        QuerySettings query = new QuerySettings().setQueryId(nextId()).setFormat(ClickHouseFormat.TabSeparated);
+        query(sql, settings(ClickHouseFormat.TabSeparated), rows, TabSeparated::read);
+    }
+
+    /** Streams RowBinary with its header. ClickHouse sends it as it goes, and does not first store a whole table. */
+    <T> void stream(String sql, Consumer<T> rows, Parser<T> parser) {
+        QuerySettings query = settings(ClickHouseFormat.RowBinaryWithNamesAndTypes);
+        query(sql, query.serverSetting("wait_end_of_query", "0"), rows, parser);
+    }
+
+    private QuerySettings settings(ClickHouseFormat format) {
+        QuerySettings query = new QuerySettings().setQueryId(nextId()).setFormat(format);
         SESSION.forEach(query::serverSetting);
         query.setOption("socket_timeout", (int) QUERY_TIMEOUT.toMillis());
+        return query;
+    }
+
+    private <T> void query(String sql, QuerySettings query, Consumer<T> rows, Parser<T> parser) {
         request("the statement " + abridged(sql), (client, shield) -> {
             QueryResponse response = client.query(sql, query).get();
             try {
-                TabSeparated.read(response.getInputStream(), row -> shield.guard(() -> rows.accept(row)));
+                parser.read(response.getInputStream(), row -> shield.guard(() -> rows.accept(row)));
             } finally {
                 response.close();
             }
@@ -198,6 +213,11 @@ public final class ClickHouse implements AutoCloseable {
     @FunctionalInterface
     public interface Body {
         void writeTo(OutputStream out) throws IOException;
+    }
+
+    @FunctionalInterface
+    interface Parser<T> {
+        void read(InputStream in, Consumer<T> rows) throws IOException;
     }
 
     @FunctionalInterface

@@ -38,6 +38,7 @@ public final class ReplicaRows {
     /** Which rows, in ClickHouse's SQL. */
     public record Filter(String sql) {
         public static final Filter ALL = new Filter("1");
+        public static final Filter NONE = new Filter("0");
 
         public Filter and(Filter other) {
             return new Filter("(" + sql + ") AND (" + other.sql + ")");

@@ -8,6 +8,7 @@ import io.lockstep.model.Problem;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.URI;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -44,6 +45,15 @@ public abstract class RemoteCommand implements Callable<Integer> {
         return url;
     }
 
+    /** The configuration, if there is one and no address is given in its place. */
+    protected Optional<ConfigOrigin> origin() {
+        ConfigOrigin origin = config.origin();
+        boolean configured = origin.file() != null
+                || origin.environment().containsKey("LOCKSTEP_DATABASE_HOSTNAME")
+                || origin.environment().containsKey("database.hostname");
+        return configured && url() == null ? Optional.of(origin) : Optional.empty();
+    }
+
     private Client client() {
         URI url = url();
         ConfigOrigin origin = config.origin();
@@ -53,10 +63,7 @@ public abstract class RemoteCommand implements Callable<Integer> {
             }
             return at(url, origin);
         }
-        boolean configured = origin.file() != null
-                || origin.environment().containsKey("LOCKSTEP_DATABASE_HOSTNAME")
-                || origin.environment().containsKey("database.hostname");
-        return configured ? Client.of(origin.load()) : at(DEFAULT_URL, origin);
+        return origin().map(given -> Client.of(given.load())).orElseGet(() -> at(DEFAULT_URL, origin));
     }
 
     private static Client at(URI url, ConfigOrigin origin) {

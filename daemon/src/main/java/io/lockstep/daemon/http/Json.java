@@ -6,12 +6,15 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.MapperFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import com.fasterxml.jackson.databind.cfg.CoercionAction;
 import com.fasterxml.jackson.databind.cfg.CoercionInputShape;
+import com.fasterxml.jackson.databind.cfg.EnumFeature;
 import com.fasterxml.jackson.databind.exc.MismatchedInputException;
 import com.fasterxml.jackson.databind.exc.UnrecognizedPropertyException;
+import com.fasterxml.jackson.databind.exc.ValueInstantiationException;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
@@ -22,7 +25,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
 
-/** The API's JSON: records, with their components in snake case and instants in ISO 8601. */
+/** The API's JSON: records, with their components in snake case, constants in lower case and instants in ISO 8601. */
 public final class Json {
     public static final ObjectMapper MAPPER = JsonMapper.builder()
             .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
@@ -30,6 +33,8 @@ public final class Json {
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
             .withCoercionConfig(
                     LogicalType.Boolean, flags -> flags.setCoercion(CoercionInputShape.Integer, CoercionAction.Fail))
+            .enable(EnumFeature.WRITE_ENUMS_TO_LOWERCASE)
+            .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS)
             .addModule(new SimpleModule().addSerializer(Instant.class, ToStringSerializer.instance))
             .build();
 
@@ -58,18 +63,24 @@ public final class Json {
                 throw new BadRequestResponse(ONE_OBJECT);
             }
             return MAPPER.treeToValue(body.isObject() ? body : MAPPER.createObjectNode(), type);
-        } catch (UnrecognizedPropertyException e) {
-            throw new BadRequestResponse("The body has the unknown field '" + e.getPropertyName() + "'. Use "
-                    + e.getKnownPropertyIds() + ".");
-        } catch (MismatchedInputException e) {
-            throw new BadRequestResponse(
-                    e.getPath().isEmpty()
-                            ? ONE_OBJECT
-                            : "The field '" + e.getPath().get(0).getFieldName() + "' has the wrong type.");
         } catch (JsonProcessingException e) {
-            throw new BadRequestResponse("The body is not JSON: " + e.getOriginalMessage());
+            throw new BadRequestResponse(explain(e));
         } catch (IOException e) {
             throw new BadRequestResponse("The body is not text: " + e.getMessage());
         }
+    }
+
+    /** Why some JSON does not make the record that was asked for. */
+    public static String explain(JsonProcessingException failure) {
+        if (failure instanceof UnrecognizedPropertyException e) {
+            return "The body has the unknown field '" + e.getPropertyName() + "'. Use " + e.getKnownPropertyIds() + ".";
+        } else if (failure instanceof MismatchedInputException e) {
+            return e.getPath().isEmpty()
+                    ? ONE_OBJECT
+                    : "The field '" + e.getPath().get(0).getFieldName() + "' has the wrong type.";
+        } else if (failure instanceof ValueInstantiationException e && e.getCause() != null) {
+            return String.valueOf(e.getCause().getMessage());
+        }
+        return "The body is not JSON: " + failure.getOriginalMessage();
     }
 }

@@ -7,6 +7,9 @@ import io.lockstep.daemon.altinity.Importer;
 import io.lockstep.engine.Control;
 import io.lockstep.engine.Predecessor;
 import io.lockstep.engine.Replicator;
+import io.lockstep.engine.verify.Auditor;
+import io.lockstep.engine.verify.Patrol;
+import io.lockstep.engine.verify.Verifier;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,6 +20,7 @@ public final class Pipeline implements AutoCloseable {
 
     private final ConfigOrigin origin;
     private final Replicator replicator;
+    private final Auditor auditor;
     private volatile Config config;
 
     public Pipeline(ConfigOrigin origin, Config config) {
@@ -28,10 +32,20 @@ public final class Pipeline implements AutoCloseable {
                 ? Predecessor.NONE
                 : new Importer(takeover, settings.source().kind());
         this.replicator = Replicator.open(settings, Sources.of(settings), predecessor);
+        this.auditor = new Verifier(replicator, false);
     }
 
     public Control control() {
         return replicator;
+    }
+
+    public Auditor auditor() {
+        return auditor;
+    }
+
+    /** Begins to verify in the background, if the configuration asks for that. */
+    public Patrol patrol() {
+        return new Patrol(replicator, config.settings().verification());
     }
 
     public Config config() {

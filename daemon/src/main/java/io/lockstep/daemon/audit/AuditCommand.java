@@ -1,0 +1,47 @@
+package io.lockstep.daemon.audit;
+
+import io.lockstep.daemon.cli.Client;
+import io.lockstep.daemon.cli.RemoteCommand;
+import io.lockstep.model.Problem;
+import java.io.Console;
+import java.net.ConnectException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import picocli.CommandLine.Option;
+
+/** A command that works with the daemon running or not. */
+abstract class AuditCommand extends RemoteCommand {
+    @Option(
+            names = {"-t", "--table"},
+            paramLabel = "TABLE",
+            description = "A table, by its name on either side. May be repeated.")
+    private List<String> tables = new ArrayList<>();
+
+    List<String> tables() {
+        return tables;
+    }
+
+    /** Shows the progress of a verification meanwhile, if there is a terminal. */
+    <T> T atDesk(Client client, Function<Desk, T> work) {
+        Console terminal = System.console();
+        try (Desk desk = desk(client)) {
+            return terminal == null
+                    ? work.apply(desk)
+                    : new ProgressBar(desk, terminal.writer()).during(() -> work.apply(desk));
+        }
+    }
+
+    private Desk desk(Client client) {
+        Desk remote = new RemoteDesk(client);
+        try {
+            remote.progress();
+            return remote;
+        } catch (Problem.Outage unanswered) {
+            if (!(unanswered.getCause() instanceof ConnectException)) {
+                throw unanswered;
+            }
+            return new LocalDesk(origin().orElseThrow(() -> unanswered));
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package io.lockstep.daemon.audit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lockstep.daemon.cli.Client;
+import io.lockstep.daemon.http.AuditRoutes;
+import io.lockstep.daemon.http.Json;
+import io.lockstep.daemon.http.StatusReport;
+import io.lockstep.engine.verify.RepairPlan;
+import io.lockstep.engine.verify.Report;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The running daemon, through its control port. */
+record RemoteDesk(Client client) implements Desk {
+    /** The port takes 1 MiB at a time. */
+    private static final int MOST_PLAN_BYTES = 900 << 10;
+
+    @Override
+    public Report verify(Verify request) {
+        return client.post("/api/verify", request, Report.class);
+    }
+
+    @Override
+    public Repaired repair(Repair request) {
+        RepairPlan plan = request.plan();
+        if (plan == null || Json.write(plan).getBytes(UTF_8).length <= MOST_PLAN_BYTES) {
+            return client.post("/api/repair", request, Repaired.class);
+        }
+        List<Repaired.Table> done = new ArrayList<>();
+        for (RepairPlan half : halves(plan.tables())) {
+            Long most = request.maxActions();
+            long spent = done.stream().mapToLong(Repaired.Table::mended).sum();
+            Repair part = new Repair(request.tables(), half, most == null ? null : most - spent, request.dryRun());
+            done.addAll(repair(part).tables());
+        }
+        return new Repaired(done);
+    }
+
+    @Override
+    public Progress progress() {
+        return client.get("/api/verify", Progress.class);
+    }
+
+    @Override
+    public void resync(List<String> tables, @Nullable String where) {
+        client.post("/api/resync", new AuditRoutes.Resync(tables, where), StatusReport.class);
+    }
+
+    @Override
+    public void close() {}
+
+    private static List<RepairPlan> halves(List<RepairPlan.Table> tables) {
+        if (tables.size() > 1) {
+            return split(tables).stream().map(RepairPlan::new).toList();
+        }
+        RepairPlan.Table table = tables.get(0);
+        if (table.actions().size() < 2) {
+            // A key that no request can carry is mended by a whole copy.
+            return List.of(part(table, List.of(), table.differences()));
+        }
+        List<List<RepairPlan.Action>> actions = split(table.actions());
+        return List.of(part(table, actions.get(0), 0), part(table, actions.get(1), table.unlisted()));
+    }
+
+    private static RepairPlan part(RepairPlan.Table table, List<RepairPlan.Action> actions, long unlisted) {
+        return new RepairPlan(List.of(new RepairPlan.Table(table.name(), table.key(), actions, unlisted)));
+    }
+
+    private static <T> List<List<T>> split(List<T> items) {
+        int middle = items.size() / 2;
+        return List.of(items.subList(0, middle), items.subList(middle, items.size()));
+    }
+}

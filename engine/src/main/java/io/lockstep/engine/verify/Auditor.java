@@ -1,0 +1,73 @@
+package io.lockstep.engine.verify;
+
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Proves that the replica is right, and mends it, while replication runs. Calls wait for their result. A table is named
+ * as {@code namespace.table}, on either side, and no name means all tables.
+ */
+public interface Auditor {
+    Report verify(Verify request);
+
+    Repaired repair(Repair request);
+
+    /** Of the verification that an operator is waiting for. Does not wait. */
+    Progress progress();
+
+    /** @param where an SQL condition that both sides understand */
+    record Verify(List<String> tables, @Nullable String where, boolean noValues) {
+        public Verify {
+            tables = named(tables);
+        }
+
+        boolean showsValues() {
+            return !noValues;
+        }
+    }
+
+    /**
+     * @param plan what to mend; without one, the tables are verified first
+     * @param maxActions how many differences to mend at most
+     */
+    record Repair(
+            List<String> tables,
+            @Nullable RepairPlan plan,
+            @Nullable Long maxActions,
+            boolean dryRun) {
+        public Repair {
+            tables = named(tables);
+        }
+    }
+
+    /** Only tables of which there is something to say. */
+    record Repaired(List<Table> tables) {
+        /**
+         * @param mended differences that are gone now, or in a dry run would be
+         * @param copied whether that takes a copy of the whole table
+         * @param left differences that the bound left undone
+         * @param unmendable why other differences remain
+         * @param trouble why the table could not be compared or mended
+         */
+        public record Table(
+                String name,
+                long mended,
+                boolean copied,
+                long left,
+                long undecided,
+                List<String> unmendable,
+                @Nullable String trouble) {}
+    }
+
+    /** The rows of both sides count. All are zero while there is none. */
+    record Progress(long tablesDone, long tables, long rowsRead, long rowsEstimated) {}
+
+    /** A request's JSON may leave the names out. */
+    private static List<String> named(@Nullable List<String> tables) {
+        if (tables != null && tables.stream().anyMatch(Objects::isNull)) {
+            throw new IllegalArgumentException("A table's name cannot be null.");
+        }
+        return tables == null ? List.of() : List.copyOf(tables);
+    }
+}

@@ -1,0 +1,69 @@
+package io.lockstep.engine.verify;
+
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What a verification found. Its counts are exact, and its samples are bounded. These names are public, as JSON. */
+public record Report(String at, Verdict verdict, List<Table> tables, RepairPlan plan) {
+    /** From best to worst. */
+    public enum Verdict {
+        EQUAL,
+        UNDECIDED,
+        DIFFERS
+    }
+
+    public enum Kind {
+        MISSING_IN_TARGET,
+        EXTRA_IN_TARGET,
+        VALUE_MISMATCH,
+        /** A tombstone hides a row that the source has. */
+        DELETE_MISMATCH
+    }
+
+    /**
+     * @param undecided rows that never held still
+     * @param trouble why the comparison was not finished
+     */
+    public record Table(
+            String name,
+            Verdict verdict,
+            long sourceRows,
+            long targetRows,
+            Map<Kind, Long> counts,
+            long undecided,
+            List<Flaw> shape,
+            @Nullable String trouble,
+            List<Sample> samples) {
+        public long differingRows() {
+            return counts.values().stream().mapToLong(Long::longValue).sum();
+        }
+    }
+
+    /** A difference in shape. {@code corrected} if Lockstep has put it right on noticing it. */
+    public record Flaw(String text, boolean corrected) {}
+
+    /** Without a key, {@code rows} counts identical rows and {@code columns} says what they hold. */
+    public record Sample(Kind kind, Map<String, String> key, long rows, List<Cell> columns) {}
+
+    /** A column that differs. Values are abridged SQL literals, and null where they are not shown. */
+    public record Cell(
+            String name, @Nullable String source, @Nullable String target) {}
+
+    public static Report of(List<Findings> findings) {
+        List<Table> tables = findings.stream()
+                .map(Findings::table)
+                .sorted(Comparator.comparing(Table::name))
+                .toList();
+        return new Report(
+                Instant.now().toString(),
+                tables.stream().map(Table::verdict).max(Verdict::compareTo).orElse(Verdict.EQUAL),
+                tables,
+                new RepairPlan(findings.stream()
+                        .map(Findings::plan)
+                        .filter(table -> table.differences() > 0)
+                        .toList()));
+    }
+}

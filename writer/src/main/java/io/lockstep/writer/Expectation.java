@@ -1,0 +1,64 @@
+package io.lockstep.writer;
+
+import io.lockstep.model.ColumnType;
+import io.lockstep.model.Infinity;
+import io.lockstep.model.Verbatim;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a source value reads back as from a replica that is right. That is the value itself, unless an override respells
+ * it, or it has a stand-in: the end of a range for an infinity, or under {@code on.unfit.value: nearest} the nearest.
+ */
+final class Expectation {
+    private final ColumnType source;
+    private final ColumnType kind;
+    private final boolean clamps;
+    private final boolean textual;
+    private final ColumnEncoder encoder;
+    private final ValueDecoder decoder;
+    private final @Nullable Expectation elements;
+
+    Expectation(ColumnType source, ReplicaType replica, Dialect dialect, boolean clamps) {
+        this.source = source;
+        this.kind = ValueDecoder.kind(source, replica.bare());
+        this.clamps = clamps;
+        this.textual = replica.bare() instanceof ReplicaType.Text;
+        this.encoder = ColumnEncoder.of(source, replica, dialect);
+        this.decoder = ValueDecoder.of(source, replica, dialect);
+        this.elements = source instanceof ColumnType.Array array && replica instanceof ReplicaType.Array held
+                ? new Expectation(array.element(), held.element(), dialect, clamps)
+                : null;
+    }
+
+    @Nullable
+    Object of(@Nullable Object value) {
+        if (elements != null && value instanceof List<?> list) {
+            return list.stream().map(elements::of).toList();
+        }
+        if (value instanceof Infinity || (clamps && !encoder.holds(value))) {
+            return standIn(value);
+        }
+        if (textual && (value instanceof Verbatim || value instanceof List)) {
+            return ValueDecoder.convert(value, source, source);
+        }
+        if (kind.equals(source)) {
+            return value;
+        }
+        Object respelt = ValueDecoder.convert(value, source, kind);
+        return respelt instanceof Verbatim ? value : ValueDecoder.convert(respelt, kind, source);
+    }
+
+    private @Nullable Object standIn(@Nullable Object value) {
+        RowBuffer encoded = new RowBuffer();
+        encoder.writeNearest(value, encoded);
+        try {
+            return decoder.read(new RowInput(new ByteArrayInputStream(encoded.toArray()), encoded.size()));
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
+    }
+}
