@@ -57,14 +57,7 @@ record Stopwatch(Rig rig, ProcessProduct product) {
         double seconds = (reach(goal) - began) / 1e9;
         ObjectNode timing =
                 usage(figures().put("seconds", rounded(seconds)).put("per_second", Math.round(changes / seconds)));
-        // A copy is complete only once the stream has passed its end.
-        rig.await(PATIENCE, () -> {
-            if (!rig.replica()
-                    .sql("SELECT sum(JSONLength(value, 'debts')) FROM lockstep.state FINAL")
-                    .equals("0")) {
-                throw new AssertionError("a debt is unpaid");
-            }
-        });
+        rig.await(PATIENCE, rig::checkSettled);
         product.stop();
         return timing;
     }

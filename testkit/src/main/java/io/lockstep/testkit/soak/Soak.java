@@ -30,7 +30,7 @@ import picocli.CommandLine.Parameters;
         description = "Replicates random work through random faults, and checks that both sides end equal.")
 public final class Soak implements Runnable {
     private static final Path EVIDENCE = Path.of("target", "soak");
-    private static final int FAULTS_PER_COMPARISON = 5;
+    private static final int FAULTS_PER_COMPARISON = 7;
     private static final int LATEST_ONSET_MILLIS = 300;
 
     @Parameters(arity = "0..2", paramLabel = "SOURCE", description = "mysql, postgres or both")
@@ -131,7 +131,7 @@ public final class Soak implements Runnable {
             if ((i + 1) % FAULTS_PER_COMPARISON == 0 || i == deck.size() - 1) {
                 note(trace, "-- compare");
                 rig.sync();
-            } else if (random.nextInt(3) > 0) {
+            } else if (random.nextBoolean()) {
                 rig.writeMark();
                 rig.await(rig::checkMark);
             }
