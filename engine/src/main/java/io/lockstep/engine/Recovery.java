@@ -4,6 +4,9 @@ import io.lockstep.model.Backoff;
 import io.lockstep.model.Problem;
 import io.lockstep.writer.Rejected;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import org.slf4j.Logger;
@@ -13,12 +16,13 @@ import org.slf4j.LoggerFactory;
 final class Recovery {
     private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
     private static final int MOST_STRIKES = 3;
+    private static final int MOST_STRIKES_IN_ALL = 20;
     private static final long FORGIVEN_NANOS = Duration.ofMinutes(1).toNanos();
     private static final long STEADY_NANOS = Duration.ofSeconds(3).toNanos();
 
     private final Board board;
     private final Backoff backoff = new Backoff();
-    private int strikes;
+    private final List<String> strikes = new ArrayList<>();
     private long lastStrike = System.nanoTime();
 
     Recovery(Board board) {
@@ -32,7 +36,7 @@ final class Recovery {
         }
         String reason = reason(failure);
         boolean passing = failure instanceof Problem.Outage || failure instanceof CancellationException;
-        if (failure instanceof Problem.Halt || failure instanceof Problem.Refusal || (!passing && struckOut())) {
+        if (failure instanceof Problem.Halt || failure instanceof Problem.Refusal || (!passing && struckOut(reason))) {
             board.halted(reason);
             return Optional.empty();
         }
@@ -41,15 +45,22 @@ final class Recovery {
         return Optional.of(backoff.next());
     }
 
-    /** A start mends a table that was changed by hand, so what ClickHouse refused is worth a few more tries. */
-    private boolean struckOut() {
+    /**
+     * A start mends a table that was changed by hand, so what ClickHouse refused is worth a few more tries. Refusals for
+     * different causes have more, since each may have been mended.
+     */
+    private boolean struckOut(String reason) {
         long now = System.nanoTime();
-        strikes = now - lastStrike > FORGIVEN_NANOS ? 1 : strikes + 1;
+        if (now - lastStrike > FORGIVEN_NANOS) {
+            strikes.clear();
+        }
         lastStrike = now;
-        if (strikes < MOST_STRIKES) {
+        String cause = reason.replaceAll("\\(queryId=[^)]*\\)", "");
+        strikes.add(cause);
+        if (Collections.frequency(strikes, cause) < MOST_STRIKES && strikes.size() < MOST_STRIKES_IN_ALL) {
             return false;
         }
-        strikes = 0;
+        strikes.clear();
         return true;
     }
 
