@@ -5,7 +5,7 @@ import com.github.shyiko.mysql.binlog.BinaryLogClient;
 import com.github.shyiko.mysql.binlog.event.deserialization.ChecksumType;
 import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
-import io.debezium.connector.mysql.MySqlConnector;
+
 import io.debezium.connector.mysql.MySqlStreamingChangeEventSource;
 import io.debezium.pipeline.ChangeEventSourceCoordinator;
 import io.lockstep.config.SourceSettings;
@@ -37,7 +37,7 @@ final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
     private static final long WRITE_TIMEOUT_SECONDS = 86_400;
 
     private static final Map<String, String> FIXED = Map.of(
-            "connector.class", MySqlConnector.class.getName(),
+            "connector.class", BareConnector.class.getName(),
             "snapshot.mode", "configuration_based",
             "snapshot.mode.configuration.based.start.stream", "true",
             "snapshot.locking.mode", "none",
@@ -60,14 +60,14 @@ final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
     }
 
     /** Returns at once. */
-    void connect(SourceSettings source, Map<String, String> options) {
-        Map<String, String> properties = new HashMap<>(options);
+    void connect(SourceSettings source, Server server) {
+        Map<String, String> properties = new HashMap<>(server.options());
         // The server drops an older connection that has the same id.
         properties.putIfAbsent(
                 "database.server.id", Long.toString(ThreadLocalRandom.current().nextLong(1L << 30, 1L << 31)));
         properties.putAll(FIXED);
         properties.putAll(Map.of(
-                "database.hostname", source.host(),
+                "database.hostname", server.host(),
                 "database.port", Integer.toString(source.port()),
                 "database.user", source.user(),
                 "database.password", source.password().reveal()));

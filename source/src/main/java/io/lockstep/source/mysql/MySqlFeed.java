@@ -50,7 +50,7 @@ final class MySqlFeed implements Feed {
         this.follower = new LogFollower(upstream, opening, schema, queue);
         this.reader = new MySqlReader(upstream, opening.definitions());
         this.tap = new BinlogTap(opening.position(), follower::accept, this::fail);
-        tap.connect(source, upstream.server().options());
+        tap.connect(source, upstream.server());
     }
 
     private static Thread markerThread(Runnable work) {

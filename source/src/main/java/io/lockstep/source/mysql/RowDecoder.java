@@ -81,7 +81,7 @@ final class RowDecoder {
                 }
             }
         }
-        Bytes.require(body.remaining() == 0, "rows with no columns");
+        Bytes.require(body.remaining() == 0 && !changes.isEmpty(), "no columns");
         return new Decoded(changes, complete);
     }
 

@@ -95,10 +95,12 @@ final class SchemaFollower {
             return resettle(names, "a statement on it was passed over");
         }
         Set<TableId> touched = touched(outcome);
-        if (!Collections.disjoint(mentioned, definitions.unsettled())) {
+        Set<TableId> unsettled = definitions.unsettled();
+        if (!Collections.disjoint(mentioned, unsettled)
+                || outcome.changed().stream().map(MySqlTable::id).anyMatch(unsettled::contains)) {
             // DDL may do nothing to a definition from the future. Without that definition, it shows.
             Map<TableId, MySqlTable> settled = new HashMap<>(before.tables());
-            settled.keySet().removeAll(definitions.unsettled());
+            settled.keySet().removeAll(unsettled);
             touched.addAll(touched(translator.apply(
                     new MySqlSchema(settled, before.databases()), statement.sql(), statement.session())));
             if (!touched.isEmpty() || !outcome.changes().isEmpty()) {

@@ -77,6 +77,11 @@ final class Server implements AutoCloseable {
         }
     }
 
+    /** As a URL writes it. */
+    String host() {
+        return settings.host().contains(":") ? "[" + settings.host() + "]" : settings.host();
+    }
+
     /** The configured options, and the TLS mode that the first connection has settled on. */
     Map<String, String> options() {
         Map<String, String> options = new HashMap<>(settings.options());
@@ -203,9 +208,9 @@ final class Server implements AutoCloseable {
     }
 
     private Connection logIn() throws SQLException {
-        String host = settings.host().contains(":") ? "[" + settings.host() + "]" : settings.host();
+        
         Connection connection =
-                new NonRegisteringDriver().connect("jdbc:mysql://" + host + ":" + settings.port(), properties());
+                new NonRegisteringDriver().connect("jdbc:mysql://" + host() + ":" + settings.port(), properties());
         try {
             rows(connection, SESSION);
             return connection;
