@@ -12,7 +12,9 @@ final class Charsets {
             gbk geostd8 greek hebrew hp8 keybcs2 koi8r koi8u latin1 latin2 latin5 latin7 macce macroman sjis swe7 tis620 ucs2
             ujis utf16 utf16le utf32 utf8mb3 utf8mb4""".split("\\s+"));
 
-    private Charsets() {}
+    private static final Set<String> UNLIKE_ASCII = Set.of("swe7", "ucs2", "utf16", "utf16le", "utf32");
+
+private Charsets() {}
 
     /** Of a character set or a collation. */
     static String canonical(String name) {
@@ -40,7 +42,13 @@ final class Charsets {
         };
     }
 
-    static int maxBytes(String charset) {
+    /** Whether text that {@code from} holds provably has the same bytes in {@code to}. */
+static boolean spellAlike(String from, String to, String text) {
+  return from.equals(to) || (from.equals("utf8mb3") && to.equals("utf8mb4"))
+     || (Literals.isAscii(text) && !UNLIKE_ASCII.contains(from) && !UNLIKE_ASCII.contains(to));
+}
+
+static int maxBytes(String charset) {
         return switch (charset) {
             case "gb18030", "utf16", "utf16le", "utf32", "utf8mb4" -> 4;
             case "eucjpms", "ujis", "utf8mb3" -> 3;

@@ -20,9 +20,15 @@ final class ClauseReader {
             STORAGE TABLESPACE TABLE_CHECKSUM WITH WITHOUT""".split("\\s+"));
     private static final Set<String> IDLE_WORDS = Set.of(",", "FORCE", "SECONDARY_LOAD", "SECONDARY_UNLOAD");
 
-    private final Cursor cursor;
+    /** These bound the work. MySQL allows 4096 columns and 64 indexes, and merges those of foreign keys. */
+private static final int MAX_CLAUSES = 10_000;
+
+private static final int MAX_INDEXES = 512;
+
+private final Cursor cursor;
     private final Session session;
     private final List<Clause> clauses = new ArrayList<>();
+private int indexes;
 
     ClauseReader(Cursor cursor, Session session) {
         this.cursor = cursor;
@@ -75,11 +81,18 @@ final class ClauseReader {
             addAll(cursor.group());
         } else {
             List<Lexeme> clause = cursor.until(() -> cursor.at(",") || atTrailingPartitioning());
-            clauses.addAll(DefinitionReader.read(clause, session));
+            define(clause);
         }
     }
 
-    private boolean atTrailingPartitioning() {
+    private void define(List<Lexeme> clause) {
+  List<Clause> read = DefinitionReader.read(clause, session);
+  clauses.addAll(read);
+  indexes += Clause.all(read, Clause.AddIndex.class).size();
+  if (clauses.size() > MAX_CLAUSES || indexes > MAX_INDEXES) { throw new Unparsable("it has more columns or keys than MySQL allows"); }
+}
+
+private boolean atTrailingPartitioning() {
         return cursor.at("PARTITION", "BY") || cursor.at("REMOVE", "PARTITIONING");
     }
 
@@ -87,7 +100,7 @@ final class ClauseReader {
         for (List<Lexeme> definition : Cursor.split(definitions)) {
             List<Lexeme> clause = new ArrayList<>(definition);
             clause.add(0, Lexeme.of(Kind.WORD, "ADD"));
-            clauses.addAll(DefinitionReader.read(clause, session));
+            define(clause);
         }
     }
 

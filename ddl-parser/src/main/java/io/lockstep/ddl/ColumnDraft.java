@@ -23,7 +23,7 @@ record ColumnDraft(MySqlColumn column, Encoding encoding, boolean binary, long s
         if (converting && !collation.equals(Charsets.BINARY)) {
             collation = tableCollation;
         }
-        if (binary && !collation.equals(Charsets.BINARY)) {
+        if (binary && !collation.equals(Charsets.BINARY) && !(converting && encoding.charset() != null)) {
             collation = Charsets.of(collation) + "_bin";
         }
         return Strings.isText(column) ? Strings.encoded(column, collation, size) : labelled(collation);

@@ -112,8 +112,8 @@ final class ColumnEdit {
         if (Strings.isText(old)) {
             return Strings.encoded(old, collation, Strings.maxBytes(old) / Charsets.maxBytes(old.charset()));
         }
-        if (!old.charset().equals(Charsets.of(collation))
-                && !old.labels().stream().allMatch(Literals::isAscii)) {
+        // MySQL does not convert labels: it reads their bytes in the new character set.
+if (!old.labels().stream().allMatch(label -> Charsets.spellAlike(old.charset(), Charsets.of(collation), label))) {
             throw new Undecidable("the labels of " + old.name() + " change their character set");
         }
         return old.retyped(old.dataType(), 0, collation, old.labels());

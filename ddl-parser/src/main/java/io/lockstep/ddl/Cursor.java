@@ -12,7 +12,10 @@ final class Cursor {
     /** Only expressions nest deeper. Their brackets stay symbols, so no statement can exhaust the stack. */
     private static final int MAX_DEPTH = 8;
 
-    private static final Lexeme END = Lexeme.of(Kind.SYMBOL, "");
+    /** It bounds memory, far above an ENUM or a partition list of the greatest length. */
+private static final int MAX_LEXEMES = 500_000;
+
+private static final Lexeme END = Lexeme.of(Kind.SYMBOL, "");
 
     private final List<Lexeme> lexemes;
     private int at;
@@ -30,7 +33,8 @@ final class Cursor {
         List<Lexeme> lexemes = new ArrayList<>();
         int open = 0;
         for (Lexeme next = lexer.next(); next != null; next = lexer.next()) {
-            if (next.is(")") && open == 0 && depth > 0) {
+            if (lexer.count() > MAX_LEXEMES) { throw new Unparsable("it has more than " + MAX_LEXEMES + " words"); }
+if (next.is(")") && open == 0 && depth > 0) {
                 return lexemes;
             }
             if (next.is("(") && depth < MAX_DEPTH) {
@@ -71,7 +75,7 @@ final class Cursor {
     }
 
     Lexeme next() {
-        require(!done());
+        require(!done() && peek().kind() != Kind.UNCLOSED);
         return lexemes.get(at++);
     }
 

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.lockstep.model.TableId;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
+
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -20,8 +20,7 @@ final class Dml {
     private static final Set<String> MODIFIERS =
             Set.of("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE", "INTO", "FROM");
 
-    /** Enough for the modifiers and a qualified name. */
-    private static final int HEAD = 10;
+    
 
     private Dml() {}
 
@@ -32,11 +31,7 @@ final class Dml {
 
     /** The followed tables that DML may change, itself or by cascades. It does not see through triggers. */
     static List<TableId> targets(MySqlSchema schema, String sql, Session session, Predicate<TableId> replicated) {
-        Lexer lexer = new Lexer(sql, session);
-        Cursor head = new Cursor(Stream.generate(lexer::next)
-                .limit(HEAD)
-                .takeWhile(Objects::nonNull)
-                .toList());
+        Cursor head = new Lexer(sql, session).head();
         String verb = head.next().keyword();
         head.until(() -> !MODIFIERS.contains(head.peek().keyword()));
         boolean named =

@@ -21,7 +21,9 @@ record Lexeme(Kind kind, String text, List<Lexeme> inner) {
         HEX,
         BITS,
         SYMBOL,
-        /** A pair of brackets. */
+/** A quote with no partner, and all that follows it. */
+UNCLOSED,
+/** A pair of brackets. */
         GROUP,
         /** An expression or a default value, which the grammar does not look into. */
         OPAQUE
@@ -59,7 +61,7 @@ record Lexeme(Kind kind, String text, List<Lexeme> inner) {
 
     private String spelling() {
         return switch (kind) {
-            case WORD, NUMBER, SYMBOL -> text;
+            case WORD, NUMBER, SYMBOL, UNCLOSED -> text;
             case NAME -> "`" + text.replace("`", "``") + "`";
             case STRING -> "'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
             case HEX -> "0x" + text;

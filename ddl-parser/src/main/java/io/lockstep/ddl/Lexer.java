@@ -1,5 +1,7 @@
 package io.lockstep.ddl;
 
+import java.util.stream.Stream;
+import java.util.Objects;
 import io.lockstep.ddl.Lexeme.Kind;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -24,6 +26,7 @@ final class Lexer {
     private final int serverVersion;
     private final Matcher matcher;
     private int at;
+private int count;
     private int nameEnd = -1;
     private int qualifierEnd = -1;
     private boolean inVersionedComment;
@@ -39,14 +42,15 @@ final class Lexer {
         this.matcher = WORD.matcher(sql);
     }
 
-    /** Null at the end. It never fails: what MySQL would refuse comes out as a symbol that nothing accepts. */
+    /** Null at the end. It never fails: what MySQL would refuse comes out as a lexeme that nothing accepts. */
     @Nullable
     Lexeme next() {
         skipBlanks();
         if (at == sql.length()) {
             return null;
         }
-        boolean qualifies = at == nameEnd && sql.charAt(at) == '.';
+        count++;
+boolean qualifies = at == nameEnd && sql.charAt(at) == '.';
         Lexeme lexeme = qualifies ? symbol() : read();
         if (qualifies) {
             qualifierEnd = at;
@@ -56,7 +60,13 @@ final class Lexer {
         return lexeme;
     }
 
-    private Lexeme read() {
+    /** Over the next few lexemes: enough for a verb, its modifiers and a qualified name. */
+Cursor head() { return new Cursor(Stream.generate(this::next).limit(10).takeWhile(Objects::nonNull).toList()); }
+
+/** How many lexemes it has given. */
+int count() { return count; }
+
+private Lexeme read() {
         char first = sql.charAt(at);
         if (first == '`' || first == '"' || first == '\'') {
             boolean name = first == '`' || (first == '"' && SqlMode.ANSI_QUOTES.in(sqlMode));
@@ -66,13 +76,7 @@ final class Lexer {
         if (at == qualifierEnd && take(WORD)) {
             return Lexeme.of(Kind.NAME, matcher.group());
         }
-        if (take(HEX)) {
-            return digits(Kind.HEX);
-        }
-        if (take(BITS)) {
-            return digits(Kind.BITS);
-        }
-        if (take(NUMBER)) {
+        if ("0xX".indexOf(first) >= 0 && take(HEX)) { return digits(Kind.HEX); } if ("0bB".indexOf(first) >= 0 && take(BITS)) { return digits(Kind.BITS); } if ((first == '.' || Character.isDigit(first)) && take(NUMBER)) {
             return Lexeme.of(Kind.NUMBER, matcher.group());
         }
         return take(WORD) ? Lexeme.of(Kind.WORD, matcher.group()) : symbol();
@@ -102,7 +106,7 @@ final class Lexer {
                 return Lexeme.of(kind, text.toString());
             }
         }
-        return Lexeme.of(Kind.SYMBOL, String.valueOf(quote));
+        return Lexeme.of(Kind.UNCLOSED, String.valueOf(quote));
     }
 
     private static String unescape(char escaped) {
@@ -120,7 +124,7 @@ final class Lexer {
 
     private void skipBlanks() {
         while (true) {
-            if (take(VERSIONED)) {
+            if (sql.startsWith("/*!", at) && take(VERSIONED)) {
                 if (matcher.group(1) == null || Integer.parseInt(matcher.group(1)) <= serverVersion) {
                     inVersionedComment = true;
                 } else {

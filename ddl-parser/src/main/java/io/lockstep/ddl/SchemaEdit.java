@@ -1,5 +1,8 @@
 package io.lockstep.ddl;
 
+import static java.util.Objects.requireNonNullElse;
+import java.util.Deque;
+import java.util.ArrayDeque;
 import static java.util.Objects.requireNonNull;
 
 import io.lockstep.model.Change;
@@ -167,12 +170,12 @@ final class SchemaEdit {
     private void rename(List<SchemaChange.Rename> steps) {
         // The shapes that the replica has, which other column lists may cut differently under the new names.
         Map<TableId, TableShape> moved = new LinkedHashMap<>();
-        for (int i = 0; i < steps.size(); i++) {
-            SchemaChange.Rename step = steps.get(i);
+        Deque<TableId> destinations = destinations(steps);
+for (SchemaChange.Rename step : steps) {
             TableShape shape = moved.remove(step.from());
             drop(step.to());
             moved.remove(step.to());
-            if (!replicated.test(destination(step.to(), steps.subList(i + 1, steps.size())))) {
+            if (!replicated.test(destinations.pop())) {
                 drop(step.from());
             }
             MySqlTable table = tables.remove(step.from());
@@ -200,13 +203,16 @@ final class SchemaEdit {
                         .collect(Collectors.toMap(name -> name, ColumnOrigin.Kept::new))));
     }
 
-    private static TableId destination(TableId start, List<SchemaChange.Rename> steps) {
-        TableId at = start;
-        for (SchemaChange.Rename step : steps) {
-            at = step.from().equals(at) ? step.to() : at;
-        }
-        return at;
-    }
+    /** For each step, the name that its table has after the last. */
+private static Deque<TableId> destinations(List<SchemaChange.Rename> steps) {
+ Deque<TableId> destinations = new ArrayDeque<>();
+ Map<TableId, TableId> movedOn = new HashMap<>();
+ for (int i = steps.size() - 1; i >= 0; i--) {
+   SchemaChange.Rename step = steps.get(i);
+   destinations.push(requireNonNullElse(movedOn.remove(step.to()), step.to()));
+   movedOn.put(step.from(), destinations.getFirst());
+ }
+ return destinations; }
 
     private void drop(TableId id) {
         if (tables.remove(id) != null) {

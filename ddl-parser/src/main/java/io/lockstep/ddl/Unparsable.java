@@ -6,7 +6,9 @@ import java.util.List;
 final class Unparsable extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    /** @param near where understanding ends; nothing for the end of the statement */
+    Unparsable(String why) { super(why); }
+
+/** @param near where understanding ends; nothing for the end of the statement */
     Unparsable(List<Lexeme> near) {
         super(near.isEmpty() ? "it ends too early" : "it is not understood near " + Lexeme.sql(near));
     }
