@@ -21,6 +21,7 @@ final class Query {
 
     private long sqlMode;
     private int clientCollation = UTF8MB4_0900_AI_CI;
+    private int connectionCollation = UTF8MB4_0900_AI_CI;
     private int serverCollation = UTF8MB4_0900_AI_CI;
     private int utf8mb4Collation = UTF8MB4_0900_AI_CI;
     private @Nullable String timeZone;
@@ -29,7 +30,7 @@ final class Query {
     /**
      * A statement as text.
      *
-     * @param reliable false if it stopped half-way on an error, or holds bytes that are not text
+     * @param reliable false if it stopped half-way on an error, or holds bytes that are not text, or text that MySQL may have changed
      */
     record Statement(String sql, Session session, boolean reliable) {}
 
@@ -53,7 +54,9 @@ final class Query {
         while (variables.remaining() > 0) {
             readVariable(variables.u8());
         }
-        byte[] utf8 = encodings.toUtf8(encodings.charset(clientCollation)).apply(text.take(text.remaining()));
+        String client = encodings.charset(clientCollation);
+        String connection = encodings.charset(connectionCollation);
+        byte[] utf8 = encodings.toUtf8(client).apply(text.take(text.remaining()));
         String sql = new String(utf8, UTF_8);
         Session session = new Session(
                 facts.fold(database.text(database.remaining())),
@@ -64,7 +67,9 @@ final class Query {
                 encodings.collation(utf8mb4Collation),
                 explicitDefaults,
                 facts.lowerCaseNames());
-        return new Statement(sql, session, !failed && Arrays.equals(sql.getBytes(UTF_8), utf8));
+        // MySQL converts literals to the connection's character set, which may not hold them.
+        boolean asWritten = utf8.length == sql.length() || connection.equals(client) || connection.equals("utf8mb4");
+        return new Statement(sql, session, !failed && asWritten && Arrays.equals(sql.getBytes(UTF_8), utf8));
     }
 
     /** Variables come in rising order but for the catalog, and carry no length: an unknown one ends the list. */
@@ -74,7 +79,7 @@ final class Query {
             case 1 -> sqlMode = variables.little(8);
             case 4 -> {
                 clientCollation = (int) variables.little(2);
-                variables.skip(2);
+                connectionCollation = (int) variables.little(2);
                 serverCollation = (int) variables.little(2);
             }
             case 5 -> timeZone = variables.text(variables.u8());
