@@ -1,6 +1,7 @@
 package io.lockstep.engine;
 
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
 
 import io.lockstep.config.Settings;
 import io.lockstep.model.Change;
@@ -10,6 +11,7 @@ import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableShape;
 import io.lockstep.store.Debt;
+import io.lockstep.writer.Plan;
 import io.lockstep.writer.ReplicaTable;
 import io.lockstep.writer.Step;
 import io.lockstep.writer.Target;
@@ -17,6 +19,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The DDL barrier: plans schema changes, and saves the plan with the position past them before it runs. */
 final class SchemaFollower {
@@ -58,7 +61,11 @@ final class SchemaFollower {
 
         // From here to the journal nothing may save the tables: their state would be ahead of the position.
         List<Step> steps = new ArrayList<>();
+        List<Holder> holders = touched.stream()
+                .map(table -> new Holder(table, table.shape(), table.actual()))
+                .toList();
         withCutOvers(changes).forEach(change -> steps.addAll(plan(change, at)));
+        holders.forEach(holder -> steps.addAll(bequeath(holder, holders)));
         tables.relink();
         checkpointer.boundary(position, notes);
         checkpointer.catchUp();
@@ -88,6 +95,30 @@ final class SchemaFollower {
             }
         }
         return result;
+    }
+
+    /** A table as it was before the barrier. */
+    private record Holder(
+            Table table, TableShape shape, @Nullable ReplicaTable actual) {}
+
+    /** Where another table took its name, as in an online migration but not in a swap, the user's additions stay there. */
+    private List<Step> bequeath(Holder old, List<Holder> all) {
+        Table heir = tables.find(old.shape().id()).orElse(null);
+        ReplicaTable actual = old.actual();
+        boolean staysOrSwaps =
+                tables.find(old.table().id()).filter(old.table()::equals).isPresent()
+                        && all.stream()
+                                .anyMatch(other ->
+                                        other.shape().id().equals(old.table().id()));
+        if (heir == null || actual == null || staysOrSwaps) {
+            return List.of();
+        }
+        Map<String, String> same = heir.shape().names().stream().collect(toMap(name -> name, name -> name));
+        return replica.planner()
+                .bequest(old.shape(), Alters.byName(old.shape(), heir.shape()), actual)
+                .map(design -> new Plan.Rebuild(design, "it took the place of a table with additions", same))
+                .map(plan -> reconciler.adopt(heir, plan))
+                .orElse(List.of());
     }
 
     private List<Step> plan(SchemaChange change, Instant at) {
@@ -162,7 +193,7 @@ final class SchemaFollower {
         }
         List<Step> steps = new ArrayList<>(replica.attic().trash(name, name));
         steps.add(replica.ddl().createDatabase(name.namespace()));
-        steps.add(replica.ddl().rename(from, name));
+        steps.addAll(replica.attic().move(from, name));
         return steps;
     }
 

@@ -46,7 +46,13 @@ public final class Attic {
     public List<Step> trash(TableId table, TableId was) {
         long until = Instant.now().plus(retention).getEpochSecond();
         TableId name = new TableId(trashDatabase, plain(was) + "_until_" + until + "_" + suffix(UUID.randomUUID()));
-        return List.of(ddl.createDatabase(trashDatabase), ddl.rename(table, name));
+        return Stream.concat(Stream.of(ddl.createDatabase(trashDatabase)), move(table, name).stream())
+                .toList();
+    }
+
+    /** Gives a table a name that is free. The user's materialized views go on reading the old name. */
+    public List<Step> move(TableId from, TableId to) {
+        return catalog.feedsViews(from) ? ddl.renameUnderViews(from, to) : List.of(ddl.rename(from, to));
     }
 
     /** Drops the trash whose time is up, and this pipeline's shadows that are not in use. */

@@ -52,6 +52,17 @@ public final class Catalog {
                 .toList();
     }
 
+    boolean feedsViews(TableId table) {
+        return !clickHouse
+                .rows("SELECT 1 FROM system.tables WHERE " + is(table) + " AND notEmpty(dependencies_table)")
+                .isEmpty();
+    }
+
+    /** The table's row in {@code system.tables}. */
+    static String is(TableId table) {
+        return "database = " + literal(table.namespace()) + " AND name = " + literal(table.name());
+    }
+
     private static String list(Set<TableId> tables, Function<TableId, String> part) {
         return tables.stream().map(part).distinct().map(Sql::literal).collect(joining(", ", "(", ")"));
     }

@@ -39,12 +39,24 @@ public record Ddl(@Nullable String cluster) {
         return new Step("RENAME TABLE IF EXISTS " + quote(from) + " TO " + quote(to) + onCluster());
     }
 
+    /** After RENAME, a materialized view silently gets no rows from either name. EXCHANGE and DROP leave it attached. */
+    List<Step> renameUnderViews(TableId from, TableId to) {
+        return List.of(
+                new Step(
+                        "CREATE TABLE IF NOT EXISTS " + quote(to) + onCluster() + " (placeholder UInt8) ENGINE = Null"),
+                new Step(
+                        "EXCHANGE TABLES " + quote(from) + " AND " + quote(to) + onCluster(),
+                        "SELECT count() < 2 FROM system.tables WHERE (" + Catalog.is(from) + ") OR (" + Catalog.is(to)
+                                + " AND engine = 'Null')"),
+                drop(from));
+    }
+
     /** Materialized views are attached by name, so they stay with {@code live}. */
     public Step exchange(TableId live, ReplicaTable shadow) {
         return new Step(
                 "EXCHANGE TABLES " + quote(live) + " AND " + quote(shadow.name()) + onCluster(),
-                "SELECT count() FROM system.tables WHERE database = " + literal(live.namespace()) + " AND name = "
-                        + literal(live.name()) + " AND toString(uuid) = " + literal(shadow.uuid()));
+                "SELECT count() FROM system.tables WHERE " + Catalog.is(live) + " AND toString(uuid) = "
+                        + literal(shadow.uuid()));
     }
 
     public Step truncate(TableId table) {

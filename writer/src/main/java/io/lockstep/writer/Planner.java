@@ -40,6 +40,33 @@ public final class Planner {
         return new AlterPlanner(dialect, before, change, table).plan();
     }
 
+    /**
+     * The design that carries what a user added to {@code table} over to its successor; empty if nothing was added.
+     *
+     * @param change how the successor differs
+     */
+    public Optional<ReplicaTable> bequest(TableShape before, SchemaChange.Alter change, ReplicaTable table) {
+        ReplicaTable plain = design(table.name(), before);
+        List<String> settings = plain.engine().settings();
+        boolean added = table.columns().stream()
+                        .anyMatch(column -> plain.column(column.name()).isEmpty()
+                                || !column.options().isEmpty())
+                || !table.extras().isEmpty()
+                || !table.engine().ttl().isEmpty()
+                || !table.comment().isEmpty()
+                || table.engine().partitionBy().isEmpty()
+                        != plain.engine().partitionBy().isEmpty()
+                || table.engine().orderBy().size() != plain.engine().orderBy().size()
+                || table.engine().settings().stream()
+                        .anyMatch(
+                                setting -> !settings.contains(setting) && !setting.equals("index_granularity = 8192"));
+        if (!added) {
+            return Optional.empty();
+        }
+        Plan plan = alter(before, change, table);
+        return Optional.of(plan instanceof Plan.Rebuild rebuild ? rebuild.design() : ((Plan.InPlace) plan).result());
+    }
+
     /** Corrects whatever contradicts the source. {@code seen} is the table as Lockstep last left it. */
     public Plan check(TableShape shape, ReplicaTable table, ReplicaTable.@Nullable Imprint seen) {
         Optional<String> fault = fault(shape, table);

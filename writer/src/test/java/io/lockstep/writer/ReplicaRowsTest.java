@@ -158,7 +158,11 @@ class ReplicaRowsTest {
                         .mapToObj(i -> new Row((long) i, moments.get(i)))
                         .toList());
 
-        ROWS.deleteRange(target, new SchemaChange.DeleteRange(SOURCE, "a", moments.get(2), moments.get(4)), 2, Instant.EPOCH)
+        ROWS.deleteRange(
+                        target,
+                        new SchemaChange.DeleteRange(SOURCE, "a", moments.get(2), moments.get(4)),
+                        2,
+                        Instant.EPOCH)
                 .forEach(step -> step.run(CLIENT));
         assertThat(select("id", target.table())).containsExactly("0", "1", "4");
 
