@@ -14,7 +14,7 @@ final class Charsets {
 
     private static final Set<String> UNLIKE_ASCII = Set.of("swe7", "ucs2", "utf16", "utf16le", "utf32");
 
-private Charsets() {}
+    private Charsets() {}
 
     /** Of a character set or a collation. */
     static String canonical(String name) {
@@ -43,12 +43,13 @@ private Charsets() {}
     }
 
     /** Whether text that {@code from} holds provably has the same bytes in {@code to}. */
-static boolean spellAlike(String from, String to, String text) {
-  return from.equals(to) || (from.equals("utf8mb3") && to.equals("utf8mb4"))
-     || (Literals.isAscii(text) && !UNLIKE_ASCII.contains(from) && !UNLIKE_ASCII.contains(to));
-}
+    static boolean spellAlike(String from, String to, String text) {
+        return from.equals(to)
+                || (from.equals("utf8mb3") && to.equals("utf8mb4"))
+                || (Literals.isAscii(text) && !UNLIKE_ASCII.contains(from) && !UNLIKE_ASCII.contains(to));
+    }
 
-static int maxBytes(String charset) {
+    static int maxBytes(String charset) {
         return switch (charset) {
             case "gb18030", "utf16", "utf16le", "utf32", "utf8mb4" -> 4;
             case "eucjpms", "ujis", "utf8mb3" -> 3;

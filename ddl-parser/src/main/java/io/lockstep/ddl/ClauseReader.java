@@ -21,14 +21,14 @@ final class ClauseReader {
     private static final Set<String> IDLE_WORDS = Set.of(",", "FORCE", "SECONDARY_LOAD", "SECONDARY_UNLOAD");
 
     /** These bound the work. MySQL allows 4096 columns and 64 indexes, and merges those of foreign keys. */
-private static final int MAX_CLAUSES = 10_000;
+    private static final int MAX_CLAUSES = 10_000;
 
-private static final int MAX_INDEXES = 512;
+    private static final int MAX_INDEXES = 512;
 
-private final Cursor cursor;
+    private final Cursor cursor;
     private final Session session;
     private final List<Clause> clauses = new ArrayList<>();
-private int indexes;
+    private int indexes;
 
     ClauseReader(Cursor cursor, Session session) {
         this.cursor = cursor;
@@ -86,13 +86,15 @@ private int indexes;
     }
 
     private void define(List<Lexeme> clause) {
-  List<Clause> read = DefinitionReader.read(clause, session);
-  clauses.addAll(read);
-  indexes += Clause.all(read, Clause.AddIndex.class).size();
-  if (clauses.size() > MAX_CLAUSES || indexes > MAX_INDEXES) { throw new Unparsable("it has more columns or keys than MySQL allows"); }
-}
+        List<Clause> read = DefinitionReader.read(clause, session);
+        clauses.addAll(read);
+        indexes += Clause.all(read, Clause.AddIndex.class).size();
+        if (clauses.size() > MAX_CLAUSES || indexes > MAX_INDEXES) {
+            throw new Unparsable("it has more columns or keys than MySQL allows");
+        }
+    }
 
-private boolean atTrailingPartitioning() {
+    private boolean atTrailingPartitioning() {
         return cursor.at("PARTITION", "BY") || cursor.at("REMOVE", "PARTITIONING");
     }
 

@@ -113,7 +113,8 @@ final class ColumnEdit {
             return Strings.encoded(old, collation, Strings.maxBytes(old) / Charsets.maxBytes(old.charset()));
         }
         // MySQL does not convert labels: it reads their bytes in the new character set.
-if (!old.labels().stream().allMatch(label -> Charsets.spellAlike(old.charset(), Charsets.of(collation), label))) {
+        if (!old.labels().stream()
+                .allMatch(label -> Charsets.spellAlike(old.charset(), Charsets.of(collation), label))) {
             throw new Undecidable("the labels of " + old.name() + " change their character set");
         }
         return old.retyped(old.dataType(), 0, collation, old.labels());

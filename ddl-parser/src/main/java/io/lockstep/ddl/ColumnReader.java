@@ -101,15 +101,23 @@ final class ColumnReader {
     }
 
     private int length(String type) {
-        return switch (type) { case "char", "binary" -> atMost(255, size(0, 1));
-case "varchar", "varbinary" -> (int) Math.min(size(0, 1), Integer.MAX_VALUE);
-case "bit" -> atMost(64, size(0, 1));
-case "decimal" -> size(0, 0) == 0 ? 10 : atMost(65, size(0, 0)); case "float", "double" -> sizes.size() == 2 ? atMost(255, size(0, 0)) : 0; case "vector" -> atMost(16_383, size(0, 2048)); default -> 0; }; }
+        return switch (type) {
+            case "char", "binary" -> atMost(255, size(0, 1));
+            case "varchar", "varbinary" -> (int) Math.min(size(0, 1), Integer.MAX_VALUE);
+            case "bit" -> atMost(64, size(0, 1));
+            case "decimal" -> size(0, 0) == 0 ? 10 : atMost(65, size(0, 0));
+            case "float", "double" -> sizes.size() == 2 ? atMost(255, size(0, 0)) : 0;
+            case "vector" -> atMost(16_383, size(0, 2048));
+            default -> 0;
+        };
+    }
 
-private static int atMost(int limit, long size) {
-  if (size > limit) { throw new Unparsable("a type's size is " + size + ", where MySQL allows " + limit); }
-  return (int) size;
-}
+    private static int atMost(int limit, long size) {
+        if (size > limit) {
+            throw new Unparsable("a type's size is " + size + ", where MySQL allows " + limit);
+        }
+        return (int) size;
+    }
 
     private Encoding encoding() {
         Encoding encoding = NATIONAL.contains(words.get(0)) ? new Encoding("utf8mb3", null) : Encoding.INHERITED;

@@ -13,9 +13,9 @@ final class Cursor {
     private static final int MAX_DEPTH = 8;
 
     /** It bounds memory, far above an ENUM or a partition list of the greatest length. */
-private static final int MAX_LEXEMES = 500_000;
+    private static final int MAX_LEXEMES = 500_000;
 
-private static final Lexeme END = Lexeme.of(Kind.SYMBOL, "");
+    private static final Lexeme END = Lexeme.of(Kind.SYMBOL, "");
 
     private final List<Lexeme> lexemes;
     private int at;
@@ -33,8 +33,10 @@ private static final Lexeme END = Lexeme.of(Kind.SYMBOL, "");
         List<Lexeme> lexemes = new ArrayList<>();
         int open = 0;
         for (Lexeme next = lexer.next(); next != null; next = lexer.next()) {
-            if (lexer.count() > MAX_LEXEMES) { throw new Unparsable("it has more than " + MAX_LEXEMES + " words"); }
-if (next.is(")") && open == 0 && depth > 0) {
+            if (lexer.count() > MAX_LEXEMES) {
+                throw new Unparsable("it has more than " + MAX_LEXEMES + " words");
+            }
+            if (next.is(")") && open == 0 && depth > 0) {
                 return lexemes;
             }
             if (next.is("(") && depth < MAX_DEPTH) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.lockstep.model.TableId;
 import java.util.HashSet;
 import java.util.List;
-
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -19,8 +18,6 @@ final class Dml {
     private static final Set<String> OTHERS = Set.of("UPDATE", "DELETE", "LOAD", "WITH");
     private static final Set<String> MODIFIERS =
             Set.of("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE", "INTO", "FROM");
-
-    
 
     private Dml() {}
 

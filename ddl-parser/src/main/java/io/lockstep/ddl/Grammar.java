@@ -32,7 +32,10 @@ final class Grammar {
     }
 
     AlterSpecificationContext parse() {
-        if (lexemes.stream().filter(lexeme -> lexeme.kind() != Kind.STRING && !lexeme.is(",")).count() > MAX_SYNTAX) {
+        if (lexemes.stream()
+                        .filter(lexeme -> lexeme.kind() != Kind.STRING && !lexeme.is(","))
+                        .count()
+                > MAX_SYNTAX) {
             throw unparsable(0);
         }
         List<Token> tokens = lexemes.stream()
@@ -80,7 +83,7 @@ final class Grammar {
             case WORD -> KEYWORDS.getOrDefault(lexeme.keyword(), MySqlParser.ID);
             case SYMBOL -> "(),.".contains(lexeme.text()) ? KEYWORDS.getOrDefault(lexeme.text(), 0) : MySqlParser.SEMI;
             case UNCLOSED -> MySqlParser.SEMI;
-case NAME -> MySqlParser.ID;
+            case NAME -> MySqlParser.ID;
             case STRING -> MySqlParser.STRING_LITERAL;
             case NUMBER, HEX, BITS -> MySqlParser.DECIMAL_LITERAL;
             // NULL is both an expression and a default value, and takes in nothing that follows it.

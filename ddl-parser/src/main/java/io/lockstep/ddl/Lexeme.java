@@ -21,9 +21,9 @@ record Lexeme(Kind kind, String text, List<Lexeme> inner) {
         HEX,
         BITS,
         SYMBOL,
-/** A quote with no partner, and all that follows it. */
-UNCLOSED,
-/** A pair of brackets. */
+        /** A quote with no partner, and all that follows it. */
+        UNCLOSED,
+        /** A pair of brackets. */
         GROUP,
         /** An expression or a default value, which the grammar does not look into. */
         OPAQUE

@@ -1,10 +1,10 @@
 package io.lockstep.ddl;
 
-import java.util.stream.Stream;
-import java.util.Objects;
 import io.lockstep.ddl.Lexeme.Kind;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +26,7 @@ final class Lexer {
     private final int serverVersion;
     private final Matcher matcher;
     private int at;
-private int count;
+    private int count;
     private int nameEnd = -1;
     private int qualifierEnd = -1;
     private boolean inVersionedComment;
@@ -50,7 +50,7 @@ private int count;
             return null;
         }
         count++;
-boolean qualifies = at == nameEnd && sql.charAt(at) == '.';
+        boolean qualifies = at == nameEnd && sql.charAt(at) == '.';
         Lexeme lexeme = qualifies ? symbol() : read();
         if (qualifies) {
             qualifierEnd = at;
@@ -61,12 +61,19 @@ boolean qualifies = at == nameEnd && sql.charAt(at) == '.';
     }
 
     /** Over the next few lexemes: enough for a verb, its modifiers and a qualified name. */
-Cursor head() { return new Cursor(Stream.generate(this::next).limit(10).takeWhile(Objects::nonNull).toList()); }
+    Cursor head() {
+        return new Cursor(Stream.generate(this::next)
+                .limit(10)
+                .takeWhile(Objects::nonNull)
+                .toList());
+    }
 
-/** How many lexemes it has given. */
-int count() { return count; }
+    /** How many lexemes it has given. */
+    int count() {
+        return count;
+    }
 
-private Lexeme read() {
+    private Lexeme read() {
         char first = sql.charAt(at);
         if (first == '`' || first == '"' || first == '\'') {
             boolean name = first == '`' || (first == '"' && SqlMode.ANSI_QUOTES.in(sqlMode));
@@ -76,7 +83,13 @@ private Lexeme read() {
         if (at == qualifierEnd && take(WORD)) {
             return Lexeme.of(Kind.NAME, matcher.group());
         }
-        if ("0xX".indexOf(first) >= 0 && take(HEX)) { return digits(Kind.HEX); } if ("0bB".indexOf(first) >= 0 && take(BITS)) { return digits(Kind.BITS); } if ((first == '.' || Character.isDigit(first)) && take(NUMBER)) {
+        if ("0xX".indexOf(first) >= 0 && take(HEX)) {
+            return digits(Kind.HEX);
+        }
+        if ("0bB".indexOf(first) >= 0 && take(BITS)) {
+            return digits(Kind.BITS);
+        }
+        if ((first == '.' || Character.isDigit(first)) && take(NUMBER)) {
             return Lexeme.of(Kind.NUMBER, matcher.group());
         }
         return take(WORD) ? Lexeme.of(Kind.WORD, matcher.group()) : symbol();

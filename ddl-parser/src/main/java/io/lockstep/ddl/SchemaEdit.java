@@ -1,16 +1,16 @@
 package io.lockstep.ddl;
 
-import static java.util.Objects.requireNonNullElse;
-import java.util.Deque;
-import java.util.ArrayDeque;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.lockstep.model.Change;
 import io.lockstep.model.ColumnOrigin;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableShape;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -171,7 +171,7 @@ final class SchemaEdit {
         // The shapes that the replica has, which other column lists may cut differently under the new names.
         Map<TableId, TableShape> moved = new LinkedHashMap<>();
         Deque<TableId> destinations = destinations(steps);
-for (SchemaChange.Rename step : steps) {
+        for (SchemaChange.Rename step : steps) {
             TableShape shape = moved.remove(step.from());
             drop(step.to());
             moved.remove(step.to());
@@ -204,15 +204,16 @@ for (SchemaChange.Rename step : steps) {
     }
 
     /** For each step, the name that its table has after the last. */
-private static Deque<TableId> destinations(List<SchemaChange.Rename> steps) {
- Deque<TableId> destinations = new ArrayDeque<>();
- Map<TableId, TableId> movedOn = new HashMap<>();
- for (int i = steps.size() - 1; i >= 0; i--) {
-   SchemaChange.Rename step = steps.get(i);
-   destinations.push(requireNonNullElse(movedOn.remove(step.to()), step.to()));
-   movedOn.put(step.from(), destinations.getFirst());
- }
- return destinations; }
+    private static Deque<TableId> destinations(List<SchemaChange.Rename> steps) {
+        Deque<TableId> destinations = new ArrayDeque<>();
+        Map<TableId, TableId> movedOn = new HashMap<>();
+        for (int i = steps.size() - 1; i >= 0; i--) {
+            SchemaChange.Rename step = steps.get(i);
+            destinations.push(requireNonNullElse(movedOn.remove(step.to()), step.to()));
+            movedOn.put(step.from(), destinations.getFirst());
+        }
+        return destinations;
+    }
 
     private void drop(TableId id) {
         if (tables.remove(id) != null) {

@@ -1,6 +1,7 @@
 package io.lockstep.ddl;
 
 import static java.util.Objects.requireNonNull;
+
 import io.lockstep.ddl.Lexeme.Kind;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
@@ -14,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 /** Tells by its leading keywords whether a statement can change a table, and reads it only if so. */
 final class StatementReader {
     private static final Set<String> VERBS = Set.of("CREATE", "ALTER", "DROP", "RENAME");
-private static final Set<String> ADJECTIVES = Set.of("OR", "REPLACE", "IGNORE", "ONLINE", "UNIQUE", "FULLTEXT", "SPATIAL");
+    private static final Set<String> ADJECTIVES =
+            Set.of("OR", "REPLACE", "IGNORE", "ONLINE", "UNIQUE", "FULLTEXT", "SPATIAL");
     private static final Set<String> TABLES = Set.of("TABLE", "TABLES");
     private static final Set<String> DATABASES = Set.of("DATABASE", "SCHEMA");
     private static final Set<String> INDEX_KINDS = Set.of("UNIQUE", "FULLTEXT", "SPATIAL");
@@ -32,9 +34,11 @@ private static final Set<String> ADJECTIVES = Set.of("OR", "REPLACE", "IGNORE", 
 
     /** Empty for routines, views, users, temporary tables and all else that leaves tables as they are. */
     static Optional<Statement> read(String sql, Session session, Predicate<TableId> replicated) {
-        if (!concernsTables(new Lexer(sql, session).head())) { return Optional.empty(); }
-Lexer lexer = new Lexer(sql, session);
-Lexeme verb = requireNonNull(lexer.next());
+        if (!concernsTables(new Lexer(sql, session).head())) {
+            return Optional.empty();
+        }
+        Lexer lexer = new Lexer(sql, session);
+        Lexeme verb = requireNonNull(lexer.next());
         StatementReader reader = new StatementReader(Cursor.over(lexer), session, replicated);
         return Optional.ofNullable(
                 switch (verb.keyword()) {
@@ -48,13 +52,17 @@ Lexeme verb = requireNonNull(lexer.next());
     }
 
     private static boolean concernsTables(Cursor head) {
-  if (head.at("TRUNCATE") || head.at("REPAIR")) { return true; }
-  if (!head.takeAny(VERBS)) { return false; }
-  head.until(() -> !ADJECTIVES.contains(head.peek().keyword()));
-  return head.takeAny(TABLES) || head.takeAny(DATABASES) || head.at("INDEX");
-}
+        if (head.at("TRUNCATE") || head.at("REPAIR")) {
+            return true;
+        }
+        if (!head.takeAny(VERBS)) {
+            return false;
+        }
+        head.until(() -> !ADJECTIVES.contains(head.peek().keyword()));
+        return head.takeAny(TABLES) || head.takeAny(DATABASES) || head.at("INDEX");
+    }
 
-private @Nullable Statement create() {
+    private @Nullable Statement create() {
         // Some forks have this form, which drops a table.
         cursor.require(!cursor.at("OR", "REPLACE"));
         if (cursor.take("TABLE")) {

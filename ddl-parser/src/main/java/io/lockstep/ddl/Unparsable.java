@@ -6,9 +6,11 @@ import java.util.List;
 final class Unparsable extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    Unparsable(String why) { super(why); }
+    Unparsable(String why) {
+        super(why);
+    }
 
-/** @param near where understanding ends; nothing for the end of the statement */
+    /** @param near where understanding ends; nothing for the end of the statement */
     Unparsable(List<Lexeme> near) {
         super(near.isEmpty() ? "it ends too early" : "it is not understood near " + Lexeme.sql(near));
     }

@@ -1,16 +1,16 @@
 package io.lockstep.ddl;
 
-import java.util.stream.Stream;
-import java.util.regex.Pattern;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.io.IOException;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockstep.testkit.MySqlServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Comparator;
+import java.util.regex.Pattern;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,9 +21,10 @@ import org.junit.jupiter.params.provider.MethodSource;
 class AgainstMySqlTest {
     private static final int STATEMENTS = 200;
 
-    private static final Pattern DDL = Pattern.compile("(?i)\\s*(/\\*|(CREATE|ALTER|DROP|RENAME|TRUNCATE|OPTIMIZE|ANALYZE)\\b)");
+    private static final Pattern DDL =
+            Pattern.compile("(?i)\\s*(/\\*|(CREATE|ALTER|DROP|RENAME|TRUNCATE|OPTIMIZE|ANALYZE|PREPARE|EXECUTE)\\b)");
 
-private final MySqlServer server = MySqlServer.start("--innodb-file-per-table=OFF");
+    private final MySqlServer server = MySqlServer.start();
 
     @AfterAll
     void stop() {
@@ -61,26 +62,33 @@ private final MySqlServer server = MySqlServer.start("--innodb-file-per-table=OF
     }
 
     static Stream<Path> scenarios() throws IOException {
- try (Stream<Path> files = Files.walk(Path.of("../daemon/src/test/scenarios/mysql"))) {
-   return files.filter(file -> file.toString().endsWith(".sql")).sorted().toList().stream();
- }
-}
+        try (Stream<Path> files = Files.walk(Path.of("../daemon/src/test/scenarios/mysql"))) {
+            return files.filter(file -> file.toString().endsWith(".sql")).sorted().toList().stream();
+        }
+    }
 
-/** Only where definitions and keys are the subject do the rows come too: the others have many. */
-@ParameterizedTest
-@MethodSource("scenarios")
-void followsTheDdlOf(Path scenario) throws IOException, SQLException {
- boolean withRows = scenario.getParent().endsWith("ddl") || scenario.getParent().endsWith("keys");
- try (Witness witness = new Witness(server)) {
-   for (String sql : Files.readString(scenario).replaceAll("(?m)^-- .*|(?<=;) -- .*", "").split(";\\n")) {
-      if (DDL.matcher(sql).lookingAt()) { witness.follow(sql); }
-      else if (withRows || sql.strip().startsWith("SET SESSION")) { witness.attempt(sql); }
-   }
-   assertThat(witness.disagreements()).isEmpty();
- }
-}
+    /** Only where definitions and keys are the subject do the rows come too: the others have many. */
+    @ParameterizedTest
+    @MethodSource("scenarios")
+    void followsTheDdlOf(Path scenario) throws IOException, SQLException {
+        boolean withRows =
+                scenario.getParent().endsWith("ddl") || scenario.getParent().endsWith("keys");
+        try (Witness witness = new Witness(server)) {
+            for (String sql : Files.readString(scenario)
+                    .replaceAll("(?m)^-- .*|(?<=;) -- .*", "")
+                    .split(";\\n")) {
+                if (DDL.matcher(sql).lookingAt()) {
+                    witness.follow(sql);
+                } else if (sql.strip()
+                        .matches(withRows ? "(?s)(SET SESSION|USE|INSERT|UPDATE|DELETE) .*" : "(SET SESSION|USE) .*")) {
+                    witness.attempt(sql);
+                }
+            }
+            assertThat(witness.disagreements()).isEmpty();
+        }
+    }
 
-private static void followOne(Witness witness, RandomDdl random) {
+    private static void followOne(Witness witness, RandomDdl random) {
         for (int tries = 0; tries < 1000; tries++) {
             if (witness.offer(random.statement(witness.schema()))) {
                 return;

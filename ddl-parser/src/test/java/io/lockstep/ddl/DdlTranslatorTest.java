@@ -60,56 +60,62 @@ class DdlTranslatorTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "",
-        "BEGIN",
-        "ALTER TABLE t ADD INDEX (b(2) DESC), DROP KEY by_a, ADD CHECK (a > 0), COMMENT 'DROP a', FORCE",
-        "ALTER TABLE t MODIFY b VARCHAR(90) COMMENT 'wider', ALTER a SET DEFAULT 3, DROP secret",
-        "CREATE TABLE IF NOT EXISTS t (x INT)",
-        "CREATE TEMPORARY TABLE t (x INT)",
-        "DROP TEMPORARY TABLE IF EXISTS t",
-        "CREATE DEFINER=`root`@`%` PROCEDURE wipe() BEGIN DROP TABLE t; END",
-        "CREATE OR REPLACE VIEW v AS SELECT * FROM t",
-        "ALTER USER u IDENTIFIED BY 'x'",
-        "RENAME USER a TO b",
-        "OPTIMIZE TABLE t",
-        "CREATE TABLE attic.t (what ever this is)",
-        "ALTER TABLE attic.t WHAT EVER THIS IS",
-        "INSERT INTO attic.t VALUES ('t')"
-    })
+    @ValueSource(
+            strings = {
+                "",
+                "BEGIN",
+                "ALTER TABLE t ADD INDEX (b(2) DESC), DROP KEY by_a, ADD CHECK (a > 0), COMMENT 'DROP a', FORCE",
+                "ALTER TABLE t MODIFY b VARCHAR(90) COMMENT 'wider', ALTER a SET DEFAULT 3, DROP secret",
+                "CREATE TABLE IF NOT EXISTS t (x INT)",
+                "CREATE TEMPORARY TABLE t (x INT)",
+                "DROP TEMPORARY TABLE IF EXISTS t",
+                "CREATE DEFINER=`root`@`%` PROCEDURE wipe() BEGIN DROP TABLE t; END",
+                "CREATE OR REPLACE VIEW v AS SELECT * FROM t",
+                "ALTER USER u IDENTIFIED BY 'x'",
+                "RENAME USER a TO b",
+                "OPTIMIZE TABLE t",
+                "CREATE TABLE attic.t (what ever this is)",
+                "ALTER TABLE attic.t WHAT EVER THIS IS",
+                "INSERT INTO attic.t VALUES ('t')"
+            })
     void passesOverWhatChangesNoReplicatedRow(String sql) {
         assertThat(replay.changes(sql)).isEmpty();
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "ALTER TABLE t SHUFFLE COLUMNS",
-        "ALTER TABLE t ADD c WIDGET",
-        "ALTER TABLE t ADD c INT SPARKLING",
-        "ALTER TABLE t ADD c VARCHAR(9) DEFAULT 'open",
-        "ALTER TABLE t ADD c DECIMAL(5,",
-        "ALTER IGNORE TABLE t ADD UNIQUE (a)",
-        "CREATE OR REPLACE TABLE t (x INT)",
-        "CREATE TABLE u ()",
-        "DROP TABLE t u",
-        "RENAME TABLE t",
-        "TRUNCATE"
-    })
+    @ValueSource(
+            strings = {
+                "ALTER TABLE t SHUFFLE COLUMNS",
+                "ALTER TABLE t ADD c WIDGET",
+                "ALTER TABLE t ADD c INT SPARKLING",
+                "ALTER TABLE t ADD c VARCHAR(9) DEFAULT 'open",
+                "ALTER TABLE t ADD c DECIMAL(5,",
+                "ALTER IGNORE TABLE t ADD UNIQUE (a)",
+                "CREATE OR REPLACE TABLE t (x INT)",
+                "CREATE TABLE u ()",
+                "DROP TABLE t u",
+                "RENAME TABLE t",
+                "TRUNCATE"
+            })
     void haltsOnWhatItCannotParse(String sql) {
-        assertThatThrownBy(() -> replay.apply(sql)).isInstanceOf(Problem.Halt.class).hasMessageContainingAll(sql, "ignore.ddl.regex");
+        assertThatThrownBy(() -> replay.apply(sql))
+                .isInstanceOf(Problem.Halt.class)
+                .hasMessageContainingAll(sql, "ignore.ddl.regex");
     }
 
     @Test
     void readsQuotesAndBackslashesByTheSqlMode() {
         replay.under(Replay.session("ANSI_QUOTES,NO_BACKSLASH_ESCAPES", false));
 
-        assertThat(replay.changes("ALTER TABLE \"t\" ADD \"c\"\"\\\" CHAR(3) DEFAULT '\\n\\'")).isEqualTo("id a b c\"\\:<\\n\\> key [id]");
+        assertThat(replay.changes("ALTER TABLE \"t\" ADD \"c\"\"\\\" CHAR(3) DEFAULT '\\n\\'"))
+                .isEqualTo("id a b c\"\\:<\\n\\> key [id]");
     }
 
     @Test
     void foldsTableNamesOnlyWhereTheServerDoes() {
         assertThat(replay.changes("TRUNCATE T")).isEmpty();
-        assertThat(replay.under(Replay.session("", true)).changes("TRUNCATE APP.T")).isEqualTo("truncate t");
+        assertThat(replay.under(Replay.session("", true)).changes("TRUNCATE APP.T"))
+                .isEqualTo("truncate t");
     }
 
     @Test
@@ -118,13 +124,19 @@ class DdlTranslatorTest {
 
         assertThat(outcome.changed()).containsExactly(replay.table("child"));
         assertThat(replay.table("child").foreignKeys())
-                .containsExactly(new MySqlForeignKey("child_ibfk_1", List.of("t"), new TableId("attic", "parent"), List.of("code"),
-                        MySqlForeignKey.Rule.CASCADE, MySqlForeignKey.Rule.NO_ACTION));
+                .containsExactly(new MySqlForeignKey(
+                        "child_ibfk_1",
+                        List.of("t"),
+                        new TableId("attic", "parent"),
+                        List.of("code"),
+                        MySqlForeignKey.Rule.CASCADE,
+                        MySqlForeignKey.Rule.NO_ACTION));
     }
 
     @Test
     void keepsAGeneratedKeyInFrontWhileItIsInvisible() {
-        replay.apply("CREATE TABLE g (my_row_id bigint unsigned NOT NULL AUTO_INCREMENT /*!80023 INVISIBLE */, PRIMARY KEY (my_row_id))");
+        replay.apply(
+                "CREATE TABLE g (my_row_id bigint unsigned NOT NULL AUTO_INCREMENT /*!80023 INVISIBLE */, PRIMARY KEY (my_row_id))");
 
         assertThat(replay.changes("ALTER TABLE g ADD a INT FIRST")).isEqualTo("my_row_id a:null key [my_row_id]");
         replay.apply("ALTER TABLE g ALTER my_row_id SET VISIBLE");

@@ -32,7 +32,8 @@ class FuzzTest {
         long seed = Long.getLong("lockstep.seed", 1);
         Random random = new Random(seed);
         RandomDdl ddl = new RandomDdl(seed);
-        int rounds = Integer.getInteger("lockstep.rounds", 10_000); int halts = 0;
+        int rounds = Integer.getInteger("lockstep.rounds", 10_000);
+        int halts = 0;
         for (int round = 0; round < rounds; round++) {
             MySqlSchema schema = replay.schema();
             String sql = mutated(ddl.statement(schema), ddl.statement(schema), random);
@@ -66,7 +67,10 @@ class FuzzTest {
                 Named.of("many columns", "CREATE TABLE u (" + list(4096, "c%d INT NOT NULL DEFAULT 0") + ")"),
                 Named.of("too many columns", "CREATE TABLE u (" + list(100_000, "c%d INT UNIQUE") + ")"),
                 Named.of("many keys", "ALTER TABLE t0 " + list(8000, "ADD KEY (a) COMMENT '%d'")),
-                Named.of("many partitions", "ALTER TABLE t0 PARTITION BY LIST (a) (" + list(8192, "PARTITION p%1$d VALUES IN (%1$d)") + ")"),
+                Named.of(
+                        "many partitions",
+                        "ALTER TABLE t0 PARTITION BY LIST (a) (" + list(8192, "PARTITION p%1$d VALUES IN (%1$d)")
+                                + ")"),
                 Named.of("many renames", "RENAME TABLE " + list(20_000, "t0 TO s%1$d, s%1$d TO t0")),
                 Named.of("many drops", "DROP TABLE " + list(200_000, "t%d")),
                 Named.of("huge insert", "UPDATE t0 SET a = 1 WHERE b IN (" + list(HUGE * 5, "%d") + ")"),
@@ -82,7 +86,8 @@ class FuzzTest {
     private boolean halts(String sql) {
         try {
             Outcome outcome = replay.apply(sql);
-            assertThat(outcome.changed()).allMatch(table -> table.shape(column -> true).names().containsAll(table.key()));
+            assertThat(outcome.changed())
+                    .allMatch(table -> table.shape(column -> true).names().containsAll(table.key()));
             return false;
         } catch (Problem.Halt halt) {
             assertThat(halt.getMessage()).contains("ignore.ddl.regex").hasSizeLessThan(5000);

@@ -72,7 +72,8 @@ class OldRowsTest {
     void keepsValuesOnlyThroughALosslessChange(String from, String to, boolean kept) {
         Replay replay = new Replay("CREATE TABLE t (id INT PRIMARY KEY, c " + from + ")");
 
-        SchemaChange change = replay.apply("ALTER TABLE t CHANGE c d " + to).changes().get(0);
+        SchemaChange change =
+                replay.apply("ALTER TABLE t CHANGE c d " + to).changes().get(0);
 
         assertThat(((SchemaChange.Alter) change).origins())
                 .endsWith(kept ? new ColumnOrigin.Kept("c") : new ColumnOrigin.Converted("c"));

@@ -15,7 +15,8 @@ import java.util.stream.Stream;
 final class Replay {
     private final DdlTranslator translator =
             new DdlTranslator(table -> !table.namespace().equals("attic"), (table, column) -> !column.equals("secret"));
-    private MySqlSchema schema = new MySqlSchema(Map.of(), Map.of("app", "utf8mb4_0900_ai_ci", "other", "latin1_swedish_ci"));
+    private MySqlSchema schema =
+            new MySqlSchema(Map.of(), Map.of("app", "utf8mb4_0900_ai_ci", "other", "latin1_swedish_ci"));
     private Session session = session("STRICT_TRANS_TABLES", false);
 
     Replay(String... statements) {
@@ -23,7 +24,15 @@ final class Replay {
     }
 
     static Session session(String sqlMode, boolean lowerCaseNames) {
-        return new Session("app", Modes.mask(sqlMode), 80405, "+09:00", "utf8mb4_0900_ai_ci", "utf8mb4_0900_ai_ci", true, lowerCaseNames);
+        return new Session(
+                "app",
+                Modes.mask(sqlMode),
+                80405,
+                "+09:00",
+                "utf8mb4_0900_ai_ci",
+                "utf8mb4_0900_ai_ci",
+                true,
+                lowerCaseNames);
     }
 
     Replay under(Session other) {
@@ -31,7 +40,9 @@ final class Replay {
         return this;
     }
 
-    MySqlSchema schema() { return schema; }
+    MySqlSchema schema() {
+        return schema;
+    }
 
     Outcome apply(String sql) {
         Outcome outcome = translator.apply(schema, sql, session);
@@ -46,17 +57,21 @@ final class Replay {
     /** The statement's changes in short. In an ALTER, a=b is kept, a~b converted, a:1 filled and a? computed. */
     String changes(String sql) {
         Outcome outcome = apply(sql);
-        return Stream.concat(outcome.changes().stream().map(Replay::brief), outcome.unknown().stream().map(id -> "unknown " + id))
+        return Stream.concat(
+                        outcome.changes().stream().map(Replay::brief),
+                        outcome.unknown().stream().map(id -> "unknown " + id))
                 .collect(joining("; "))
                 .replace("app.", "");
     }
 
     private static String brief(SchemaChange change) {
         if (change instanceof SchemaChange.Create create) {
-            return (create.empty() ? "create " : "copy ") + create.shape().id() + " " + create.shape().names() + " key " + create.shape().key();
+            return (create.empty() ? "create " : "copy ") + create.shape().id() + " "
+                    + create.shape().names() + " key " + create.shape().key();
         } else if (change instanceof SchemaChange.Alter alter) {
             return IntStream.range(0, alter.origins().size())
-                    .mapToObj(i -> brief(alter.shape().names().get(i), alter.origins().get(i)))
+                    .mapToObj(i ->
+                            brief(alter.shape().names().get(i), alter.origins().get(i)))
                     .collect(joining(" ", "", " key " + alter.shape().key()));
         } else if (change instanceof SchemaChange.Rename rename) {
             return "rename " + rename.from() + " " + rename.to();
@@ -65,14 +80,17 @@ final class Replay {
         } else if (change instanceof SchemaChange.Truncate truncate) {
             return "truncate " + truncate.table();
         }
-        return change instanceof SchemaChange.Drop drop ? "drop " + drop.table() : "owe " + ((Change.Owe) change).table();
+        return change instanceof SchemaChange.Drop drop
+                ? "drop " + drop.table()
+                : "owe " + ((Change.Owe) change).table();
     }
 
     private static String brief(String name, ColumnOrigin origin) {
         if (origin instanceof ColumnOrigin.Kept kept) {
             return kept.name().equals(name) ? name : name + "=" + kept.name();
         } else if (origin instanceof ColumnOrigin.Filled filled) {
-            return name + ":" + (filled.value() instanceof byte[] bytes ? "<" + new String(bytes, UTF_8) + ">" : filled.value());
+            return name + ":"
+                    + (filled.value() instanceof byte[] bytes ? "<" + new String(bytes, UTF_8) + ">" : filled.value());
         }
         return origin instanceof ColumnOrigin.Converted converted ? name + "~" + converted.name() : name + "?";
     }

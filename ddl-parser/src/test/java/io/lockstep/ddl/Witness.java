@@ -168,7 +168,9 @@ final class Witness implements AutoCloseable {
         schema.tables().forEach((id, table) -> {
             facts.add(id + " " + table.collation() + " " + table.engine().toLowerCase(Locale.ROOT) + " "
                     + shape(table).names());
-            table.columns().forEach(column -> facts.add(id + " " + column));
+            // The catalog prints ? for a label's characters beyond utf8mb3.
+            table.columns()
+                    .forEach(column -> facts.add(id + " " + column.toString().replaceAll("[^\\x{0}-\\x{FFFF}]", "?")));
             table.indexes()
                     .forEach(
                             index -> facts.add(id + " index " + index.name() + " " + index.unique() + index.columns()));
