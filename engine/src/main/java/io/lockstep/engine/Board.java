@@ -24,6 +24,7 @@ final class Board {
     private static final Logger LOG = LoggerFactory.getLogger("io.lockstep.Replicator");
     private static final int MOST_EVENTS = 200;
     private static final int LONGEST_EVENT = 1000;
+    private static final long QUIET_NANOS = Duration.ofSeconds(30).toNanos();
 
     private final Deque<Status.Event> events = new ArrayDeque<>();
     private final Map<TableId, LongAdder> rows = new ConcurrentHashMap<>();
@@ -41,6 +42,7 @@ final class Board {
     private @Nullable Long retainedBytes;
     private @Nullable String error;
     private boolean errorIsCurrent;
+    private long reportedAt = System.nanoTime();
 
     synchronized Status status() {
         Instant now = Instant.now();
@@ -129,7 +131,9 @@ final class Board {
     /** One line per outage, however often it is met. */
     synchronized void retrying(String reason) {
         errors++;
-        if (!errorIsCurrent || !reason.equals(error)) {
+        // A server words each refusal anew, with its figures and query id.
+        if (!errorIsCurrent || (!reason.equals(error) && System.nanoTime() - reportedAt > QUIET_NANOS)) {
+            reportedAt = System.nanoTime();
             LOG.warn("Retrying until this passes: {}", record(Status.Event.Kind.ERROR, reason));
         }
         error = reason;

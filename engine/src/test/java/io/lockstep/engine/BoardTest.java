@@ -1,0 +1,23 @@
+package io.lockstep.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.OptionalLong;
+import org.junit.jupiter.api.Test;
+
+class BoardTest {
+    @Test
+    void anOutageIsReportedOnceThoughItsWordingVaries() {
+        Board board = new Board();
+
+        board.retrying("Too many parts in app.a (query 1)");
+        board.retrying("Too many parts in app.b (query 2)");
+        assertThat(board.status().events()).hasSize(1);
+        assertThat(board.status().error()).endsWith("(query 2)");
+
+        board.running(List.of(), OptionalLong.empty(), () -> false);
+        board.retrying("Too many parts in app.a (query 3)");
+        assertThat(board.status().events()).hasSize(2);
+    }
+}
