@@ -1,11 +1,9 @@
 package io.lockstep.source.mysql;
 
-import java.util.logging.Level;
 import com.github.shyiko.mysql.binlog.BinaryLogClient;
 import com.github.shyiko.mysql.binlog.event.deserialization.ChecksumType;
 import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
-
 import io.debezium.connector.mysql.MySqlStreamingChangeEventSource;
 import io.debezium.pipeline.ChangeEventSourceCoordinator;
 import io.lockstep.config.SourceSettings;
@@ -18,6 +16,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
+import java.util.logging.Level;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,7 +28,8 @@ import org.slf4j.LoggerFactory;
 final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(BinlogTap.class);
     /** Held, since a logger that is collected forgets its level. */
-    private static final java.util.logging.Logger CLIENT_LOG = java.util.logging.Logger.getLogger(BinaryLogClient.class.getPackageName());
+    private static final java.util.logging.Logger CLIENT_LOG =
+            java.util.logging.Logger.getLogger(BinaryLogClient.class.getPackageName());
 
     private static final int HEARTBEAT_MILLIS = 1_000;
     private static final int SILENCE_MILLIS = 30_000;

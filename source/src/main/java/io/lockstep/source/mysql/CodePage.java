@@ -34,7 +34,8 @@ final class CodePage implements UnaryOperator<byte[]> {
         this.singles = server.apply(
                         IntStream.range(0, 256).mapToObj("%02x"::formatted).toList())
                 .toArray(byte[][]::new);
-        this.extendsAscii =  IntStream.range(0, 128).allMatch(code -> Arrays.equals(singles[code], new byte[] {(byte) code}));
+        this.extendsAscii =
+                IntStream.range(0, 128).allMatch(code -> Arrays.equals(singles[code], new byte[] {(byte) code}));
     }
 
     @Override
@@ -81,7 +82,6 @@ final class CodePage implements UnaryOperator<byte[]> {
 
     private int width(int first, int second) {
         return switch (charset) {
-            
             case "big5", "euckr", "gb2312", "gbk" -> first > 0x80 ? 2 : 1;
             case "gb18030" -> first <= 0x80 ? 1 : second <= '9' ? 4 : 2;
             case "cp932", "sjis" -> (first > 0x80 && first < 0xA0) || first >= 0xE0 ? 2 : 1;

@@ -2,7 +2,6 @@ package io.lockstep.source.mysql;
 
 import com.github.shyiko.mysql.binlog.network.IdentityVerificationException;
 import com.github.shyiko.mysql.binlog.network.ServerException;
-
 import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Problem;
 import java.io.IOException;
@@ -87,8 +86,6 @@ final class Failures {
     /** Whether neither the network nor the server is behind an error, so that retrying would not help. */
     private static boolean isDefect(Throwable error) {
         return Stream.iterate(error, Objects::nonNull, Throwable::getCause)
-                .noneMatch(cause -> cause instanceof IOException
-                        || cause instanceof SQLException
-                        );
+                .noneMatch(cause -> cause instanceof IOException || cause instanceof SQLException);
     }
 }

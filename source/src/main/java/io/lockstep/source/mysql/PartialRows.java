@@ -2,11 +2,8 @@ package io.lockstep.source.mysql;
 
 import io.lockstep.model.Row;
 import io.lockstep.model.RowChange;
-import io.lockstep.model.TableId;
-import io.lockstep.model.TableShape;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -16,14 +13,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Sorts changes that lack values, or whose outcome is open, into those that can be delivered and those to be read. */
 final class PartialRows {
-    
+
     private final int[] key;
     private final List<RowChange> deliverable = new ArrayList<>();
     private final List<RowChange> withheld = new ArrayList<>();
 
     /** @param committed false for a prepared transaction, of which nothing can be delivered */
     PartialRows(int[] key, List<RowChange> changes, boolean committed) {
-        
+
         this.key = key;
         for (RowChange change : changes) {
             RowChange usable = committed && key.length > 0 ? usable(change) : null;

@@ -100,7 +100,8 @@ final class Preflight {
             boolean blind = catalog.names().isEmpty() || (!facts.hasGtids() && !canReadThreads());
             findings.add(new Finding(
                     blind ? Severity.ERROR : Severity.WARNING,
-                    account + " lacks SELECT on *.*: a change to an included table that it cannot read stops the pipeline.",
+                    account
+                            + " lacks SELECT on *.*: a change to an included table that it cannot read stops the pipeline.",
                     "GRANT SELECT ON *.* TO " + account));
         }
         return missing.isEmpty();

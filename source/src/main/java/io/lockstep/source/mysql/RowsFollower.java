@@ -79,19 +79,25 @@ final class RowsFollower {
     }
 
     private Plan plan(TableId table, byte[] event) {
-        Scope scope = upstream.scope();
-        if (!scope.includes(table) || definitions.passesOver(table)) {
+        if (!upstream.scope().includes(table) || definitions.passesOver(table)) {
             return new PassOver();
         }
         MySqlTable definition = definitions.table(table).orElse(null);
         if (definition == null) {
             return new Misfit("no definition of " + table + " is known");
         }
-        TableMap map = new TableMap(new Bytes(event), upstream.facts()::table);
-        Optional<String> contradiction = map.contradiction(definition, encodings::charset);
-        if (contradiction.isPresent()) {
-            return new Misfit(contradiction.get());
+        try {
+            TableMap map = new TableMap(new Bytes(event), upstream.facts()::table);
+            Optional<String> contradiction = map.contradiction(definition, encodings::charset);
+            return contradiction.isPresent() ? new Misfit(contradiction.get()) : decode(map, definition);
+        } catch (Bytes.Malformed e) {
+            return new Misfit("the map of " + table + " holds " + e.getMessage());
         }
+    }
+
+    private Plan decode(TableMap map, MySqlTable definition) {
+        Scope scope = upstream.scope();
+        TableId table = definition.id();
         TableShape shape = scope.shape(definition);
         RowDecoder decoder = new RowDecoder(
                 map.fields(), definition.columns(), name -> scope.includes(table, name), encodings::toUtf8);
@@ -156,7 +162,7 @@ final class RowsFollower {
         if (!partial.deliverable().isEmpty()) {
             queue.put(new Change.Rows(table, open.transaction(), ordinal, partial.deliverable(), false), weight);
         }
-        
+
         Optional<List<Row>> keys = partial.owedKeys();
         if (keys.isEmpty()) {
             open.owed().table(table, "the log does not tell which of its rows changed");

@@ -70,7 +70,9 @@ final class SchemaFollower {
         List<TableId> named = translator.apply(schema, dml.sql(), dml.session()).changes().stream()
                 .map(change -> ((Change.Owe) change).table())
                 .toList();
-        return !named.isEmpty() && upstream.catalog().mayHaveRunPrograms(committed) ? schema.tables().keySet() : named;
+        return !named.isEmpty() && upstream.catalog().mayHaveRunPrograms(committed)
+                ? schema.tables().keySet()
+                : named;
     }
 
     /** @throws Problem.Halt if the statement cannot be followed and may not be passed over */

@@ -208,7 +208,7 @@ final class Server implements AutoCloseable {
     }
 
     private Connection logIn() throws SQLException {
-        
+
         Connection connection =
                 new NonRegisteringDriver().connect("jdbc:mysql://" + host() + ":" + settings.port(), properties());
         try {

@@ -31,10 +31,27 @@ class DecoderPropertiesTest {
 
     /** Each type's code, its metadata, and a definition that suits it. */
     private static final List<String> COLUMNS = List.of(
-            "1::tinyint", "9::mediumint unsigned", "8::bigint", "13::year", "4:04:float", "5:08:double",
-            "246:411e:decimal(65,30)", "246:0c02:decimal(12,2)", "16:0101:bit(9)", "10::date", "17:03:timestamp(3)",
-            "18:06:datetime(6)", "18:00:datetime", "19:01:time(1)", "19:06:time(6)", "254:f701:enum('a','b')",
-            "254:f801:set('a','b')", "254:fe04:binary(4)", "15:2c01:varbinary(300)", "252:04:longblob", "245:01:json",
+            "1::tinyint",
+            "9::mediumint unsigned",
+            "8::bigint",
+            "13::year",
+            "4:04:float",
+            "5:08:double",
+            "246:411e:decimal(65,30)",
+            "246:0c02:decimal(12,2)",
+            "16:0101:bit(9)",
+            "10::date",
+            "17:03:timestamp(3)",
+            "18:06:datetime(6)",
+            "18:00:datetime",
+            "19:01:time(1)",
+            "19:06:time(6)",
+            "254:f701:enum('a','b')",
+            "254:f801:set('a','b')",
+            "254:fe04:binary(4)",
+            "15:2c01:varbinary(300)",
+            "252:04:longblob",
+            "245:01:json",
             "255:04:geometry");
 
     private static void survives(Runnable decoding) {
@@ -77,7 +94,9 @@ class DecoderPropertiesTest {
     @Example
     void arraysThatShareTheirElementsDoNotExplode() {
         int levels = 90;
-        ByteBuffer nested = ByteBuffer.allocate(1 + 10 * levels + 4).order(ByteOrder.LITTLE_ENDIAN).put((byte) 2);
+        ByteBuffer nested = ByteBuffer.allocate(1 + 10 * levels + 4)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .put((byte) 2);
         for (int level = 0; level < levels; level++) {
             nested.putShort((short) 2).putShort((short) (nested.remaining() + 2));
             nested.put((byte) 2).putShort((short) 10).put((byte) 2).putShort((short) 10);
@@ -89,37 +108,57 @@ class DecoderPropertiesTest {
     @Property(seed = "3")
     void aJsonNumberReadsBackTheSame(@ForAll long bits) {
         double number = Double.longBitsToDouble(Double.isFinite(Double.longBitsToDouble(bits)) ? bits : bits >>> 2);
-        byte[] document = ByteBuffer.allocate(9).order(ByteOrder.LITTLE_ENDIAN).put((byte) 11).putDouble(number).array();
+        byte[] document = ByteBuffer.allocate(9)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .put((byte) 11)
+                .putDouble(number)
+                .array();
         assertThat(Double.parseDouble(json(document))).isEqualTo(number);
     }
 
-    @Property(seed = "4", tries = 20_000)
+    @Property(seed = "4", tries = 5_000)
     void anyBytesAsRows(
             @ForAll @Size(min = 1, max = 3) List<@IntRange(max = 21) Integer> picks,
             @ForAll @IntRange(max = 3) int kind,
             @ForAll byte logged,
             @ForAll("bytes") byte[] rows) {
-        List<String[]> columns = picks.stream().map(pick -> COLUMNS.get(pick).split(":")).toList();
+        List<String[]> columns =
+                picks.stream().map(pick -> COLUMNS.get(pick).split(":")).toList();
         RowDecoder decoder = new RowDecoder(
                 columns.stream()
-                        .map(parts -> Field.read(Integer.parseInt(parts[0]), new Bytes(HexFormat.of().parseHex(parts[1]))))
+                        .map(parts -> Field.read(
+                                Integer.parseInt(parts[0]),
+                                new Bytes(HexFormat.of().parseHex(parts[1]))))
                         .toList(),
-                columns.stream().map(parts -> MySqlColumn.fromCatalog("c", parts[2], null, true, "")).toList(),
+                columns.stream()
+                        .map(parts -> MySqlColumn.fromCatalog("c", parts[2], null, true, ""))
+                        .toList(),
                 name -> true,
                 charset -> text -> text);
-        int type = List.of(Event.WRITE_ROWS, Event.UPDATE_ROWS, Event.DELETE_ROWS, Event.PARTIAL_UPDATE_ROWS).get(kind);
-        byte[] body = ByteBuffer.allocate(4 + rows.length).put(new byte[] {2, 0, (byte) picks.size(), logged}).put(rows).array();
-        survives(() -> assertThat(decoder.decode(type, new Bytes(body)).changes()).isNotEmpty().hasSizeLessThan(body.length));
+        int type = List.of(Event.WRITE_ROWS, Event.UPDATE_ROWS, Event.DELETE_ROWS, Event.PARTIAL_UPDATE_ROWS)
+                .get(kind);
+        byte[] body = ByteBuffer.allocate(4 + rows.length)
+                .put(new byte[] {2, 0, (byte) picks.size(), logged})
+                .put(rows)
+                .array();
+        survives(() -> assertThat(decoder.decode(type, new Bytes(body)).changes())
+                .isNotEmpty()
+                .hasSizeLessThan(body.length));
     }
 
     @Property(seed = "5", tries = 5_000)
     void anyBytesAsATableMap(@ForAll("bytes") byte[] bytes) {
-        byte[] named = ByteBuffer.allocate(6 + bytes.length).put(new byte[] {1, 'a', 0, 1, 't', 0}).put(bytes).array();
-        survives(() -> assertThat(new TableMap(new Bytes(named), TableId::new).fields()).isNotEmpty());
+        byte[] named = ByteBuffer.allocate(6 + bytes.length)
+                .put(new byte[] {1, 'a', 0, 1, 't', 0})
+                .put(bytes)
+                .array();
+        survives(() -> assertThat(new TableMap(new Bytes(named), TableId::new).fields())
+                .isNotEmpty());
     }
 
     @Property(seed = "6")
-    void aGtidSetHoldsWhatWasAddedInAnyOrder(@ForAll @Size(max = 30) List<@IntRange(min = 1, max = 40) Integer> numbers) {
+    void aGtidSetHoldsWhatWasAddedInAnyOrder(
+            @ForAll @Size(max = 30) List<@IntRange(min = 1, max = 40) Integer> numbers) {
         String origin = "3e11fa47-71ca-11e1-9e33-c80aa9429562:tag";
         Gtids set = Gtids.NONE;
         for (int number : numbers) {

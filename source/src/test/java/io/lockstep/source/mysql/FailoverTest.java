@@ -28,7 +28,8 @@ class FailoverTest {
             first.sql((old ? "" : "SET gtid_next = 'AUTOMATIC:tagged';") + "INSERT INTO t VALUES (1)");
             mirror.sync().close();
             first.sql("INSERT INTO t VALUES (2)");
-            Await.until("the replica has it", () -> second.sql("SELECT COUNT(*) FROM t").equals("2"));
+            Await.until("the replica has it", () -> second.sql("SELECT COUNT(*) FROM t")
+                    .equals("2"));
             first.kill();
             second.sql("STOP REPLICA; INSERT INTO t VALUES (3)");
 
@@ -48,7 +49,8 @@ class FailoverTest {
     void withoutGtidsNoticesALogThatWasResetAndHasGrownAgain() {
         try (MySqlServer server = MySqlServer.start("--gtid-mode=OFF", "--enforce-gtid-consistency=OFF");
                 Mirror mirror = new Mirror()) {
-            String reset = server.sql("SELECT VERSION()").startsWith("8.0") ? "RESET MASTER;" : "RESET BINARY LOGS AND GTIDS;";
+            String reset =
+                    server.sql("SELECT VERSION()").startsWith("8.0") ? "RESET MASTER;" : "RESET BINARY LOGS AND GTIDS;";
             Source source = Mirror.source(server);
             server.sql(reset + TABLE + "CREATE TABLE m (v INT) ENGINE MyISAM");
             mirror.start(source);

@@ -1,7 +1,5 @@
 package io.lockstep.source.mysql;
 
-import java.util.concurrent.CompletableFuture;
-import io.lockstep.model.source.TableReader;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,10 +10,12 @@ import io.lockstep.model.Row;
 import io.lockstep.model.RowChange;
 import io.lockstep.model.source.Snapshot;
 import io.lockstep.model.source.Start;
+import io.lockstep.model.source.TableReader;
 import io.lockstep.testkit.Await;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -53,7 +53,8 @@ class FeedTest extends OnSharedServer {
         Change.Barrier barrier = mirror.sync().delivered(Change.Barrier.class).get(0);
         Change.Rows rows = mirror.delivered(Change.Rows.class).get(0);
         mirror.changes.clear();
-        mirror.open(source(), new Start.Resume(barrier.position(), mirror.notes, false)).sync();
+        mirror.open(source(), new Start.Resume(barrier.position(), mirror.notes, false))
+                .sync();
         assertThat(mirror.delivered(Change.Barrier.class)).isEmpty();
         assertThat(mirror.delivered(Change.Rows.class)).containsExactly(rows);
     }
@@ -125,7 +126,9 @@ class FeedTest extends OnSharedServer {
 
     @Test
     void owesWhatAStatementOrItsTriggerChanged() {
-        sql(TABLE + "CREATE TABLE audit (v INT); CREATE TRIGGER r AFTER INSERT ON t FOR EACH ROW INSERT INTO audit VALUES (1)");
+        sql(
+                TABLE
+                        + "CREATE TABLE audit (v INT); CREATE TRIGGER r AFTER INSERT ON t FOR EACH ROW INSERT INTO audit VALUES (1)");
         mirror.start(source());
         sql("SET binlog_format = STATEMENT; INSERT INTO t (id) VALUES (1)");
         mirror.assertEqualsSource();
@@ -192,7 +195,8 @@ class FeedTest extends OnSharedServer {
                 INSERT INTO calm VALUES (1, 2); INSERT INTO swapped VALUES (1, 2); INSERT INTO told VALUES (1);
                 ALTER TABLE swapped MODIFY b INT FIRST, MODIFY a INT AFTER b; ALTER TABLE told ADD INDEX (a)""");
         List<Start.Statement> history = List.of(new Start.Statement("app", "CREATE TABLE told (a INT)"));
-        mirror.open(source(), new Start.Elsewhere(mirror.position, mirror.notes, history)).assertEqualsSource();
+        mirror.open(source(), new Start.Elsewhere(mirror.position, mirror.notes, history))
+                .assertEqualsSource();
         assertThat(mirror.copied).containsExactly("swapped");
     }
 
@@ -204,7 +208,8 @@ class FeedTest extends OnSharedServer {
                 CREATE TABLE c (id INT PRIMARY KEY, a INT, b INT, FOREIGN KEY (b) REFERENCES b (id) ON DELETE CASCADE);
                 INSERT INTO a VALUES (1); INSERT INTO b VALUES (1, 1); INSERT INTO c VALUES (1, 1, 1)""");
         mirror.start(source("table.exclude.list", "app.b"));
-        sql("ALTER TABLE c ADD FOREIGN KEY (a) REFERENCES a (id) ON UPDATE CASCADE; RENAME TABLE a TO z; DELETE FROM b");
+        sql(
+                "ALTER TABLE c ADD FOREIGN KEY (a) REFERENCES a (id) ON UPDATE CASCADE; RENAME TABLE a TO z; DELETE FROM b");
         mirror.assertEqualsSource();
         assertThat(mirror.shapes.get(Mirror.table("c")).foreignKeys())
                 .containsExactlyInAnyOrder(
@@ -252,11 +257,14 @@ class FeedTest extends OnSharedServer {
         mirror.sync();
         sql("SET GLOBAL binlog_group_commit_sync_delay = 1000000");
         try {
-            CompletableFuture<String> insert = CompletableFuture.supplyAsync(() -> sql("INSERT INTO t (id) VALUES (2)"));
+            CompletableFuture<String> insert =
+                    CompletableFuture.supplyAsync(() -> sql("INSERT INTO t (id) VALUES (2)"));
             Await.until("the row is delivered", () -> mirror.feed().poll(Duration.ofSeconds(1)).stream()
                     .anyMatch(Change.Rows.class::isInstance));
             List<Row> rows = new ArrayList<>();
-            mirror.feed().reader().read(mirror.shapes.get(Mirror.table("t")), TableReader.KeyRange.ALL, null, rows::add);
+            mirror.feed()
+                    .reader()
+                    .read(mirror.shapes.get(Mirror.table("t")), TableReader.KeyRange.ALL, null, rows::add);
             insert.join();
             assertThat(rows).hasSize(2);
         } finally {

@@ -1,10 +1,10 @@
 package io.lockstep.source.mysql;
 
-import io.lockstep.config.Settings;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockstep.config.ConfigLoader;
+import io.lockstep.config.Settings;
 import io.lockstep.model.Change;
 import io.lockstep.model.Notes;
 import io.lockstep.model.Position;

@@ -1,11 +1,11 @@
 package io.lockstep.source.mysql;
 
-import io.lockstep.model.Finding;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.lockstep.model.Change;
+import io.lockstep.model.Finding;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Transaction;
 import io.lockstep.model.source.Lease;
@@ -30,7 +30,8 @@ class MySqlSourceTest extends OnSharedServer {
     private static Source as(String user, String definition, String grants, Object... keys) {
         sql("DROP USER IF EXISTS %1$s; CREATE USER %1$s IDENTIFIED BY '%2$s' %3$s; GRANT %4$s ON *.* TO %1$s"
                 .formatted(user, SERVER.password(), definition, grants));
-        return source(Stream.concat(Stream.of("database.user", user), Stream.of(keys)).toArray());
+        return source(
+                Stream.concat(Stream.of("database.user", user), Stream.of(keys)).toArray());
     }
 
     private void assertStreams(Source source) {
@@ -69,16 +70,24 @@ class MySqlSourceTest extends OnSharedServer {
     @Test
     void verifiesTheServersCertificate() {
         assertStreams(as(
-                "guarded", "REQUIRE SSL", Failures.GRANTS,
-                "database.ssl.mode", "verify_identity",
-                "database.ssl.truststore", SERVER.certificate().trustStore(),
-                "database.ssl.truststore.password", Certificate.STORE_PASSWORD));
+                "guarded",
+                "REQUIRE SSL",
+                Failures.GRANTS,
+                "database.ssl.mode",
+                "verify_identity",
+                "database.ssl.truststore",
+                SERVER.certificate().trustStore(),
+                "database.ssl.truststore.password",
+                Certificate.STORE_PASSWORD));
         try (Certificate other = new Certificate()) {
             assertRefused(
                     source(
-                            "database.ssl.mode", "verify_ca",
-                            "database.ssl.truststore", other.trustStore(),
-                            "database.ssl.truststore.password", Certificate.STORE_PASSWORD),
+                            "database.ssl.mode",
+                            "verify_ca",
+                            "database.ssl.truststore",
+                            other.trustStore(),
+                            "database.ssl.truststore.password",
+                            Certificate.STORE_PASSWORD),
                     "database.ssl.mode");
         }
     }
@@ -107,9 +116,10 @@ class MySqlSourceTest extends OnSharedServer {
     void aClosedFeedLeavesNoConnectionBehindEvenWhileItStarts() {
         assertStreams(source());
         mirror.resume(source()).close();
-        Await.until("no connection is left", () -> sql("SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE USER = '"
-                        + SERVER.user() + "'")
-                .equals("0"));
+        Await.until(
+                "no connection is left",
+                () -> sql("SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE USER = '" + SERVER.user() + "'")
+                        .equals("0"));
     }
 
     @Test
@@ -120,14 +130,24 @@ class MySqlSourceTest extends OnSharedServer {
                 offset -> source().locate(Map.of("file", last.file(), "pos", Long.toString(offset)), mirror.position);
         Source.Jump back = locate.apply(last.offset());
         assertThat(back.skips()).isFalse();
-        assertThat(source().locate(Map.of("file", last.file(), "pos", mirror.position.fields().get("pos")), back.position()).skips())
+        assertThat(source().locate(
+                                Map.of(
+                                        "file",
+                                        last.file(),
+                                        "pos",
+                                        mirror.position.fields().get("pos")),
+                                back.position())
+                        .skips())
                 .isTrue();
         assertThatThrownBy(() -> locate.apply(last.offset() + 1)).hasMessageContaining("inside a transaction");
         assertThatThrownBy(() -> locate.apply(1L << 31)).hasMessageContaining("future");
         assertThatThrownBy(() -> source().locate(Map.of("gtids", "7"), null)).hasMessageContaining("not a GTID set");
         mirror.changes.clear();
-        mirror.open(source(), new Start.Elsewhere(back.position(), mirror.notes, List.of())).sync();
-        assertThat(mirror.delivered(Change.Rows.class)).extracting(Change.Rows::transaction).containsExactly(last);
+        mirror.open(source(), new Start.Elsewhere(back.position(), mirror.notes, List.of()))
+                .sync();
+        assertThat(mirror.delivered(Change.Rows.class))
+                .extracting(Change.Rows::transaction)
+                .containsExactly(last);
     }
 
     @Test
@@ -135,7 +155,8 @@ class MySqlSourceTest extends OnSharedServer {
         sql("CREATE TABLE keyed (id INT PRIMARY KEY); CREATE TABLE keyless (v INT); CREATE VIEW v AS SELECT 1");
         assertThat(source().check()).isEmpty();
         assertThat(source().survey())
-                .extracting(table -> table.shape().id().name(), table -> table.remarks().size())
+                .extracting(table -> table.shape().id().name(), table -> table.remarks()
+                        .size())
                 .containsExactly(tuple("keyed", 0), tuple("keyless", 1));
     }
 
