@@ -31,6 +31,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class OffsetStoreTest {
     private static final ClickHouseServer SERVER = ClickHouseServer.start();
@@ -248,6 +249,27 @@ class OffsetStoreTest {
         assertThat(next.tables()).containsExactly(STATE);
     }
 
+    /** ClickHouse inserts the rows of a body that ends early, unless it can tell that the request was cut. */
+    @Test
+    @Timeout(90)
+    void aBatchThatIsCutOnItsWayLeavesNoPartOfItself() throws IOException, InterruptedException {
+        claim();
+        Notes notes = new Notes(
+                IntStream.range(0, 1000).boxed().collect(Collectors.toMap(Object::toString, i -> "x".repeat(5000))),
+                Set.of());
+        for (int bytes = 20_000; bytes < 5_000_000; bytes *= 3) {
+            try (Cutter cutter = new Cutter(SERVER, bytes);
+                    ClickHouse client =
+                            new ClickHouse(settings("p", cutter.port()).clickHouse())) {
+                OffsetStore store = new OffsetStore(client, settings("p"));
+
+                assertThatThrownBy(store.batch().notes(notes)::save).isInstanceOf(Problem.Outage.class);
+                cutter.awaitCut();
+            }
+            assertThat(open().notes()).as("cut after %d bytes", bytes).isEmpty();
+        }
+    }
+
     private static void saveEverything(OffsetStore store) {
         store.batch()
                 .checkpoint(JUMP)
@@ -294,6 +316,10 @@ class OffsetStoreTest {
     }
 
     private static Settings settings(String name) {
+        return settings(name, PROXY.port());
+    }
+
+    private static Settings settings(String name, int port) {
         return ConfigLoader.fromMap(Map.of(
                         "name",
                         name,
@@ -302,7 +328,7 @@ class OffsetStoreTest {
                         "database.user",
                         "unused",
                         "clickhouse.server.url",
-                        "http://" + SERVER.host() + ":" + PROXY.port()))
+                        "http://" + SERVER.host() + ":" + port))
                 .settings();
     }
 }

@@ -152,6 +152,43 @@ class PlannerTest {
     }
 
     @Test
+    void aSourceColumnThatTakesTheNameOfTheUsersOwnIsRebuilt() {
+        assertThat(alter(with(new ReplicaColumn("b", "String")), keyed(required("b", INT)), new Kept("a")))
+                .isEqualTo("rebuild id Int32, b Int32 ORDER BY id");
+    }
+
+    @Test
+    void aColumnThatWasWidenedForNullsStaysNullable() {
+        assertThat(alter(typed("Nullable(Int32)"), keyed(required("a", LONG)), new Kept("a")))
+                .isEqualTo("MODIFY COLUMN a Nullable(Int64)");
+        assertThat(alter(typed("Nullable(Int32)"), keyed(required("a", LONG)), new Converted("a")))
+                .isEqualTo("rebuild id Int32, a Int64 ORDER BY id");
+    }
+
+    @Test
+    void aRebuildKeepsTheTypesAndKeysThatAreNotAtFault() {
+        assertThat(told(planner.rebuild(SHAPE, engine(typed("Int128"), List.of("a", "id"), "", ""), "a resync")))
+                .isEqualTo("rebuild id Int32, a Int128 ORDER BY a, id");
+    }
+
+    /** The next change of the same barrier is planned on it. */
+    @Test
+    void aPlanKnowsTheTableThatItLeaves() {
+        TableShape after = new TableShape(
+                SOURCE,
+                List.of(required("first", INT), required("a", INT), required("b", INT), ID),
+                List.of("id"),
+                List.of());
+        List<ColumnOrigin> origins = List.of(new Computed(), new Kept("a"), new Computed(), new Kept("id"));
+
+        Plan.InPlace plan = (Plan.InPlace) planner.alter(SHAPE, new SchemaChange.Alter(after, origins), table);
+
+        assertThat(plan.result().columns())
+                .extracting(ReplicaColumn::name)
+                .containsExactly("first", "a", "b", "id", "_version", "is_deleted");
+    }
+
+    @Test
     void aKeylessTableOutlivesTheColumnThatDisplacedItsRowId() {
         TableShape before = keyless(ID, required("_row_id", INT));
 
