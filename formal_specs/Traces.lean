@@ -7,7 +7,8 @@ abbrev Random := StateT StdGen IO
 
 def below (bound : Nat) : Random Nat := modifyGet fun generator => randNat generator 0 (bound - 1)
 
-def keys := 5
+/-- The source uses all but the last two, so that a sweep has rows to find. -/
+def keys := 7
 
 def anyValue : Random (Option Nat) := do if (← below 4) = 0 then pure none else some <$> below 1000
 
@@ -16,7 +17,7 @@ def anyClock : Random Nat := do pure (1800000000000 + (← below 3) + 45000 * (�
 
 def anyAction (s : State) : Random Action := do
   match ← below 24 with
-  | 0 | 1 | 2 => pure (.commit { key := ← below keys, value := ← anyValue, streamed := (← below 8) ≠ 0 })
+  | 0 | 1 | 2 => pure (.commit { key := ← below (keys - 2), value := ← anyValue, streamed := (← below 8) ≠ 0 })
   | 3 | 4 | 5 | 6 => .deliver <$> anyClock
   | 7 | 8 | 9 => .land <$> below s.pending.length
   | 10 | 11 | 12 => .acknowledge <$> below s.pending.length
