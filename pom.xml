@@ -297,5 +297,58 @@
         <errorprone.off>-Xep:ArrayRecordComponent:OFF -Xep:StringSplitter:OFF -Xep:ImmutableEnumChecker:OFF -Xep:AddressSelection:OFF</errorprone.off>
       </properties>
     </profile>
+    <!--
+      Mutation tests of the sequencer, checkpointing and the planner. Reports go to MODULE/target/pit-reports.
+      ./mvnw -Pmutate -pl engine -am test-compile
+    -->
+    <profile>
+      <id>mutate</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-maven</artifactId>
+            <version>1.22.0</version>
+            <configuration>
+              <targetClasses>
+                <class>io.lockstep.engine.VersionSequencer</class>
+                <class>io.lockstep.engine.Checkpointer</class>
+                <class>io.lockstep.engine.Journal</class>
+                <class>io.lockstep.writer.Planner</class>
+                <class>io.lockstep.writer.AlterPlanner</class>
+                <class>io.lockstep.writer.Alteration</class>
+              </targetClasses>
+              <targetTests>
+                <test>io.lockstep.engine.VersionSequencerTest</test>
+                <test>io.lockstep.engine.CheckpointerTest</test>
+                <test>io.lockstep.writer.PlannerTest</test>
+              </targetTests>
+              <!-- A wait that never ends should fail its test, and not count as a time-out. -->
+              <jvmArgs>
+                <arg>-Dlockstep.patience=8</arg>
+              </jvmArgs>
+              <timeoutConstant>30000</timeoutConstant>
+              <failWhenNoMutations>false</failWhenNoMutations>
+              <outputFormats>HTML,CSV</outputFormats>
+            </configuration>
+            <dependencies>
+              <dependency>
+                <groupId>org.pitest</groupId>
+                <artifactId>pitest-junit5-plugin</artifactId>
+                <version>1.2.3</version>
+              </dependency>
+            </dependencies>
+            <executions>
+              <execution>
+                <phase>test-compile</phase>
+                <goals>
+                  <goal>mutationCoverage</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>
