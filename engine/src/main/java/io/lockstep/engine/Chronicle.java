@@ -10,6 +10,7 @@ import io.lockstep.model.Row;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableShape;
+import io.lockstep.model.Transaction;
 import io.lockstep.writer.AuditTable;
 import io.lockstep.writer.ChunkWriter;
 import io.lockstep.writer.Stamp;
@@ -61,6 +62,11 @@ final class Chronicle implements Consumer<Change> {
             advance(rows.transaction().committed());
             TableShape shape = requireNonNull(shapes.get(rows.table()));
             IntStream.range(0, rows.changes().size()).forEach(index -> enter(audit.entry(shape, rows, index)));
+        } else if (change instanceof Change.OweKeys owed && owed.cause() != null) {
+            Transaction cause = owed.cause();
+            advance(cause.committed());
+            TableShape shape = requireNonNull(shapes.get(owed.table()));
+            owed.keys().forEach(key -> enter(audit.entry(shape, key, cause)));
         } else if (change instanceof Change.Barrier barrier) {
             barrier.changes().forEach(this::follow);
             barrier.changes().stream()

@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Writes single rows as the source has them now. It runs between two changes, so its versions fall in their order. */
 record Rereader(TableReader source, ReplicaRows replica, ChunkWriter writer, RowWriter rows, boolean ignoreDeletes) {
@@ -73,16 +72,8 @@ record Rereader(TableReader source, ReplicaRows replica, ChunkWriter writer, Row
                     .toList();
             replica.sweep(table.target(), replica.matching(table.target(), shape.key(), swept), sweep);
         } else if (!ignoreDeletes) {
-            gone.forEach(one ->
-                    rows.tombstone(table, widened(one, key, shape.columns().size())));
+            gone.forEach(
+                    one -> rows.tombstone(table, one.widen(key, shape.columns().size())));
         }
-    }
-
-    private static Row widened(Row key, int[] indexes, int width) {
-        @Nullable Object[] values = new Object[width];
-        for (int i = 0; i < indexes.length; i++) {
-            values[indexes[i]] = key.get(i);
-        }
-        return new Row(values);
     }
 }

@@ -27,8 +27,12 @@ public sealed interface Change {
     record Rows(TableId table, Transaction transaction, long ordinal, List<RowChange> changes, boolean fullBefore)
             implements Change {}
 
-    /** Rows that changed in a way that the log does not spell out. Each key holds the key's columns alone. */
-    record OweKeys(TableId table, List<Row> keys) implements Change {}
+    /**
+     * Rows that changed in a way that the log does not spell out. Each key holds the key's columns alone.
+     *
+     * @param cause null for a prepared transaction, which may have been rolled back
+     */
+    record OweKeys(TableId table, List<Row> keys, @Nullable Transaction cause) implements Change {}
 
     /** Any row of the table may have changed unseen. */
     record Owe(TableId table, String reason) implements Change, SchemaChange {}

@@ -30,6 +30,15 @@ public final class Row {
         return new Row(picked);
     }
 
+    /** Undoes {@link #project}: these values at those indexes of a row this wide, and null elsewhere. */
+    public Row widen(int[] indexes, int width) {
+        @Nullable Object[] spread = new Object[width];
+        for (int i = 0; i < indexes.length; i++) {
+            spread[indexes[i]] = values[i];
+        }
+        return new Row(spread);
+    }
+
     /** Whether both rows hold the same values at these indexes. */
     public boolean agrees(Row other, int[] indexes) {
         for (int index : indexes) {

@@ -130,10 +130,18 @@ public final class AuditTable {
                 ordinal);
     }
 
+    /** The entry for a row of which the log tells only the key. A digest stands in for its number. */
+    public Row entry(TableShape shape, Row key, Transaction cause) {
+        byte[] image = image(
+                shape,
+                shape.key(),
+                key.widen(shape.indexes(shape.key()), shape.columns().size()));
+        return entry(shape.id(), "", image, NOTHING, "REREAD", cause, digest(shape.id() + new String(image, UTF_8)));
+    }
+
     /** The entry for a statement that changed this table. A digest stands in for its place in the log. */
     public Row entry(TableId table, Change.Barrier barrier) {
-        UUID digest =
-                UUID.nameUUIDFromBytes((barrier.position() + " " + table + " " + barrier.statement()).getBytes(UTF_8));
+
         boolean truncates = barrier.changes().contains(new SchemaChange.Truncate(table));
         Transaction none = new Transaction("", 0, barrier.committed(), 0, "", 0);
         return entry(
@@ -143,7 +151,7 @@ public final class AuditTable {
                 NOTHING,
                 truncates ? "TRUNCATE" : "DDL",
                 none,
-                digest.getMostSignificantBits());
+                digest(barrier.position() + " " + table + " " + barrier.statement()));
     }
 
     private Row entry(
@@ -170,7 +178,7 @@ public final class AuditTable {
                 transaction.offset(),
                 host,
                 transaction.serverId(),
-                ddl.isEmpty() ? ordinal : 0L,
+                Math.max(0, ordinal),
                 ordinal);
     }
 
@@ -233,6 +241,11 @@ public final class AuditTable {
                         "toDate(_time) + toIntervalDay(" + days + ")",
                         engine.settings()),
                 "");
+    }
+
+    /** Its top bit is set, so it is no row's number. */
+    private static long digest(String text) {
+        return UUID.nameUUIDFromBytes(text(text)).getMostSignificantBits() | Long.MIN_VALUE;
     }
 
     private static Column column(String name, ColumnType type) {

@@ -79,7 +79,7 @@ final class Owed {
 
     void deliver(ChangeQueue queue, Predicate<TableId> followed) {
         if (!keys.isEmpty() || !tables.isEmpty()) {
-            keys.forEach((table, own) -> queue.put(new Change.OweKeys(table, List.copyOf(own.rows)), keyBytes));
+            keys.forEach((table, own) -> queue.put(new Change.OweKeys(table, List.copyOf(own.rows), null), keyBytes));
             tables.keySet().removeIf(followed.negate());
             tables.forEach((table, reason) -> queue.put(new Change.Owe(table, reason), 0));
         }

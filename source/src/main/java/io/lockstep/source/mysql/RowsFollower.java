@@ -169,7 +169,7 @@ final class RowsFollower {
         } else if (open.xid() != null) {
             open.owed().keys(plan.shape, keys.get());
         } else if (!keys.get().isEmpty()) {
-            queue.put(new Change.OweKeys(table, keys.get()), weight);
+            queue.put(new Change.OweKeys(table, keys.get(), open.transaction()), weight);
         }
         if (open.xid() == null && warned.add(table)) {
             LOG.warn(

@@ -40,11 +40,12 @@ final class Batcher {
         grow(weight(change));
     }
 
-    void owe(RowDecoder from, List<Row> owed) {
+    void owe(RowDecoder from, Transaction within, List<Row> owed) {
         if (from != decoder || !rows.isEmpty()) {
             flush();
         }
         decoder = from;
+        transaction = within;
         keys.addAll(owed);
         grow(owed.stream().mapToLong(Row::weight).sum());
     }
@@ -74,7 +75,7 @@ final class Batcher {
             rows = new ArrayList<>();
         }
         if (!keys.isEmpty()) {
-            queue.put(new Change.OweKeys(requireNonNull(decoder).table(), keys), bytes);
+            queue.put(new Change.OweKeys(requireNonNull(decoder).table(), keys, transaction), bytes);
             keys = new ArrayList<>();
         }
         bytes = 0;

@@ -148,7 +148,7 @@ final class Translator {
         } else if (decoded.surprising() && catchUp()) {
             row(message);
         } else if (decoded instanceof RowDecoder.Keys keys) {
-            batcher.owe(decoder, keys.keys());
+            batcher.owe(decoder, current, keys.keys());
         } else {
             known.markStale(message.relation());
         }
