@@ -211,7 +211,7 @@ final class HistoryTable {
     }
 
     private static String bytesOf(List<String> names) {
-        return "formatRowNoNewline('RowBinary', " + quote(names) + ")";
+        return "formatRow('RowBinary', " + quote(names) + ")";
     }
 
     private static String text(List<byte @Nullable []> cells, int index) {
