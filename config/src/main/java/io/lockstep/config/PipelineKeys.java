@@ -98,15 +98,21 @@ record PipelineKeys(Keys keys, boolean altinity) {
                 .orElse(usual.onUnfitValue());
         List<Pattern> ignoredDdl =
                 keys.parsed("ignore.ddl.regex", Format.STATEMENT_PATTERNS).orElse(List.of());
+        boolean noDdl = keys.flag("disable.ddl", false);
+        if (noDdl) {
+            keys.warn(
+                    "disable.ddl",
+                    "keeps dropped and truncated tables, but columns still follow the source, or rows would lose values. Put the unwanted ones in column.exclude.list.");
+        }
         return new Policies(
                 keys.parsed("on.unfit.value", Format.choice(OnUnfitValue.class)).orElse(onUnfit),
                 keys.parsed("on.log.gap", Format.choice(OnLogGap.class)).orElse(usual.onLogGap()),
                 keys.parsed("snapshot.mode", FIRST_COPY).orElse(usual.firstCopy()),
-                keys.flag("disable.ddl", false) ? List.of(Pattern.compile("^")) : ignoredDdl,
+                ignoredDdl,
                 keys.parsed("trash.retention", Format.DURATION).orElse(usual.trashRetention()),
                 keys.flag("skip_replica_start", usual.startPaused()),
                 keys.flag("ignore_delete", usual.ignoreDeletes()),
-                keys.flag("disable.drop.truncate", usual.ignoreDropAndTruncate()));
+                keys.flag("disable.drop.truncate", usual.ignoreDropAndTruncate()) || noDdl);
     }
 
     private Tuning tuning() {

@@ -22,6 +22,11 @@ public record Policies(
     public static final Policies DEFAULT =
             new Policies(OnUnfitValue.WIDEN, OnLogGap.COPY, true, List.of(), Duration.ofDays(7), false, false, false);
 
+    /** Whether the replica holds rows that the source no longer has, on purpose. */
+    public boolean keepsRows() {
+        return ignoreDeletes || ignoreDropAndTruncate;
+    }
+
     public enum OnUnfitValue {
         WIDEN,
         NEAREST,

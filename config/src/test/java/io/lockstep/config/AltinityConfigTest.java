@@ -99,8 +99,7 @@ class AltinityConfigTest {
         Policies policies =
                 mysql("clamp.out.of.range=true", "disable.ddl=true").settings().policies();
         assertThat(policies.onUnfitValue()).isEqualTo(Policies.OnUnfitValue.NEAREST);
-        assertThat(policies.ignoredDdl())
-                .anyMatch(pattern -> pattern.matcher("ALTER TABLE t FORCE").find());
+        assertThat(policies.ignoreDropAndTruncate()).isTrue();
     }
 
     @Test

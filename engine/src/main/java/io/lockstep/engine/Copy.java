@@ -2,6 +2,7 @@ package io.lockstep.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import io.lockstep.config.Policies;
 import io.lockstep.model.Column;
 import io.lockstep.model.Row;
 import io.lockstep.model.TableShape;
@@ -47,7 +48,12 @@ final class Copy {
     private boolean sweeping;
 
     /** What all copies share. */
-    record Means(TableReader source, ReplicaRows replica, Executor pool, Throttle throttle, boolean sweeps) {}
+    record Means(TableReader source, ReplicaRows replica, Executor pool, Throttle throttle, Policies policies) {
+        /** A copy cannot tell rows that were kept on purpose from others, unless it is owed for a change to them. */
+        boolean sweeps(Debt.Scope scope) {
+            return scope instanceof Debt.Matching ? !policies.ignoreDeletes() : !policies.keepsRows();
+        }
+    }
 
     /** For a keyless table this takes the snapshot, so no change may be delivered meanwhile. */
     Copy(Means means, Target target, Debt.Scope scope, Debt.Progress start, LongConsumer acknowledged) {
@@ -72,7 +78,7 @@ final class Copy {
             lastMark = marks.soon();
         } else if (!sweeping && marks.saved() >= lastMark) {
             sweeping = true;
-            if (snapshot == null && means.sweeps()) {
+            if (snapshot == null && means.sweeps(scope)) {
                 job.submit(() -> means.replica().sweep(target, filter(), start.sweep()));
             }
         }

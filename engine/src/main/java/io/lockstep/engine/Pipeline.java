@@ -93,7 +93,7 @@ final class Pipeline implements AutoCloseable {
                 new KeylessStream(rows, writer, new KeylessRows(tenure.clickHouse(), replica.rows()), ignoreDeletes);
 
         Throttle throttle = new Throttle(tuning.copyRowsPerSecond());
-        Copy.Means means = new Copy.Means(feed.reader(), replica.rows(), copiers, throttle, !ignoreDeletes);
+        Copy.Means means = new Copy.Means(feed.reader(), replica.rows(), copiers, throttle, settings.policies());
         this.parts = new Inspection.Parts(tables, marks, replica, reconciler, means);
         this.payer = new Payer(
                 tables, reconciler, keyless, checkpointer, marks, versions, board, means, 4 * tuning.copyThreads());

@@ -200,14 +200,14 @@ final class Reconciler {
         replica.ddl().create(plan.design().named(name)).run(replica.clickHouse());
         ReplicaTable created = replica.describe(name).orElseThrow();
         table.expect(created, replica.imprint(created));
-        if (!keepsHistory() || old == null) {
+        if (old == null
+                || !(keepsHistory() || (policies.keepsRows() && !table.shape().keyless()))) {
             return List.of();
         }
         Optional<Step> carryOver = Succession.of(old, plan, created);
         if (carryOver.isEmpty()) {
-            board.warn(
-                    "The history of " + table.replica()
-                            + " begins anew, since its old versions do not fit the new table. They stay in the trash until they expire.");
+            board.warn("Rows that only " + table.replica()
+                    + " has do not fit the table that replaces it. They go to the trash with the old one.");
         }
         return carryOver.stream().toList();
     }

@@ -7,23 +7,27 @@ import org.jspecify.annotations.Nullable;
 /** Checks a table that others may have written to: its layout, and whether its versions can be outranked. */
 public record Adoption(Planner planner, ReplicaRows rows) {
     /** Leaves room for centuries of versions below 2^63. */
-    private static final long HIGHEST_ADOPTABLE = 8_000_000_000_000_000_000L;
+    static final long HIGHEST_ADOPTABLE = 8_000_000_000_000_000_000L;
 
     /** {@code floor} is told the version that new rows must exceed, if the table is not the one last seen. */
     public Plan plan(TableShape shape, ReplicaTable table, ReplicaTable.@Nullable Imprint seen, LongConsumer floor) {
         Plan plan = planner.check(shape, table, seen);
+        boolean versioned = table.column(table.engine().version())
+                .filter(column -> column.type().equals("UInt64"))
+                .isPresent();
         // A keyless table's new rows have new ids, and outrank nothing.
-        if (plan instanceof Plan.Rebuild
-                || shape.keyless()
-                || (seen != null && seen.uuid().equals(table.uuid()))) {
+        if (!versioned || shape.keyless() || (seen != null && seen.uuid().equals(table.uuid()))) {
             return plan;
         }
         long highest = rows.highestVersion(table);
-        if (highest < 0 || highest > HIGHEST_ADOPTABLE) {
-            return planner.rebuild(
-                    shape, table, "it holds version " + Long.toUnsignedString(highest) + ", which nothing can outrank");
-        }
-        floor.accept(highest);
-        return plan;
+        boolean stuck = highest < 0 || highest > HIGHEST_ADOPTABLE;
+        // Also before a rebuild, which may carry rows over.
+        floor.accept(stuck ? rows.highestVersion(table, HIGHEST_ADOPTABLE) : highest);
+        return stuck && plan instanceof Plan.InPlace
+                ? planner.rebuild(
+                        shape,
+                        table,
+                        "it holds version " + Long.toUnsignedString(highest) + ", which nothing can outrank")
+                : plan;
     }
 }

@@ -139,8 +139,14 @@ public final class ReplicaRows {
 
     /** The highest version in the table; negative if it is 2^63 or more. */
     public long highestVersion(ReplicaTable table) {
-        return Long.parseUnsignedLong(
-                clickHouse.value("SELECT max(" + quote(table.engine().version()) + ") FROM " + quote(table.name())));
+        return highestVersion(table, -1L);
+    }
+
+    /** The same, up to an unsigned limit. */
+    long highestVersion(ReplicaTable table, long limit) {
+        String version = quote(table.engine().version());
+        return Long.parseUnsignedLong(clickHouse.value("SELECT maxIf(" + version + ", " + version + " <= "
+                + Long.toUnsignedString(limit) + ") FROM " + quote(table.name())));
     }
 
     static String in(String expression, List<String> types, RowBuffer rows) {

@@ -9,13 +9,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Carries a history table's versions over to the table that is built to replace it. Pure. */
+/** Carries rows that the source no longer has, such as past versions, over to a table's replacement. Pure. */
 public final class Succession {
     private Succession() {}
 
     /**
      * The step that does so. There is none where the key is another, or where a column's values would not arrive as
-     * they are: a history that is wrong is worse than one that begins anew.
+     * they are: wrong rows are worse than none.
      */
     public static Optional<Step> of(ReplicaTable old, Plan.Rebuild plan, ReplicaTable successor) {
         Map<String, String> origins = new LinkedHashMap<>();
@@ -34,11 +34,12 @@ public final class Succession {
         Set<String> key = successor.identity().stream()
                 .map(name -> origins.getOrDefault(name, ""))
                 .collect(toSet());
+        String version = quote(successor.engine().version());
         boolean versioned = origins.containsKey(successor.engine().version());
         return versioned && key.equals(old.identity())
                 ? Optional.of(new Step("INSERT INTO " + quote(successor.name()) + " (" + quote(origins.keySet())
-                        + ") SELECT " + quote(origins.values()) + " FROM " + quote(old.name()) + " WHERE "
-                        + quote(successor.engine().version()) + " <= " + Long.MAX_VALUE))
+                        + ") SELECT " + quote(origins.values()) + " FROM " + quote(old.name()) + " WHERE " + version
+                        + " <= " + Adoption.HIGHEST_ADOPTABLE + " OR " + version + " = " + Stamp.RETIRED))
                 : Optional.empty();
     }
 

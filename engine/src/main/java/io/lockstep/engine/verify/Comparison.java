@@ -96,7 +96,7 @@ final class Comparison {
     /** Whether the replica is meant to keep rows that the source no longer has. */
     boolean keepsExtras() {
         Policies policies = inspection().settings().policies();
-        return policies.ignoreDeletes() || policies.ignoreDropAndTruncate();
+        return policies.keepsRows();
     }
 
     /** For each row that is read from the source. */
