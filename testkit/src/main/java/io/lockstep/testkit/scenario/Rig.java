@@ -196,7 +196,8 @@ public final class Rig implements AutoCloseable {
 
     /** Throws while the saved state holds a debt or a journal, as it may for a moment after both sides are equal. */
     public void checkSettled() {
-        String open = "SELECT key FROM lockstep.state FINAL WHERE JSONLength(value, 'debts') > 0 OR (key = 'journal' AND value != '[]')";
+        String open =
+                "SELECT key FROM lockstep.state FINAL WHERE JSONLength(value, 'debts') > 0 OR (key = 'journal' AND value != '[]')";
         String unfinished = replica.sql(open);
         if (!unfinished.isEmpty()) {
             throw new AssertionError("the saved state has unfinished work: " + unfinished);
