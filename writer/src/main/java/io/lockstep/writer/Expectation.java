@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Expectation {
     private final ColumnType source;
     private final ColumnType kind;
+    private final boolean respelt;
     private final boolean clamps;
     private final boolean textual;
     private final ColumnEncoder encoder;
@@ -25,6 +26,7 @@ final class Expectation {
     Expectation(ColumnType source, ReplicaType replica, Dialect dialect, boolean clamps) {
         this.source = source;
         this.kind = ValueDecoder.kind(source, replica.bare());
+        this.respelt = !kind.equals(source);
         this.clamps = clamps;
         this.textual = replica.bare() instanceof ReplicaType.Text;
         this.encoder = ColumnEncoder.of(source, replica, dialect);
@@ -45,11 +47,11 @@ final class Expectation {
         if (textual && (value instanceof Verbatim || value instanceof List)) {
             return ValueDecoder.convert(value, source, source);
         }
-        if (kind.equals(source)) {
+        if (!respelt) {
             return value;
         }
-        Object respelt = ValueDecoder.convert(value, source, kind);
-        return respelt instanceof Verbatim ? value : ValueDecoder.convert(respelt, kind, source);
+        Object held = ValueDecoder.convert(value, source, kind);
+        return held instanceof Verbatim ? value : ValueDecoder.convert(held, kind, source);
     }
 
     private @Nullable Object standIn(@Nullable Object value) {

@@ -113,7 +113,7 @@ final class FileComparison {
                                 ? "this row has no '" + field + "'. Give --key some of " + fields + "."
                                 : "the key '" + field + "' must be a text, a number or a boolean.");
             }
-            texts.add(value.isNumber() ? plain(value.decimalValue().stripTrailingZeros()) : value.asText());
+            texts.add(finite(value) ? plain(value.decimalValue().stripTrailingZeros()) : value.asText());
         }
         return texts;
     }
@@ -153,14 +153,18 @@ final class FileComparison {
 
     /** Zero for two scalars that are the same. */
     private static int order(JsonNode a, JsonNode b) {
-        if (a.isNumber() && b.isNumber()) {
+        if (finite(a) && finite(b)) {
             return a.decimalValue().compareTo(b.decimalValue());
         }
         return a.equals(b) ? 0 : 1;
     }
 
+    private static boolean finite(JsonNode value) {
+        return value.isIntegralNumber() || value.isBigDecimal();
+    }
+
     private @Nullable String shown(JsonNode value) {
-        String text = value.isMissingNode() ? "absent" : value.toString();
+        String text = value.isMissingNode() ? "absent" : value.isNumber() ? value.asText() : value.toString();
         return showsValues ? text : null;
     }
 

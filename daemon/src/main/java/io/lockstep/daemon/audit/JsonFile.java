@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
@@ -21,7 +22,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.function.ObjIntConsumer;
 
-/** Reads the objects of a JSON array or of JSON Lines, one at a time, with exact numbers. */
+/** Reads the objects of a JSON array or of JSON Lines, one at a time, with exact numbers, and NaN as Python writes it. */
 final class JsonFile {
     private static final ObjectMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
@@ -29,9 +30,13 @@ final class JsonFile {
                             .build())
                     .build())
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
             .build();
+
+    /** Jackson ends some messages with its own settings and its own idea of the place. */
+    private static final String PARSER_ADVICE = "(: enable `| \\(not recognized| \\([^(]*\\[Source: ).*";
 
     private JsonFile() {}
 
@@ -67,7 +72,7 @@ final class JsonFile {
             }
         } catch (JsonProcessingException malformed) {
             JsonLocation place = malformed.getLocation() == null ? parser.currentLocation() : malformed.getLocation();
-            String cause = malformed.getOriginalMessage().replaceFirst(" \\([^(]*\\[Source: .*", "");
+            String cause = malformed.getOriginalMessage().replaceFirst(PARSER_ADVICE, "");
             throw mistake(file, place.getLineNr(), "this is not JSON in UTF-8 or UTF-16. " + cause + ".");
         }
     }

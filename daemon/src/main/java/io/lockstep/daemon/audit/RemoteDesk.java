@@ -25,7 +25,7 @@ record RemoteDesk(Client client) implements Desk {
     @Override
     public Repaired repair(Repair request) {
         RepairPlan plan = request.plan();
-        if (plan == null || Json.write(plan).getBytes(UTF_8).length <= MOST_PLAN_BYTES) {
+        if (plan == null || !needsSplitting(plan)) {
             return client.post("/api/repair", request, Repaired.class);
         }
         List<Repaired.Table> done = new ArrayList<>();
@@ -50,6 +50,11 @@ record RemoteDesk(Client client) implements Desk {
 
     @Override
     public void close() {}
+
+    private static boolean needsSplitting(RepairPlan plan) {
+        return Json.write(plan).getBytes(UTF_8).length > MOST_PLAN_BYTES
+                && (plan.tables().size() > 1 || !plan.tables().get(0).actions().isEmpty());
+    }
 
     private static List<RepairPlan> halves(List<RepairPlan.Table> tables) {
         if (tables.size() > 1) {

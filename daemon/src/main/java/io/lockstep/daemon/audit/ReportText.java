@@ -79,8 +79,8 @@ final class ReportText {
             case EQUAL -> "Equal: " + Grid.count(rows, "row") + " in " + tables + ".";
             case UNDECIDED -> "Could not tell for " + Grid.count(affected) + " of " + tables + ".";
             case DIFFERS ->
-                "Not equal: " + Grid.count(differing, "differing row") + ", in " + Grid.count(affected) + " of "
-                        + tables + ".";
+                "Not equal: " + Grid.count(affected) + " of " + tables + ", in "
+                        + (differing == 0 ? "shape" : Grid.count(differing, "row")) + ".";
         };
     }
 

@@ -61,7 +61,8 @@ public final class Patrol implements AutoCloseable {
         }
         due.forEach(table -> tried.put(table, now));
         try {
-            inspect(due.stream().map(TableId::toString).toList());
+            boolean all = due.size() == status.tables().size();
+            inspect(all ? List.of() : due.stream().map(TableId::toString).toList());
         } catch (Problem failure) {
             replicator.warn("Could not verify. " + failure.getMessage());
         } catch (CancellationException stopping) {

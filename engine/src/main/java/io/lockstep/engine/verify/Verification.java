@@ -2,6 +2,7 @@ package io.lockstep.engine.verify;
 
 import static java.util.stream.Collectors.toMap;
 
+import io.lockstep.config.History;
 import io.lockstep.engine.Inspection;
 import io.lockstep.engine.Throttle;
 import io.lockstep.model.Column;
@@ -56,6 +57,10 @@ final class Verification implements AutoCloseable {
     }
 
     Report run() {
+        History history = inspection.settings().history();
+        if (history != null && history.logOnly()) {
+            throw new Problem.Refusal("This pipeline writes only its audit table, so it has no replica to compare.");
+        }
         List<TableId> ids = inspection.tables(request.tables());
         Map<TableId, Source.TableSurvey> survey = survey();
         tableCount = ids.size();
@@ -193,7 +198,9 @@ final class Verification implements AutoCloseable {
         List<Findings> found = new ArrayList<>();
         for (TableId id : unknown) {
             Findings findings = new Findings(id.toString(), List.of(), room);
-            findings.flaw("the table was made on the source, and the log did not say so", false);
+            findings.flaw(
+                    "the table was made on the source, and the log did not say so; 'lockstep restart' takes it up",
+                    false);
             found.add(findings);
         }
         return found;

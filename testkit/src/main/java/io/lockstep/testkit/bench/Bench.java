@@ -24,6 +24,7 @@ import picocli.CommandLine.Parameters;
                 bulk_backlog        the same; as many changes, 1000 to a transaction
                 single_row_backlog  the same; a tenth as many transactions of one update
                 commit_to_visible   the same; single writes to a quiet table
+                verify              the same; a verification beside the copy, by integer and string key
                 ten_times           the same; load and backlog at that size and at ten times it
                 huge_transaction    rows in one transaction, 5000000
                 large_rows          rows of 16 MB, 100

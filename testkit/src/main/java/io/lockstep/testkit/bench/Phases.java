@@ -40,6 +40,10 @@ final class Phases {
                 copied(size);
                 yield watch.commitToVisible();
             }
+            case VERIFY ->
+                Stopwatch.figures()
+                        .<ObjectNode>set("integer_key", usual(size).verifyBesideCopy())
+                        .set("string_key", new Table(watch, Shape.stringKey(flavor), size).verifyBesideCopy());
             case TEN_TIMES ->
                 Stopwatch.figures()
                         .<ObjectNode>set("once", copyThen(usual(size), Table::bulkBacklog))

@@ -44,6 +44,13 @@ final class Table {
         return Stopwatch.beside(copy(), "clickhouse_pull_seconds", pulled);
     }
 
+    /** With no daemon running, so that both times include a start of the process and of the pipeline. */
+    ObjectNode verifyBesideCopy() {
+        double copied = copy().path("seconds").asDouble();
+        double verified = Stopwatch.seconds(() -> rig.run("verify").orThrow());
+        return Stopwatch.beside(Stopwatch.figures().put("seconds", verified), "copy_seconds", copied);
+    }
+
     ObjectNode restart() {
         return catchUp(0);
     }

@@ -1,0 +1,53 @@
+package io.lockstep.engine.verify;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lockstep.model.Column;
+import io.lockstep.model.ColumnType;
+import io.lockstep.model.Row;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class TallyTest {
+    private final Fingerprints prints = new Fingerprints(1);
+
+    @Test
+    void findsEachUnequalKeyOnceInABucketThatIsReadInPortions() {
+        long rows = 400_000;
+        try (Tally tally = new Tally(List.of(new Column("id", new ColumnType.Int(64, true), false)))) {
+            for (long id = 0; id < rows; id++) {
+                addToFirstBucket(tally, Tally.Side.SOURCE, id, 0);
+            }
+            for (long id = rows; id > 0; id--) {
+                addToFirstBucket(tally, Tally.Side.REPLICA, id, id % 150_000 == 0 ? 1 : 0);
+            }
+
+            assertThat(unequal(tally, true))
+                    .containsExactlyInAnyOrder(new Row(0L), new Row(150_000L), new Row(300_000L), new Row(rows));
+            assertThat(unequal(tally, false)).hasSize(3).doesNotContain(new Row(rows));
+        }
+    }
+
+    @Test
+    void keepsKeysOfAnyLengthAndNulls() {
+        Column text = new Column("text", new ColumnType.Bytes(), true);
+        List<Row> keys = List.of(
+                new Row(new byte[0], null), new Row(new byte[100_000], new byte[] {-1}), new Row(null, new byte[3]));
+        try (Tally tally = new Tally(List.of(text, text))) {
+            keys.forEach(key -> tally.add(Tally.Side.REPLICA, prints.of(key) >>> 8, prints.of(key), key));
+
+            assertThat(unequal(tally, true)).isEqualTo(keys);
+        }
+    }
+
+    private void addToFirstBucket(Tally tally, Tally.Side side, long id, long value) {
+        tally.add(side, prints.of(new Row(id)) >>> 8, prints.of(new Row(id, value)), new Row(id));
+    }
+
+    private static List<Row> unequal(Tally tally, boolean extras) {
+        List<Row> keys = new ArrayList<>();
+        tally.unequal(extras, suspect -> keys.add(suspect.key()));
+        return keys;
+    }
+}
