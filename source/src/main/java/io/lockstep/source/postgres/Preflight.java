@@ -20,6 +20,7 @@ import java.util.Set;
 /** Finds the settings, rights and tables that stand in the way or do harm. It changes nothing. */
 final class Preflight {
     private static final int OLDEST_VERSION = 14;
+    private static final int MOST_SHOWN = 20;
 
     /** Amazon's services grant replication through a role, not through the attribute. */
     private static final String SERVER = """
@@ -35,8 +36,8 @@ final class Preflight {
             FROM pg_roles WHERE rolname = current_user""";
 
     private static final String RIGHTS = """
-            SELECT oid, pg_has_role(relowner, 'USAGE'), has_schema_privilege(relnamespace, 'USAGE'),
-                has_table_privilege(oid, 'SELECT'), relrowsecurity AND row_security_active(oid)
+            SELECT oid, pg_has_role(relowner, 'USAGE'), has_schema_privilege(relnamespace, 'USAGE') IS NOT FALSE,
+                has_table_privilege(oid, 'SELECT') IS NOT FALSE, relrowsecurity AND row_security_active(oid)
             FROM pg_class WHERE oid = ANY (%s) ORDER BY oid""";
 
     private final Server server;
@@ -173,13 +174,14 @@ final class Preflight {
     }
 
     static void refuseErrors(List<Finding> findings) {
-        String errors = findings.stream()
+        List<String> errors = findings.stream()
                 .filter(finding -> finding.severity() == Severity.ERROR)
                 .map(Finding::toString)
                 .distinct()
-                .collect(joining("\n"));
+                .toList();
         if (!errors.isEmpty()) {
-            throw new Problem.Refusal(errors);
+            throw new Problem.Refusal(errors.stream().limit(MOST_SHOWN).collect(joining("\n"))
+                    + (errors.size() > MOST_SHOWN ? "\nThe check command shows all " + errors.size() + "." : ""));
         }
     }
 

@@ -43,25 +43,21 @@ final class Publisher {
     /** Makes those that are missing, empty. */
     void create(Publications present) {
         server.use(connection -> {
-            // From 18 on, an identity must not hold a generated column that is not published.
-            String generated = connection.getMetaData().getDatabaseMajorVersion() >= 18
-                    ? ", publish_generated_columns = stored"
-                    : "";
-            StringBuilder sql = new StringBuilder("BEGIN;");
-            Map.of(
-                            names.publication(),
-                            "insert, update, delete, truncate",
-                            names.insertsPublication(),
-                            "insert, truncate")
-                    .forEach((name, actions) -> sql.append((present.named(name).isEmpty()
-                                    ? "CREATE PUBLICATION %1$s WITH (%2$s); COMMENT ON PUBLICATION %1$s IS %3$s;"
-                                    : generated.isEmpty() ? "" : "ALTER PUBLICATION %1$s SET (%2$s);")
-                            .formatted(
-                                    Sql.name(name),
-                                    "publish = " + Sql.text(actions) + generated,
-                                    Sql.text(names.signature()))));
-            return Server.rows(connection, sql + "COMMIT");
+            boolean from18 = connection.getMetaData().getDatabaseMajorVersion() >= 18;
+            return Server.rows(
+                    connection,
+                    "BEGIN;" + creation(present, names.publication(), "insert, update, delete, truncate", from18)
+                            + creation(present, names.insertsPublication(), "insert, truncate", from18) + "COMMIT");
         });
+    }
+
+    /** From 18 on, also after an upgrade, an update fails if its identity holds a generated column that is left out. */
+    private String creation(Publications present, String name, String actions, boolean from18) {
+        String publication = " PUBLICATION " + Sql.name(name);
+        String create = "CREATE" + publication + " WITH (publish = " + Sql.text(actions) + "); COMMENT ON" + publication
+                + " IS " + Sql.text(names.signature()) + ";";
+        return (present.named(name).isEmpty() ? create : "")
+                + (from18 ? "ALTER" + publication + " SET (publish_generated_columns = stored);" : "");
     }
 
     /** The OIDs of the tables that are not yet published as they should be. */

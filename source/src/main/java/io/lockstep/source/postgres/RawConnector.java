@@ -1,5 +1,7 @@
 package io.lockstep.source.postgres;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.debezium.config.Configuration;
 import io.debezium.connector.postgresql.PostgresConnector;
 import io.debezium.connector.postgresql.PostgresConnectorConfig;
@@ -14,6 +16,7 @@ import io.debezium.connector.postgresql.spi.SlotCreationResult;
 import io.debezium.jdbc.JdbcConnection;
 import io.lockstep.config.SourceSettings;
 import io.lockstep.source.debezium.EmbeddedConnector;
+import java.net.URLEncoder;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
@@ -40,7 +43,7 @@ public final class RawConnector extends PostgresConnector {
                 "database.port",
                 Integer.toString(source.port()),
                 "database.dbname",
-                source.database(),
+                URLEncoder.encode(source.database(), UTF_8),
                 "plugin.name",
                 "pgoutput",
                 "slot.name",

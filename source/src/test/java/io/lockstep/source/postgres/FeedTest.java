@@ -131,6 +131,27 @@ class FeedTest extends OnSharedServer {
     }
 
     @Test
+    void leavesNoTransactionOpen() {
+        follow().catchUp();
+
+        Await.until(
+                "no session of the feed is in a transaction",
+                () -> sql("SELECT pid FROM pg_stat_activity WHERE state = 'idle in transaction'")
+                        .isEmpty());
+    }
+
+    @Test
+    void followsADatabaseOfAnyName() {
+        String name = "a/b c+d?e=%$1";
+        sql("CREATE DATABASE " + Sql.name(name));
+        SERVER.sql(name, "CREATE TABLE t (id int PRIMARY KEY)");
+        Follower follower = follow(source("database.dbname", name), new Start.Fresh());
+        SERVER.sql(name, "INSERT INTO t VALUES (1)");
+
+        assertThat(follower.story()).containsExactly("t Insert[after=[1]]");
+    }
+
+    @Test
     void owesTheKeysOfRowsThatTheLogLeavesIncomplete() {
         sql(
                 "ALTER TABLE t ADD body text, ALTER body SET STORAGE EXTERNAL; INSERT INTO t VALUES (1, 1, repeat('x', 9000))");

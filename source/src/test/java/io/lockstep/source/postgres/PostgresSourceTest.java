@@ -10,14 +10,10 @@ import io.lockstep.model.source.Lease;
 import io.lockstep.model.source.Source;
 import io.lockstep.model.source.Start;
 import io.lockstep.testkit.Await;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 class PostgresSourceTest extends OnSharedServer {
     private static final String[] PLAIN = {"database.user", "plain", "database.password", "secret"};
@@ -165,8 +161,7 @@ class PostgresSourceTest extends OnSharedServer {
 
     @Test
     void verifiesTheServersCertificateOnEveryConnection() {
-        String trusted = SERVER.certificate().pem()
-                .toString();
+        String trusted = SERVER.certificate().pem().toString();
         follow(source("database.sslmode", "verify-full", "database.sslrootcert", trusted), new Start.Fresh())
                 .catchUp();
         assertThat(
