@@ -143,7 +143,7 @@ final class Designer {
         }
         if (Sql.names(String.join(", ", orderBy) + ", " + partitionBy).stream()
                 .map(columns::get)
-                .anyMatch(column -> column != null && column.parsed().nullable())) {
+                .anyMatch(column -> column != null && column.type().contains("Nullable("))) {
             settings.add("allow_nullable_key = 1");
         }
         settings.addAll(was.settings());
