@@ -81,6 +81,12 @@
       <groupId>io.debezium</groupId>
       <artifactId>debezium-connector-postgres</artifactId>
     </dependency>
+    <!-- The compiler warns of the PostgreSQL driver's annotations unless it can read them. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+    </dependency>
     <dependency>
       <groupId>io.lockstep</groupId>
       <artifactId>lockstep-testkit</artifactId>

@@ -99,9 +99,10 @@ public final class EmbeddedConnector implements AutoCloseable {
 
     /** Returns at once. Debezium cannot be stopped while it starts, so the run ends as soon as it can. */
     @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the run's end.
     public void close() {
         closed = true;
-        var unused = polling.thenAcceptAsync(EmbeddedConnector::stop, task -> {
+        polling.thenAcceptAsync(EmbeddedConnector::stop, task -> {
             Thread thread = new Thread(task, "debezium-stop");
             thread.setDaemon(true);
             thread.start();

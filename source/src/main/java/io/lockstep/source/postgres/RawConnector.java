@@ -31,7 +31,7 @@ import org.apache.kafka.common.config.ConfigValue;
 public final class RawConnector extends PostgresConnector {
     private static final String NOTHING = "(?!)";
 
-    /** Debezium is told of no table, so it reads no definitions. */
+    /** Debezium is told of no table, so it reads no definitions. {@link Opener} has checked the position. */
     static EmbeddedConnector start(SourceSettings source, Server server, Names names, long lsn, WalStream stream) {
         Map<String, String> properties = new HashMap<>();
         server.driverProperties().forEach((key, value) -> properties.put("database." + key, value));
@@ -52,10 +52,8 @@ public final class RawConnector extends PostgresConnector {
                 "disabled",
                 "snapshot.mode",
                 "no_data",
-                "schema.include.list",
-                NOTHING,
-                "slot.max.retries",
-                "0"));
+                "schema.include.list", NOTHING,
+                "internal.log.position.check.enable", "false"));
         // With lsn_proc in its offset, Debezium would first read the stream in search of that event.
         return EmbeddedConnector.start(properties, Map.of("lsn", lsn, "ts_usec", 0L), stream);
     }
@@ -111,9 +109,9 @@ public final class RawConnector extends PostgresConnector {
         }
 
         @Override
-        public void close() throws Exception {
+        public void close() throws SQLException {
             stream.close();
-            stock.close();
+            ((JdbcConnection) stock).close();
         }
     }
 

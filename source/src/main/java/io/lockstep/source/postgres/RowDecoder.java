@@ -109,8 +109,9 @@ final class RowDecoder {
     /** In a relation of another shape a name proves little, since columns can swap theirs. */
     private boolean isSurelyKey(int column) {
         int field = fields[column];
+        boolean flagTellsLittle = relation.fullIdentity() || key.length > 1;
         return field != ABSENT
-                && (relation.fullIdentity() || key.length > 1
+                && (flagTellsLittle
                         ? field == table.attributes().indexOf(columns[column])
                         : relation.fields().get(field).identifying());
     }

@@ -109,8 +109,7 @@ class ReaderTest extends OnSharedServer {
             // The setting takes effect once the checkpointer has read it.
             AtomicInteger id = new AtomicInteger();
             Await.until("a commit waits", () -> {
-                var unused =
-                        CompletableFuture.runAsync(() -> sql("INSERT INTO t VALUES (" + id.incrementAndGet() + ")"));
+                new Thread(() -> sql("INSERT INTO t VALUES (" + id.incrementAndGet() + ")")).start();
                 return !sql("SELECT pid FROM pg_stat_activity WHERE wait_event = 'SyncRep'")
                         .isEmpty();
             });
