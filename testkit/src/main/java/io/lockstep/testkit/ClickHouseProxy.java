@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** A loopback port in front of a test ClickHouse that sees whole requests, so that a test can choose each one's fate. */
@@ -39,7 +40,7 @@ public final class ClickHouseProxy implements AutoCloseable {
     /** One request. */
     public final class Call {
         private final HttpExchange exchange;
-        private final byte[] body;
+        private byte[] body;
         private final String query;
 
         private Call(HttpExchange exchange) throws IOException {
@@ -65,6 +66,11 @@ public final class ClickHouseProxy implements AutoCloseable {
         /** Whether it inserts into anything but Lockstep's own state. */
         public boolean insertsRows() {
             return inserts() && !statement().replace("`", "").startsWith("INSERT INTO lockstep.state");
+        }
+
+        /** Edits a statement that is the request's whole body. */
+        public void rewrite(UnaryOperator<String> edit) {
+            body = edit.apply(new String(body, UTF_8)).getBytes(UTF_8);
         }
 
         /** Has ClickHouse run it, and drops the reply. Returns whether it succeeded. */

@@ -1,0 +1,16 @@
+-- Nothing is dropped or emptied. A new column is still added, and the start says so.
+CREATE TABLE emptied (id INT PRIMARY KEY);
+CREATE TABLE dropped (id INT PRIMARY KEY);
+INSERT INTO emptied VALUES (1);
+INSERT INTO dropped VALUES (1);
+-- @config disable.ddl: true
+-- @skip app.emptied
+-- @skip app.dropped
+-- @start
+-- @logged WARN .*disable.ddl keeps dropped and truncated tables
+TRUNCATE emptied;
+DROP TABLE dropped;
+ALTER TABLE emptied ADD n INT NOT NULL DEFAULT 7;
+INSERT INTO emptied VALUES (2,8);
+-- @expect SELECT id, n FROM app.emptied FINAL ORDER BY id => 1 7 2 8
+-- @expect SELECT id FROM app.dropped FINAL => 1
