@@ -5,7 +5,7 @@ DELIMITER //
 CREATE PROCEDURE churn(rounds INT) BEGIN
   DECLARE CONTINUE HANDLER FOR SQLEXCEPTION DO 0;
   WHILE rounds > 0 DO
-    INSERT INTO ticks (n) VALUES (rounds),(rounds);
+    INSERT INTO ticks (n) VALUES (rounds % 50),(rounds % 9);
     UPDATE ticks SET n = n + 1 WHERE id % 17 = rounds % 17;
     DELETE FROM ticks WHERE id % 5 = 0 LIMIT 1;
     INSERT INTO loose (n) VALUES (rounds % 3);

@@ -26,6 +26,7 @@ final class LogFollower {
     static final String PREPARED = "xa ";
 
     private static final Logger LOG = LoggerFactory.getLogger(LogFollower.class);
+    private static final String UNLOGGED = "a change for which the log has no statement";
     private static final Pattern XA = Pattern.compile("XA (START|END|COMMIT|ROLLBACK) (.*)");
 
     private final Upstream upstream;
@@ -238,11 +239,7 @@ final class LogFollower {
         if (!transaction.misfits().isEmpty()) {
             String why = "its rows in the log do not fit its definition";
             Instant committed = transaction.transaction().committed();
-            barrier(
-                    schema.resettle(transaction.misfits(), why),
-                    "(a table changed unseen)",
-                    committed,
-                    cursor.boundary());
+            barrier(schema.resettle(transaction.misfits(), why), UNLOGGED, committed, cursor.boundary());
         }
         rows.trim();
         commit();
@@ -269,7 +266,7 @@ final class LogFollower {
         }
         List<TableId> suspects = definitions.takeSuspects(place);
         if (!suspects.isEmpty()) {
-            barrier(schema.examine(suspects), "(a table changed unseen)", Instant.now(), cursor.boundary());
+            barrier(schema.examine(suspects), UNLOGGED, Instant.now(), cursor.boundary());
         }
         PendingMark reached = null;
         while (!marks.isEmpty() && marks.getFirst().end.place() <= place) {

@@ -106,11 +106,11 @@ public final class MySqlSource implements Source {
             return there.apply(found.position());
         }
         String reason = ((Binlogs.Reach.Lost) reach).reason();
+        String gap = "Changes on " + upstream.server() + " can no longer be read: " + reason + ".";
         if (settings.policies().onLogGap() == Policies.OnLogGap.HALT) {
-            throw new Problem.Halt("Changes on " + upstream.server() + " can no longer be read: " + reason
-                    + ". Set on.log.gap to copy, which copies every table again.");
+            throw new Problem.Halt(gap + " Set on.log.gap to copy, which copies every table again.");
         }
-        return Opening.atEnd(upstream, notes, reason);
+        return Opening.atEnd(upstream, notes, gap);
     }
 
     @Override
