@@ -136,19 +136,26 @@ public final class ChunkWriter implements AutoCloseable {
 
     private void sendUntilAcknowledged(Chunk chunk) {
         Backoff backoff = new Backoff();
-        while (true) {
-            try {
-                chunk.send(clickHouse);
-                return;
-            } catch (Problem.Outage outage) {
-                outages.accept(outage);
-                retrying.incrementAndGet();
-                try {
-                    Threads.sleep(backoff.next());
-                } finally {
-                    retrying.decrementAndGet();
-                }
-            }
+        if (trySend(chunk)) {
+            return;
+        }
+        retrying.incrementAndGet();
+        try {
+            do {
+                Threads.sleep(backoff.next());
+            } while (!trySend(chunk));
+        } finally {
+            retrying.decrementAndGet();
+        }
+    }
+
+    private boolean trySend(Chunk chunk) {
+        try {
+            chunk.send(clickHouse);
+            return true;
+        } catch (Problem.Outage outage) {
+            outages.accept(outage);
+            return false;
         }
     }
 

@@ -137,6 +137,27 @@ class ChunkWriterTest {
     }
 
     @Test
+    void anOutageLastsThroughTheNextAttempt() {
+        ChunkWriter.Lane lane = open(1, PLENTY, PLENTY);
+        AtomicInteger inserts = new AtomicInteger();
+        CountDownLatch release = new CountDownLatch(1);
+        proxy.handleWith(call -> {
+            if (isInsert(call) && inserts.incrementAndGet() > 1) {
+                release.await();
+                call.forward("");
+            }
+        });
+
+        write(lane, 0, 1);
+        Await.until("it tries again", () -> inserts.get() > 1);
+        boolean retrying = writer.retrying();
+        release.countDown();
+        writer.drain();
+
+        assertThat(retrying).isTrue();
+    }
+
+    @Test
     void aLaterChunkDoesNotVouchForAnEarlierOne() {
         ChunkWriter.Lane lane = open(1, PLENTY, PLENTY);
         write(lane, 0, 1);

@@ -9,6 +9,7 @@ import io.debezium.pipeline.ChangeEventSourceCoordinator;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Properties;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -70,6 +71,8 @@ public final class EmbeddedConnector implements AutoCloseable {
         Properties properties = new Properties();
         properties.putAll(given);
         properties.putAll(FIXED);
+        // Debezium waits up to a minute for each JMX name that a run which is still ending holds.
+        properties.put("custom.metric.tags", "run=" + UUID.randomUUID());
         AtomicReference<DebeziumEngine<?>> engine = new AtomicReference<>();
         try {
             DebeziumEngine<?> built = DebeziumEngine.create(ChangeEventFormat.of(Connect.class))

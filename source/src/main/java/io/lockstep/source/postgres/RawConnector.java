@@ -52,8 +52,10 @@ public final class RawConnector extends PostgresConnector {
                 "disabled",
                 "snapshot.mode",
                 "no_data",
-                "schema.include.list", NOTHING,
-                "internal.log.position.check.enable", "false"));
+                "schema.include.list",
+                NOTHING,
+                "internal.log.position.check.enable",
+                "false"));
         // With lsn_proc in its offset, Debezium would first read the stream in search of that event.
         return EmbeddedConnector.start(properties, Map.of("lsn", lsn, "ts_usec", 0L), stream);
     }
