@@ -12,21 +12,33 @@ import java.nio.file.Path;
 import java.util.List;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.core.Appender;
+import org.apache.logging.log4j.core.LogEvent;
 import org.apache.logging.log4j.core.Logger;
-import org.apache.logging.log4j.core.appender.WriterAppender;
+import org.apache.logging.log4j.core.appender.AbstractAppender;
+import org.apache.logging.log4j.core.config.Property;
 import org.apache.logging.log4j.core.layout.PatternLayout;
 import org.jspecify.annotations.Nullable;
 
-/** Lockstep inside the test's JVM, which saves its start-up time. The log is the JVM's, so run one at a time. */
+/** Lockstep inside the test's JVM, which saves its start-up time. */
 final class InProcessProduct implements Product {
+    /** A daemon's threads descend from the one that launched it, which tells its log from another's. */
+    private static final ThreadLocal<StringWriter> LOG_OF_THREAD = new InheritableThreadLocal<>();
+
+    private static final Appender CAPTURE = new AbstractAppender("capture", null, null, true, Property.EMPTY_ARRAY) {
+        private final PatternLayout layout = PatternLayout.newBuilder()
+                .withPattern("%d{HH:mm:ss.SSS} %-5level %message%n")
+                .build();
+
+        @Override
+        public void append(LogEvent event) {
+            StringWriter own = LOG_OF_THREAD.get();
+            if (own != null) {
+                own.write(layout.toSerializable(event));
+            }
+        }
+    };
+
     private final StringWriter log = new StringWriter();
-    private final Appender capture = WriterAppender.newBuilder()
-            .setName("capture")
-            .setTarget(log)
-            .setLayout(PatternLayout.newBuilder()
-                    .withPattern("%d{HH:mm:ss.SSS} %-5level %message%n")
-                    .build())
-            .build();
     private @Nullable Daemon daemon;
 
     Daemon daemon() {
@@ -36,8 +48,9 @@ final class InProcessProduct implements Product {
     @Override
     public void launch(Path config) {
         // Each time, since a test that changes the log's format drops all appenders.
-        capture.start();
-        ((Logger) LogManager.getRootLogger()).addAppender(capture);
+        CAPTURE.start();
+        ((Logger) LogManager.getRootLogger()).addAppender(CAPTURE);
+        LOG_OF_THREAD.set(log);
         daemon = Daemon.start(config);
         daemon.ended().whenComplete((stopped, failure) -> {
             if (failure != null) {

@@ -1,17 +1,22 @@
 package io.lockstep.daemon.rig;
 
+import static org.junit.jupiter.api.extension.ExtensionContext.Namespace.GLOBAL;
+
 import io.lockstep.daemon.Daemon;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
+import java.util.Deque;
 import java.util.EnumMap;
 import java.util.Map;
-import org.junit.jupiter.api.extension.AfterEachCallback;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 
 /**
- * One rig for each kind of source, started on first use and shared by all the tests in this JVM.
+ * One rig for each kind of source, started on first use and handed from test to test. Tests that run at the same time
+ * get rigs of their own.
  *
  * <pre>{@code
  * @ExtendWith(Rigs.Shared.class)
@@ -27,7 +32,7 @@ import org.junit.jupiter.api.extension.ParameterResolver;
  * }
  * }</pre>
  */
-public final class Rigs implements AutoCloseable {
+public final class Rigs {
     private final InProcessProduct product = new InProcessProduct();
     private final Map<Flavor, Rig> started = new EnumMap<>(Flavor.class);
 
@@ -45,13 +50,8 @@ public final class Rigs implements AutoCloseable {
         return product.daemon();
     }
 
-    @Override
-    public void close() {
-        started.values().forEach(Rig::close);
-    }
-
     /** Supplies a parameter of type {@link Rigs}, and kills the daemon that a test leaves running. */
-    public static final class Shared implements ParameterResolver, AfterEachCallback {
+    public static final class Shared implements ParameterResolver {
         @Override
         public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
             return parameter.getParameter().getType() == Rigs.class;
@@ -59,18 +59,33 @@ public final class Rigs implements AutoCloseable {
 
         @Override
         public Rigs resolveParameter(ParameterContext parameter, ExtensionContext context) {
-            return rigs(context);
+            Pool pool =
+                    context.getRoot().getStore(GLOBAL).getOrComputeIfAbsent(Pool.class, key -> new Pool(), Pool.class);
+            // A store closes its values when its test ends.
+            return context.getStore(GLOBAL)
+                    .getOrComputeIfAbsent(Loan.class, key -> pool.lend(), Loan.class)
+                    .rigs();
+        }
+    }
+
+    private static final class Pool implements AutoCloseable {
+        private final Deque<Rigs> idle = new ConcurrentLinkedDeque<>();
+
+        Loan lend() {
+            return new Loan(Objects.requireNonNullElseGet(idle.poll(), Rigs::new), this);
         }
 
         @Override
-        public void afterEach(ExtensionContext context) {
-            rigs(context).product.kill();
+        public void close() {
+            idle.forEach(rigs -> rigs.started.values().forEach(Rig::close));
         }
+    }
 
-        private static Rigs rigs(ExtensionContext context) {
-            return context.getRoot()
-                    .getStore(ExtensionContext.Namespace.GLOBAL)
-                    .getOrComputeIfAbsent(Rigs.class, key -> new Rigs(), Rigs.class);
+    private record Loan(Rigs rigs, Pool pool) implements AutoCloseable {
+        @Override
+        public void close() {
+            rigs.product.kill();
+            pool.idle.push(rigs);
         }
     }
 }
