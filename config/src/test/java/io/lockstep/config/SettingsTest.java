@@ -37,8 +37,7 @@ class SettingsTest {
                         "is_deleted",
                         true,
                         null,
-                        settings.layout().overrides(),
-                        30));
+                        settings.layout().overrides()));
         assertThat(settings.policies()).isEqualTo(Policies.DEFAULT);
         assertThat(settings.tuning())
                 .isEqualTo(Tuning.forCores(Runtime.getRuntime().availableProcessors()));
@@ -109,7 +108,8 @@ class SettingsTest {
                         "gone",
                         false,
                         "{cluster}",
-                        settings.layout().overrides()));
+                        settings.layout().overrides(),
+                        30));
         assertThat(settings.history()).isEqualTo(new History("binlog_history", "history", 30, false));
         assertThat(mysql(
                                 "replication.history.enable=true",

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One effect of CREATE TABLE or ALTER TABLE. A CREATE is read as clauses that add to an empty table. */
 sealed interface Clause {
-    /** @param replaces the old column's name; null for a new column */
+    /** Adds a column, or {@code replaces} the one of that name. */
     record Define(@Nullable String replaces, ColumnDraft draft, Place place) implements Clause {}
 
     /** FIRST, AFTER a column, or neither. */
@@ -23,7 +23,7 @@ sealed interface Clause {
 
     record Hide(String name, boolean hidden) implements Clause {}
 
-    /** @param implicit whether it is there only for a foreign key */
+    /** An {@code implicit} index is there only for a foreign key. */
     record AddIndex(@Nullable String name, boolean unique, List<String> columns, boolean implicit) implements Clause {}
 
     record RenameIndex(String from, String to) implements Clause {}

@@ -10,6 +10,7 @@ import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -115,7 +116,7 @@ final class Defaults {
 
     private Optional<LocalDateTime> moment() {
         long step = BigInteger.TEN.pow(9 - Math.min(column.scale(), 9)).longValue();
-        return Literals.moment(value).filter(moment -> moment.getNano() % step == 0);
+        return Literals.moment(value).filter(moment -> moment.get(ChronoField.NANO_OF_SECOND) % step == 0);
     }
 
     /** A named zone follows the server's tables, which need not be Java's. */

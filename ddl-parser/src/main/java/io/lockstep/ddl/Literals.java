@@ -5,6 +5,7 @@ import java.math.BigInteger;
 import java.time.DateTimeException;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -56,7 +57,7 @@ final class Literals {
     }
 
     static long micros(LocalDateTime moment, ZoneOffset offset) {
-        return TimeUnit.SECONDS.toMicros(moment.toEpochSecond(offset)) + moment.getNano() / 1000;
+        return TimeUnit.SECONDS.toMicros(moment.toEpochSecond(offset)) + moment.get(ChronoField.NANO_OF_SECOND) / 1000;
     }
 
     /** Of HEX or BITS. */

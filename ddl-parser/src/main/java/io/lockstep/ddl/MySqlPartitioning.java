@@ -15,7 +15,7 @@ public record MySqlPartitioning(String method, String expression, List<Partition
         partitions = List.copyOf(partitions);
     }
 
-    /** @param description PARTITION_DESCRIPTION: the bound or the listed values; empty for HASH and KEY */
+    /** Its {@code description} is the catalog's: the bound or the listed values, and empty for HASH and KEY. */
     public record Partition(String name, String description) {
         List<List<Lexeme>> values() {
             return Cursor.split(Cursor.over(new Lexer(description, 0, 0)).rest());

@@ -7,6 +7,7 @@ import java.math.BigInteger;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -90,7 +91,9 @@ final class PartitionRanges {
     private Optional<Long> bound(Partition partition) {
         List<Lexeme> value = partition.values().get(0);
         return function.isEmpty() && !IntegerRange.isInteger(column)
-                ? Literals.moment(value).filter(moment -> moment.getNano() == 0).flatMap(this::valueAt)
+                ? Literals.moment(value)
+                        .filter(moment -> moment.get(ChronoField.NANO_OF_SECOND) == 0)
+                        .flatMap(this::valueAt)
                 : number(value).flatMap(this::least);
     }
 

@@ -32,7 +32,7 @@ final class RowInput {
     long number(int width, boolean signed) throws IOException {
         long number = 0;
         for (int i = 0; i < width; i++) {
-            number |= (long) next() << 8 * i;
+            number |= (long) next() << (8 * i);
         }
         int spare = Long.SIZE - 8 * width;
         return signed ? number << spare >> spare : number;

@@ -90,7 +90,7 @@ public final class Importer implements Predecessor {
                     "To take over one of those, give its name and topic.prefix before the first start."));
         }
         return keys.stream().findFirst().map(key -> {
-            Offset offset = new Offset(parse(offsets.get(key)));
+            Offset offset = new Offset(parse(requireNonNull(offsets.get(key))));
             if (offset.position(source).fields().isEmpty()) {
                 throw new Problem.Refusal("The offset under " + key + " in " + store
                         + " is no position of this source: " + offsets.get(key)

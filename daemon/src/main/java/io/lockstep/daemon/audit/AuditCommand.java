@@ -2,6 +2,7 @@ package io.lockstep.daemon.audit;
 
 import io.lockstep.daemon.cli.Client;
 import io.lockstep.daemon.cli.RemoteCommand;
+import io.lockstep.daemon.cli.Terminal;
 import io.lockstep.model.Problem;
 import java.io.Console;
 import java.net.ConnectException;
@@ -24,7 +25,7 @@ abstract class AuditCommand extends RemoteCommand {
 
     /** Shows the progress of a verification meanwhile, if there is a terminal. */
     <T> T atDesk(Client client, Function<Desk, T> work) {
-        Console terminal = System.console();
+        Console terminal = Terminal.find().orElse(null);
         try (Desk desk = desk(client)) {
             return terminal == null
                     ? work.apply(desk)

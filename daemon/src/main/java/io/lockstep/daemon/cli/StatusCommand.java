@@ -29,7 +29,7 @@ public final class StatusCommand extends RemoteCommand {
         }
         // The error is a closed pipe, as after `| head`.
         while (!out.checkError()) {
-            out.println((System.console() == null || json ? "" : CLEAR_SCREEN) + frame(client));
+            out.println((Terminal.find().isEmpty() || json ? "" : CLEAR_SCREEN) + frame(client));
             out.flush();
             TimeUnit.SECONDS.sleep(1);
         }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Verify, repair and resync. Each answers once it is done. */
 public record AuditRoutes(Pipeline pipeline) {
-    /** @param tables empty for all, which is too costly to be what an empty body means */
+    /** An empty list means all tables, which is too costly to be what an empty body means. */
     public record Resync(
             @Nullable List<String> tables, @Nullable String where) {}
 

@@ -16,7 +16,7 @@ public interface Auditor {
     /** Of the verification that an operator is waiting for. Does not wait. */
     Progress progress();
 
-    /** @param where an SQL condition that both sides understand */
+    /** Its {@code where} is an SQL condition that both sides understand. */
     record Verify(List<String> tables, @Nullable String where, boolean noValues) {
         public Verify {
             tables = named(tables);
@@ -28,6 +28,8 @@ public interface Auditor {
     }
 
     /**
+     * A request to mend differences.
+     *
      * @param plan what to mend; without one, the tables are verified first
      * @param maxActions how many differences to mend at most
      */
@@ -44,6 +46,8 @@ public interface Auditor {
     /** Only tables of which there is something to say. */
     record Repaired(List<Table> tables) {
         /**
+         * What a repair did to one table.
+         *
          * @param mended differences that are gone now, or in a dry run would be
          * @param copied whether that takes a copy of the whole table
          * @param left differences that the bound left undone

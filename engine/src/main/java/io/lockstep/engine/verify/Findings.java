@@ -54,7 +54,7 @@ public final class Findings {
         targetRows.add(fromTarget);
     }
 
-    /** @param planKey null where the row has none that a plan can hold */
+    /** Counts a difference. {@code planKey} is null where the row has no key that a plan can hold. */
     public void differs(Report.Sample sample, @Nullable List<String> planKey) {
         counts.merge(sample.kind(), sample.rows(), Long::sum);
         long shown = samples.stream().filter(one -> one.kind() == sample.kind()).count();

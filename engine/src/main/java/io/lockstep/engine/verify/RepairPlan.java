@@ -9,7 +9,7 @@ public record RepairPlan(List<Table> tables) {
         require(tables != null && tables.stream().allMatch(Objects::nonNull), "A plan needs its list of tables.");
     }
 
-    /** @param unlisted differences that no action names, for want of a key or of room; they need a whole copy */
+    /** The {@code unlisted} differences have no action, for want of a key or of room, and need a whole copy. */
     public record Table(String name, List<String> key, List<Action> actions, long unlisted) {
         public Table {
             require(name != null && key != null && actions != null, "A table needs its name, key and actions.");
@@ -25,7 +25,7 @@ public record RepairPlan(List<Table> tables) {
         }
     }
 
-    /** @param key each value as text, and a binary one in hexadecimal */
+    /** Its {@code key} has each value as text, and a binary one in hexadecimal. */
     public record Action(Report.Kind kind, List<String> key) {
         public Action {
             require(key != null && key.stream().allMatch(Objects::nonNull), "An action needs its key's values.");

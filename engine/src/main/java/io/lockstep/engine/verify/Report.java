@@ -24,6 +24,8 @@ public record Report(String at, Verdict verdict, List<Table> tables, RepairPlan 
     }
 
     /**
+     * The verdict on one table.
+     *
      * @param undecided rows that never held still
      * @param trouble why the comparison was not finished
      */

@@ -47,7 +47,7 @@ final class Tally implements AutoCloseable {
             texts[i] = value == null ? null : ValueText.format(key.get(i).type(), value);
             length += Integer.BYTES + (value == null ? 0 : texts[i].length);
         }
-        buckets.get((int) (id >>> Long.SIZE - BUCKET_BITS))
+        buckets.get((int) (id >>> (Long.SIZE - BUCKET_BITS)))
                 .add(side, id, side == Side.SOURCE ? print : -print, texts, length);
     }
 
