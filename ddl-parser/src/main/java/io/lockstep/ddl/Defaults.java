@@ -40,6 +40,10 @@ final class Defaults {
         if (column.nullable() && (declared.isEmpty() || declared.get(0).is("NULL"))) {
             return new ColumnOrigin.Filled(null);
         }
+        // Outside strict mode, MySQL may take a TEXT's or BLOB's empty default and ignore it.
+        if (column.nullable() && Strings.isLarge(column)) {
+            return new ColumnOrigin.Computed();
+        }
         return new Defaults(column, declared.isEmpty() ? implicit(column) : declared, session)
                 .value()
                 .<ColumnOrigin>map(ColumnOrigin.Filled::new)

@@ -53,7 +53,14 @@ final class Claims {
                     .column(range.column())
                     .orElseThrow()
                     .type();
-            rows.get(range.table()).removeIf(row -> covers(range, type, row.get(range.column())));
+            if (!rows.containsKey(range.table())
+                    || rows.get(range.table()).stream()
+                            .anyMatch(row -> row.get(range.column()).startsWith("odd"))) {
+                // A range says nothing of dates that no calendar has: their table is copied again.
+                rows.remove(range.table());
+            } else {
+                rows.get(range.table()).removeIf(row -> covers(range, type, row.get(range.column())));
+            }
         } else if (change instanceof SchemaChange.Alter alter) {
             shapes.put(alter.shape().id(), alter.shape());
             rows.computeIfPresent(

@@ -31,6 +31,8 @@ class OldRowsTest {
             TIMESTAMP DEFAULT '1970-01-01 09:00:01'      | c:1000000
             TIME(2) DEFAULT '-30:00:00'                  | c:<-30:00:00.00>
             YEAR NOT NULL                                | c:0
+            TEXT DEFAULT ''                              | c?
+            BLOB DEFAULT X''                             | c?
             INT DEFAULT 1.5                              | c?
             INT DEFAULT (id + 1)                         | c?
             INT AS (id + 1)                              | c?

@@ -102,6 +102,10 @@ final class Witness implements AutoCloseable {
         rows.clear();
         MySqlSchema before = followed;
         actual = catalog.schema();
+        if (catalog.query("SELECT @@sql_log_bin").get(0).get(0).equals("0")) {
+            forget();
+            return;
+        }
         List<String> found = new ArrayList<>();
         try {
             for (List<String> event :

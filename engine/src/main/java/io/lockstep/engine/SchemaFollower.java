@@ -221,6 +221,10 @@ final class SchemaFollower {
         }
         if (change instanceof SchemaChange.DeleteRange range) {
             Target target = new Target(table.shape(), actual, replica.dialect(), null);
+            if (!target.orders(range.column())) {
+                table.recopy("a partition was emptied");
+                return List.of();
+            }
             return replica.rows().deleteRange(target, range, versions.next(), at);
         }
         List<Step> steps = new ArrayList<>(reconciler.empty(table, at));

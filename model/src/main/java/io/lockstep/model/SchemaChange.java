@@ -25,7 +25,8 @@ public sealed interface SchemaChange
 
     /**
      * The rows with {@code from <= column < until} are gone, as with a dropped partition. The column is an integer, a
-     * date or a timestamp. A null bound is open, and an open {@code from} takes in NULL.
+     * date or a timestamp. A null bound is open, and an open {@code from} takes in NULL. Of dates that no calendar
+     * has, it says nothing.
      */
     record DeleteRange(
             TableId table,

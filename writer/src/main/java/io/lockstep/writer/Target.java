@@ -1,6 +1,7 @@
 package io.lockstep.writer;
 
 import io.lockstep.model.Column;
+import io.lockstep.model.ColumnType;
 import io.lockstep.model.Row;
 import io.lockstep.model.TableShape;
 import java.util.ArrayList;
@@ -71,6 +72,12 @@ public final class Target {
     /** Whether a row's key is all that its tombstone needs. */
     public boolean placedByKey() {
         return placedByKey;
+    }
+
+    /** False for dates that are held as text: no range tells where the source puts one that no calendar has. */
+    public boolean orders(String column) {
+        int index = shape.names().indexOf(column);
+        return shape.columns().get(index).type() instanceof ColumnType.Int || !encoders[index].text();
     }
 
     /** Whether {@code after} replaces {@code before} in ClickHouse. */
