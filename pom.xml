@@ -321,7 +321,7 @@
               <targetTests>
                 <test>io.lockstep.engine.VersionSequencerTest</test>
                 <test>io.lockstep.engine.CheckpointerTest</test>
-                <test>io.lockstep.writer.PlannerTest</test>
+                <test>io.lockstep.writer.Planner*Test</test>
               </targetTests>
               <!-- A wait that never ends should fail its test, and not count as a time-out. -->
               <jvmArgs>

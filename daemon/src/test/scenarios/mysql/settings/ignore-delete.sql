@@ -9,7 +9,7 @@ UPDATE loans SET id = 4 WHERE id = 2;
 UPDATE loans SET amount = 31 WHERE id = 3;
 -- @sync
 -- @expect SELECT id, amount FROM app.loans FINAL ORDER BY id => 1 10 3 31 4 20
--- @run resync => 0
+-- @run resync --all => 0
 -- @sync
 -- @expect SELECT id, amount FROM app.loans FINAL ORDER BY id => 1 10 3 31 4 20
 ALTER TABLE loans MODIFY id BIGINT;

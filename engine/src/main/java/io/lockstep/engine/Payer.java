@@ -135,7 +135,7 @@ final class Payer implements AutoCloseable {
         }
         Waiters paid = table.endCopy();
         if (table.shadow() != null) {
-            reconciler.exchange(table);
+            reconciler.exchange(table, copy.progress().version());
         }
         if (debt.scope() instanceof Debt.Whole) {
             table.rest(Collections.max(List.of(LEAST_REST, copy.elapsed().multipliedBy(REST_FACTOR))));

@@ -154,8 +154,8 @@ final class Reconciler {
         return replica.rows().sweeping(target, ReplicaRows.Filter.ALL, versions.next(), at);
     }
 
-    /** Puts a filled shadow in its table's place. */
-    void exchange(Table table) {
+    /** Puts a shadow in its table's place, once a copy has filled it with rows of version {@code copied}. */
+    void exchange(Table table, long copied) {
         writer.drain();
         ReplicaTable shadow = table.target().table();
         ReplicaTable live = replica.describe(table.replica()).orElse(null);
@@ -171,6 +171,10 @@ final class Reconciler {
                     refreshed
                             ? List.of(replica.ddl().drop(shadow.name()))
                             : replica.attic().trash(shadow.name(), table.replica()));
+            // A history table holds several rows at one version, and the last one written wins.
+            if (!keepsHistory()) {
+                replica.views().catchUp(live, shadow, copied).ifPresent(steps::add);
+            }
         }
         table.expect(shadow.named(table.replica()), replica.imprint(shadow));
         apply(table, steps);

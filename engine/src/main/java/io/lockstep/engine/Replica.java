@@ -12,6 +12,7 @@ import io.lockstep.writer.Planner;
 import io.lockstep.writer.ReplicaRows;
 import io.lockstep.writer.ReplicaTable;
 import io.lockstep.writer.Server;
+import io.lockstep.writer.Views;
 import java.util.List;
 import java.util.Optional;
 
@@ -44,6 +45,10 @@ record Replica(
 
     ReplicaTable.Imprint imprint(ReplicaTable table) {
         return table.imprint(dialect.layout().binary());
+    }
+
+    Views views() {
+        return new Views(catalog, rows);
     }
 
     Adoption adoption() {

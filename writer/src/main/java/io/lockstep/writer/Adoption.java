@@ -12,11 +12,10 @@ public record Adoption(Planner planner, ReplicaRows rows) {
     /** {@code floor} is told the version that new rows must exceed, if the table is not the one last seen. */
     public Plan plan(TableShape shape, ReplicaTable table, ReplicaTable.@Nullable Imprint seen, LongConsumer floor) {
         Plan plan = planner.check(shape, table, seen);
-        boolean versioned = table.column(table.engine().version())
-                .filter(column -> column.type().equals("UInt64"))
-                .isPresent();
         // A keyless table's new rows have new ids, and outrank nothing.
-        if (!versioned || shape.keyless() || (seen != null && seen.uuid().equals(table.uuid()))) {
+        if (!table.versioned()
+                || shape.keyless()
+                || (seen != null && seen.uuid().equals(table.uuid()))) {
             return plan;
         }
         long highest = rows.highestVersion(table);

@@ -74,4 +74,11 @@ public record ReplicaTable(
     }
 
     public record Imprint(String uuid, Map<String, String> types, Layout.BinaryForm binary) {}
+
+    /** Whether its engine goes by versions of the kind that Lockstep writes. */
+    boolean versioned() {
+        return column(engine.version())
+                .filter(column -> column.type().equals("UInt64"))
+                .isPresent();
+    }
 }

@@ -50,10 +50,10 @@ class AdoptionTest {
     @ValueSource(strings = {"9223372036854775807", "18446744073709551615"})
     void aVersionThatNothingCanOutrankMeansARebuild(String version) {
         ReplicaTable table = create(COLUMNS + ENGINE);
-        insert(table, "(1, 1, " + version + ", 0)");
+        insert(table, "(1, 1, " + version + ", 0), (2, 2, 7, 0)");
 
         assertThat(((Plan.Rebuild) adopt(table)).reason()).contains(version);
-        assertThat(floors).isEmpty();
+        assertThat(floors).containsExactly(7L);
     }
 
     @Test

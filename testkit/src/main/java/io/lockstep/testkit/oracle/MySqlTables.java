@@ -35,7 +35,8 @@ final class MySqlTables {
                 switch (type) {
                     case "tinyint", "smallint", "mediumint", "int", "bigint", "decimal", "year", "bit" ->
                         "CONCAT(" + value + " + 0)";
-                    case "float", "double" -> "CONCAT(CAST(" + value + " AS DOUBLE))";
+                    // As plain text, a computed DOUBLE is cut to 22 characters.
+                    case "float", "double" -> "CONCAT(CAST(CAST(" + value + " AS DOUBLE) AS JSON))";
                     case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "vector" -> value;
                     // A geometry is stored as a 4-byte SRID, then WKB.
                     default ->

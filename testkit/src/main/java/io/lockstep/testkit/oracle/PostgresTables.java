@@ -13,7 +13,8 @@ import java.util.TreeMap;
 /** PostgreSQL's tables, and how to print and compare each of their columns. */
 final class PostgresTables {
     private static final String COLUMNS = """
-            SELECT n.nspname, c.relname, c.relkind::text, a.attname, coalesce(b.typname, t.typname), format_type(a.atttypid, a.atttypmod)
+            SELECT n.nspname, c.relname, c.relkind::text, a.attname, coalesce(b.typname, t.typname),
+              CASE WHEN b.typcategory = 'A' THEN format_type(b.oid, t.typtypmod) ELSE format_type(a.atttypid, a.atttypmod) END
             FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
             JOIN pg_type t ON t.oid = a.atttypid LEFT JOIN pg_type b ON b.oid = t.typbasetype
             WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence = 'p' AND a.attnum > 0
