@@ -20,9 +20,11 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** The tarball, the .deb and the image's scripts. Nothing is installed on the machine, and no container runs. */
 @ExtendWith(Rigs.Shared.class)
+@Isolated
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class PackageIT {
     @AutoClose

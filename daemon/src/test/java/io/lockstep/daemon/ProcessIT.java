@@ -22,12 +22,14 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** What only a real process shows: signals, exit statuses, the log's stream, and a second instance. */
 @ExtendWith(Rigs.Shared.class)
+@Isolated
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class ProcessIT {
     private static final int ENDED_BY_SIGTERM = 143;

@@ -2,6 +2,7 @@ package io.lockstep.testkit;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,6 +17,9 @@ final class Cache {
     private static final Path HOME = Path.of(
                     System.getenv().getOrDefault("LOCKSTEP_SERVERS", "/var/tmp/lockstep-servers"))
             .toAbsolutePath();
+
+    /** A file lock keeps out other processes, but fails on a second thread of this one. */
+    private static final Object TURNS = new Object();
 
     private Cache() {}
 
@@ -40,6 +44,20 @@ final class Cache {
             Unchecked.run(() -> make(folder, complete, maker));
         }
         return folder;
+    }
+
+    /** The next of {@code count} numbers, which all processes on this machine take in turn. */
+    static int turn(String name, int count) throws IOException {
+        synchronized (TURNS) {
+            try (RandomAccessFile file = new RandomAccessFile(
+                    Files.createDirectories(HOME).resolve(name + ".turn").toFile(), "rw")) {
+                file.getChannel().lock();
+                int turn = file.length() < Integer.BYTES ? 0 : file.readInt();
+                file.seek(0);
+                file.writeInt((turn + 1) % count);
+                return turn;
+            }
+        }
     }
 
     private static synchronized void make(Path folder, Path complete, Consumer<Path> maker) throws IOException {

@@ -4,21 +4,25 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.util.Random;
 
 /** Loopback ports for servers that a test starts. */
 public final class Ports {
     public static final String LOOPBACK = "127.0.0.1";
 
+    private static final int FIRST = 10_000;
+    private static final int COUNT = 22_000;
+
     private Ports() {}
 
-    /** An unused port below the ephemeral range, so that no outgoing connection takes it while its server is down. */
+    /**
+     * An unused port. Ports are given out in turn and lie below the ephemeral range, so that neither another test nor an
+     * outgoing connection takes one while its server is down.
+     */
     public static int free() {
-        Random random = new Random();
         IOException refusal = new IOException("no free port");
         for (int attempt = 0; attempt < 100; attempt++) {
             try (ServerSocket probe =
-                    new ServerSocket(random.nextInt(10_000, 32_000), 1, InetAddress.getByName(LOOPBACK))) {
+                    new ServerSocket(FIRST + Cache.turn("ports", COUNT), 1, InetAddress.getByName(LOOPBACK))) {
                 return probe.getLocalPort();
             } catch (IOException e) {
                 refusal = e;

@@ -63,7 +63,8 @@ class ReplicatedTargetTest {
         assertThat(statements)
                 .filteredOn(sql -> sql.startsWith("CREATE TABLE"))
                 .allMatch(sql -> sql.contains("ENGINE = ReplicatedReplacingMergeTree(`"))
-                .noneMatch(sql -> sql.contains("non_replicated"))
+                // A shadow inherits the setting that the proxy gave its table.
+                .noneMatch(sql -> sql.contains("non_replicated") && !sql.contains("`lockstep`.`shadow_"))
                 .anyMatch(sql -> sql.contains("`lockstep`.`state`"))
                 .anyMatch(sql -> sql.contains("`lockstep`.`shadow_"))
                 .anyMatch(sql -> sql.contains("`app`.`t`") && sql.contains("(`_version`, `is_deleted`)"));
