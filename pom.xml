@@ -180,6 +180,12 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.14.1</version>
+          <configuration>
+            <compilerArgs>
+              <!-- Otherwise each concatenation is linked at its first use, which slows the start. -->
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -270,7 +276,7 @@
                 <configuration>
                   <showWarnings>true</showWarnings>
                   <failOnWarning>${werror}</failOnWarning>
-                  <compilerArgs>
+                  <compilerArgs combine.children="append">
                     <!-- The three left out speak of other people's jars, not of this code. -->
                     <arg>-Xlint:all,-processing,-classfile,-path</arg>
                     <arg>-XDcompilePolicy=simple</arg>

@@ -52,7 +52,8 @@ class ProcessIT {
             daemon.signal("TERM");
             assertThat(installed.exitStatus(daemon)).isEqualTo(ENDED_BY_SIGTERM);
         }
-        assertThat(installed.log(daemon).lines()).allMatch(line -> line.matches("[-\\d]+ [:.\\d]+ INFO .*"));
+        assertThat(installed.log(daemon).lines())
+                .allMatch(line -> line.matches("[-\\d]+ [:.\\d]+ (INFO |WARN .* Fix: ).*"));
 
         String newest = rig.replica().sql("SELECT max(id) FROM app.orders");
         String version = "SELECT max(_version) FROM app.orders WHERE n = 0 AND id = " + newest;
@@ -68,7 +69,6 @@ class ProcessIT {
         "POSTGRES, database.password,          wrong-secret, database.password",
         "POSTGRES, database.dbname,            missing,      database.dbname",
         "MYSQL,    clickhouse.server.password, wrong-secret, clickhouse.server.password",
-        "MYSQL,    clickhouse.server.user,     reader,       reader",
         "MYSQL,    database.port,              many,         database.port",
         "MYSQL,    cli.address,                0.0.0.0,      cli.token"
     })
@@ -76,6 +76,14 @@ class ProcessIT {
         Rig rig = rigs.fresh(flavor);
         rig.configure(key, value);
         assertThat(refusal(rig)).contains(hint).doesNotContain("wrong-secret");
+    }
+
+    @Test
+    void aReadOnlyClickHouseIsWaitedForWithTheFix(Rigs rigs) {
+        Rig rig = rigs.fresh(Flavor.MYSQL);
+        rig.configure("clickhouse.server.user", "reader");
+        Child daemon = installed.start(rig.configFile());
+        rig.await(() -> assertThat(installed.log(daemon)).contains("Retrying", "'reader'", "readonly = 0"));
     }
 
     @Test
@@ -90,7 +98,7 @@ class ProcessIT {
         Rig rig = rigs.fresh(Flavor.MYSQL);
         rig.configure("log.format", "json");
         Child daemon = streaming(rig);
-        rig.source().sql("CREATE TABLE `say \"hi\"\n` (id int PRIMARY KEY)");
+        rig.source().sql("CREATE TABLE `say \"hi\"\nthere` (id int PRIMARY KEY)");
         rig.await(() -> assertThat(installed.log(daemon)).contains("say \\\"hi\\\""));
         daemon.signal("TERM");
         installed.exitStatus(daemon);
@@ -111,7 +119,7 @@ class ProcessIT {
         Rig rig = rigs.fresh(flavor);
         Child owner = streaming(rig);
         Child standby = installed.start(rig.configFile());
-        rig.await(() -> assertThat(installed.log(standby)).containsIgnoringCase("standby"));
+        rig.await(() -> assertThat(installed.log(standby)).contains("Standing by"));
         try (Orders orders = new Orders(rig)) {
             rig.await(() -> assertThat(Http.of(rig).count("streamed_rows")).isGreaterThan(100));
             owner.kill();

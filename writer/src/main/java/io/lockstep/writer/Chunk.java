@@ -11,6 +11,8 @@ final class Chunk {
     /** Small enough that a growing chunk is never copied whole. */
     private static final int PAGE_BYTES = 128 << 10;
 
+    private static final int LARGE_BYTES = 1 << 20;
+
     private final long sequence;
     private final Target target;
     private final LongConsumer acknowledged;
@@ -73,6 +75,11 @@ final class Chunk {
 
     long bytes() {
         return bytes;
+    }
+
+    /** Whether its insert takes noticeably longer than that of one row. */
+    boolean large() {
+        return bytes >= LARGE_BYTES;
     }
 
     int rows() {

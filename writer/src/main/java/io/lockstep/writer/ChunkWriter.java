@@ -19,6 +19,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,13 +60,23 @@ public final class ChunkWriter implements AutoCloseable {
         second = epochSecond;
     }
 
-    /** Sends the unfilled chunks that are due, oldest first, as far as there are senders free. */
+    /**
+     * Sends the unfilled chunks that are due, oldest first, as far as there are senders free. A small one does not
+     * overtake a large one, so that a quiet table does not look caught up while a busy one is behind.
+     */
     public void sendDue(boolean idle) {
         reap();
         long quietSince = System.nanoTime() - (idle ? IDLE_GAP_NANOS : BUSY_GAP_NANOS);
         int free = Math.max(0, 2 * tuning.insertThreads() - flights.size());
+        long oldestLarge = Stream.concat(
+                        flights.stream().map(Flight::chunk), open.stream().map(Lane::current))
+                .filter(Chunk::large)
+                .mapToLong(Chunk::sequence)
+                .min()
+                .orElse(Long.MAX_VALUE);
         open.stream()
                 .filter(lane -> lane.lastSent - quietSince <= 0)
+                .filter(lane -> lane.current().large() || lane.current().sequence() < oldestLarge)
                 .limit(free)
                 .toList()
                 .forEach(Lane::send);

@@ -157,6 +157,8 @@ public final class ClickHouse implements AutoCloseable {
         InsertSettings insert = new InsertSettings().setQueryId(nextId()).setDeduplicationToken(token);
         insert.compressClientRequest(settings.compress());
         SESSION.forEach(insert::serverSetting);
+        // Merging a block with itself costs a fifth of its insert, and later merges and FINAL do it anyway.
+        insert.serverSetting("optimize_on_insert", "0");
         RowBuffer header = new RowBuffer();
         header.varint(columns.size());
         columns.forEach(column -> header.string(column.name()));

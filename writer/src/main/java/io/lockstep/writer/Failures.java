@@ -12,11 +12,12 @@ import javax.net.ssl.SSLHandshakeException;
 final class Failures {
     /** Cut requests, time-outs, overload, full disks, read-only replicas, cancelled queries and Keeper's troubles. */
     private static final Set<Integer> PASSING = Set.of(
-            0, 3, 32, 33, 107, 159, 164, 202, 203, 209, 210, 236, 241, 242, 243, 252, 285, 319, 394, 425, 439, 473, 517,
-            692, 745, 774, 999, 1000);
+            0, 3, 32, 33, 107, 159, 202, 203, 209, 210, 236, 241, 242, 243, 252, 285, 319, 394, 425, 439, 473, 517, 692,
+            745, 774, 999, 1000);
 
     private static final Set<Integer> BAD_LOGIN = Set.of(192, 193, 194, 195, 516);
     private static final int ACCESS_DENIED = 497;
+    private static final int READ_ONLY = 164;
 
     private Failures() {}
 
@@ -46,6 +47,12 @@ final class Failures {
         }
         if (reply.getCode() == ACCESS_DENIED) {
             return new Problem.Refusal("ClickHouse's user '" + server.user() + "' lacks a grant; give it. " + said);
+        }
+        if (reply.getCode() == READ_ONLY) {
+            return new Problem.Outage(
+                    "ClickHouse at " + server + " lets '" + server.user()
+                            + "' only read. Unless that is meant to pass, give the user readonly = 0. " + said,
+                    reply);
         }
         return PASSING.contains(reply.getCode())
                 ? new Problem.Outage("ClickHouse at " + server + " cannot serve now: " + said, reply)

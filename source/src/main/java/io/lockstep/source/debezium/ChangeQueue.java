@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
 public final class ChangeQueue {
     private static final int BYTES_PER_CHANGE = 160;
 
-    private final long capacity;
+    /** Small, since each collection copies what is waiting. A polled batch is no longer counted. */
+    private static final long CAPACITY_BYTES = 2 << 20;
+
     private List<Change> changes = new ArrayList<>();
     private long bytes;
     private @Nullable Supplier<Change.Commit> boundary;
@@ -20,17 +22,12 @@ public final class ChangeQueue {
     private @Nullable Problem failure;
     private boolean closed;
 
-    /** A polled batch is no longer counted, so twice {@code capacity} may be on the heap. */
-    public ChangeQueue(long capacity) {
-        this.capacity = capacity;
-    }
-
     /**
      * Waits for room, then adds a change whose rows take {@code weight} bytes of heap. After a failure or {@link #close}
      * the change is dropped.
      */
     public synchronized void put(Change change, long weight) {
-        while (bytes >= capacity && isOpen()) {
+        while (bytes >= CAPACITY_BYTES && isOpen()) {
             await(0);
         }
         if (isOpen()) {

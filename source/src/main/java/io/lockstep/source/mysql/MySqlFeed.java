@@ -19,12 +19,10 @@ import java.util.concurrent.TimeUnit;
 
 /** A server's binary log from one position on. */
 final class MySqlFeed implements Feed {
-    private static final long QUEUE_BYTES = 12 << 20;
-
     private final Upstream upstream;
     private final SourceSettings source;
     private final Runnable onReset;
-    private final ChangeQueue queue = new ChangeQueue(QUEUE_BYTES);
+    private final ChangeQueue queue = new ChangeQueue();
     private final LogFollower follower;
     private final BinlogTap tap;
     private final TableReader reader;

@@ -231,6 +231,8 @@ final class Server implements AutoCloseable {
                 properties.put(DRIVER_FILES.get(key), Path.of(value).toUri().toString());
             }
         });
+        // Reading ahead costs a system call more for each buffer.
+        properties.putAll(Map.of("useReadAheadInput", "false", "useUnbufferedInput", "false"));
         properties.putAll(Map.of(
                 "user", settings.user(),
                 "password", settings.password().reveal(),

@@ -15,8 +15,6 @@ import java.util.concurrent.TimeUnit;
 
 /** One run of the stream, with a thread of its own that watches the catalog and writes the marks. */
 final class PostgresFeed implements Feed {
-    private static final long QUEUE_BYTES = 11 << 20;
-
     /** A table that loses its key must leave the publication soon, so the catalog is watched between marks too. */
     private static final long LEAST_REST_MILLIS = 200;
 
@@ -25,7 +23,7 @@ final class PostgresFeed implements Feed {
 
     private final Server server;
     private final Slot slot;
-    private final ChangeQueue queue = new ChangeQueue(QUEUE_BYTES);
+    private final ChangeQueue queue = new ChangeQueue();
     private final ReadableTables readable;
     private final CatalogWatch watch;
     private final Marks marks;

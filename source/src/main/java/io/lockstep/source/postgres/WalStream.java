@@ -20,6 +20,11 @@ final class WalStream implements EmbeddedConnector.Tap {
     /** A reader that wakes for each message costs both ends more than the decoding. */
     private static final long GATHER_MILLIS = 2;
 
+    /** The same in a backlog, which so many messages on end betray. */
+    private static final long BACKLOG_GATHER_MILLIS = 20;
+
+    private static final int BACKLOG_MESSAGES = 100;
+
     private final Names names;
     private final Opening opening;
     private final Consumer<ByteBuffer> messages;
@@ -71,10 +76,11 @@ final class WalStream implements EmbeddedConnector.Tap {
     void pump() throws SQLException {
         PGReplicationStream open = stream;
         try {
-            while (open != null && !closed) {
+            for (long burst = 0; open != null && !closed; burst++) {
                 ByteBuffer message = open.readPending();
                 if (message == null) {
-                    Pause.millis(GATHER_MILLIS);
+                    Pause.millis(burst < BACKLOG_MESSAGES ? GATHER_MILLIS : BACKLOG_GATHER_MILLIS);
+                    burst = 0;
                     message = open.read();
                 }
                 if (message == null) {

@@ -18,7 +18,7 @@ class UnparsableDdlTest extends OnSharedServer {
 
     private static List<Change> follow(boolean skipDdl, int times) {
         sql("CREATE TABLE t (v INT); CREATE TABLE other (v INT)");
-        ChangeQueue queue = new ChangeQueue(1 << 20);
+        ChangeQueue queue = new ChangeQueue();
         try (Upstream upstream = Upstream.connect(Mirror.settings(SERVER))) {
             Opening opening = Opening.atEnd(upstream, Map.of(), null);
             SchemaFollower schema = new SchemaFollower(upstream, opening.definitions(), List.of(), skipDdl);
