@@ -1,4 +1,6 @@
 package io.lockstep.ddl;
+import java.util.Collections;
+import java.util.Objects;
 
 import io.lockstep.model.Change;
 import io.lockstep.model.ColumnOrigin;
@@ -101,6 +103,21 @@ final class TableEdit {
                 changes.add(new Change.Owe(before.id(), "its engine became " + after.engine()));
             }
         }
+        if (before.key().stream().anyMatch(this::sortsAnew)) {
+            changes.add(new Change.Owe(before.id(), "its key sorts in another order"));
+        }
         return changes;
+    }
+
+    /** A copy that is under way goes by the key's order. ENUM and SET sort by their labels' places. */
+    private boolean sortsAnew(String keyColumn) {
+        MySqlColumn old = before.column(keyColumn).orElseThrow();
+        return columns.successor(keyColumn)
+                .filter(after.key()::contains)
+                .flatMap(after::column)
+                .filter(now -> !Objects.equals(old.collation(), now.collation())
+                        || Collections.indexOfSubList(now.labels(), old.labels()) != 0
+                        || old.labels().isEmpty() != now.labels().isEmpty())
+                .isPresent();
     }
 }

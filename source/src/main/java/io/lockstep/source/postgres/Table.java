@@ -39,6 +39,7 @@ record Table(
             String name,
             long typeOid,
             int modifier,
+            long collation,
             ValueType type,
             boolean notNull,
             boolean generated,

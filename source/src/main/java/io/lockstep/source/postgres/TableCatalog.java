@@ -52,7 +52,7 @@ final class TableCatalog {
             SELECT a.attrelid, a.attnum, a.attname, a.atttypid, a.atttypmod, a.attndims,
                 a.attnotnull AND (a.attrelid, a.attnum) NOT IN
                     (SELECT conrelid, conkey[1] FROM pg_constraint WHERE contype = 'n' AND NOT convalidated AND conrelid <> 0),
-                a.attgenerated <> '', a.xmin, d.oid
+                a.attgenerated <> '', a.xmin, d.oid, a.attcollation
             FROM pg_attribute a LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
             WHERE a.attrelid = ANY (%s) AND a.attnum > 0 AND NOT a.attisdropped ORDER BY 1, 2""";
 
@@ -150,6 +150,7 @@ final class TableCatalog {
                 row.text(2),
                 row.number(3),
                 row.integer(4),
+                row.number(10),
                 types.resolve(row.number(3), row.integer(4), row.integer(5)),
                 row.flag(6),
                 row.flag(7),

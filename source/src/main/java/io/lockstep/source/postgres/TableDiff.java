@@ -148,6 +148,10 @@ final class TableDiff {
                 && !now.leaves().stream().allMatch(TableDiff::isAlwaysKeyed)) {
             return Optional.of("its key was dropped and made again");
         }
+        // A copy that is under way goes by the key's order.
+        if (!copied && !keyCollations(old).equals(keyCollations(now))) {
+            return Optional.of("its key sorts in another order");
+        }
         for (Part part : now.parts()) {
             Part was = oldParts.get(part.oid());
             if (was == null ? !part.born() : was.link() != part.link()) {
@@ -166,6 +170,13 @@ final class TableDiff {
     }
 
     /** While such a table has no key, PostgreSQL refuses the updates and deletes that the replica could not follow. */
+    private static List<Long> keyCollations(Table table) {
+        return table.key().stream()
+                .flatMap(number -> table.attribute(number).stream())
+                .map(Attribute::collation)
+                .toList();
+    }
+
     private static boolean isAlwaysKeyed(Part leaf) {
         return leaf.identity() == Table.Identity.PRIMARY_KEY || leaf.identity() == Table.Identity.INDEX;
     }

@@ -109,7 +109,7 @@ class DecodersTest {
     @Property(seed = SEED)
     void damagedCopyLines(@ForAll @Size(max = 4) List<Integer> edits) {
         List<Table.Attribute> columns = Stream.of(Kind.INTEGER, Kind.STRING, Kind.BYTEA, Kind.DATE)
-                .map(kind -> new Table.Attribute(1, "c", 0, -1, type(kind, 0), false, false, 0, 0, null, true, true))
+                .map(kind -> new Table.Attribute(1, "c", 0, -1, 0, type(kind, 0), false, false, 0, 0, null, true, true))
                 .toList();
         CopyRows rows = new CopyRows(new TableId("public", "t"), columns);
         byte[] line = "12\ta\\tb\\\\N\t\\\\x00\t\\N\n".getBytes(UTF_8);
