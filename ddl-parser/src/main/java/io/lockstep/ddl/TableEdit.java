@@ -1,15 +1,15 @@
 package io.lockstep.ddl;
-import java.util.Collections;
-import java.util.Objects;
 
 import io.lockstep.model.Change;
 import io.lockstep.model.ColumnOrigin;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;

@@ -53,6 +53,7 @@ final class Pipeline implements AutoCloseable {
     private final Payer payer;
     private final Inspection.Parts parts;
     private final Consumer<Change> intake;
+    private final Cadence cadence = new Cadence();
     private final Pace settling = new Pace(Duration.ofMillis(200), 1);
     private final Pace paying = new Pace(BUSY_WAIT, 4);
     private final Pace reporting = new Pace(Duration.ofMillis(100), 50);
@@ -109,12 +110,11 @@ final class Pipeline implements AutoCloseable {
 
     /** Applies what the feed has, waiting briefly for it, and does the chores that are due. */
     void turn() {
-        List<Change> changes = poll();
-        changes.forEach(intake);
+        poll().forEach(intake);
         if (!ready) {
             return;
         }
-        writer.sendDue(changes.isEmpty());
+        writer.sendDue(cadence.gap());
         settling.runIfDue(this::settle);
         checkpointer.saveIfDue();
         paying.runIfDue(() -> owing = payer.advance());
@@ -215,6 +215,7 @@ final class Pipeline implements AutoCloseable {
             keyless.apply(table, rows);
         }
         checkpointer.reached(rows.transaction().committed());
+        cadence.flowed(rows.transaction().committed());
     }
 
     private void follow(Change.Barrier barrier) {

@@ -27,11 +27,6 @@ import org.jspecify.annotations.Nullable;
  * retried forever; any other failure is sticky, and no chunk from it on counts as acknowledged.
  */
 public final class ChunkWriter implements AutoCloseable {
-    /** The least time between a table's unfilled chunks: while changes keep coming, and once they pause. */
-    private static final long BUSY_GAP_NANOS = Duration.ofMillis(500).toNanos();
-
-    private static final long IDLE_GAP_NANOS = Duration.ofMillis(150).toNanos();
-
     private final ClickHouse clickHouse;
     private final Tuning tuning;
     private final Consumer<Problem.Outage> outages;
@@ -61,12 +56,13 @@ public final class ChunkWriter implements AutoCloseable {
     }
 
     /**
-     * Sends the unfilled chunks that are due, oldest first, as far as there are senders free. A small one does not
-     * overtake a large one, so that a quiet table does not look caught up while a busy one is behind.
+     * Sends the unfilled chunks of the tables that have sent none for {@code gap}, oldest first, as far as there are
+     * senders free. A small one does not overtake a large one, so that a quiet table does not look caught up while a
+     * busy one is behind.
      */
-    public void sendDue(boolean idle) {
+    public void sendDue(Duration gap) {
         reap();
-        long quietSince = System.nanoTime() - (idle ? IDLE_GAP_NANOS : BUSY_GAP_NANOS);
+        long quietSince = System.nanoTime() - gap.toNanos();
         int free = Math.max(0, 2 * tuning.insertThreads() - flights.size());
         long oldestLarge = Stream.concat(
                         flights.stream().map(Flight::chunk), open.stream().map(Lane::current))
@@ -177,7 +173,7 @@ public final class ChunkWriter implements AutoCloseable {
         private final LongConsumer acknowledged;
         private @Nullable Chunk chunk;
         private @Nullable Future<?> previous;
-        private long lastSent = System.nanoTime() - BUSY_GAP_NANOS;
+        private long lastSent = System.nanoTime() - Duration.ofDays(1).toNanos();
 
         private Lane(Target target, LongConsumer acknowledged) {
             this.target = target;

@@ -15,6 +15,7 @@ import io.lockstep.model.Row;
 import io.lockstep.model.TableShape;
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.ClickHouseProxy;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -76,16 +77,28 @@ class ChunkWriterTest {
         write(lane, 0, 1);
         assertThat(writer.idle()).isFalse();
         assertThat(writer.acknowledged(writer.written())).isFalse();
-        writer.sendDue(false);
+        writer.sendDue(Duration.ofHours(1));
         Await.until("the first row is in", () -> writer.acknowledged(writer.written()));
 
         write(lane, 1, 3);
         Await.until("the others are in", () -> {
-            writer.sendDue(true);
+            writer.sendDue(Duration.ofMillis(150));
             return writer.idle();
         });
 
         assertThat(chunks).containsExactly(1L, 2L);
+    }
+
+    @Test
+    void aSmallChunkDoesNotOvertakeALargeOne() {
+        write(open(PLENTY, PLENTY, PLENTY), 0, 50_000);
+        write(writer.lane(Warehouse.target(SHAPE, Warehouse.create(SHAPE)), chunks::add), 0, 1);
+        Await.until("both are in", () -> {
+            writer.sendDue(Duration.ZERO);
+            return writer.idle();
+        });
+
+        assertThat(chunks).containsExactly(50_000L, 1L);
     }
 
     @Test
@@ -196,7 +209,7 @@ class ChunkWriterTest {
         CLIENT.execute("ALTER TABLE " + quote(table.name()) + " DROP CONSTRAINT never");
 
         assertThatThrownBy(() -> writer.acknowledged(writer.written())).isInstanceOf(Rejected.class);
-        assertThatThrownBy(() -> writer.sendDue(true)).isInstanceOf(Rejected.class);
+        assertThatThrownBy(() -> writer.sendDue(Duration.ofMillis(150))).isInstanceOf(Rejected.class);
         assertThatThrownBy(writer::drain).isInstanceOf(Rejected.class);
         assertThat(outages).isEmpty();
     }
