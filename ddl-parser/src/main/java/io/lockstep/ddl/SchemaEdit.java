@@ -52,8 +52,7 @@ final class SchemaEdit {
 
     Outcome apply(Statement statement) {
         if (statement instanceof Statement.CreateTable create) {
-            create(create.table(), create.ifMissing(), () -> edit(TableEdit.blank(create.table()), create.clauses())
-                    .after());
+            create(create.table(), create.ifMissing(), () -> created(create));
         } else if (statement instanceof Statement.CreateLike like) {
             create(like.table(), like.ifMissing(), () -> definition(like.original())
                     .copy(like.table(), List.of()));
@@ -84,6 +83,17 @@ final class SchemaEdit {
                         .sorted(MySqlSchema.BY_NAME)
                         .toList(),
                 unknown.stream().filter(replicated).toList());
+    }
+
+    /** MySQL words some CREATE statements anew for its log, and in ANSI mode it then leaves out the table's options. */
+    private MySqlTable created(Statement.CreateTable create) {
+        if (SqlMode.ANSI.in(session.sqlMode())
+                && create.clauses().stream()
+                        .noneMatch(clause ->
+                                clause instanceof Clause.Engine || clause instanceof Clause.DefaultEncoding)) {
+            throw new Undecidable("the log may lack its engine and character set");
+        }
+        return edit(TableEdit.blank(create.table()), create.clauses()).after();
     }
 
     private void database(Statement statement) {

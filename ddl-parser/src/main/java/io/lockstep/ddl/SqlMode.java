@@ -4,6 +4,7 @@ package io.lockstep.ddl;
 enum SqlMode {
     REAL_AS_FLOAT(1L),
     ANSI_QUOTES(1L << 2),
+    ANSI(1L << 18),
     NO_BACKSLASH_ESCAPES(1L << 20),
     /** STRICT_TRANS_TABLES or STRICT_ALL_TABLES: an ALTER fails rather than adjust a value. */
     STRICT(3L << 21),

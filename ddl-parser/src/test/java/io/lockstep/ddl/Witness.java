@@ -102,7 +102,7 @@ final class Witness implements AutoCloseable {
         rows.clear();
         MySqlSchema before = followed;
         actual = catalog.schema();
-        if (catalog.query("SELECT @@sql_log_bin").get(0).get(0).equals("0")) {
+        if (own.query("SELECT @@sql_log_bin").get(0).get(0).equals("0")) {
             forget();
             return;
         }
