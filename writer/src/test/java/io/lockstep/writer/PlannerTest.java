@@ -126,6 +126,21 @@ class PlannerTest extends Planning {
     }
 
     @Test
+    void onlyATableThatAUserChangedHasSomethingToBequeath() {
+        SchemaChange.Alter same = change(SHAPE, new Kept("a"));
+        assertThat(planner.bequest(SHAPE, same, table)).isEmpty();
+
+        for (ReplicaTable changed : List.of(
+                with(new ReplicaColumn("own", "Int64")),
+                with(new ReplicaColumn("a", "Int32", "", "", "CODEC(ZSTD(1))")),
+                engine(table, List.of("id"), "", "toDate(a)"),
+                engine(table, List.of("id"), "a % 2", ""),
+                engine(table, List.of("a", "id"), "", ""))) {
+            assertThat(planner.bequest(SHAPE, same, changed)).contains(changed);
+        }
+    }
+
+    @Test
     void aSourceColumnTakesItsNameFromAnyOther() {
         Plan plan = planner.alter(SHAPE, change(keyed(required("_version", INT)), new Kept("a")), table);
 
