@@ -47,9 +47,7 @@ final class InProcessProduct implements Product {
 
     @Override
     public void launch(Path config) {
-        // Each time, since a test that changes the log's format drops all appenders.
-        CAPTURE.start();
-        ((Logger) LogManager.getRootLogger()).addAppender(CAPTURE);
+        capture();
         LOG_OF_THREAD.set(log);
         daemon = Daemon.start(config);
         daemon.ended().whenComplete((stopped, failure) -> {
@@ -57,6 +55,14 @@ final class InProcessProduct implements Product {
                 failure.printStackTrace(new PrintWriter(log));
             }
         });
+    }
+
+    /** An appender that is started again drops what other daemons log meanwhile. */
+    private static synchronized void capture() {
+        if (!CAPTURE.isStarted()) {
+            CAPTURE.start();
+            ((Logger) LogManager.getRootLogger()).addAppender(CAPTURE);
+        }
     }
 
     @Override
