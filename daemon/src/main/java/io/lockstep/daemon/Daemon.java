@@ -44,7 +44,6 @@ public final class Daemon implements AutoCloseable {
         Config config = origin.load();
         ServiceSettings service = config.service();
         Logging.apply(service);
-        Warmup.begin(config.settings());
         LOG.info(
                 "Lockstep {} replicates {} to ClickHouse at {}",
                 version(),

@@ -169,7 +169,6 @@ final class TableDiff {
                 .findFirst();
     }
 
-    /** While such a table has no key, PostgreSQL refuses the updates and deletes that the replica could not follow. */
     private static List<Long> keyCollations(Table table) {
         return table.key().stream()
                 .flatMap(number -> table.attribute(number).stream())
@@ -177,6 +176,7 @@ final class TableDiff {
                 .toList();
     }
 
+    /** While such a table has no key, PostgreSQL refuses the updates and deletes that the replica could not follow. */
     private static boolean isAlwaysKeyed(Part leaf) {
         return leaf.identity() == Table.Identity.PRIMARY_KEY || leaf.identity() == Table.Identity.INDEX;
     }
