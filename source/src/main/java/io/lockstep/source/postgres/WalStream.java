@@ -44,7 +44,10 @@ final class WalStream implements EmbeddedConnector.Tap {
         return opening.position().lsn();
     }
 
-    /** A reader that waits for ClickHouse sends nothing, so the server must not time it out. */
+    /**
+     * A reader that waits for ClickHouse sends nothing, so the server must not time it out. With no timeout at all,
+     * though, the server would look for a reply after each message that it sends.
+     */
     void open(Connection replication) throws SQLException {
         connection = replication;
         if (closed) {
@@ -52,7 +55,7 @@ final class WalStream implements EmbeddedConnector.Tap {
         }
         Server.rows(
                 replication,
-                Server.SESSION + "; SET wal_sender_timeout = 0; SET application_name = "
+                Server.SESSION + "; SET wal_sender_timeout = '24d'; SET application_name = "
                         + Sql.text(Slot.application(names)));
         String publications = opening.publications().all().stream()
                 .map(publication -> Sql.name(publication.name()).replace("'", "''"))
