@@ -15,8 +15,12 @@ public final class ChangeQueue {
     /** Small, since each collection copies what is waiting. A polled batch is no longer counted. */
     private static final long CAPACITY_BYTES = 2 << 20;
 
+    /** Waking the poller for each small transaction of a backlog costs more than applying it. */
+    private static final Duration GATHER = Duration.ofMillis(2);
+
     private List<Change> changes = new ArrayList<>();
     private long bytes;
+    private long polledAt = System.nanoTime() - GATHER.toNanos();
     private @Nullable Supplier<Change.Commit> boundary;
     private int boundaryIndex;
     private @Nullable Problem failure;
@@ -64,10 +68,13 @@ public final class ChangeQueue {
         return failure == null && !closed;
     }
 
-    /** All that is waiting, as soon as there is any; nothing after {@code wait}. */
+    /** All that is waiting, within moments of there being any; nothing after {@code wait}. */
     public synchronized List<Change> poll(Duration wait) {
         if (isEmpty() && isOpen() && wait.toMillis() > 0) {
             await(wait.toMillis());
+        }
+        if (isTrickling() && wait.compareTo(GATHER) >= 0) {
+            await(GATHER.toMillis());
         }
         if (isEmpty()) {
             if (failure != null) {
@@ -79,6 +86,7 @@ public final class ChangeQueue {
         List<Change> batch = changes;
         changes = new ArrayList<>();
         bytes = 0;
+        polledAt = System.nanoTime();
         notifyAll();
         return batch;
     }
@@ -93,6 +101,10 @@ public final class ChangeQueue {
 
     private boolean isEmpty() {
         return changes.isEmpty() && boundary == null;
+    }
+
+    private boolean isTrickling() {
+        return !isEmpty() && isOpen() && bytes < CAPACITY_BYTES / 4 && System.nanoTime() - polledAt < GATHER.toNanos();
     }
 
     private void wakePoller() {

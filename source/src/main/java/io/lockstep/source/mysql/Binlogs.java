@@ -1,10 +1,9 @@
 package io.lockstep.source.mysql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.lockstep.model.Problem;
-import java.sql.ResultSet;
-import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -143,25 +142,30 @@ final class Binlogs {
             this.boundary = offset == LogPosition.FIRST_OFFSET;
         }
 
-        private void add(ResultSet event) throws SQLException {
-            long start = event.getLong("Pos");
-            long end = event.getLong("End_log_pos");
-            String type = event.getString("Event_type").toLowerCase(Locale.ROOT);
+        /** Its values are Log_name, Pos, Event_type, Server_id, End_log_pos and Info. */
+        private void add(byte[] @Nullable [] event) {
+            long start = Long.parseLong(text(event[1]));
+            long end = Long.parseLong(text(event[4]));
+            String type = text(event[2]).toLowerCase(Locale.ROOT);
             if (type.equals("previous_gtids")) {
-                before = Gtids.parse(event.getString("Info"));
+                before = Gtids.parse(text(event[5]));
             } else if (!pending.isEmpty()) {
                 before = before.with(Gtids.parse(pending));
                 pending = "";
             }
 
             if (type.startsWith("gtid") && end < offset) {
-                pending = event.getString("Info").split("'", -1)[1];
+                pending = text(event[5]).split("'", -1)[1];
             }
             if (start == offset) {
                 boundary = type.contains("gtid") || type.equals("rotate") || type.equals("stop") || start == 4;
             } else if (end == offset) {
                 boundary = true;
             }
+        }
+
+        private static String text(byte @Nullable [] value) {
+            return value == null ? "" : new String(value, UTF_8);
         }
     }
 }

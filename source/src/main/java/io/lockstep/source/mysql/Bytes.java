@@ -51,6 +51,13 @@ final class Bytes {
         return array[skip(1)] & 0xFF;
     }
 
+    /** Passes over the next byte if it is this one. */
+    boolean skipIf(int wanted) {
+        boolean found = at < end && (array[at] & 0xFF) == wanted;
+        at += found ? 1 : 0;
+        return found;
+    }
+
     /** Unsigned, least significant byte first. */
     long little(int count) {
         int from = skip(count);

@@ -7,7 +7,6 @@ import io.lockstep.model.Problem;
 import io.lockstep.model.Row;
 import io.lockstep.model.TableId;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Consumer;
@@ -29,13 +28,13 @@ final class Select {
     void run(Connection connection, String rest, Consumer<Row> rows) throws SQLException {
         String list = columns.stream().map(TextValues::expression).collect(joining(", "));
         String sql = "SELECT " + (list.isEmpty() ? "1" : list) + " FROM " + SqlText.table(table) + " " + rest;
-        Server.stream(connection, sql, result -> rows.accept(row(result)));
+        Server.stream(connection, sql, texts -> rows.accept(row(texts)));
     }
 
-    private Row row(ResultSet result) throws SQLException {
+    private Row row(byte[] @Nullable [] texts) {
         @Nullable Object[] values = new Object[parsers.length];
         for (int i = 0; i < values.length; i++) {
-            byte[] text = result.getBytes(i + 1);
+            byte[] text = texts[i];
             if (text == null && !columns.get(i).nullable()) {
                 throw moved(table, columns.get(i).name(), null);
             }

@@ -12,7 +12,6 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
@@ -23,6 +22,8 @@ import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -143,25 +144,13 @@ final class Server implements AutoCloseable {
     }
 
     /**
-     * Reads a result row by row, however long the server takes to find one. If the work throws, the caller discards the
-     * connection: closing the statement would first read all the rest.
+     * Reads a result row by row, however long the server takes to find one. If this throws, the caller discards the
+     * connection, which is quicker than reading all the rest.
      */
-    static void stream(Connection connection, String sql, RowWork work) throws SQLException {
+    static void stream(Connection connection, String sql, Consumer<byte[] @Nullable []> rows) throws SQLException {
         connection.setNetworkTimeout(Runnable::run, 0);
-        Statement statement = connection.createStatement();
-        statement.setEscapeProcessing(false);
-        statement.setFetchSize(Integer.MIN_VALUE);
-        ResultSet result = statement.executeQuery(sql);
-        while (result.next()) {
-            work.accept(result);
-        }
-        statement.close();
+        StreamedResult.read(connection, sql, rows);
         connection.setNetworkTimeout(Runnable::run, ANSWER_MILLIS);
-    }
-
-    /** Takes the row on which a result stands. */
-    interface RowWork {
-        void accept(ResultSet row) throws SQLException;
     }
 
     Connection borrow() {
@@ -208,7 +197,6 @@ final class Server implements AutoCloseable {
     }
 
     private Connection logIn() throws SQLException {
-
         Connection connection =
                 new NonRegisteringDriver().connect("jdbc:mysql://" + host() + ":" + settings.port(), properties());
         try {
@@ -240,7 +228,7 @@ final class Server implements AutoCloseable {
                 "socketTimeout", Integer.toString(ANSWER_MILLIS),
                 "characterEncoding", "UTF-8",
                 "connectionTimeZone", "UTC",
-                "netTimeoutForStreamingResults", "0",
+                "maintainTimeStats", "false",
                 "maxAllowedPacket", Integer.toString(Integer.MAX_VALUE),
                 "useLocalSessionState", "true",
                 "connectionAttributes", "program_name:lockstep"));

@@ -4,6 +4,9 @@ import io.lockstep.model.Problem;
 import io.lockstep.model.Row;
 import io.lockstep.model.TableId;
 import io.lockstep.source.postgres.Table.Attribute;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -14,6 +17,9 @@ import org.postgresql.copy.CopyOut;
 
 /** Reads the result of a query through COPY's text format, which sends each row as one message. */
 final class CopyRows {
+    private static final VarHandle WORD = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final long ONES = 0x0101_0101_0101_0101L;
+
     private final TableId table;
     private final Attribute[] columns;
 
@@ -35,10 +41,7 @@ final class CopyRows {
         int last = line.length - 1;
         int from = 0;
         for (int i = 0; i < values.length; i++) {
-            int to = from;
-            while (to < last && line[to] != '\t' && line[to] != '\\') {
-                to++;
-            }
+            int to = endOfPlain(line, from, last);
             boolean escaped = to < last && line[to] == '\\';
             while (to < last && line[to] != '\t') {
                 to++;
@@ -51,6 +54,27 @@ final class CopyRows {
             from = to + 1;
         }
         return new Row(values);
+    }
+
+    /** Finds the first tab or backslash, eight bytes at a time. */
+    private static int endOfPlain(byte[] line, int from, int last) {
+        int to = from;
+        for (; to + Long.BYTES <= last; to += Long.BYTES) {
+            long word = (long) WORD.get(line, to);
+            long found = zeros(word ^ (ONES * '\t')) | zeros(word ^ (ONES * '\\'));
+            if (found != 0) {
+                return to + Long.numberOfTrailingZeros(found) / Byte.SIZE;
+            }
+        }
+        while (to < last && line[to] != '\t' && line[to] != '\\') {
+            to++;
+        }
+        return to;
+    }
+
+    /** Its lowest bit that is set lies in the word's first zero byte. */
+    private static long zeros(long word) {
+        return (word - ONES) & ~word & (ONES << 7);
     }
 
     private @Nullable Object value(Attribute column, byte[] line, int from, int to, boolean escaped) {

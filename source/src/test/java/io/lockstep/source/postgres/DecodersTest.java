@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -25,6 +26,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.PropertyDefaults;
 import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.Chars;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.LongRange;
 import net.jqwik.api.constraints.Size;
@@ -116,6 +118,20 @@ class DecodersTest {
 
         assertThat(rows.parse(line.clone())).isEqualTo(new Row(12L, "a\tb\\N".getBytes(UTF_8), new byte[1], null));
         yieldsOrRefuses(() -> rows.parse(damaged(line, edits)), Problem.Halt.class);
+    }
+
+    @Property(seed = SEED)
+    void copiedTextsComeBackWhereverTheirEscapesLie(
+            @ForAll @Chars({'\t', '\\', '\b', ']', 'N', 'é', 'x'}) String first,
+            @ForAll @Chars({'\t', '\\', 'x'}) String last) {
+        Table.Attribute text =
+                new Table.Attribute(1, "c", 0, -1, 0, type(Kind.STRING, 0), false, false, 0, 0, null, true, true);
+        String line = Stream.of(first, last)
+                .map(value -> value.replace("\\", "\\\\").replace("\t", "\\t"))
+                .collect(Collectors.joining("\t", "", "\n"));
+
+        assertThat(new CopyRows(new TableId("public", "t"), List.of(text, text)).parse(line.getBytes(UTF_8)))
+                .isEqualTo(new Row(first.getBytes(UTF_8), last.getBytes(UTF_8)));
     }
 
     @Property(seed = SEED)
