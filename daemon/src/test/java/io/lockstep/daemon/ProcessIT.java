@@ -166,6 +166,24 @@ class ProcessIT {
     }
 
     @Test
+    void manyThreadsCopyAndVerifyLargeRowsInTheShippedHeap(Rigs rigs) {
+        Rig rig = rigs.fresh(Flavor.MYSQL);
+        rig.configure("copy.threads", 8);
+        for (int i = 0; i < 8; i++) {
+            rig.source().sql("""
+                    SET sql_log_bin = 0; CREATE TABLE t# (id int PRIMARY KEY, c longtext);
+                    INSERT INTO t# VALUES (1, repeat('a', 16e6)), (2, repeat('b', 16e6)); ANALYZE TABLE t#""".replace("#", Integer.toString(i)));
+        }
+        Child daemon = installed.start(rig.configFile());
+        Await.untilAsserted(
+                () -> assertThat(Http.of(rig).state()).as(installed.log(daemon)).isEqualTo("streaming"));
+        Outcome verified = installed.run(
+                installed.lockstep("verify", "-c", rig.configFile().toString()));
+
+        assertThat(verified.orThrow()).contains("Equal: 17 rows in 9 tables");
+    }
+
+    @Test
     void teardownAsksFirst(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.POSTGRES);
         Child daemon = streaming(rig);

@@ -48,7 +48,13 @@ final class Copy {
     private boolean sweeping;
 
     /** What all copies share. */
-    record Means(TableReader source, ReplicaRows replica, Executor pool, Throttle throttle, Policies policies) {
+    record Means(
+            TableReader source,
+            ReplicaRows replica,
+            Executor pool,
+            Throttle throttle,
+            Headroom headroom,
+            Policies policies) {
         /** A copy cannot tell rows that were kept on purpose from others, unless it is owed for a change to them. */
         boolean sweeps(Debt.Scope scope) {
             return scope instanceof Debt.Matching ? !policies.ignoreDeletes() : !policies.keepsRows();
@@ -143,25 +149,25 @@ final class Copy {
         rowsEstimated = size.rows();
         if (snapshot != null) {
             try (snapshot) {
-                insert(snapshot::read);
+                means.headroom().admit(size, () -> insert(snapshot::read));
             }
         } else {
-            long rowBytes = Math.max(1, size.bytes() / Math.max(1, size.rows()));
-            long rows = Math.max(1, Math.min(RANGE_ROWS, RANGE_BYTES / rowBytes));
-            loadRange(0, start.cursor(), means.throttle().limit(rows), new AtomicInteger(1));
+            loadRange(0, start.cursor(), size, new AtomicInteger(1));
         }
     }
 
     /** Queues the next range before it reads its own, so that ranges run in parallel and tables take turns. */
-    private void loadRange(int number, @Nullable List<String> after, long size, AtomicInteger unfinished) {
-        List<String> upTo = means.source().split(target.shape(), after, size);
+    private void loadRange(int number, @Nullable List<String> after, TableReader.Size size, AtomicInteger unfinished) {
+        long rangeRows = means.throttle().limit(size.rowsWithin(RANGE_ROWS, RANGE_BYTES));
+        List<String> upTo = means.source().split(target.shape(), after, rangeRows);
         if (upTo != null) {
             unfinished.incrementAndGet();
             job.submit(() -> loadRange(number + 1, upTo, size, unfinished));
         }
         String where = scope instanceof Debt.Where some ? some.condition() : null;
         TableReader.KeyRange range = new TableReader.KeyRange(after, upTo);
-        cursor.done(number, upTo, insert(rows -> means.source().read(target.shape(), range, where, rows)));
+        Consumer<Consumer<Row>> read = rows -> means.source().read(target.shape(), range, where, rows);
+        means.headroom().admit(size, () -> cursor.done(number, upTo, insert(read)));
         if (unfinished.decrementAndGet() == 0 && where != null) {
             rereadLeftovers();
         }

@@ -43,7 +43,8 @@ public final class Inspection {
      *
      * @param upheavals see {@link Table#upheavals}
      */
-    public record Subject(Target target, TableReader source, ReadBack replica, Throttle throttle, long upheavals) {
+    public record Subject(
+            Target target, TableReader source, ReadBack replica, Throttle throttle, Headroom headroom, long upheavals) {
         public TableShape shape() {
             return target.shape();
         }
@@ -98,6 +99,7 @@ public final class Inspection {
                             run.means().source(),
                             new ReadBack(replica.clickHouse(), replica.dialect(), table.target(), clamps),
                             run.means().throttle(),
+                            run.means().headroom(),
                             table.upheavals()));
                 } else if (late) {
                     throw new Problem.Refusal(id + " is still being copied, for "

@@ -94,7 +94,8 @@ final class Pipeline implements AutoCloseable {
                 new KeylessStream(rows, writer, new KeylessRows(tenure.clickHouse(), replica.rows()), ignoreDeletes);
 
         Throttle throttle = new Throttle(tuning.copyRowsPerSecond());
-        Copy.Means means = new Copy.Means(feed.reader(), replica.rows(), copiers, throttle, settings.policies());
+        Copy.Means means =
+                new Copy.Means(feed.reader(), replica.rows(), copiers, throttle, new Headroom(), settings.policies());
         this.parts = new Inspection.Parts(tables, marks, replica, reconciler, means);
         this.payer = new Payer(
                 tables, reconciler, keyless, checkpointer, marks, versions, board, means, 4 * tuning.copyThreads());

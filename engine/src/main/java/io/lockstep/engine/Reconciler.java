@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.lockstep.config.Policies;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
+import io.lockstep.model.Threads;
 import io.lockstep.writer.ChunkWriter;
 import io.lockstep.writer.Plan;
 import io.lockstep.writer.ReplicaRows;
@@ -19,10 +20,15 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 
 /** Makes replica tables match their source: creates, adopts, corrects, widens and rebuilds them. */
 final class Reconciler {
+    /** A CREATE mostly waits for ClickHouse's disk, and there may be thousands. */
+    private static final int CREATORS = 4;
+
     private final Policies policies;
     private final Replica replica;
     private final ChunkWriter writer;
@@ -225,10 +231,17 @@ final class Reconciler {
         tables.stream().map(table -> table.replica().namespace()).distinct().forEach(database -> replica.ddl()
                 .createDatabase(database)
                 .run(replica.clickHouse()));
-        for (Table table : tables) {
-            replica.ddl()
-                    .create(replica.planner().design(table.replica(), table.shape()))
-                    .run(replica.clickHouse());
+        ExecutorService creators = Executors.newFixedThreadPool(CREATORS, Threads.named("create"));
+        try {
+            Job job = new Job(creators);
+            for (Table table : tables) {
+                Step step = replica.ddl().create(replica.planner().design(table.replica(), table.shape()));
+                job.submit(() -> step.run(replica.clickHouse()));
+            }
+            job.await();
+            job.rethrow();
+        } finally {
+            creators.shutdownNow();
         }
     }
 

@@ -66,13 +66,17 @@ public final class Row {
         if (value instanceof byte[] bytes) {
             return 24L + bytes.length;
         }
-        return value instanceof List<?> list
+        // Asking for an interface is slow, and most values are numbers.
+        return !(value instanceof Number) && value instanceof List<?> list
                 ? 48 + list.stream().mapToLong(Row::weight).sum()
                 : 32;
     }
 
     /** Whether two values are the same, looking into bytes and arrays. */
     public static boolean same(@Nullable Object a, @Nullable Object b) {
+        if (a instanceof Long number) {
+            return number.equals(b);
+        }
         if (a instanceof byte[] left && b instanceof byte[] right) {
             return Arrays.equals(left, right);
         }

@@ -44,7 +44,7 @@ final class Expectation {
         if (value instanceof Infinity || (clamps && !encoder.holds(value))) {
             return standIn(value);
         }
-        if (textual && (value instanceof Verbatim || value instanceof List)) {
+        if (textual && (value instanceof Verbatim || source instanceof ColumnType.Array)) {
             return ValueDecoder.convert(value, source, source);
         }
         if (!respelt) {

@@ -5,11 +5,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.math.BigInteger;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /** Reads the numbers and strings that RowBinary is made of. */
 final class RowInput {
+    private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
     private final InputStream in;
     private final byte[] block;
     private int at;
@@ -31,11 +36,16 @@ final class RowInput {
     /** Of up to eight bytes. */
     long number(int width, boolean signed) throws IOException {
         long number = 0;
-        for (int i = 0; i < width; i++) {
-            number |= (long) next() << (8 * i);
+        if (end - at >= Long.BYTES) {
+            number = (long) LONG.get(block, at);
+            at += width;
+        } else {
+            for (int i = 0; i < width; i++) {
+                number |= (long) next() << (8 * i);
+            }
         }
         int spare = Long.SIZE - 8 * width;
-        return signed ? number << spare >> spare : number;
+        return signed ? number << spare >> spare : number << spare >>> spare;
     }
 
     BigInteger wideNumber(int width, boolean signed) throws IOException {
@@ -60,6 +70,10 @@ final class RowInput {
 
     /** Grows as the bytes come: what follows a failure in the middle of a result is text, and no true length. */
     byte[] bytes(int length) throws IOException {
+        if (length <= end - at) {
+            at += length;
+            return Arrays.copyOfRange(block, at - length, at);
+        }
         byte[] bytes = new byte[Math.min(length, block.length)];
         for (int filled = 0; filled < length; ) {
             requireMore();

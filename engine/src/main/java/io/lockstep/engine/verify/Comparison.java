@@ -30,7 +30,8 @@ final class Comparison {
     private final Means means;
     private final Inspection.Subject subject;
     private final TableShape shape;
-    private final long seed = ThreadLocalRandom.current().nextLong();
+    private final Fingerprints prints =
+            new Fingerprints(ThreadLocalRandom.current().nextLong());
 
     /**
      * What all tables of one verification share.
@@ -55,14 +56,11 @@ final class Comparison {
             subject.replica().live(scope.and(Filter.NONE), row -> {});
         }
         TableReader.Size size = subject.source().estimate(shape);
-        long rowBytes = Math.max(1, size.bytes() / Math.max(1, size.rows()));
-        long rows = Math.max(1, Math.min(RANGE_ROWS, RANGE_BYTES / rowBytes));
-        long rangeRows = means.throttle().limit(subject.throttle().limit(rows));
         Recheck recheck = new Recheck(this, findings);
         List<String> after = null;
         do {
             try (Tally tally = new Tally(shape.columns(shape.key()))) {
-                after = new Stretch(tally, findings, rangeRows).read(after, scope);
+                after = new Stretch(tally, findings, size).read(after, scope);
                 tally.unequal(!keepsExtras(), recheck);
             }
         } while (after != null);
@@ -70,7 +68,6 @@ final class Comparison {
     }
 
     void ofKeys(List<Row> keys, Findings findings) {
-        Fingerprints prints = fingerprints();
         Recheck recheck = new Recheck(this, findings);
         keys.forEach(key ->
                 recheck.accept(new Tally.Suspect(prints.of(subject.replica().expectedKey(key)), key)));
@@ -90,7 +87,7 @@ final class Comparison {
     }
 
     Fingerprints fingerprints() {
-        return new Fingerprints(seed);
+        return prints;
     }
 
     /** Whether the replica is meant to keep rows that the source no longer has. */
@@ -111,15 +108,15 @@ final class Comparison {
     private final class Stretch {
         private final Tally tally;
         private final Findings findings;
-        private final long rangeRows;
+        private final TableReader.Size size;
         private final boolean ranged = subject.replica().sharesRanges();
         private final Job job = new Job(means.readers());
         private final List<KeyRange> ranges = new CopyOnWriteArrayList<>();
 
-        Stretch(Tally tally, Findings findings, long rangeRows) {
+        Stretch(Tally tally, Findings findings, TableReader.Size size) {
             this.tally = tally;
             this.findings = findings;
-            this.rangeRows = rangeRows;
+            this.size = size;
         }
 
         /** Gives where the next one begins, or null at the table's end. */
@@ -140,6 +137,7 @@ final class Comparison {
 
         /** Queues the next range before it reads its own, so that ranges run in parallel and tables take turns. */
         private void readSource(@Nullable List<String> after) {
+            long rangeRows = means.throttle().limit(subject.throttle().limit(size.rowsWithin(RANGE_ROWS, RANGE_BYTES)));
             List<String> upTo = shape.keyless() ? null : subject.source().split(shape, after, rangeRows);
             KeyRange range = new KeyRange(after, upTo);
             ranges.add(range);
@@ -152,21 +150,20 @@ final class Comparison {
 
         private void tally(Tally.Side side, Consumer<Consumer<Row>> read) {
             boolean fromSource = side == Tally.Side.SOURCE;
-            Fingerprints prints = fingerprints();
+            Tally.Sheet sheet = tally.sheet(side, means.rowsRead()::add);
             int[] key = shape.indexes(shape.key());
-            long[] count = {0};
-            read.accept(row -> {
+            Consumer<Row> add = row -> {
                 job.checkCancelled();
                 if (fromSource) {
                     throttle();
                 }
                 Row values = fromSource ? subject.replica().expected(row) : row;
                 long print = prints.of(values);
-                tally.add(side, key.length == 0 ? print : prints.of(values.project(key)), print, row.project(key));
-                count[0]++;
-                means.rowsRead().increment();
-            });
-            findings.read(fromSource ? count[0] : 0, fromSource ? 0 : count[0]);
+                sheet.add(key.length == 0 ? print : prints.of(values.project(key)), print, row.project(key));
+            };
+            subject.headroom().admit(size, () -> read.accept(add));
+            long count = sheet.finish();
+            findings.read(fromSource ? count : 0, fromSource ? 0 : count);
         }
 
         private void finish() {

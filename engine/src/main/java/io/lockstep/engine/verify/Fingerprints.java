@@ -1,65 +1,74 @@
 package io.lockstep.engine.verify;
 
-import com.dynatrace.hash4j.hashing.HashStream64;
+import com.dynatrace.hash4j.hashing.Hasher64;
 import com.dynatrace.hash4j.hashing.Hashing;
 import io.lockstep.model.Row;
 import io.lockstep.model.Verbatim;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** 64-bit hashes of rows and values, for one thread. Each comparison has its own seed, so no collision recurs. */
+/** 64-bit hashes of rows and values. Each comparison has its own seed, so no collision recurs. */
 final class Fingerprints {
-    private final HashStream64 stream;
+    private final Hasher64 hasher;
 
     Fingerprints(long seed) {
-        this.stream = Hashing.komihash5_0(seed).hashStream();
+        this.hasher = Hashing.komihash5_0(seed);
     }
 
     /** Odd, so that no multiple of it is zero. */
     long of(Row row) {
-        stream.reset();
+        long print = 0;
         for (int i = 0; i < row.size(); i++) {
-            put(row.get(i));
+            print = with(print, row.get(i));
         }
-        return stream.getAsLong() | 1;
+        return print | 1;
     }
 
     long[] ofEach(Row row) {
         long[] prints = new long[row.size()];
         for (int i = 0; i < prints.length; i++) {
-            stream.reset();
-            put(row.get(i));
-            prints[i] = stream.getAsLong();
+            prints[i] = with(0, row.get(i));
         }
         return prints;
     }
 
-    /** Each value ends with its length and a tag, so that no two rows give the same bytes. */
-    private void put(@Nullable Object value) {
+    /** Each link has a tag for its kind, so that no two rows give the same chain. */
+    private long with(long print, @Nullable Object value) {
         if (value == null) {
-            stream.putChar('0');
+            return link(print, '0', 0);
         } else if (value instanceof Long number) {
-            stream.putLong(number).putChar('L');
+            return link(print, 'L', number);
         } else if (value instanceof byte[] bytes) {
-            stream.putByteArray(bytes).putChar('B');
+            return link(print, 'B', hasher.hashBytesToLong(bytes));
         } else if (value instanceof BigDecimal decimal) {
-            stream.putByteArray(decimal.unscaledValue().toByteArray())
-                    .putInt(decimal.scale())
-                    .putChar('D');
+            BigInteger digits = decimal.unscaledValue();
+            long scaled = link(print, 'S', decimal.scale());
+            return digits.bitLength() < Long.SIZE
+                    ? link(scaled, 'D', digits.longValue())
+                    : with(scaled, digits.toByteArray());
         } else if (value instanceof Number real) {
-            stream.putLong(Double.doubleToLongBits(real.doubleValue())).putChar('R');
+            return link(print, 'R', Double.doubleToLongBits(real.doubleValue()));
         } else if (value instanceof Boolean truth) {
-            stream.putBoolean(truth).putChar('T');
+            return link(print, 'T', truth ? 1 : 0);
         } else if (value instanceof UUID uuid) {
-            stream.putUUID(uuid).putChar('U');
+            return link(link(print, 'U', uuid.getMostSignificantBits()), 'U', uuid.getLeastSignificantBits());
         } else if (value instanceof List<?> elements) {
-            elements.forEach(this::put);
-            stream.putInt(elements.size()).putChar('A');
-        } else {
-            stream.putString(value instanceof Verbatim verbatim ? verbatim.text() : value.toString())
-                    .putChar('V');
+            long chain = link(print, 'A', elements.size());
+            for (Object element : elements) {
+                chain = with(chain, element);
+            }
+            return chain;
         }
+        return link(
+                print,
+                'V',
+                hasher.hashCharsToLong(value instanceof Verbatim verbatim ? verbatim.text() : value.toString()));
+    }
+
+    private long link(long print, char tag, long value) {
+        return hasher.hashLongLongToLong(print + tag, value);
     }
 }

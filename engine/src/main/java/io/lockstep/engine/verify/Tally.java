@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class Tally implements AutoCloseable {
     private static final int BUCKET_BITS = 8;
     private static final int BLOCK_BYTES = 16 << 10;
+    private static final int SHEET_BYTES = 128 << 10;
     private static final int HEAD_BYTES = 2 * Long.BYTES + 1;
     private static final int PORTION_ENTRIES = 250_000;
 
@@ -38,17 +40,9 @@ final class Tally implements AutoCloseable {
         this.key = key;
     }
 
-    /** From any thread, and the source's rows first. {@code id} is not zero. */
-    void add(Side side, long id, long print, Row keyValues) {
-        byte[][] texts = new byte[key.size()][];
-        int length = HEAD_BYTES;
-        for (int i = 0; i < texts.length; i++) {
-            Object value = keyValues.get(i);
-            texts[i] = value == null ? null : ValueText.format(key.get(i).type(), value);
-            length += Integer.BYTES + (value == null ? 0 : texts[i].length);
-        }
-        buckets.get((int) (id >>> (Long.SIZE - BUCKET_BITS)))
-                .add(side, id, side == Side.SOURCE ? print : -print, texts, length);
+    /** For one thread. The source's sheets are finished first. {@code progress} is told of rows as they are counted. */
+    Sheet sheet(Side side, LongConsumer progress) {
+        return new Sheet(side, progress);
     }
 
     /** Gives each key once, as the source spells it. Those that only the replica has are given if {@code extras}. */
@@ -90,25 +84,76 @@ final class Tally implements AutoCloseable {
         void visit(Side side, long id, long print, ByteBuffer texts);
     }
 
+    /** Gathers rows and hands them in together, so that threads do not contend for a bucket with each row. */
+    final class Sheet {
+        private final Side side;
+        private final LongConsumer progress;
+        private final List<Entry> entries = new ArrayList<>();
+        private long bytes;
+        private long rows;
+
+        private Sheet(Side side, LongConsumer progress) {
+            this.side = side;
+            this.progress = progress;
+        }
+
+        /** {@code id} is not zero. */
+        void add(long id, long print, Row keyValues) {
+            byte[][] texts = new byte[key.size()][];
+            int length = HEAD_BYTES;
+            for (int i = 0; i < texts.length; i++) {
+                Object value = keyValues.get(i);
+                texts[i] = value == null ? null : ValueText.format(key.get(i).type(), value);
+                length += Integer.BYTES + (value == null ? 0 : texts[i].length);
+            }
+            entries.add(new Entry(side, id, side == Side.SOURCE ? print : -print, texts, length));
+            bytes += length;
+            if (bytes >= SHEET_BYTES) {
+                handIn();
+            }
+        }
+
+        /** Gives how many rows were added. */
+        long finish() {
+            handIn();
+            return rows;
+        }
+
+        private void handIn() {
+            synchronized (buckets) {
+                for (Entry entry : entries) {
+                    buckets.get((int) (entry.id >>> (Long.SIZE - BUCKET_BITS))).add(entry);
+                }
+            }
+            rows += entries.size();
+            progress.accept(entries.size());
+            entries.clear();
+            bytes = 0;
+        }
+    }
+
+    @SuppressWarnings("ArrayRecordComponent") // Entries are never compared.
+    private record Entry(Side side, long id, long print, byte[][] texts, int length) {}
+
     private final class Bucket {
         private final List<Spool.Block> spooled = new ArrayList<>();
         private ByteBuffer open = ByteBuffer.allocate(0);
         private long sum;
         private long entries;
 
-        synchronized void add(Side side, long id, long print, byte[][] texts, int length) {
-            if (open.remaining() < length) {
-                makeRoom(length);
+        void add(Entry entry) {
+            if (open.remaining() < entry.length) {
+                makeRoom(entry.length);
             }
-            open.putLong(id).putLong(print).put((byte) (side == Side.SOURCE ? 1 : 0));
-            for (byte[] text : texts) {
+            open.putLong(entry.id).putLong(entry.print).put((byte) (entry.side == Side.SOURCE ? 1 : 0));
+            for (byte[] text : entry.texts) {
                 if (text == null) {
                     open.putInt(-1);
                 } else {
                     open.putInt(text.length).put(text);
                 }
             }
-            sum += print;
+            sum += entry.print;
             entries++;
         }
 

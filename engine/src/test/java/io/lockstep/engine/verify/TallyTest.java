@@ -7,6 +7,7 @@ import io.lockstep.model.ColumnType;
 import io.lockstep.model.Row;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
 import org.junit.jupiter.api.Test;
 
 class TallyTest {
@@ -16,13 +17,19 @@ class TallyTest {
     void findsEachUnequalKeyOnceInABucketThatIsReadInPortions() {
         long rows = 400_000;
         try (Tally tally = new Tally(List.of(new Column("id", new ColumnType.Int(64, true), false)))) {
+            LongAdder progress = new LongAdder();
+            Tally.Sheet source = tally.sheet(Tally.Side.SOURCE, progress::add);
             for (long id = 0; id < rows; id++) {
-                addToFirstBucket(tally, Tally.Side.SOURCE, id, 0);
+                addToFirstBucket(source, id, 0);
             }
+            assertThat(source.finish()).isEqualTo(rows);
+            Tally.Sheet replica = tally.sheet(Tally.Side.REPLICA, progress::add);
             for (long id = rows; id > 0; id--) {
-                addToFirstBucket(tally, Tally.Side.REPLICA, id, id % 150_000 == 0 ? 1 : 0);
+                addToFirstBucket(replica, id, id % 150_000 == 0 ? 1 : 0);
             }
+            replica.finish();
 
+            assertThat(progress.sum()).isEqualTo(2 * rows);
             assertThat(unequal(tally, true))
                     .containsExactlyInAnyOrder(new Row(0L), new Row(150_000L), new Row(300_000L), new Row(rows));
             assertThat(unequal(tally, false)).hasSize(3).doesNotContain(new Row(rows));
@@ -35,14 +42,16 @@ class TallyTest {
         List<Row> keys = List.of(
                 new Row(new byte[0], null), new Row(new byte[100_000], new byte[] {-1}), new Row(null, new byte[3]));
         try (Tally tally = new Tally(List.of(text, text))) {
-            keys.forEach(key -> tally.add(Tally.Side.REPLICA, prints.of(key) >>> 8, prints.of(key), key));
+            Tally.Sheet sheet = tally.sheet(Tally.Side.REPLICA, rows -> {});
+            keys.forEach(key -> sheet.add(prints.of(key) >>> 8, prints.of(key), key));
+            sheet.finish();
 
             assertThat(unequal(tally, true)).isEqualTo(keys);
         }
     }
 
-    private void addToFirstBucket(Tally tally, Tally.Side side, long id, long value) {
-        tally.add(side, prints.of(new Row(id)) >>> 8, prints.of(new Row(id, value)), new Row(id));
+    private void addToFirstBucket(Tally.Sheet sheet, long id, long value) {
+        sheet.add(prints.of(new Row(id)) >>> 8, prints.of(new Row(id, value)), new Row(id));
     }
 
     private static List<Row> unequal(Tally tally, boolean extras) {

@@ -31,7 +31,16 @@ public interface TableReader {
     /** Fixes the table's present rows, and returns at once. */
     Snapshot snapshot(TableShape table);
 
-    record Size(long rows, long bytes) {}
+    record Size(long rows, long bytes) {
+        public long rowBytes() {
+            return Math.max(1, bytes / Math.max(1, rows));
+        }
+
+        /** How many rows keep within both bounds, and at least one. */
+        public long rowsWithin(long mostRows, long mostBytes) {
+            return Math.max(1, Math.min(mostRows, mostBytes / rowBytes()));
+        }
+    }
 
     /** The keys above {@code after}, up to and including {@code upTo}. A null bound is open. */
     record KeyRange(@Nullable List<String> after, @Nullable List<String> upTo) {
