@@ -16,6 +16,7 @@ import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -181,6 +182,20 @@ class ProcessIT {
                 installed.lockstep("verify", "-c", rig.configFile().toString()));
 
         assertThat(verified.orThrow()).contains("Equal: 17 rows in 9 tables");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theFlightRecorderRunsWithTheClassArchive(Flavor flavor, Rigs rigs) {
+        Rig rig = rigs.fresh(flavor);
+        List<String> command = new ArrayList<>(List.of("env", "JAVA_OPTS=-XX:StartFlightRecording"));
+        command.addAll(installed.lockstep("run", "-c", rig.configFile().toString()));
+        Child daemon = installed.start(command);
+
+        Await.untilAsserted(() -> {
+            assertThat(daemon.isAlive()).as(installed.log(daemon)).isTrue();
+            assertThat(Http.of(rig).state()).isEqualTo("streaming");
+        });
     }
 
     @Test
