@@ -84,11 +84,13 @@ public final class Main {
         return file ? new String[] {"run", "--config", args[0]} : args;
     }
 
-    /** Reading a command's annotations takes time, so a pipeline's start reads only its own. */
+    /** Reading a command's annotations takes time, so a known command reads only its own. */
     private static CommandLine commandLine(String verb) {
         CommandLine line = new CommandLine(new Main());
-        if (verb.equals("run")) {
-            return line.addSubcommand(RunCommand.class);
+        for (Class<?> command : COMMANDS) {
+            if (verb.equals(command.getAnnotation(Command.class).name())) {
+                return line.addSubcommand(command);
+            }
         }
         COMMANDS.forEach(line::addSubcommand);
         return line.addSubcommand("completion", AutoComplete.GenerateCompletion.class);

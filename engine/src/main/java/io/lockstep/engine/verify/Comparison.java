@@ -11,7 +11,6 @@ import io.lockstep.model.source.TableReader;
 import io.lockstep.model.source.TableReader.KeyRange;
 import io.lockstep.writer.ReplicaRows.Filter;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.LongAdder;
@@ -19,13 +18,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compares one table's rows: reads the source's key ranges in parallel, lets the stream pass that moment, reads the
- * replica, and rechecks the keys that disagree. Where both sides order the key alike, it goes a stretch at a time.
+ * Compares one table's rows: reads the source's key ranges in parallel, reads the replica, and rechecks the keys that
+ * disagree. Where both sides order the key alike, each range is compared by itself.
  */
 final class Comparison {
     private static final long RANGE_ROWS = 125_000;
     private static final long RANGE_BYTES = 128 << 20;
-    private static final int STRETCH_RANGES = 16;
 
     private final Means means;
     private final Inspection.Subject subject;
@@ -55,15 +53,13 @@ final class Comparison {
             // ClickHouse's refusal of the condition should not have to wait until the source has been read.
             subject.replica().live(scope.and(Filter.NONE), row -> {});
         }
-        TableReader.Size size = subject.source().estimate(shape);
         Recheck recheck = new Recheck(this, findings);
-        List<String> after = null;
-        do {
-            try (Tally tally = new Tally(shape.columns(shape.key()))) {
-                after = new Stretch(tally, findings, size).read(after, scope);
-                tally.unequal(!keepsExtras(), recheck);
-            }
-        } while (after != null);
+        Scan scan = new Scan(scope, findings);
+        if (subject.replica().sharesRanges()) {
+            scan.rangeByRange(recheck);
+        } else {
+            scan.asAWhole(recheck);
+        }
         recheck.flush();
     }
 
@@ -105,50 +101,63 @@ final class Comparison {
         means.throttle().pass();
     }
 
-    private final class Stretch {
-        private final Tally tally;
+    private final class Scan {
+        private final Filter scope;
         private final Findings findings;
-        private final TableReader.Size size;
-        private final boolean ranged = subject.replica().sharesRanges();
+        private final TableReader.Size size = subject.source().estimate(shape);
         private final Job job = new Job(means.readers());
-        private final List<KeyRange> ranges = new CopyOnWriteArrayList<>();
 
-        Stretch(Tally tally, Findings findings, TableReader.Size size) {
-            this.tally = tally;
+        Scan(Filter scope, Findings findings) {
+            this.scope = scope;
             this.findings = findings;
-            this.size = size;
         }
 
-        /** Gives where the next one begins, or null at the table's end. */
-        @Nullable
-        List<String> read(@Nullable List<String> after, Filter scope) {
-            job.submit(() -> readSource(after));
+        /** A range's two reads are so close together that waiting for the stream between them spares few rechecks. */
+        void rangeByRange(Recheck recheck) {
+            submitRanges(null, range -> {
+                try (Tally tally = Tally.ofRange(shape.columns(shape.key()))) {
+                    readSource(range, tally);
+                    readReplica(subject.replica().within(range), tally);
+                    tally.unequal(!keepsExtras(), recheck);
+                }
+            });
             finish();
             inspection().catchUp(subject);
-            List<Filter> parts =
-                    ranged ? ranges.stream().map(subject.replica()::within).toList() : List.of(Filter.ALL);
-            for (Filter part : parts) {
-                job.submit(() ->
-                        tally(Tally.Side.REPLICA, rows -> subject.replica().live(part.and(scope), rows)));
-            }
-            finish();
-            return ranges.get(ranges.size() - 1).upTo();
         }
 
-        /** Queues the next range before it reads its own, so that ranges run in parallel and tables take turns. */
-        private void readSource(@Nullable List<String> after) {
-            long rangeRows = means.throttle().limit(subject.throttle().limit(size.rowsWithin(RANGE_ROWS, RANGE_BYTES)));
-            List<String> upTo = shape.keyless() ? null : subject.source().split(shape, after, rangeRows);
-            KeyRange range = new KeyRange(after, upTo);
-            ranges.add(range);
-            if (upTo != null && (!ranged || ranges.size() < STRETCH_RANGES)) {
-                job.submit(() -> readSource(upTo));
+        void asAWhole(Recheck recheck) {
+            try (Tally tally = Tally.ofTable(shape.columns(shape.key()))) {
+                submitRanges(null, range -> readSource(range, tally));
+                finish();
+                inspection().catchUp(subject);
+                job.submit(() -> readReplica(Filter.ALL, tally));
+                finish();
+                tally.unequal(!keepsExtras(), recheck);
             }
-            tally(Tally.Side.SOURCE, rows -> subject.source()
+        }
+
+        /** Each range queues the next before its own work, so that ranges run in parallel and tables take turns. */
+        private void submitRanges(@Nullable List<String> after, Consumer<KeyRange> work) {
+            job.submit(() -> {
+                long rows = means.throttle().limit(subject.throttle().limit(size.rowsWithin(RANGE_ROWS, RANGE_BYTES)));
+                List<String> upTo = shape.keyless() ? null : subject.source().split(shape, after, rows);
+                if (upTo != null) {
+                    submitRanges(upTo, work);
+                }
+                work.accept(new KeyRange(after, upTo));
+            });
+        }
+
+        private void readSource(KeyRange range, Tally tally) {
+            count(tally, Tally.Side.SOURCE, rows -> subject.source()
                     .read(shape, range, request().where(), rows));
         }
 
-        private void tally(Tally.Side side, Consumer<Consumer<Row>> read) {
+        private void readReplica(Filter part, Tally tally) {
+            count(tally, Tally.Side.REPLICA, rows -> subject.replica().live(part.and(scope), rows));
+        }
+
+        private void count(Tally tally, Tally.Side side, Consumer<Consumer<Row>> read) {
             boolean fromSource = side == Tally.Side.SOURCE;
             Tally.Sheet sheet = tally.sheet(side, means.rowsRead()::add);
             int[] key = shape.indexes(shape.key());

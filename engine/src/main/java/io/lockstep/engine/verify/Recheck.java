@@ -56,7 +56,7 @@ final class Recheck implements Consumer<Tally.Suspect> {
     }
 
     @Override
-    public void accept(Tally.Suspect suspect) {
+    public synchronized void accept(Tally.Suspect suspect) {
         suspects.put(suspect.id(), suspect.key());
         keyBytes += suspect.key().weight();
         int most = shape.keyless()
@@ -68,7 +68,7 @@ final class Recheck implements Consumer<Tally.Suspect> {
     }
 
     /** Decides the suspects so far. */
-    void flush() {
+    synchronized void flush() {
         Map<Long, Long> before = suspects.isEmpty() ? Map.of() : traces();
         int fruitless = 0;
         for (int round = 0; !suspects.isEmpty() && round < MOST_ROUNDS && fruitless < MOST_FRUITLESS_ROUNDS; round++) {

@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  * zero is read again, and neither server is asked twice.
  */
 final class Tally implements AutoCloseable {
-    private static final int BUCKET_BITS = 8;
     private static final int BLOCK_BYTES = 16 << 10;
     private static final int SHEET_BYTES = 128 << 10;
     private static final int HEAD_BYTES = 2 * Long.BYTES + 1;
@@ -25,8 +24,8 @@ final class Tally implements AutoCloseable {
 
     private final List<Column> key;
     private final Spool spool = new Spool();
-    private final List<Bucket> buckets =
-            Stream.generate(Bucket::new).limit(1 << BUCKET_BITS).toList();
+    private final int bucketBits;
+    private final List<Bucket> buckets;
 
     enum Side {
         SOURCE,
@@ -36,8 +35,19 @@ final class Tally implements AutoCloseable {
     /** A row that may differ: the hash that it is known by, and its key's values. */
     record Suspect(long id, Row key) {}
 
-    Tally(List<Column> key) {
+    private Tally(List<Column> key, int bucketBits) {
         this.key = key;
+        this.bucketBits = bucketBits;
+        this.buckets = Stream.generate(Bucket::new).limit(1 << bucketBits).toList();
+    }
+
+    static Tally ofTable(List<Column> key) {
+        return new Tally(key, 8);
+    }
+
+    /** Few buckets stay in the processor's cache, and a range's are still quick to read again. */
+    static Tally ofRange(List<Column> key) {
+        return new Tally(key, 4);
     }
 
     /** For one thread. The source's sheets are finished first. {@code progress} is told of rows as they are counted. */
@@ -122,7 +132,7 @@ final class Tally implements AutoCloseable {
         private void handIn() {
             synchronized (buckets) {
                 for (Entry entry : entries) {
-                    buckets.get((int) (entry.id >>> (Long.SIZE - BUCKET_BITS))).add(entry);
+                    buckets.get((int) (entry.id >>> (Long.SIZE - bucketBits))).add(entry);
                 }
             }
             rows += entries.size();

@@ -16,7 +16,7 @@ class TallyTest {
     @Test
     void findsEachUnequalKeyOnceInABucketThatIsReadInPortions() {
         long rows = 400_000;
-        try (Tally tally = new Tally(List.of(new Column("id", new ColumnType.Int(64, true), false)))) {
+        try (Tally tally = Tally.ofTable(List.of(new Column("id", new ColumnType.Int(64, true), false)))) {
             LongAdder progress = new LongAdder();
             Tally.Sheet source = tally.sheet(Tally.Side.SOURCE, progress::add);
             for (long id = 0; id < rows; id++) {
@@ -41,7 +41,7 @@ class TallyTest {
         Column text = new Column("text", new ColumnType.Bytes(), true);
         List<Row> keys = List.of(
                 new Row(new byte[0], null), new Row(new byte[100_000], new byte[] {-1}), new Row(null, new byte[3]));
-        try (Tally tally = new Tally(List.of(text, text))) {
+        try (Tally tally = Tally.ofTable(List.of(text, text))) {
             Tally.Sheet sheet = tally.sheet(Tally.Side.REPLICA, rows -> {});
             keys.forEach(key -> sheet.add(prints.of(key) >>> 8, prints.of(key), key));
             sheet.finish();

@@ -44,9 +44,17 @@ final class Table {
         return Stopwatch.beside(copy(), "clickhouse_pull_seconds", pulled);
     }
 
-    /** With no daemon running, so that both times include a start of the process and of the pipeline. */
+    /**
+     * With no daemon running, so that both times include a start of the process and of the pipeline. The merge of the
+     * copied parts counts for neither.
+     */
     ObjectNode verifyBesideCopy() {
         double copied = copy().path("seconds").asDouble();
+        rig.await(Stopwatch.PATIENCE, () -> {
+            if (!rig.replica().sql("SELECT count() FROM system.merges").equals("0")) {
+                throw new AssertionError("ClickHouse is still merging");
+            }
+        });
         double verified = Stopwatch.seconds(() -> rig.run("verify").orThrow());
         return Stopwatch.beside(Stopwatch.figures().put("seconds", verified), "copy_seconds", copied);
     }
