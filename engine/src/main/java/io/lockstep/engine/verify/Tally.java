@@ -2,14 +2,12 @@ package io.lockstep.engine.verify;
 
 import io.lockstep.model.Column;
 import io.lockstep.model.Row;
-import io.lockstep.model.ValueText;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the keys whose rows differ between two streams of any length and order, in bounded memory. Each row's hash goes
@@ -19,10 +17,15 @@ import org.jspecify.annotations.Nullable;
 final class Tally implements AutoCloseable {
     private static final int BLOCK_BYTES = 16 << 10;
     private static final int SHEET_BYTES = 128 << 10;
-    private static final int HEAD_BYTES = 2 * Long.BYTES + 1;
     private static final int PORTION_ENTRIES = 250_000;
 
-    private final List<Column> key;
+    // An entry is its id, its print, its side, its whole length, and its key.
+    private static final int PRINT_AT = Long.BYTES;
+    private static final int SIDE_AT = PRINT_AT + Long.BYTES;
+    private static final int LENGTH_AT = SIDE_AT + 1;
+    private static final int HEAD_BYTES = LENGTH_AT + Integer.BYTES;
+
+    private final KeyBytes key;
     private final Spool spool = new Spool();
     private final int bucketBits;
     private final List<Bucket> buckets;
@@ -36,7 +39,7 @@ final class Tally implements AutoCloseable {
     record Suspect(long id, Row key) {}
 
     private Tally(List<Column> key, int bucketBits) {
-        this.key = key;
+        this.key = new KeyBytes(key);
         this.bucketBits = bucketBits;
         this.buckets = Stream.generate(Bucket::new).limit(1 << bucketBits).toList();
     }
@@ -61,10 +64,10 @@ final class Tally implements AutoCloseable {
             long portions = bucket.sum == 0 ? 0 : 1 + bucket.entries / PORTION_ENTRIES;
             for (int portion = 0; portion < portions; portion++) {
                 Sums sums = new Sums((int) (bucket.entries / portions));
-                bucket.read(portion, portions, (side, id, print, texts) -> sums.add(id, print));
-                bucket.read(portion, portions, (side, id, print, texts) -> {
+                bucket.read(portion, portions, (side, id, print, keyBytes) -> sums.add(id, print));
+                bucket.read(portion, portions, (side, id, print, keyBytes) -> {
                     if (sums.take(id) != 0 && (extras || side == Side.SOURCE)) {
-                        suspects.accept(new Suspect(id, parse(texts.duplicate())));
+                        suspects.accept(new Suspect(id, key.read(keyBytes)));
                     }
                 });
             }
@@ -76,30 +79,17 @@ final class Tally implements AutoCloseable {
         spool.close();
     }
 
-    private Row parse(ByteBuffer texts) {
-        @Nullable Object[] values = new Object[key.size()];
-        for (int i = 0; i < values.length; i++) {
-            int length = texts.getInt();
-            if (length >= 0) {
-                byte[] text = new byte[length];
-                texts.get(text);
-                values[i] = ValueText.parse(key.get(i).type(), text);
-            }
-        }
-        return new Row(values);
-    }
-
     @FunctionalInterface
     private interface Visitor {
-        void visit(Side side, long id, long print, ByteBuffer texts);
+        void visit(Side side, long id, long print, ByteBuffer keyBytes);
     }
 
     /** Gathers rows and hands them in together, so that threads do not contend for a bucket with each row. */
     final class Sheet {
         private final Side side;
         private final LongConsumer progress;
-        private final List<Entry> entries = new ArrayList<>();
-        private long bytes;
+        private ByteBuffer entries = ByteBuffer.allocate(0);
+        private long gathered;
         private long rows;
 
         private Sheet(Side side, LongConsumer progress) {
@@ -109,16 +99,16 @@ final class Tally implements AutoCloseable {
 
         /** {@code id} is not zero. */
         void add(long id, long print, Row keyValues) {
-            byte[][] texts = new byte[key.size()][];
-            int length = HEAD_BYTES;
-            for (int i = 0; i < texts.length; i++) {
-                Object value = keyValues.get(i);
-                texts[i] = value == null ? null : ValueText.format(key.get(i).type(), value);
-                length += Integer.BYTES + (value == null ? 0 : texts[i].length);
-            }
-            entries.add(new Entry(side, id, side == Side.SOURCE ? print : -print, texts, length));
-            bytes += length;
-            if (bytes >= SHEET_BYTES) {
+            int start = entries.position();
+            entries = KeyBytes.withRoom(entries, HEAD_BYTES)
+                    .putLong(id)
+                    .putLong(side == Side.SOURCE ? print : -print)
+                    .put((byte) (side == Side.SOURCE ? 1 : 0))
+                    .putInt(0);
+            entries = key.append(keyValues, entries);
+            entries.putInt(start + LENGTH_AT, entries.position() - start);
+            gathered++;
+            if (entries.position() >= SHEET_BYTES) {
                 handIn();
             }
         }
@@ -131,19 +121,17 @@ final class Tally implements AutoCloseable {
 
         private void handIn() {
             synchronized (buckets) {
-                for (Entry entry : entries) {
-                    buckets.get((int) (entry.id >>> (Long.SIZE - bucketBits))).add(entry);
+                for (int at = 0; at < entries.position(); at += entries.getInt(at + LENGTH_AT)) {
+                    buckets.get((int) (entries.getLong(at) >>> (Long.SIZE - bucketBits)))
+                            .add(entries, at);
                 }
             }
-            rows += entries.size();
-            progress.accept(entries.size());
+            rows += gathered;
+            progress.accept(gathered);
             entries.clear();
-            bytes = 0;
+            gathered = 0;
         }
     }
-
-    @SuppressWarnings("ArrayRecordComponent") // Entries are never compared.
-    private record Entry(Side side, long id, long print, byte[][] texts, int length) {}
 
     private final class Bucket {
         private final List<Spool.Block> spooled = new ArrayList<>();
@@ -151,19 +139,13 @@ final class Tally implements AutoCloseable {
         private long sum;
         private long entries;
 
-        void add(Entry entry) {
-            if (open.remaining() < entry.length) {
-                makeRoom(entry.length);
+        void add(ByteBuffer sheet, int at) {
+            int length = sheet.getInt(at + LENGTH_AT);
+            if (open.remaining() < length) {
+                makeRoom(length);
             }
-            open.putLong(entry.id).putLong(entry.print).put((byte) (entry.side == Side.SOURCE ? 1 : 0));
-            for (byte[] text : entry.texts) {
-                if (text == null) {
-                    open.putInt(-1);
-                } else {
-                    open.putInt(text.length).put(text);
-                }
-            }
-            sum += entry.print;
+            open.put(sheet.array(), at, length);
+            sum += sheet.getLong(at + PRINT_AT);
             entries++;
         }
 
@@ -173,16 +155,11 @@ final class Tally implements AutoCloseable {
         }
 
         private void read(ByteBuffer block, int portion, long portions, Visitor visitor) {
-            while (block.hasRemaining()) {
-                long id = block.getLong();
-                long print = block.getLong();
-                Side side = block.get() == 1 ? Side.SOURCE : Side.REPLICA;
+            for (int at = 0; at < block.limit(); at += block.getInt(at + LENGTH_AT)) {
+                long id = block.getLong(at);
                 if ((id >>> Integer.SIZE) % portions == portion) {
-                    visitor.visit(side, id, print, block);
-                }
-                for (int i = 0; i < key.size(); i++) {
-                    int length = block.getInt();
-                    block.position(block.position() + Math.max(0, length));
+                    Side side = block.get(at + SIDE_AT) == 1 ? Side.SOURCE : Side.REPLICA;
+                    visitor.visit(side, id, block.getLong(at + PRINT_AT), block.position(at + HEAD_BYTES));
                 }
             }
         }

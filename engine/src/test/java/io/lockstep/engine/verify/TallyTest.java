@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockstep.model.Column;
 import io.lockstep.model.ColumnType;
+import io.lockstep.model.Infinity;
 import io.lockstep.model.Row;
+import io.lockstep.model.Verbatim;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
@@ -47,6 +49,24 @@ class TallyTest {
             sheet.finish();
 
             assertThat(unequal(tally, true)).isEqualTo(keys);
+        }
+    }
+
+    @Test
+    void keepsNumbersAndWhatStandsInTheirPlace() {
+        Column day = new Column("day", new ColumnType.Date(true), true);
+        Column number = new Column("number", new ColumnType.Int(64, false), false);
+        List<Row> keys = List.of(
+                new Row(-1L, -2L),
+                new Row(Infinity.POSITIVE, Long.MIN_VALUE),
+                new Row(new Verbatim("2021-00-15", null), 0L),
+                new Row(null, -1L));
+        try (Tally tally = Tally.ofRange(List.of(day, number))) {
+            Tally.Sheet sheet = tally.sheet(Tally.Side.SOURCE, rows -> {});
+            keys.forEach(key -> sheet.add(prints.of(key) >>> 8, prints.of(key), key));
+            sheet.finish();
+
+            assertThat(unequal(tally, false)).isEqualTo(keys);
         }
     }
 

@@ -58,8 +58,14 @@ final class Moments {
         }
     }
 
+    /** A timestamp has seven, and a loop's set-up costs more than two digits do. */
     private static int pair(byte[] text, int at) {
-        return (int) TextValues.digits(text, at, at + 2);
+        int tens = text[at] - '0';
+        int ones = text[at + 1] - '0';
+        if ((tens | (9 - tens) | ones | (9 - ones)) < 0) {
+            throw new IllegalArgumentException("not a number");
+        }
+        return 10 * tens + ones;
     }
 
     private static Object far(String text, long first, long last) {
