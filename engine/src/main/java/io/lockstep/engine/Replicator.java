@@ -41,6 +41,7 @@ public final class Replicator implements Control, AutoCloseable {
     private volatile Setup setup;
     private volatile boolean closing;
     private volatile @Nullable Tenure tenure;
+    private volatile Runnable wakeFeed = () -> {};
 
     // Touched by the pipeline's thread alone.
     private long epoch = -1;
@@ -160,7 +161,7 @@ public final class Replicator implements Control, AutoCloseable {
     @Override
     public void close() {
         closing = true;
-        wake.release();
+        rouse();
         if (!join(BRIEF_WAIT) && (board.state() == Status.State.RETRYING || !join(DRAIN_WAIT))) {
             LOG.warn("Stopping without a last checkpoint. The next start replays what came after the one before.");
             abort();
@@ -185,7 +186,7 @@ public final class Replicator implements Control, AutoCloseable {
         if (ended.isDone()) {
             errands.refuse("Lockstep has stopped.");
         }
-        wake.release();
+        rouse();
         return answer;
     }
 
@@ -198,7 +199,7 @@ public final class Replicator implements Control, AutoCloseable {
             work.accept(owner);
             return board.enter(resting(owner).orElse(Status.State.STARTING));
         });
-        wake.release();
+        rouse();
         boolean served = Threads.finishes(done, OUTAGE_WAIT)
                 || (board.state() != Status.State.RETRYING && Threads.finishes(done, ORDER_WAIT));
         if (!served && done.cancel(false)) {
@@ -301,6 +302,7 @@ public final class Replicator implements Control, AutoCloseable {
         skipDdl = false;
         try (Feed feed = used.source().open(opening.start());
                 Pipeline pipeline = new Pipeline(used.settings(), owner, feed, opening, board)) {
+            wakeFeed = feed::wake;
             while (!closing && setup.equals(used) && orders.isEmpty()) {
                 owner.fence().check();
                 pipeline.turn();
@@ -310,7 +312,15 @@ public final class Replicator implements Control, AutoCloseable {
                 }
             }
             pipeline.finish();
+        } finally {
+            wakeFeed = () -> {};
         }
+    }
+
+    /** Ends the wait of the pipeline's thread, whether it rests or polls. */
+    private void rouse() {
+        wake.release();
+        wakeFeed.run();
     }
 
     private void rest(Duration wait) {

@@ -14,6 +14,9 @@ public interface Feed extends AutoCloseable {
     /** The next changes, as soon as there are any; none after {@code wait}. What is buffered is bounded in bytes. */
     List<Change> poll(Duration wait);
 
+    /** Cuts short the wait of the current {@link #poll}, or else of the next. From any thread, even once closed. */
+    void wake();
+
     /**
      * Asks for a {@link Change.Mark} with this token, without waiting. It comes between transactions, after a position
      * that follows all that had happened on the source before this call: commits, schema changes, and the end of every

@@ -24,6 +24,7 @@ public final class ChangeQueue {
     private @Nullable Supplier<Change.Commit> boundary;
     private int boundaryIndex;
     private @Nullable Problem failure;
+    private boolean woken;
     private boolean closed;
 
     /**
@@ -70,12 +71,13 @@ public final class ChangeQueue {
 
     /** All that is waiting, within moments of there being any; nothing after {@code wait}. */
     public synchronized List<Change> poll(Duration wait) {
-        if (isEmpty() && isOpen() && wait.toMillis() > 0) {
+        if (isEmpty() && isOpen() && !woken && wait.toMillis() > 0) {
             await(wait.toMillis());
         }
         if (isTrickling() && wait.compareTo(GATHER) >= 0) {
             await(GATHER.toMillis());
         }
+        woken = false;
         if (isEmpty()) {
             if (failure != null) {
                 throw failure;
@@ -89,6 +91,12 @@ public final class ChangeQueue {
         polledAt = System.nanoTime();
         notifyAll();
         return batch;
+    }
+
+    /** Cuts short the wait of the current {@link #poll}, or else of the next. */
+    public synchronized void wake() {
+        woken = true;
+        notifyAll();
     }
 
     /** Drops what is waiting, and releases a blocked {@link #put}. */

@@ -77,6 +77,11 @@ final class MySqlFeed implements Feed {
     }
 
     @Override
+    public void wake() {
+        queue.wake();
+    }
+
+    @Override
     public void mark(long token) {
         marker.execute(() -> {
             try {

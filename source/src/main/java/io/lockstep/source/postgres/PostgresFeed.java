@@ -86,6 +86,11 @@ final class PostgresFeed implements Feed {
     }
 
     @Override
+    public void wake() {
+        queue.wake();
+    }
+
+    @Override
     public void mark(long newest) {
         token = newest;
         asked.release();
