@@ -144,7 +144,7 @@ final class Tally implements AutoCloseable {
             if (open.remaining() < length) {
                 makeRoom(length);
             }
-            open.put(sheet.array(), at, length);
+            open.put(sheet.array(), sheet.arrayOffset() + at, length);
             sum += sheet.getLong(at + PRINT_AT);
             entries++;
         }
