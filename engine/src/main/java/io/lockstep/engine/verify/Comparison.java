@@ -159,7 +159,7 @@ final class Comparison {
 
         private void count(Tally tally, Tally.Side side, Consumer<Consumer<Row>> read) {
             boolean fromSource = side == Tally.Side.SOURCE;
-            Tally.Sheet sheet = tally.sheet(side, means.rowsRead()::add);
+            Tally.Sheet sheet = tally.sheet(side);
             int[] key = shape.indexes(shape.key());
             Consumer<Row> add = row -> {
                 job.checkCancelled();
@@ -169,6 +169,7 @@ final class Comparison {
                 Row values = fromSource ? subject.replica().expected(row) : row;
                 long print = prints.of(values);
                 sheet.add(key.length == 0 ? print : prints.of(values.project(key)), print, row.project(key));
+                means.rowsRead().increment();
             };
             subject.headroom().admit(size, () -> read.accept(add));
             long count = sheet.finish();

@@ -6,7 +6,6 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 
 /**
@@ -53,9 +52,9 @@ final class Tally implements AutoCloseable {
         return new Tally(key, 4);
     }
 
-    /** For one thread. The source's sheets are finished first. {@code progress} is told of rows as they are counted. */
-    Sheet sheet(Side side, LongConsumer progress) {
-        return new Sheet(side, progress);
+    /** For one thread. The source's sheets are finished first. */
+    Sheet sheet(Side side) {
+        return new Sheet(side);
     }
 
     /** Gives each key once, as the source spells it. Those that only the replica has are given if {@code extras}. */
@@ -87,14 +86,11 @@ final class Tally implements AutoCloseable {
     /** Gathers rows and hands them in together, so that threads do not contend for a bucket with each row. */
     final class Sheet {
         private final Side side;
-        private final LongConsumer progress;
         private ByteBuffer entries = ByteBuffer.allocate(0);
-        private long gathered;
         private long rows;
 
-        private Sheet(Side side, LongConsumer progress) {
+        private Sheet(Side side) {
             this.side = side;
-            this.progress = progress;
         }
 
         /** {@code id} is not zero. */
@@ -107,7 +103,7 @@ final class Tally implements AutoCloseable {
                     .putInt(0);
             entries = key.append(keyValues, entries);
             entries.putInt(start + LENGTH_AT, entries.position() - start);
-            gathered++;
+            rows++;
             if (entries.position() >= SHEET_BYTES) {
                 handIn();
             }
@@ -126,10 +122,7 @@ final class Tally implements AutoCloseable {
                             .add(entries, at);
                 }
             }
-            rows += gathered;
-            progress.accept(gathered);
             entries.clear();
-            gathered = 0;
         }
     }
 

@@ -9,7 +9,6 @@ import io.lockstep.model.Row;
 import io.lockstep.model.Verbatim;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.LongAdder;
 import org.junit.jupiter.api.Test;
 
 class TallyTest {
@@ -19,19 +18,17 @@ class TallyTest {
     void findsEachUnequalKeyOnceInABucketThatIsReadInPortions() {
         long rows = 400_000;
         try (Tally tally = Tally.ofTable(List.of(new Column("id", new ColumnType.Int(64, true), false)))) {
-            LongAdder progress = new LongAdder();
-            Tally.Sheet source = tally.sheet(Tally.Side.SOURCE, progress::add);
+            Tally.Sheet source = tally.sheet(Tally.Side.SOURCE);
             for (long id = 0; id < rows; id++) {
                 addToFirstBucket(source, id, 0);
             }
             assertThat(source.finish()).isEqualTo(rows);
-            Tally.Sheet replica = tally.sheet(Tally.Side.REPLICA, progress::add);
+            Tally.Sheet replica = tally.sheet(Tally.Side.REPLICA);
             for (long id = rows; id > 0; id--) {
                 addToFirstBucket(replica, id, id % 150_000 == 0 ? 1 : 0);
             }
-            replica.finish();
+            assertThat(replica.finish()).isEqualTo(rows);
 
-            assertThat(progress.sum()).isEqualTo(2 * rows);
             assertThat(unequal(tally, true))
                     .containsExactlyInAnyOrder(new Row(0L), new Row(150_000L), new Row(300_000L), new Row(rows));
             assertThat(unequal(tally, false)).hasSize(3).doesNotContain(new Row(rows));
@@ -44,7 +41,7 @@ class TallyTest {
         List<Row> keys = List.of(
                 new Row(new byte[0], null), new Row(new byte[100_000], new byte[] {-1}), new Row(null, new byte[3]));
         try (Tally tally = Tally.ofTable(List.of(text, text))) {
-            Tally.Sheet sheet = tally.sheet(Tally.Side.REPLICA, rows -> {});
+            Tally.Sheet sheet = tally.sheet(Tally.Side.REPLICA);
             keys.forEach(key -> sheet.add(prints.of(key) >>> 8, prints.of(key), key));
             sheet.finish();
 
@@ -62,7 +59,7 @@ class TallyTest {
                 new Row(new Verbatim("2021-00-15", null), 0L),
                 new Row(null, -1L));
         try (Tally tally = Tally.ofRange(List.of(day, number))) {
-            Tally.Sheet sheet = tally.sheet(Tally.Side.SOURCE, rows -> {});
+            Tally.Sheet sheet = tally.sheet(Tally.Side.SOURCE);
             keys.forEach(key -> sheet.add(prints.of(key) >>> 8, prints.of(key), key));
             sheet.finish();
 
