@@ -145,6 +145,9 @@ final class Publications {
                     taken.addAll(lineage.apply(part.oid()));
                 }
             }
+            if (publication.viaRoot && !taken.isEmpty()) {
+                entries.addAll(detaching(table, lineage));
+            }
             inserts.addAll(publication.inserts ? taken : Set.of());
             changes.addAll(publication.changes ? taken : Set.of());
             truncates &= publication.truncates && !(publication.viaRoot && table.partitioned());
@@ -160,5 +163,12 @@ final class Publications {
                         ? Coverage.EVERYTHING
                         : Coverage.INSERTS;
         return new Table.Published(coverage, entries.toString(), truncates, own);
+    }
+
+    /** Until their detach ends, an older transaction's rows in these partitions can still come under the root's name. */
+    private static Set<Long> detaching(Table table, LongFunction<List<Long>> lineage) {
+        Set<Long> oids = new HashSet<>(lineage.apply(table.oid()));
+        table.parts().forEach(part -> oids.remove(part.oid()));
+        return oids;
     }
 }

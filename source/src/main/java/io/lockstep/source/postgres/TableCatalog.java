@@ -37,7 +37,8 @@ final class TableCatalog {
                 c.relispartition AND EXISTS (SELECT FROM pg_attribute a JOIN pg_attribute s ON s.attrelid = a.attrelid
                     WHERE a.attrelid = c.oid AND a.attnum > 0 AND s.attnum = -1 AND a.xmin = s.xmin AND a.cmin = s.cmin),
                 pg_get_expr(c.relpartbound, 0), CASE WHEN p.partstrat = 'r' AND p.partdefid = 0 THEN p.partattrs END,
-                c.relnatts, k.indexrelid, array_to_string(k.indkey[0:k.indnkeyatts - 1], ' ')
+                c.relnatts, k.indexrelid, array_to_string(k.indkey[0:k.indnkeyatts - 1], ' '),
+                i.inhdetachpending IS TRUE
             FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
                 LEFT JOIN pg_inherits i ON c.relispartition AND i.inhrelid = c.oid
                 LEFT JOIN pg_partitioned_table p ON p.partrelid = c.oid
@@ -91,7 +92,7 @@ final class TableCatalog {
     private Table table(Cells root, List<Cells> columns, Publications publications) {
         List<Part> parts = new ArrayList<>(List.of(part(root, null)));
         List<Integer> rangeColumns = root.integers(9);
-        for (Cells child : children.getOrDefault(root.number(0), List.of())) {
+        for (Cells child : partitions(root)) {
             Matcher bounds = BOUNDS.matcher(child.text(8));
             boolean ranged = rangeColumns.size() == 1 && bounds.matches();
             collect(
@@ -114,7 +115,7 @@ final class TableCatalog {
         return table.with(publications.of(table, this::lineage));
     }
 
-    /** The relation and all partitions below it. */
+    /** The relation and all partitions below it, also those that are being detached. */
     private List<Long> lineage(long oid) {
         return Stream.concat(
                         Stream.of(oid),
@@ -125,7 +126,14 @@ final class TableCatalog {
 
     private void collect(Cells relation, Table.@Nullable Range range, List<Part> parts) {
         parts.add(part(relation, range));
-        children.getOrDefault(relation.number(0), List.of()).forEach(child -> collect(child, null, parts));
+        partitions(relation).forEach(child -> collect(child, null, parts));
+    }
+
+    /** A table stops showing a partition's rows when DETACH CONCURRENTLY begins, however long that takes to end. */
+    private List<Cells> partitions(Cells parent) {
+        return children.getOrDefault(parent.number(0), List.of()).stream()
+                .filter(child -> !child.flag(13))
+                .toList();
     }
 
     private static Part part(Cells row, Table.@Nullable Range range) {
