@@ -16,11 +16,13 @@ import io.lockstep.writer.ChunkWriter;
 import io.lockstep.writer.KeylessRows;
 import io.lockstep.writer.Rejected;
 import java.time.Duration;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,6 +36,7 @@ final class Pipeline implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
     private static final Duration BUSY_WAIT = Duration.ofMillis(5);
     private static final Duration IDLE_WAIT = Duration.ofMillis(50);
+    private static final Duration TRANSACTION_WAIT = Duration.ofSeconds(10);
 
     private final Feed feed;
     private final Board board;
@@ -61,6 +64,7 @@ final class Pipeline implements AutoCloseable {
     private final Pace purging = new Pace(Duration.ofSeconds(30), 100);
     private boolean ready;
     private boolean owing;
+    private boolean inTransaction;
 
     Pipeline(Settings settings, Tenure tenure, Feed feed, Opening opening, Board board) {
         OffsetStore store = tenure.store();
@@ -111,7 +115,7 @@ final class Pipeline implements AutoCloseable {
 
     /** Applies what the feed has, waiting briefly for it, and does the chores that are due. */
     void turn() {
-        poll().forEach(intake);
+        poll().forEach(this::take);
         if (!ready) {
             return;
         }
@@ -125,15 +129,19 @@ final class Pipeline implements AutoCloseable {
         purging.runIfDue(this::purge);
     }
 
-    /** Drains and checkpoints. */
+    /** Goes on to the end of the transaction under way, unless that takes long, then drains and checkpoints. */
     void finish() {
-        if (ready) {
-            settle();
-            payer.stop();
-            checkpointer.catchUp();
-            checkpointer.save();
-            board.tables(tables.report());
+        long deadline = System.nanoTime() + TRANSACTION_WAIT.toNanos();
+        BooleanSupplier wanted = () -> inTransaction && System.nanoTime() - deadline < 0;
+        while (wanted.getAsBoolean()) {
+            for (Iterator<Change> changes = poll().iterator(); changes.hasNext() && wanted.getAsBoolean(); ) {
+                take(changes.next());
+            }
         }
+        if (inTransaction) {
+            LOG.info("Stopping inside a long transaction, which will be replayed");
+        }
+        checkpoint();
     }
 
     List<CompletableFuture<Void>> resync(List<String> names, @Nullable String where) {
@@ -172,8 +180,27 @@ final class Pipeline implements AutoCloseable {
             return feed.poll(owing || !writer.idle() ? BUSY_WAIT : IDLE_WAIT);
         } catch (Problem.Halt halt) {
             // The replica is left right up to the statement that halts it.
-            finish();
+            checkpoint();
             throw halt;
+        }
+    }
+
+    private void checkpoint() {
+        if (ready) {
+            settle();
+            payer.stop();
+            checkpointer.catchUp();
+            checkpointer.save();
+            board.tables(tables.report());
+        }
+    }
+
+    private void take(Change change) {
+        intake.accept(change);
+        if (change instanceof Change.Rows || change instanceof Change.OweKeys) {
+            inTransaction = true;
+        } else if (change instanceof Change.Commit) {
+            inTransaction = false;
         }
     }
 
