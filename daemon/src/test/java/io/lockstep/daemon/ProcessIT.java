@@ -48,6 +48,7 @@ class ProcessIT {
     void sigtermDrainsSoThatNothingIsReplayed(Flavor flavor, Rigs rigs) {
         Rig rig = rigs.fresh(flavor);
         Child daemon = streaming(rig);
+        rig.replica().sql("SYSTEM STOP MERGES app.orders");
         try (Orders orders = new Orders(rig)) {
             rig.await(() -> assertThat(Http.of(rig).count("streamed_rows")).isGreaterThan(100));
             daemon.signal("TERM");
@@ -56,12 +57,11 @@ class ProcessIT {
         assertThat(installed.log(daemon).lines())
                 .allMatch(line -> line.matches("[-\\d]+ [:.\\d]+ (INFO |WARN .* Fix: ).*"));
 
-        String newest = rig.replica().sql("SELECT max(id) FROM app.orders");
-        String version = "SELECT max(_version) FROM app.orders WHERE n = 0 AND id = " + newest;
-        String written = rig.replica().sql(version);
         installed.start(rig.configFile());
         rig.sync();
-        assertThat(rig.replica().sql(version)).isIn(written, "0");
+        // No two changes to the orders leave the same row, and no merge has hidden one.
+        String repeated = "SELECT id, n, is_deleted FROM app.orders GROUP BY ALL HAVING count() > 1";
+        assertThat(rig.replica().sql(repeated)).isEmpty();
     }
 
     @ParameterizedTest
