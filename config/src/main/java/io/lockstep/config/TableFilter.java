@@ -32,4 +32,14 @@ public record TableFilter(Rule namespaces, Rule tables, Rule columns) {
     public boolean includes(TableId table, String column) {
         return columns.passes(table + "." + column);
     }
+
+    /** Whether an exclude list names it, rather than an include list leaving it out. That follows it through a rename. */
+    public boolean excludes(TableId table) {
+        return Rule.matches(namespaces.exclude, table.namespace()) || Rule.matches(tables.exclude, table.toString());
+    }
+
+    /** The same for a column. */
+    public boolean excludes(TableId table, String column) {
+        return Rule.matches(columns.exclude, table + "." + column);
+    }
 }

@@ -273,7 +273,7 @@ final class Pipeline implements AutoCloseable {
     }
 
     private void report() {
-        board.running(tables.report(), feed.retainedBytes(), writer::retrying);
+        board.running(tables.report(), java.util.OptionalLong.empty(), writer::retrying);
     }
 
     private void purge() {

@@ -24,6 +24,11 @@ class FenceTest {
     private final Fence fence = new Fence(
             new Lease() {
                 @Override
+                public String server() {
+                    return "source";
+                }
+
+                @Override
                 public void confirm() {
                     Threads.await(answer);
                 }

@@ -20,6 +20,11 @@ class TenureTest {
     private static final String SLOW = "SELECT sum(sleepEachRow(0.05)) FROM numbers(2000) SETTINGS max_block_size = 1";
     private static final Lease HELD = new Lease() {
         @Override
+        public String server() {
+            return "source";
+        }
+
+        @Override
         public void confirm() {}
 
         @Override

@@ -2,6 +2,7 @@ package io.lockstep.model;
 
 import java.time.Instant;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What a source's feed delivers, in the order of its log. Only replicated tables appear. */
@@ -11,12 +12,26 @@ public sealed interface Change {
      * the engine does not know yet are copied.
      *
      * @param gap why changes before {@code position} were missed, if any were
+     * @param fork set if the source has lost the end of what was delivered, but nothing is missed
      */
     record Inventory(
             List<TableShape> tables,
             Position position,
             Notes notes,
-            @Nullable String gap) implements Change {}
+            @Nullable String gap,
+            @Nullable Fork fork) implements Change {
+        public Inventory(List<TableShape> tables, Position position, Notes notes, @Nullable String gap) {
+            this(tables, position, notes, gap, null);
+        }
+    }
+
+    /**
+     * The position to resume from is not in the source's history, as after a restore or the promotion of a replica that
+     * lagged. The feed begins no later than where the two histories part.
+     *
+     * @param kept whether the source surely has all that lies before an earlier position of this pipeline. Does not wait.
+     */
+    record Fork(String reason, Predicate<Position> kept) {}
 
     /**
      * Changes to rows of one table, in its shape as last delivered.

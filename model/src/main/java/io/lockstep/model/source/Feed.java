@@ -4,7 +4,6 @@ import io.lockstep.model.Change;
 import io.lockstep.model.Position;
 import java.time.Duration;
 import java.util.List;
-import java.util.OptionalLong;
 
 /**
  * A source's log from one position on, and reads that are consistent with it. After any problem from {@link #poll} the
@@ -27,8 +26,8 @@ public interface Feed extends AutoCloseable {
     /** This position is saved: the source may free its log up to here. */
     void acknowledge(Position saved);
 
-    /** The log that the source holds on to for this pipeline, as last measured. Does not wait. */
-    OptionalLong retainedBytes();
+    /** Of the server whose log this is. Its ids may grow as the cluster does. Does not wait. */
+    SourceIdentity identity();
 
     TableReader reader();
 

@@ -6,6 +6,7 @@ import io.lockstep.model.TableShape;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A MySQL or PostgreSQL server, as all above it see it. Every method may throw a {@link io.lockstep.model.Problem}. */
@@ -15,6 +16,15 @@ public interface Source {
 
     /** The tables that would be replicated now. Changes nothing. */
     List<TableSurvey> survey();
+
+    /** Which server and database this is now. Changes nothing. */
+    SourceIdentity identify();
+
+    /** The {@link SourceIdentity#ids} that a position tells by itself, for a state of format 1. Does not wait. */
+    Set<String> idsIn(Position position);
+
+    /** Returns at once. */
+    Monitor monitor();
 
     /** Takes the pipeline's lock, unless another process holds it. */
     Optional<Lease> tryLock();

@@ -7,11 +7,11 @@ import io.lockstep.model.Notes;
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
 import io.lockstep.model.source.Feed;
+import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.TableReader;
 import io.lockstep.source.debezium.ChangeQueue;
 import java.time.Duration;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -20,6 +20,7 @@ import java.util.concurrent.TimeUnit;
 /** A server's binary log from one position on. */
 final class MySqlFeed implements Feed {
     private final Upstream upstream;
+    private final SourceIdentity identity;
     private final SourceSettings source;
     private final Runnable onReset;
     private final ChangeQueue queue = new ChangeQueue();
@@ -39,6 +40,7 @@ final class MySqlFeed implements Feed {
     /** @param onReset told if the position's file turns out to have been replaced, before the feed fails */
     MySqlFeed(Settings settings, Upstream upstream, Opening opening, boolean skipDdl, Runnable onReset) {
         this.upstream = upstream;
+        this.identity = upstream.identity();
         this.source = settings.source();
         this.onReset = onReset;
         SchemaFollower schema = new SchemaFollower(
@@ -97,8 +99,8 @@ final class MySqlFeed implements Feed {
     public void acknowledge(Position saved) {}
 
     @Override
-    public OptionalLong retainedBytes() {
-        return OptionalLong.empty();
+    public SourceIdentity identity() {
+        return identity;
     }
 
     @Override

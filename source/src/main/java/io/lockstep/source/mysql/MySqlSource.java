@@ -10,11 +10,14 @@ import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
 import io.lockstep.model.source.Feed;
 import io.lockstep.model.source.Lease;
+import io.lockstep.model.source.Monitor;
 import io.lockstep.model.source.Source;
+import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.Start;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -128,5 +131,23 @@ public final class MySqlSource implements Source {
     @Override
     public List<String> teardown() {
         return List.of();
+    }
+
+    @Override
+    public SourceIdentity identify() {
+        try (Upstream upstream = Upstream.connect(settings)) {
+            return upstream.identity();
+        }
+    }
+
+    @Override
+    public Set<String> idsIn(Position position) {
+        return Upstream.ids(LogPosition.load(position.fields()));
+    }
+
+    /** MySQL frees its log by age, whoever reads it. */
+    @Override
+    public Monitor monitor() {
+        return OptionalLong::empty;
     }
 }

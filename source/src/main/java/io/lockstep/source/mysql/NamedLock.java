@@ -71,4 +71,9 @@ final class NamedLock implements Lease {
         }
         server.close();
     }
+
+    @Override
+    public String server() {
+        return server.toString();
+    }
 }

@@ -4,7 +4,12 @@ import io.lockstep.config.Settings;
 import io.lockstep.ddl.MySqlTable;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
+import io.lockstep.model.source.SourceIdentity;
 import java.util.Map;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** One server as a feed or a command sees it, over connections of its own. */
 record Upstream(Server server, ServerFacts facts, Scope scope, Catalog catalog, Binlogs binlogs, Visibility visibility)
@@ -34,5 +39,19 @@ record Upstream(Server server, ServerFacts facts, Scope scope, Catalog catalog, 
     @Override
     public void close() {
         server.close();
+    }
+
+    SourceIdentity identity() {
+        Set<String> ids = facts.isOn("log_bin") ? ids(binlogs.end()) : Set.of(facts.uuid());
+        return new SourceIdentity(server + " (server_uuid " + facts.uuid() + ")", ids, facts.uuid());
+    }
+
+    /** The UUIDs of the servers that a position names. */
+    static Set<String> ids(LogPosition position) {
+        return Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}")
+                .matcher(position.save().toString())
+                .results()
+                .map(MatchResult::group)
+                .collect(Collectors.toSet());
     }
 }

@@ -65,4 +65,9 @@ final class AdvisoryLock implements Lease {
         }
         server.close();
     }
+
+    @Override
+    public String server() {
+        return server.toString();
+    }
 }

@@ -4,12 +4,12 @@ import io.lockstep.config.Settings;
 import io.lockstep.model.Change;
 import io.lockstep.model.Position;
 import io.lockstep.model.source.Feed;
+import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.TableReader;
 import io.lockstep.source.debezium.ChangeQueue;
 import io.lockstep.source.debezium.EmbeddedConnector;
 import java.time.Duration;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
@@ -22,7 +22,7 @@ final class PostgresFeed implements Feed {
     private static final int REST_FACTOR = 50;
 
     private final Server server;
-    private final Slot slot;
+    private final SourceIdentity identity;
     private final ChangeQueue queue = new ChangeQueue();
     private final ReadableTables readable;
     private final CatalogWatch watch;
@@ -32,11 +32,10 @@ final class PostgresFeed implements Feed {
     private final EmbeddedConnector connector;
     private final Semaphore asked = new Semaphore(0);
     private volatile long token;
-    private volatile OptionalLong retainedBytes = OptionalLong.empty();
 
     PostgresFeed(Settings settings, Names names, Server server, CatalogReader catalog, Opening opening) {
         this.server = server;
-        this.slot = new Slot(server, names);
+        this.identity = PostgresSource.identity(server);
         Visibility visibility = new Visibility(server, opening.xids());
         watch = new CatalogWatch(server, catalog, new Publisher(server, names), visibility, opening);
         readable = new ReadableTables(settings.filter());
@@ -68,7 +67,6 @@ final class PostgresFeed implements Feed {
                 rest = Math.min(MOST_REST_MILLIS, Math.max(LEAST_REST_MILLIS, REST_FACTOR * took));
                 if (markWanted) {
                     marks.emit(catalog, answered);
-                    slot.state().ifPresent(state -> retainedBytes = OptionalLong.of(state.retainedBytes()));
                 }
             }
         } catch (InterruptedException | RuntimeException e) {
@@ -104,8 +102,8 @@ final class PostgresFeed implements Feed {
     }
 
     @Override
-    public OptionalLong retainedBytes() {
-        return retainedBytes;
+    public SourceIdentity identity() {
+        return identity;
     }
 
     @Override

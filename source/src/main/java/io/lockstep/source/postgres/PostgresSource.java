@@ -8,7 +8,9 @@ import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
 import io.lockstep.model.source.Feed;
 import io.lockstep.model.source.Lease;
+import io.lockstep.model.source.Monitor;
 import io.lockstep.model.source.Source;
+import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.Start;
 import io.lockstep.model.source.TableReader;
 import io.lockstep.source.postgres.Table.Coverage;
@@ -16,6 +18,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -126,5 +130,32 @@ public final class PostgresSource implements Source {
 
     private Opener opener(Server server, CatalogReader catalog) {
         return new Opener(settings, server, new Slot(server, names), catalog, new Publisher(server, names));
+    }
+
+    @Override
+    public SourceIdentity identify() {
+        try (Server server = new Server(settings.source())) {
+            return identity(server);
+        }
+    }
+
+    static SourceIdentity identity(Server server) {
+        Cells row = server.row(
+                "SELECT system_identifier, current_database(), pg_postmaster_start_time() FROM pg_control_system()");
+        return new SourceIdentity(
+                "database " + row.text(1) + " of " + server, Set.of(row.text(0) + "/" + row.text(1)), row.text(2));
+    }
+
+    @Override
+    public Set<String> idsIn(Position position) {
+        String cluster = LogPosition.of(position).origin().split("-", 2)[0];
+        return cluster.isEmpty()
+                ? Set.of()
+                : Set.of(cluster + "/" + settings.source().database());
+    }
+
+    @Override
+    public Monitor monitor() {
+        return OptionalLong::empty;
     }
 }

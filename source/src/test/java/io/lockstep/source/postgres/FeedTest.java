@@ -88,7 +88,9 @@ class FeedTest extends OnSharedServer {
         follower.feed.acknowledge(follower.latest.position());
 
         Await.until("the slot has passed it", () -> Lsn.parse(sql(CONFIRMED)).isAfter(Lsn.parse(written)));
-        Await.until("retained WAL is known", () -> follower.feed.retainedBytes().orElse(0) > 0);
+        Await.until(
+                "retained WAL is known",
+                () -> source().monitor().retainedBytes().orElse(0) > 0);
     }
 
     @Test

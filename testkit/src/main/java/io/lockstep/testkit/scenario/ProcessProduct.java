@@ -23,7 +23,8 @@ public final class ProcessProduct implements Product, AutoCloseable {
 
     /** Works from the project's root. The environment is a list of {@code NAME=value}. */
     public ProcessProduct(List<String> environment) {
-        String script = HERE.resolve("scripts/lockstep").toString();
+        String script = HERE.resolve(System.getProperty("lockstep.command", "scripts/lockstep"))
+                .toString();
         // The launcher builds when needed, which must not count against anyone's patience or timing.
         Outcome.of(List.of(script, "--version"), HERE, "").orThrow();
         launcher = Stream.of(List.of("env"), environment, List.of(script))

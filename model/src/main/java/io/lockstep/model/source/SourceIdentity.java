@@ -1,0 +1,21 @@
+package io.lockstep.model.source;
+
+import java.util.Collections;
+import java.util.Set;
+
+/**
+ * Tells one source from another, whatever its host name.
+ *
+ * @param description names the server in a message
+ * @param ids of which two servers of one cluster share at least one, and unrelated servers or databases none
+ * @param incarnation changes whenever the server may have lost commits: at a restart, a restore or a promotion
+ */
+public record SourceIdentity(String description, Set<String> ids, String incarnation) {
+    public SourceIdentity {
+        ids = Set.copyOf(ids);
+    }
+
+    public boolean isRelatedTo(SourceIdentity other) {
+        return !Collections.disjoint(ids, other.ids);
+    }
+}
