@@ -1,5 +1,6 @@
 package io.lockstep.config;
 
+import io.lockstep.config.SourceSettings.Address;
 import io.lockstep.config.SourceSettings.Kind;
 import java.util.List;
 import java.util.Locale;
@@ -11,6 +12,7 @@ import java.util.stream.Stream;
 
 /** Reads the source's connection, and which of its tables are wanted. */
 final class SourceKeys {
+    private static final String HOST_KEY = "database.hostname";
     private static final int MYSQL_PORT = 3306;
     private static final int POSTGRES_PORT = 5432;
     private static final Format<Kind> CONNECTOR = new Format<>(
@@ -51,10 +53,7 @@ final class SourceKeys {
         boolean looksLikePostgres = keys.text("database.dbname").isPresent() || port.orElse(0) == POSTGRES_PORT;
         Kind kind = keys.parsed("connector.class", CONNECTOR).orElse(looksLikePostgres ? Kind.POSTGRES : Kind.MYSQL);
         boolean postgres = kind == Kind.POSTGRES;
-        String host = keys.required("database.hostname", "the source's host name");
-        if (!host.isEmpty() && !Hosts.isValid(host)) {
-            keys.refuse("database.hostname", "must be a host name or an address, without scheme or port.");
-        }
+        List<Address> addresses = addresses(keys, port.orElse(postgres ? POSTGRES_PORT : MYSQL_PORT));
         Map<String, String> mysqlOptions = mysqlOptions(keys);
         Map<String, String> postgresOptions = postgresOptions(keys);
         String foreignTls = postgres ? "database.ssl.mode" : "database.sslmode";
@@ -71,12 +70,20 @@ final class SourceKeys {
         }
         return new SourceSettings(
                 kind,
-                host,
-                port.orElse(postgres ? POSTGRES_PORT : MYSQL_PORT),
+                addresses,
                 keys.required("database.user", "the source's replication user"),
                 keys.secret("database.password"),
                 postgres ? keys.required("database.dbname", "the PostgreSQL database to replicate") : "",
                 Map.copyOf(postgres ? postgresOptions : mysqlOptions));
+    }
+
+    /** A host's own port wins over {@code database.port}. */
+    private static List<Address> addresses(Keys keys, int usualPort) {
+        keys.required(HOST_KEY, "the source's host name");
+        Format<List<Address>> format = new Format<>(
+                "one or more of host, host:port or [IPv6]:port, separated by commas and with no scheme",
+                text -> Hosts.addresses(text, usualPort));
+        return keys.parsed(HOST_KEY, format).orElse(List.of(new Address("", usualPort)));
     }
 
     static TableFilter filter(Keys keys, Kind kind) {

@@ -34,7 +34,7 @@ public record SourceSettings(
     public record Address(String host, int port) {
         @Override
         public String toString() {
-            return host + ":" + port;
+            return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
         }
     }
 

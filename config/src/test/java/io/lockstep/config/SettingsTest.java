@@ -191,7 +191,7 @@ class SettingsTest {
                 "cli.address=127.0.0.1.example.com",
                 "cli.port=70000",
                 "database.port=0",
-                "database.hostname=db:3306",
+                "database.hostname=mysql://db:3306",
                 "database.sslmode=require",
                 "clickhouse.server.url=https://u:p@h",
                 "connector.class=io.debezium.connector.oracle.OracleConnector",

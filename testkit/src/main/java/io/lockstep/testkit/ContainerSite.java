@@ -72,6 +72,11 @@ final class ContainerSite implements Site {
     }
 
     @Override
+    public void script(String script) {
+        shell("set -e; " + script, List.of()).orThrow();
+    }
+
+    @Override
     public void launch(List<String> command) {
         shell("touch running; (\"$@\" & echo $! >pid; wait; rm running) >>server.log 2>&1 &", command)
                 .orThrow();

@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** MySQL with its binary log on. {@link #user} has only the grants that Lockstep needs; root has no password. */
 public final class MySqlServer extends SourceServer {
@@ -16,6 +17,8 @@ public final class MySqlServer extends SourceServer {
             --sync-binlog=0 --innodb-flush-log-at-trx-commit=2 --innodb-flush-method=nosync --innodb-doublewrite=OFF
             --innodb-use-native-aio=OFF --secure-file-priv=NULL --default-time-zone=+00:00
             --character-set-server=utf8mb4 --collation-server=utf8mb4_0900_ai_ci""";
+
+    private volatile boolean readOnly;
 
     private MySqlServer(ServerOptions options) {
         super(Software.mysql(options.versionOr("lockstep.mysql", "8.4")), options);
@@ -67,11 +70,98 @@ public final class MySqlServer extends SourceServer {
             script.append("XA ROLLBACK '%s', '%s', %s;"
                     .formatted(prepared[3].substring(0, split), prepared[3].substring(split), prepared[0]));
         });
-        sql(SYSTEM, "SHOW DATABASES")
+        sql(SYSTEM, script + dropDatabases() + "CREATE DATABASE app");
+    }
+
+    @Override
+    public MySqlServer startStandby() {
+        MySqlServer standby = start(options.with("--server-id=" + Ports.free()));
+        standby.follow(this);
+        return standby;
+    }
+
+    /** As from a dump: the binary log begins here. */
+    @Override
+    public void follow(SourceServer primary) {
+        readOnly = true;
+        if (!site.isRunning()) {
+            restart();
+        }
+        boolean gtids = primary.sql(SYSTEM, "SELECT @@gtid_mode").equals("ON");
+        List<String> command = new ArrayList<>(List.of(
+                "mysqldump",
+                "--no-defaults",
+                "-uroot",
+                ((MySqlServer) primary).socket(),
+                "--ssl-mode=DISABLED",
+                "--single-transaction",
+                "--source-data",
+                "--hex-blob",
+                "--databases"));
+        command.addAll(((MySqlServer) primary).databases());
+        String dump = primary.site.run(command, "").orThrow();
+        String resetLog =
+                sql(SYSTEM, "SELECT VERSION()").startsWith("8.0") ? "RESET MASTER;" : "RESET BINARY LOGS AND GTIDS;";
+        sql(SYSTEM, """
+        STOP REPLICA; RESET REPLICA ALL; SET GLOBAL read_only = OFF; SET sql_log_bin = 0, foreign_key_checks = 0;
+        %s %s
+        CHANGE REPLICATION SOURCE TO SOURCE_HOST = '%s', SOURCE_PORT = %d, SOURCE_USER = '%s', SOURCE_PASSWORD = '%s',
+          GET_SOURCE_PUBLIC_KEY = 1, SOURCE_CONNECT_RETRY = 1, SOURCE_RETRY_COUNT = 86400;
+        %s
+        CHANGE REPLICATION SOURCE TO SOURCE_AUTO_POSITION = %d;
+        SET GLOBAL super_read_only = ON; START REPLICA""".formatted(
+                dropDatabases(), resetLog, primary.host(), primary.port(), USER, PASSWORD, dump, gtids ? 1 : 0));
+    }
+
+    @Override
+    public void holdReplication() {
+        sql(SYSTEM, "STOP REPLICA IO_THREAD");
+    }
+
+    @Override
+    public void resumeReplication() {
+        sql(SYSTEM, "START REPLICA");
+    }
+
+    @Override
+    public void catchUpWith(SourceServer primary) {
+        String target = primary.sql(SYSTEM, """
+        SELECT CONCAT(local->'$.binary_log_file', ',', local->'$.binary_log_position') FROM performance_schema.log_status""");
+        Await.until(
+                "the replica has reached " + target, () -> sql(SYSTEM, "SELECT SOURCE_POS_WAIT(" + target + ", 1) >= 0")
+                        .equals("1"));
+    }
+
+    @Override
+    public void promote() {
+        holdReplication();
+        Await.until("the relay log is applied", () -> sql(SYSTEM, """
+        SELECT count(*) FROM performance_schema.processlist
+        WHERE state LIKE 'Replica has read all relay log%'""").equals("1"));
+        sql(SYSTEM, "STOP REPLICA; RESET REPLICA ALL; SET GLOBAL read_only = OFF");
+        readOnly = false;
+    }
+
+    @Override
+    public void handOverTo(SourceServer standby) {
+        readOnly = true;
+        sql(SYSTEM, "SET GLOBAL super_read_only = ON");
+        standby.catchUpWith(this);
+        standby.promote();
+        kill();
+    }
+
+    private List<String> databases() {
+        return sql(SYSTEM, "SHOW DATABASES")
                 .lines()
                 .filter(name -> !BUILT_IN.contains(name))
-                .forEach(name -> script.append("DROP DATABASE `" + name.replace("`", "``") + "`;"));
-        sql(SYSTEM, script + "CREATE DATABASE app");
+                .toList();
+    }
+
+    private String dropDatabases() {
+        return databases().stream()
+                .map(name -> "DROP DATABASE `" + name.replace("`", "``") + "`;")
+                .collect(Collectors.joining());
     }
 
     @Override
@@ -80,6 +170,9 @@ public final class MySqlServer extends SourceServer {
         command.addAll(List.of(SETTINGS.split("\\s+")));
         command.addAll(List.of("--bind-address=" + site.listenAddress(), "--port=" + site.listenPort(), socket()));
         command.add("--gtid-mode=" + System.getProperty("lockstep.gtid", "ON"));
+        if (readOnly) {
+            command.add("--super-read-only");
+        }
         if (options.tls()) {
             command.addAll(List.of(
                     "--ssl-cert=" + site.folder() + "/certificate.pem", "--ssl-key=" + site.folder() + "/key.pem"));

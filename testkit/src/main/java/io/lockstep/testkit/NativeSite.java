@@ -76,6 +76,11 @@ final class NativeSite implements Site {
     }
 
     @Override
+    public void script(String script) {
+        shell("sh", "-ec", script);
+    }
+
+    @Override
     public void launch(List<String> command) {
         server = new Child(installed(command), software.fatalSignal(), folder.path(), folder.resolve("server.log"));
     }

@@ -13,8 +13,11 @@ public final class PostgresServer extends SourceServer {
             -cwal_level=logical -cunix_socket_directories= -cfsync=off -cmax_prepared_transactions=4 -ctimezone=UTC
             -chba_file=hba.conf""";
 
+    private volatile String upstream = "";
+
     private PostgresServer(ServerOptions options) {
         super(Software.postgres(options.versionOr("lockstep.postgres", "17")), options);
+        site.write("hba.conf", "host all all all scram-sha-256\nhost replication all all scram-sha-256\n");
     }
 
     public static PostgresServer start(String... arguments) {
@@ -24,7 +27,6 @@ public final class PostgresServer extends SourceServer {
     public static PostgresServer start(ServerOptions options) {
         PostgresServer server = new PostgresServer(options);
         server.site.write("password", PASSWORD);
-        server.site.write("hba.conf", "host all all all scram-sha-256\nhost replication all all scram-sha-256\n");
         // Not from the cache: each cluster must draw a system identifier of its own.
         server.site
                 .run(
@@ -65,6 +67,106 @@ public final class PostgresServer extends SourceServer {
                 SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots;
                 DROP DATABASE IF EXISTS app WITH (FORCE);
                 CREATE DATABASE app"""));
+    }
+
+    @Override
+    public PostgresServer startStandby() {
+        PostgresServer standby = new PostgresServer(options);
+        standby.follow(this);
+        return standby;
+    }
+
+    /** Through a physical slot. From version 17, it also synchronises the primary's failover slots. */
+    @Override
+    public void follow(SourceServer primary) {
+        kill();
+        upstream = "host=%s port=%d user=%s password=%s dbname=%s"
+                .formatted(primary.host(), primary.port(), USER, PASSWORD, SYSTEM);
+        String slot = "standby_" + port();
+        Await.untilAsserted(() -> primary.sql(SYSTEM, """
+        SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = '%1$s';
+        SELECT pg_create_physical_replication_slot('%1$s', true)""".formatted(slot)));
+        site.script("rm -rf data");
+        site.run(
+                        List.of(
+                                "pg_basebackup",
+                                "-Ddata",
+                                "-d" + upstream,
+                                "-S" + slot,
+                                "--checkpoint=fast",
+                                "--no-sync",
+                                "--no-manifest"),
+                        "")
+                .orThrow();
+        boolean syncsSlots = Integer.parseInt(primary.sql(SYSTEM, "SHOW server_version_num")) >= 170_000;
+        site.write("data/postgresql.auto.conf", """
+        primary_conninfo = '%s'
+        primary_slot_name = '%s'
+        hot_standby_feedback = on
+        wal_receiver_status_interval = 1
+        wal_retrieve_retry_interval = 200
+        %s
+        """.formatted(
+                        upstream, slot, syncsSlots ? "sync_replication_slots = on" : ""));
+        site.write("data/standby.signal", "");
+        restart();
+    }
+
+    @Override
+    public void holdReplication() {
+        receiveFrom("");
+        Await.until("the standby has hung up", () -> sql(SYSTEM, "SELECT pid FROM pg_stat_wal_receiver")
+                .isEmpty());
+    }
+
+    @Override
+    public void resumeReplication() {
+        receiveFrom(upstream);
+    }
+
+    private void receiveFrom(String target) {
+        sql(SYSTEM, "ALTER SYSTEM SET primary_conninfo = '" + target + "'; SELECT pg_reload_conf()");
+    }
+
+    @Override
+    public void catchUpWith(SourceServer primary) {
+        String target = primary.sql(SYSTEM, "SELECT pg_current_wal_flush_lsn()");
+        Await.until("the standby has reached " + target, () -> sql(
+                        SYSTEM, "SELECT pg_last_wal_replay_lsn() >= '" + target + "'")
+                .equals("t"));
+    }
+
+    /** Waits until each of the primary's failover slots would survive this standby's promotion. Needs version 17. */
+    public void awaitSlotsOf(SourceServer primary) {
+        String slots =
+                "SELECT slot_name FROM pg_replication_slots WHERE failover AND NOT temporary AND invalidation_reason IS NULL ORDER BY 1";
+        Await.until("the standby has the failover slots", () -> {
+            // A slot moves on only at a snapshot, and the worker that copies it naps for up to 30 s unless it is woken.
+            primary.sql(SYSTEM, "SELECT pg_log_standby_snapshot()");
+            sql(SYSTEM, "SELECT pg_reload_conf()");
+            return sql(SYSTEM, slots).equals(primary.sql(SYSTEM, slots));
+        });
+    }
+
+    @Override
+    public void promote() {
+        sql(SYSTEM, "SELECT pg_promote(true, 180)");
+    }
+
+    @Override
+    public void handOverTo(SourceServer standby) {
+        standby.catchUpWith(this);
+        // A clean shutdown ends only when the standby has all of the log.
+        site.run(List.of("pg_ctl", "stop", "-Ddata", "-mfast", "-t180"), "").orThrow();
+        standby.promote();
+    }
+
+    /** As {@link #restore}, but as a point-in-time recovery ends: on a new timeline. */
+    public void restoreOnNewTimeline(String name) {
+        putBack(name);
+        site.write("data/standby.signal", "");
+        restart();
+        promote();
     }
 
     @Override

@@ -79,6 +79,24 @@ public abstract sealed class Server implements AutoCloseable permits SourceServe
         });
     }
 
+    /** Crashes the server, keeps a copy of its disk under this name, and starts it again. */
+    public final void backUp(String name) {
+        kill();
+        site.script("rm -rf backup-%1$s; cp -Rp data backup-%1$s".formatted(name));
+        restart();
+    }
+
+    /** Crashes the server, and starts it on the disk that {@link #backUp} kept, logs and slots included. */
+    public final void restore(String name) {
+        putBack(name);
+        restart();
+    }
+
+    final void putBack(String name) {
+        kill();
+        site.script("rm -rf data; cp -Rp backup-" + name + " data");
+    }
+
     @Override
     public void close() {
         site.close();

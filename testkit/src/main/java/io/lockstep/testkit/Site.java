@@ -35,6 +35,9 @@ sealed interface Site extends AutoCloseable permits NativeSite, ContainerSite {
     /** Runs the command that creates the folder {@code data}, or reuses what the same command made before. */
     void initialise(List<String> command);
 
+    /** Runs a shell script that has to succeed. */
+    void script(String script);
+
     void launch(List<String> command);
 
     boolean isRunning();

@@ -17,6 +17,26 @@ public abstract sealed class SourceServer extends Server permits MySqlServer, Po
     /** A new connection to {@code app} with every privilege. */
     public abstract Connection connect() throws SQLException;
 
+    /** Starts another server, with the same options, that follows this one. The caller closes it. */
+    public abstract SourceServer startStandby();
+
+    /** Throws this server's data away, takes the primary's, and follows it read-only. A server that is down is started. */
+    public abstract void follow(SourceServer primary);
+
+    /** This standby receives nothing more, until {@link #resumeReplication}. */
+    public abstract void holdReplication();
+
+    public abstract void resumeReplication();
+
+    /** Waits until this standby has applied all that the primary has committed so far. */
+    public abstract void catchUpWith(SourceServer primary);
+
+    /** This standby applies what it has received, and then takes writes. */
+    public abstract void promote();
+
+    /** A planned switch-over: this primary stops taking writes and ends, and the standby takes over with all of them. */
+    public abstract void handOverTo(SourceServer standby);
+
     abstract List<String> client(String database);
 
     /** Runs a script on one connection to {@code app}, through the server's own command-line client. */

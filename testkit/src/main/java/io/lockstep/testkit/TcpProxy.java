@@ -2,8 +2,10 @@ package io.lockstep.testkit;
 
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Set;
@@ -14,16 +16,21 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import javax.net.ServerSocketFactory;
+import org.jspecify.annotations.Nullable;
 
 /** A loopback port in front of a test server, through which the network can be made to fail. */
 public final class TcpProxy implements AutoCloseable {
     private static final int PACKETS_IN_FLIGHT = 256;
 
     private final ServerSocket listener;
-    private final String targetHost;
-    private final int targetPort;
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+    private final Set<Link> links = ConcurrentHashMap.newKeySet();
+    private final AtomicReference<@Nullable String> fatalRequest = new AtomicReference<>();
+    private final AtomicInteger silenced = new AtomicInteger();
     private final ExecutorService threads = Executors.newCachedThreadPool(task -> {
         Thread thread = new Thread(task, "tcp-proxy");
         thread.setDaemon(true);
@@ -31,6 +38,10 @@ public final class TcpProxy implements AutoCloseable {
     });
     private volatile CountDownLatch flowing = new CountDownLatch(0);
     private volatile Duration delay = Duration.ZERO;
+    private volatile InetSocketAddress target;
+    private volatile boolean silencesNew;
+
+    private record Link(Socket client, Socket server, AtomicBoolean silent) {}
 
     /** Bytes on their way; none at all for the end of the stream. */
     private record Packet(byte[] bytes, long dueNanos) {}
@@ -44,8 +55,7 @@ public final class TcpProxy implements AutoCloseable {
     }
 
     TcpProxy(ServerSocketFactory factory, String targetHost, int targetPort) {
-        this.targetHost = targetHost;
-        this.targetPort = targetPort;
+        target = new InetSocketAddress(targetHost, targetPort);
         listener = Unchecked.get(() -> factory.createServerSocket(0, 128, InetAddress.getByName(Ports.LOOPBACK)));
         threads.execute(this::accept);
     }
@@ -57,6 +67,47 @@ public final class TcpProxy implements AutoCloseable {
     /** Breaks every open connection. New ones are still accepted. */
     public void cut() {
         sockets.forEach(this::drop);
+    }
+
+    /** New connections go to this server, as when a name or a load balancer is moved. */
+    public void pointAt(Server server) {
+        target = new InetSocketAddress(server.host(), server.port());
+    }
+
+    /** The open connections carry nothing more, and stay open for the client. The server sees them close. New ones work. */
+    public void silence() {
+        links.forEach(this::silence);
+    }
+
+    /** As {@link #silence}, but the server is not told either, so its sessions keep their locks and slots. */
+    public void silenceBothEnds() {
+        links.forEach(this::mute);
+    }
+
+    /** Whether new connections are accepted and then never answered. Those stay silent for good. */
+    public void silenceNew(boolean silent) {
+        silencesNew = silent;
+    }
+
+    /** The next connection on which the client sends this text goes silent, before the server sees it. */
+    public void silenceOn(String request) {
+        fatalRequest.set(request);
+    }
+
+    /** How many connections have gone silent. */
+    public int silenced() {
+        return silenced.get();
+    }
+
+    private void silence(Link link) {
+        mute(link);
+        drop(link.server());
+    }
+
+    private void mute(Link link) {
+        if (!link.silent().getAndSet(true)) {
+            silenced.incrementAndGet();
+        }
     }
 
     /** Holds back all bytes, in both directions, until {@link #resume}. */
@@ -95,23 +146,37 @@ public final class TcpProxy implements AutoCloseable {
 
     private void serve(Socket client) {
         try {
-            Socket server = new Socket(targetHost, targetPort);
+            Socket server = new Socket(target.getAddress(), target.getPort());
             sockets.add(server);
-            threads.execute(() -> pump(server, client));
-            pump(client, server);
+            client.setTcpNoDelay(true);
+            server.setTcpNoDelay(true);
+            Link link = new Link(client, server, new AtomicBoolean());
+            links.add(link);
+            if (silencesNew) {
+                silence(link);
+            }
+            threads.execute(() -> pump(link, server, client));
+            pump(link, client, server);
         } catch (IOException targetIsDown) {
             drop(client);
         }
     }
 
-    private void pump(Socket from, Socket to) {
+    private void pump(Link link, Socket from, Socket to) {
         BlockingQueue<Packet> wire = new ArrayBlockingQueue<>(PACKETS_IN_FLIGHT);
-        threads.execute(() -> deliver(wire, from, to));
+        threads.execute(() -> deliver(link, wire, from, to));
         byte[] buffer = new byte[65_536];
         try {
             int length;
             do {
                 length = read(from, buffer);
+                String fatal = fatalRequest.get();
+                if (fatal != null
+                        && from == link.client()
+                        && new String(buffer, 0, length, StandardCharsets.ISO_8859_1).contains(fatal)
+                        && fatalRequest.compareAndSet(fatal, null)) {
+                    silence(link);
+                }
                 wire.put(new Packet(Arrays.copyOf(buffer, length), System.nanoTime() + delay.toNanos()));
             } while (length > 0);
         } catch (InterruptedException closing) {
@@ -119,19 +184,23 @@ public final class TcpProxy implements AutoCloseable {
         }
     }
 
-    private void deliver(BlockingQueue<Packet> wire, Socket from, Socket to) {
+    private void deliver(Link link, BlockingQueue<Packet> wire, Socket from, Socket to) {
         try {
-            to.setTcpNoDelay(true);
             for (Packet packet = wire.take(); packet.bytes().length > 0; packet = wire.take()) {
                 TimeUnit.NANOSECONDS.sleep(packet.dueNanos() - System.nanoTime());
                 flowing.await();
-                to.getOutputStream().write(packet.bytes());
+                if (!link.silent().get()) {
+                    to.getOutputStream().write(packet.bytes());
+                }
             }
         } catch (IOException | InterruptedException ended) {
-            // Either way the connection is over, and both peers see it close.
+            // Either way the connection is over, and unless it is silent both peers see it close.
         } finally {
+            links.remove(link);
             drop(from);
-            drop(to);
+            if (!link.silent().get()) {
+                drop(to);
+            }
             wire.clear();
         }
     }

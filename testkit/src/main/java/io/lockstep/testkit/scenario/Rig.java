@@ -1,5 +1,6 @@
 package io.lockstep.testkit.scenario;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.lockstep.testkit.Await;
@@ -14,7 +15,9 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,13 +28,14 @@ import java.util.stream.Stream;
 /** A source, a ClickHouse and the product between them, driven from outside. It owns the two servers. */
 public final class Rig implements AutoCloseable {
     private final Flavor flavor;
-    private final SourceServer source;
+    private final SourceServer ownSource;
     private final ClickHouseServer replica;
     private final Product product;
     private final Map<String, String> furtherSettings;
     private final Scratch folder = new Scratch();
     private final Map<String, String> config = new LinkedHashMap<>();
     private final Set<String> skipped = new HashSet<>();
+    private volatile SourceServer source;
     private int mark;
 
     public Rig(Flavor flavor, Product product) {
@@ -43,7 +47,8 @@ public final class Rig implements AutoCloseable {
         this.flavor = flavor;
         this.product = product;
         CompletableFuture<ClickHouseServer> starting = CompletableFuture.supplyAsync(ClickHouseServer::start);
-        source = flavor.start(sourceArguments.toArray(String[]::new));
+        ownSource = flavor.start(sourceArguments.toArray(String[]::new));
+        source = ownSource;
         replica = starting.join();
     }
 
@@ -67,6 +72,7 @@ public final class Rig implements AutoCloseable {
     public void reset() {
         product.kill();
         product.clearLog();
+        source = ownSource;
         source.reset();
         replica.reset();
         skipped.clear();
@@ -92,6 +98,26 @@ public final class Rig implements AutoCloseable {
     /** A setting for the next start. */
     public void configure(String key, Object value) {
         config.put(key, value.toString());
+    }
+
+    /** Writes and comparisons go to this server, until {@link #reset}. The configuration stays, and the caller closes it. */
+    public void pointAt(SourceServer other) {
+        source = other;
+    }
+
+    /** From the next start, the daemon is given these hosts. */
+    public void configureHosts(SourceServer... servers) {
+        configure(
+                "database.hostname",
+                Stream.of(servers)
+                        .map(server -> server.host() + ":" + server.port())
+                        .collect(joining(",")));
+    }
+
+    /** From the next start, the daemon reaches the source through a proxy on this loopback port. */
+    public void routeSourceThrough(int port) {
+        configure("database.hostname", Ports.LOOPBACK);
+        configure("database.port", port);
     }
 
     /** From the next start, the daemon reaches ClickHouse through a proxy on this loopback port. */
@@ -194,6 +220,25 @@ public final class Rig implements AutoCloseable {
         }
     }
 
+    /** Throws if any version of any row in ClickHouse, deleted or not, or the daemon's log has this text. */
+    public void checkNowhere(String text) {
+        String search =
+                "SELECT count() FROM %s WHERE position(toString(tuple(*)), unhex('%s')) > 0 SETTINGS apply_deleted_mask = 0";
+        String hex = HexFormat.of().formatHex(text.getBytes(UTF_8));
+        List<String> holders = new ArrayList<>(replica.sql("""
+        SELECT '`' || database || '`.`' || replaceAll(name, '`', '``') || '`' FROM system.tables
+        WHERE engine LIKE '%MergeTree' AND database != 'system' FORMAT TSVRaw""")
+                .lines()
+                .filter(table -> !replica.sql(search.formatted(table, hex)).equals("0"))
+                .toList());
+        if (product.log().contains(text)) {
+            holders.add("the log");
+        }
+        if (!holders.isEmpty()) {
+            throw new AssertionError(text + " is in " + String.join(", ", holders));
+        }
+    }
+
     /** Throws while the saved state holds a debt or a journal, as it may for a moment after both sides are equal. */
     public void checkSettled() {
         String open =
@@ -207,7 +252,7 @@ public final class Rig implements AutoCloseable {
     @Override
     public void close() {
         try (folder;
-                source;
+                ownSource;
                 replica) {
             product.kill();
         }

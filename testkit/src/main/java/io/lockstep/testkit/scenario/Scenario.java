@@ -87,6 +87,7 @@ public record Scenario(String name, String script) {
             case "expect" ->
                 rig.await(() -> expect(
                         argument, rig.replica().sql(subject(argument)).strip().replaceAll("\\s+", " "), ""));
+            case "nowhere" -> rig.await(() -> rig.checkNowhere(argument));
             case "logged" ->
                 rig.await(() -> {
                     if (!Pattern.compile(argument).matcher(rig.product().log()).find()) {

@@ -2,7 +2,6 @@ package io.lockstep.testkit.soak;
 
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.ClickHouseProxy;
-import io.lockstep.testkit.Ports;
 import io.lockstep.testkit.TcpProxy;
 import io.lockstep.testkit.scenario.ProcessProduct;
 import io.lockstep.testkit.scenario.Rig;
@@ -38,8 +37,7 @@ final class Injector implements AutoCloseable {
         sourceWire = new TcpProxy(rig.source());
         requests = new ClickHouseProxy(rig.replica());
         replicaWire = new TcpProxy(requests);
-        rig.configure("database.hostname", Ports.LOOPBACK);
-        rig.configure("database.port", sourceWire.port());
+        rig.routeSourceThrough(sourceWire.port());
         rig.routeReplicaThrough(replicaWire.port());
     }
 
