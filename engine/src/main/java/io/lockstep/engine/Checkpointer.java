@@ -4,6 +4,8 @@ import io.lockstep.model.Notes;
 import io.lockstep.model.Position;
 import io.lockstep.store.Checkpoint;
 import io.lockstep.store.OffsetStore;
+import io.lockstep.store.SuspectVersions;
+import io.lockstep.store.Watermark;
 import io.lockstep.writer.ChunkWriter;
 import java.time.Duration;
 import java.time.Instant;
@@ -11,6 +13,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +26,8 @@ final class Checkpointer {
     private final ChunkWriter writer;
     private final Tables tables;
     private final Marks marks;
+    private final Watermarks watermarks;
+    private final VersionSequencer versions;
     private final Board board;
     private final Consumer<Position> released;
     private final Deque<Candidate> candidates = new ArrayDeque<>();
@@ -35,7 +40,13 @@ final class Checkpointer {
     private long savedWritten;
 
     /** A boundary that can be saved once the writer has acknowledged {@code written}. */
-    private record Candidate(Position position, List<Notes> notes, long written, long mark, Instant reached) {}
+    private record Candidate(
+            Position position,
+            List<Notes> notes,
+            long written,
+            long mark,
+            Instant reached,
+            Optional<Watermark> watermark) {}
 
     /** @param released told each position once it is saved */
     Checkpointer(
@@ -43,12 +54,15 @@ final class Checkpointer {
             ChunkWriter writer,
             Tables tables,
             Marks marks,
+            VersionSequencer versions,
             Board board,
             Consumer<Position> released) {
         this.store = store;
         this.writer = writer;
         this.tables = tables;
         this.marks = marks;
+        this.versions = versions;
+        this.watermarks = new Watermarks(store.watermarks(), versions);
         this.board = board;
         this.released = released;
         this.batch = store.batch();
@@ -56,6 +70,7 @@ final class Checkpointer {
 
     void boundary(Position position, Notes edits) {
         boundary = position;
+        watermarks.boundary();
         if (!edits.isEmpty()) {
             notes.add(edits);
         }
@@ -69,7 +84,13 @@ final class Checkpointer {
     /** To be called only when every change so far is with the writer, or is a debt. */
     void propose() {
         if (boundary != null) {
-            candidates.add(new Candidate(boundary, List.copyOf(notes), writer.written(), marks.delivered(), reached));
+            candidates.add(new Candidate(
+                    boundary,
+                    List.copyOf(notes),
+                    writer.written(),
+                    marks.delivered(),
+                    reached,
+                    watermarks.at(boundary, marks.delivered())));
             notes.clear();
         }
     }
@@ -90,6 +111,17 @@ final class Checkpointer {
         drain();
     }
 
+    /** What the stream wrote at or below this version is acknowledged, is never replayed, and needs no second look. */
+    long savedVersion() {
+        long saved = watermarks.newest().map(Watermark::read).orElse(0L);
+        return Math.min(
+                saved, store.suspectVersions().map(SuspectVersions::read).orElse(saved));
+    }
+
+    Watermarks watermarks() {
+        return watermarks;
+    }
+
     void drain() {
         writer.drain();
     }
@@ -102,7 +134,10 @@ final class Checkpointer {
     void save(Consumer<OffsetStore.Batch> edits) {
         Candidate last = collect();
         long mark = last == null ? marks.saved() : last.mark();
-        tables.writeTo(batch, mark);
+        tables.writeTo(batch, mark, versions::next);
+        if (last != null) {
+            last.watermark().ifPresent(watermark -> watermarks.add(watermark, batch));
+        }
         edits.accept(batch);
         batch.save();
         batch = store.batch();

@@ -115,8 +115,8 @@ final class Chronicle implements Consumer<Change> {
     /** What is left of a change for a pipeline that only keeps the position. */
     private static Optional<Change> withoutTables(Change change) {
         if (change instanceof Change.Inventory inventory) {
-            return Optional.of(
-                    new Change.Inventory(List.of(), inventory.position(), inventory.notes(), inventory.gap()));
+            return Optional.of(new Change.Inventory(
+                    List.of(), inventory.position(), inventory.notes(), inventory.gap(), inventory.fork()));
         } else if (change instanceof Change.Barrier barrier) {
             return Optional.of(new Change.Commit(barrier.position(), barrier.notes()));
         }

@@ -129,6 +129,7 @@ final class OwedRows {
             }
         }
         touched.forEach(table -> table.readUntil(marks.next()));
+        checkpointer.watermarks().readAhead(begun, marks.next());
         touched.clear();
         threatened.clear();
     }

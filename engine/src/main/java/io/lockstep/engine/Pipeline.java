@@ -82,7 +82,7 @@ final class Pipeline implements AutoCloseable {
         this.writer = new ChunkWriter(
                 tenure.clickHouse(), tuning, outage -> board.retrying(String.valueOf(outage.getMessage())));
         this.copiers = Executors.newFixedThreadPool(tuning.copyThreads(), Threads.named("copy"));
-        this.checkpointer = new Checkpointer(store, writer, tables, marks, board, feed::acknowledge);
+        this.checkpointer = new Checkpointer(store, writer, tables, marks, versions, board, feed::acknowledge);
 
         Journal journal = new Journal(store, checkpointer, tenure.clickHouse());
         this.reconciler = new Reconciler(settings.policies(), replica, writer, journal, versions, board);
@@ -210,6 +210,7 @@ final class Pipeline implements AutoCloseable {
         } else if (change instanceof Change.Commit commit) {
             checkpointer.boundary(commit.position(), commit.notes());
         } else if (change instanceof Change.Mark mark) {
+            checkpointer.watermarks().boundary();
             marks.deliver(mark.token()).ifPresent(checkpointer::reached);
             settling.run(this::settle);
         } else if (change instanceof Change.OweKeys keys) {

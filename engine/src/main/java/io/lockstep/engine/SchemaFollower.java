@@ -64,6 +64,7 @@ final class SchemaFollower {
         List<Holder> holders = touched.stream()
                 .map(table -> new Holder(table, table.shape(), table.actual()))
                 .toList();
+        touched.forEach(Table::rewritten);
         withCutOvers(changes).forEach(change -> steps.addAll(plan(change, at)));
         holders.forEach(holder -> steps.addAll(bequeath(holder, holders)));
         tables.relink();

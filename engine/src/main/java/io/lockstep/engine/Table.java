@@ -11,6 +11,7 @@ import io.lockstep.writer.ReplicaTable;
 import io.lockstep.writer.Target;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A replicated table while the pipeline runs. Only the pipeline's thread touches it. */
@@ -24,6 +25,8 @@ final class Table {
     private @Nullable ReplicaTable actual;
     private @Nullable Binding binding;
     private @Nullable Copy copy;
+    private long rewrittenAt;
+    private boolean rewritten;
     private long upheavals;
     private long readUntil;
     private long payableAt;
@@ -34,7 +37,8 @@ final class Table {
     record Binding(Target target, ChunkWriter.Lane lane) {}
 
     Table(TableShape shape, TableId replica) {
-        this(new TableState(shape, replica, null, null, false, List.of(), null));
+        this(new TableState(shape, replica, null, null, false, List.of(), null, 0));
+        rewritten();
     }
 
     Table(TableState saved) {
@@ -43,12 +47,18 @@ final class Table {
         this.shadow = saved.shadow();
         this.seen = saved.seen();
         this.verification = saved.verification();
+        this.rewrittenAt = saved.rewrittenAt();
         this.debts = new Debts(saved.debts());
         this.readUntil = saved.readAhead() ? Marks.FIRST : 0;
     }
 
-    TableState state(long savedMark) {
-        return new TableState(shape, replica, shadow, seen, readAheadOf(savedMark), debts.list(), verification);
+    TableState state(long savedMark, LongSupplier nextVersion) {
+        if (rewritten) {
+            rewrittenAt = nextVersion.getAsLong();
+            rewritten = false;
+        }
+        return new TableState(
+                shape, replica, shadow, seen, readAheadOf(savedMark), debts.list(), verification, rewrittenAt);
     }
 
     TableId id() {
@@ -148,6 +158,15 @@ final class Table {
         return upheavals;
     }
 
+    /** It changes in a way that its rows' versions do not show. Should the source lose this moment, it is copied whole. */
+    void rewritten() {
+        rewritten = true;
+    }
+
+    boolean rewrittenAfter(long version) {
+        return rewritten || rewrittenAt > version;
+    }
+
     Debts debts() {
         return debts;
     }
@@ -224,6 +243,7 @@ final class Table {
     Waiters endCopy() {
         requireNonNull(copy).cancel();
         copy = null;
+        rewritten();
         return debts.removeFirst();
     }
 }

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongSupplier;
 
 /** The replicated tables, by source name, and the cascades between them. */
 final class Tables {
@@ -98,14 +99,14 @@ final class Tables {
     }
 
     /** Adds what has changed since the last call to a batch that saves a position past {@code mark}. */
-    void writeTo(OffsetStore.Batch batch, long mark) {
+    void writeTo(OffsetStore.Batch batch, long mark, LongSupplier nextVersion) {
         for (TableId gone :
                 saved.keySet().stream().filter(id -> !tables.containsKey(id)).toList()) {
             saved.remove(gone);
             batch.forget(gone);
         }
         for (Table table : all()) {
-            TableState state = table.state(mark);
+            TableState state = table.state(mark, nextVersion);
             if (!state.equals(saved.put(table.id(), state))) {
                 batch.table(state);
             }

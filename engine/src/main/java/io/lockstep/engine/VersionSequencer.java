@@ -28,6 +28,11 @@ public final class VersionSequencer {
         return previous;
     }
 
+    /** No version that was given so far exceeds this one. */
+    long last() {
+        return previous;
+    }
+
     /** Every later version exceeds this one, also after a crash. */
     public void raiseAbove(long version) {
         if (version > ceiling) {

@@ -44,7 +44,8 @@ class CheckpointerTest {
     private final Marks marks = new Marks(token -> {});
     private final Board board = new Board();
     private final List<Position> released = new ArrayList<>();
-    private final Checkpointer checkpointer = new Checkpointer(store, writer, tables, marks, board, released::add);
+    private final Checkpointer checkpointer = new Checkpointer(
+            store, writer, tables, marks, new VersionSequencer(0, () -> 0, ceiling -> {}), board, released::add);
     private final Journal journal = new Journal(store, checkpointer, warehouse.clickHouse);
 
     @BeforeEach

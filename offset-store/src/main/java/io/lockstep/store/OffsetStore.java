@@ -6,6 +6,8 @@ import io.lockstep.config.Settings;
 import io.lockstep.model.Notes;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
+import io.lockstep.model.source.SourceIdentity;
+import io.lockstep.writer.Block;
 import io.lockstep.writer.ClickHouse;
 import io.lockstep.writer.Step;
 import java.util.HashMap;
@@ -15,12 +17,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Lockstep's state in ClickHouse: position, version ceiling, tables with their debts, journal, the source's notes. */
 public final class OffsetStore {
-    private static final int FORMAT = 1;
+    private static final int FORMAT = 2;
     private static final String TABLE = "table/";
     private static final String NOTE = "note/";
+    private static final String WATERMARK = "watermark/";
+    private static final String BLOCK = "block/";
 
     private final StateTable table;
     private final StateJson json = new StateJson();
@@ -31,8 +37,9 @@ public final class OffsetStore {
         this.table = new StateTable(clickHouse, settings);
         this.entries = table.read();
         int format = get("format", Integer.class).orElse(FORMAT);
-        if (format != FORMAT) {
-            throw new Problem.Refusal("The saved state has format " + format + ", and this Lockstep reads format "
+        // Format 2 only adds to format 1, and what is absent has a default.
+        if (format < 1 || format > FORMAT) {
+            throw new Problem.Refusal("The saved state has format " + format + ", and this Lockstep reads up to format "
                     + FORMAT + ". Run the release that wrote it, or a later one.");
         }
     }
@@ -73,17 +80,45 @@ public final class OffsetStore {
     }
 
     public List<TableState> tables() {
-        return withPrefix(TABLE).entrySet().stream()
-                .map(entry -> json.read(TABLE + entry.getKey(), entry.getValue(), TableState.class))
-                .toList();
+        return List.copyOf(withPrefix(TABLE, TableState.class).values());
     }
 
     public Map<String, String> notes() {
         return withPrefix(NOTE);
     }
 
+    /** The source that the state belongs to; empty before the first checkpoint, and in format 1. */
+    public Optional<SourceIdentity> source() {
+        return get("source", SourceIdentity.class);
+    }
+
+    /** Whether an operator has ever put another source in the place of the first. */
+    public boolean sourceReplaced() {
+        return get("source.replaced", Boolean.class).orElse(false);
+    }
+
+    /** By slot. Slots are used again, since an erased key would stay in the table. */
+    public Map<String, Watermark> watermarks() {
+        return withPrefix(WATERMARK, Watermark.class);
+    }
+
+    public Optional<SuspectVersions> suspectVersions() {
+        return get("suspect", SuspectVersions.class);
+    }
+
+    /** By the UUID of the table that held it. */
+    public Map<String, Block> newestBlocks() {
+        return withPrefix(BLOCK, Block.class);
+    }
+
     public Batch batch() {
         return new Batch();
+    }
+
+    private <T> Map<String, T> withPrefix(String prefix, Class<T> type) {
+        return withPrefix(prefix).entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, entry -> json.read(prefix + entry.getKey(), entry.getValue(), type)));
     }
 
     private synchronized Map<String, String> withPrefix(String prefix) {
@@ -151,8 +186,35 @@ public final class OffsetStore {
             return this;
         }
 
+        public Batch source(SourceIdentity source) {
+            return put("source", json.write(source));
+        }
+
+        /** Forgets all that held for the old source alone. */
+        public Batch replaceSource(SourceIdentity source) {
+            Stream.of(NOTE, WATERMARK)
+                    .forEach(prefix -> withPrefix(prefix).keySet().forEach(key -> erase(prefix + key)));
+            return erase("checkpoint").suspect(null).source(source).put("source.replaced", json.write(true));
+        }
+
+        public Batch watermark(String slot, @Nullable Watermark watermark) {
+            return set(WATERMARK + slot, watermark);
+        }
+
+        public Batch suspect(@Nullable SuspectVersions versions) {
+            return set("suspect", versions);
+        }
+
+        public Batch newestBlock(String tableUuid, @Nullable Block block) {
+            return set(BLOCK + tableUuid, block);
+        }
+
         public void save() {
             OffsetStore.this.save(written, erased);
+        }
+
+        private Batch set(String key, @Nullable Object value) {
+            return value == null ? erase(key) : put(key, json.write(value));
         }
 
         private Batch put(String key, String value) {

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param seen the table that rows go to, as Lockstep last left it; null until it exists
  * @param readAhead whether it holds rows that were read from a source ahead of the saved position
  * @param debts paid in this order
+ * @param rewrittenAt the version of its last change that its rows' versions do not show, such as DDL or a copy
  */
 public record TableState(
         TableShape shape,
@@ -21,7 +22,8 @@ public record TableState(
         ReplicaTable.@Nullable Imprint seen,
         boolean readAhead,
         List<Debt> debts,
-        @Nullable Verification verification) {
+        @Nullable Verification verification,
+        long rewrittenAt) {
 
     /** The last verification's result. */
     public record Verification(long epochMillis, long rows, long differences, long undecided) {}

@@ -71,7 +71,8 @@ class OffsetStoreTest {
                             "cascade",
                             new Debt.Matching(List.of("note"), List.of(Arrays.asList((String) null), List.of("ÿ\0"))),
                             null)),
-            new TableState.Verification(1_800_000_000_000L, 100, 2, 1));
+            new TableState.Verification(1_800_000_000_000L, 100, 2, 1),
+            0);
 
     @BeforeEach
     void reset() {
@@ -124,11 +125,11 @@ class OffsetStoreTest {
     @Test
     void aNewerFormatIsRefused() {
         claim();
-        overwrite("format", "2");
+        overwrite("format", "3");
 
         assertThatThrownBy(OffsetStoreTest::open)
                 .isInstanceOf(Problem.Refusal.class)
-                .hasMessageContaining("format 2");
+                .hasMessageContaining("format 3");
     }
 
     @Test
