@@ -241,6 +241,10 @@ components:
           description: WAL that the slot holds. Null on MySQL, which frees its log by age.
           type: [integer, "null"]
         last_error: {type: [string, "null"]}
+        warnings:
+          description: Include patterns and per-table settings that match nothing.
+          type: array
+          items: {type: string}
         counts:
           description: Since the process started. A row counts once ClickHouse has acknowledged it.
           type: object

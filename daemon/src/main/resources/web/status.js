@@ -143,6 +143,7 @@ function show(status, samples) {
   fill($('name'), status.name);
   showState($('state'), status.state);
   notify('trouble', ['halted', 'retrying'].includes(status.state) ? status.last_error : null, true);
+  notify('warnings', status.warnings.join(' '), false);
   $('pause').disabled = ['paused', 'standby'].includes(status.state);
   $('resume').disabled = !['paused', 'halted'].includes(status.state);
   $('verify').disabled = $('repair').disabled = $('resync').disabled = !RUNNING.includes(status.state);

@@ -41,6 +41,7 @@ final class ClickHouseKeys {
         boolean tls = keys.flag(
                 "clickhouse.server.tls",
                 sslOption || scheme.map("https"::equalsIgnoreCase).orElse(port.orElse(0) == HTTPS_PORT));
+        boolean replicated = keys.flag("auto.create.tables.replicated", false);
         String host = valid ? parts.group(2) : "";
         return new ClickHouseSettings(
                 host,
@@ -50,7 +51,8 @@ final class ClickHouseKeys {
                 keys.secret("clickhouse.server.password"),
                 Map.copyOf(options),
                 keys.text("clickhouse.state.database").orElse("lockstep"),
-                keys.flag("clickhouse.compress", !Hosts.isLoopback(host)));
+                keys.flag("clickhouse.compress", !Hosts.isLoopback(host)),
+                keys.text("clickhouse.cluster").orElse(replicated ? "{cluster}" : null));
     }
 
     private static Map<String, String> options(Keys keys) {

@@ -1,6 +1,7 @@
 package io.lockstep.config;
 
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How to reach ClickHouse.
@@ -8,6 +9,7 @@ import java.util.Map;
  * @param options further options for the driver
  * @param stateDatabase holds Lockstep's state and shadow tables; the trash is this name with {@code _trash}
  * @param compress whether inserts are compressed, which pays on a network but not on loopback
+ * @param cluster the servers that hold each table; null for a single one
  */
 public record ClickHouseSettings(
         String host,
@@ -17,7 +19,8 @@ public record ClickHouseSettings(
         Secret password,
         Map<String, String> options,
         String stateDatabase,
-        boolean compress) {
+        boolean compress,
+        @Nullable String cluster) {
     /** Leaves the options out: they may hold a key store's password. */
     @Override
     public String toString() {

@@ -1,5 +1,6 @@
 package io.lockstep.config;
 
+import io.lockstep.model.TableId;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param warnings what may be a mistake, such as an unknown key
  * @param notes why keys that were given are not needed
  * @param values by key, for those in effect; any of them may hold a secret
+ * @param overrides the per-table and per-column keys
  */
 public record Config(
         Settings settings,
@@ -23,14 +25,19 @@ public record Config(
         @Nullable Takeover takeover,
         List<String> warnings,
         List<String> notes,
-        Map<String, Secret> values) {
+        Map<String, Secret> values, List<Selector> overrides) {
     private static final Pattern RELOADABLE =
             Pattern.compile("(database|schema|table)\\.(include|exclude)\\.list|copy\\.rows\\.per\\.second");
 
     /** Keys that differ, sorted: those that a running pipeline can take on, and the others. */
     public record Changes(List<String> reloadable, List<String> needRestart) {}
 
-    public Changes changesFrom(Config earlier) {
+    /** A sentence for each include pattern and override that matches none of the replicated tables and their columns. */
+public List<String> unmatched(Map<TableId, List<String>> tables) {
+return Selector.unmatched(Stream.concat(Selector.includes(settings.filter()), overrides.stream()), tables);
+}
+
+public Changes changesFrom(Config earlier) {
         List<String> changed = Stream.concat(values.keySet().stream(), earlier.values.keySet().stream())
                 .distinct()
                 .filter(key -> !Objects.equals(values.get(key), earlier.values.get(key)))
@@ -51,7 +58,7 @@ public record Config(
                 settings.source(),
                 settings.clickHouse(),
                 new TableFilter(
-                        lists.namespaces(), lists.tables(), settings.filter().columns()),
+                        lists.namespaces(), lists.tables(), settings.filter().columns(), settings.filter().database()),
                 settings.naming(),
                 settings.layout(),
                 settings.policies(),
@@ -66,6 +73,6 @@ public record Config(
                 settings.history());
         Map<String, Secret> inEffect = new HashMap<>(values);
         later.changesFrom(this).reloadable().forEach(key -> inEffect.compute(key, (k, was) -> later.values.get(k)));
-        return new Config(merged, service, takeover, later.warnings, later.notes, Map.copyOf(inEffect));
+        return new Config(merged, service, takeover, later.warnings, later.notes, Map.copyOf(inEffect), overrides);
     }
 }

@@ -12,11 +12,13 @@ record Entry(String key, String value, String origin) {
 
     /** A mistyped line can fold its value, which may be a password, into the key. Such a key is not shown. */
     String label() {
-        String shown = PLAIN_KEY.matcher(key).matches() ? key : "this key";
+        String shown = isPlain(key) ? key : "this key";
         return origin.isEmpty() ? shown : origin + ": " + shown;
     }
 
-    @Override
+    static boolean isPlain(String key) { return PLAIN_KEY.matcher(key).matches(); }
+
+@Override
     public String toString() {
         return label();
     }

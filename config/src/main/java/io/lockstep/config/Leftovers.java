@@ -9,11 +9,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Accounts for every key that no reader asked for. It runs last, when all valid keys are known. */
 final class Leftovers {
     private static final int TYPO_DISTANCE = 2;
+    private static final String EXCLUDE_HINT =
+            " Exclusions go in one list under table.exclude.list or column.exclude.list.";
+
+    /** Two letters off a shorter variable lie those of launchers and orchestrators: LOCKSTEP_HOME, LOCKSTEP_API_PORT. */
+    private static final int DISTINCT_VARIABLE_LENGTH = Keys.VARIABLE_PREFIX.length() + 10;
+
+    private static final Pattern MEANS_TO_EXCLUDE = Pattern.compile(
+            "(?i)exc?lu[ds]|(black|block|deny).?list|(ignore|skip|omit)d?.?(column|table)|(column|table)s?.?(ignore|skip|omit)");
 
     private final Keys keys;
     private final Remarks remarks;
@@ -69,11 +80,24 @@ final class Leftovers {
         if (entry.value().isEmpty() && valid.stream().anyMatch(name -> name.startsWith(key + "."))) {
             return; // A heading in nested YAML, with all its keys commented out.
         }
-        String text = entry.label() + " is not a known key."
-                + nearest(key, valid, Math.max(TYPO_DISTANCE, key.length() / 2))
-                        .map(name -> " Did you mean " + name + "?")
-                        .orElse("");
-        if (strict) {
+        Optional<String> slip = nearest(key, valid, TYPO_DISTANCE).or(() -> respeltOverride(key));
+        boolean excludes = MEANS_TO_EXCLUDE.matcher(key).find();
+        String hint = slip.or(() -> nearest(key, valid, key.length() / 2).filter(name -> !excludes))
+                .map(name -> " Did you mean " + name + "?")
+                .orElse(excludes ? EXCLUDE_HINT : "");
+        remark(entry.label() + " is not a known key." + hint, strict || slip.isPresent() || excludes);
+    }
+
+    private static Optional<String> respeltOverride(String key) {
+        return Optional.of(Stream.of(key.split("\\.", -1))
+                        .map(part ->
+                                nearest(part, OverrideKeys.WORDS, TYPO_DISTANCE).orElse(part))
+                        .collect(Collectors.joining(".")))
+                .filter(respelt -> OverrideKeys.isKey(respelt) && Entry.isPlain(respelt));
+    }
+
+    private void remark(String text, boolean refuse) {
+        if (refuse) {
             remarks.problem(text);
         } else {
             remarks.warning(text);
@@ -85,9 +109,14 @@ final class Leftovers {
         List<String> variables = valid.stream().map(Keys::variableOf).toList();
         for (String name : new TreeSet<>(environment.keySet())) {
             if (name.startsWith(Keys.VARIABLE_PREFIX) && !variables.contains(name)) {
-                nearest(name, variables, TYPO_DISTANCE)
-                        .ifPresent(meant ->
-                                remarks.warning(name + " is not a known variable. Did you mean " + meant + "?"));
+                Optional<String> meant = nearest(name, variables, TYPO_DISTANCE);
+                if (meant.isPresent()) {
+                    remark(
+                            name + " is not a known variable. Did you mean " + meant.get() + "?",
+                            name.length() >= DISTINCT_VARIABLE_LENGTH);
+                } else if (MEANS_TO_EXCLUDE.matcher(name).find()) {
+                    remarks.problem(name + " is not a known variable." + EXCLUDE_HINT);
+                }
             }
         }
     }

@@ -33,22 +33,23 @@ record PipelineKeys(Keys keys, boolean altinity) {
         SourceSettings source = SourceKeys.connection(keys, altinity);
         History history = history();
         Naming naming = new NamingKeys(keys, source, altinity).naming(history);
+        ClickHouseSettings clickHouse = ClickHouseKeys.connection(keys, altinity);
         return new Settings(
                 keys.text("name").orElse("lockstep"),
                 source,
-                ClickHouseKeys.connection(keys, altinity),
-                SourceKeys.filter(keys, source.kind()),
+                clickHouse,
+                SourceKeys.filter(keys, source),
                 naming,
-                layout(source, naming, history),
+                layout(source, naming, clickHouse.cluster(), history),
                 policies(),
                 tuning(),
                 verification(),
                 history);
     }
 
-    private Layout layout(SourceSettings source, Naming naming, @Nullable History history) {
+    private Layout layout(SourceSettings source, Naming naming, @Nullable String cluster, @Nullable History history) {
         boolean postgres = source.kind() == SourceSettings.Kind.POSTGRES;
-        boolean replicated = keys.flag("auto.create.tables.replicated", false);
+
         return new Layout(
                 timeZone(postgres),
                 binaryForm(),
@@ -56,7 +57,7 @@ record PipelineKeys(Keys keys, boolean altinity) {
                 keys.text("replacingmergetree.delete.column")
                         .orElse(altinity && postgres && history == null ? "_sign" : "is_deleted"),
                 keys.flag("clickhouse.fsync", true),
-                keys.text("clickhouse.cluster").orElse(replicated ? "{cluster}" : null),
+                cluster,
                 new OverrideKeys(keys, source, naming)::of,
                 history == null ? 0 : history.ttlDays());
     }
@@ -102,7 +103,8 @@ record PipelineKeys(Keys keys, boolean altinity) {
         if (noDdl) {
             keys.warn(
                     "disable.ddl",
-                    "keeps dropped and truncated tables, but columns still follow the source, or rows would lose values. Put the unwanted ones in column.exclude.list.");
+                    "keeps dropped and truncated tables, but columns still follow the source, or rows would lose"
+                            + " values. Put the unwanted ones in column.exclude.list.");
         }
         return new Policies(
                 keys.parsed("on.unfit.value", Format.choice(OnUnfitValue.class)).orElse(onUnfit),

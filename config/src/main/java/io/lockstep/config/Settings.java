@@ -17,4 +17,8 @@ public record Settings(
         Policies policies,
         Tuning tuning,
         Verification verification,
-        @Nullable History history) {}
+        @Nullable History history) {
+    public Settings withFilter(TableFilter other) {
+        return new Settings(name, source, clickHouse, other, naming, layout, policies, tuning, verification, history);
+    }
+}

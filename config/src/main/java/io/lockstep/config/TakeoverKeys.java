@@ -85,7 +85,8 @@ record TakeoverKeys(Keys keys) {
                 password,
                 same ? replica.options() : Map.of(),
                 replica.stateDatabase(),
-                false);
+                false,
+                null);
     }
 
     /** Debezium 2 and 3 spell these keys differently. */

@@ -14,27 +14,28 @@ import org.junit.jupiter.api.Test;
 
 class AltinityConfigTest {
     private static final String OTHER_KEYS = """
-            auto.create.tables=true schema.evolution=true enable.snapshot.ddl=true enable.ddl.snapshot=true ddl.retry=true
-            disable.ddl=false snowflake.id=false thread.pool.size=10 single.threaded=true sink.connector.max.queue.size=5
-            buffer.flush.time.ms=30 buffer.max.records=1 buffer.flush.timeout.ms=1 restart.event.loop=true
-            restart.event.loop.timeout.period.secs=1 store.raw.data=false store.raw.data.column=raw store.kafka.metadata=false
-            clickhouse.topic2table.map=a:b deduplication.policy=OFF buffer.count=1 provider=x task_id=0 enable.kafka.offset=true
-            kafka.offset.metadata.table=t errors.max.retries=3 error.logging.enable=true default.error.table=t
-            non.default.value=true connection.pool.max.size=1 connection.pool.disable=true coalesce.max.wait.ms=0
-            sink.connector.handoff.wait.timeout.ms=1 clickhouse.jdbc.settings=a=1 clickhouse.jdbc.v1=true
-            ddl.schema.change.timeout.ms=1 insert.spill.threshold.bytes=1 binlog.read.timeout.ms=1
-            binlog.transaction.compression.check=true keyless.table.check.skip=false binlog.row.image.check.skip=false
-            rest.api.auth.username=u offset.extra.info.enable=true enable.time.adjuster=false connect.keep.alive=false
-            column.propagate.source.type=.* heartbeat.interval.ms=1 clickhouse.server.database=d clickhouse.server.pass=
-            database.server.name=n database.whitelist= ignore.delete=false clickhouse.table.engine=e jar_version=1
-            clickhouse.table.sign.column=s clickhouse.table.version.column=v schemas.enable=true signal.data.collection=a.b
-            use.nongraceful.disconnect=true""";
+        auto.create.tables=true schema.evolution=true enable.snapshot.ddl=true enable.ddl.snapshot=true ddl.retry=true
+        disable.ddl=false snowflake.id=false thread.pool.size=10 single.threaded=true sink.connector.max.queue.size=5
+        buffer.flush.time.ms=30 buffer.max.records=1 buffer.flush.timeout.ms=1 restart.event.loop=true
+        restart.event.loop.timeout.period.secs=1 store.raw.data=false store.raw.data.column=raw store.kafka.metadata=false
+        clickhouse.topic2table.map=a:b deduplication.policy=OFF buffer.count=1 provider=x task_id=0 enable.kafka.offset=true
+        kafka.offset.metadata.table=t errors.max.retries=3 error.logging.enable=true default.error.table=t
+        non.default.value=true connection.pool.max.size=1 connection.pool.disable=true coalesce.max.wait.ms=0
+        sink.connector.handoff.wait.timeout.ms=1 clickhouse.jdbc.settings=a=1 clickhouse.jdbc.v1=true
+        ddl.schema.change.timeout.ms=1 insert.spill.threshold.bytes=1 binlog.read.timeout.ms=1
+        binlog.transaction.compression.check=true keyless.table.check.skip=false binlog.row.image.check.skip=false
+        rest.api.auth.username=u offset.extra.info.enable=true enable.time.adjuster=false connect.keep.alive=false
+        column.propagate.source.type=.* heartbeat.interval.ms=1 clickhouse.server.database=d clickhouse.server.pass=
+        database.server.name=n database.whitelist= ignore.delete=false clickhouse.table.engine=e jar_version=1
+        clickhouse.table.sign.column=s clickhouse.table.version.column=v schemas.enable=true signal.data.collection=a.b
+        use.nongraceful.disconnect=true\
+        """;
 
     @Test
     void aRealFileLoadsWithoutWarnings() {
         Config config = ConfigLoader.fromFile(Path.of("src/test/resources/altinity.yml"), Map.of());
         ClickHouseSettings server = new ClickHouseSettings(
-                "127.0.0.1", 8123, false, "repl", new Secret("repl-secret"), Map.of(), "lockstep", false);
+                "127.0.0.1", 8123, false, "repl", new Secret("repl-secret"), Map.of(), "lockstep", false, null);
         assertThat(config.warnings()).isEmpty();
         assertThat(config.settings().layout().binary()).isEqualTo(Layout.BinaryForm.RAW);
         assertThat(config.takeover())
@@ -84,7 +85,7 @@ class AltinityConfigTest {
                         "replica.status.view=")
                 .takeover();
         ClickHouseSettings server =
-                new ClickHouseSettings("other", 8443, true, "u", new Secret("p"), Map.of(), "lockstep", false);
+                new ClickHouseSettings("other", 8443, true, "u", new Secret("p"), Map.of(), "lockstep", false, null);
         assertThat(takeover)
                 .isEqualTo(new Takeover(
                         null,

@@ -28,7 +28,8 @@ class SettingsTest {
         assertThat(settings.source())
                 .isEqualTo(new SourceSettings(SourceSettings.Kind.MYSQL, "db", 3306, "u", EMPTY, "", Map.of()));
         assertThat(settings.clickHouse())
-                .isEqualTo(new ClickHouseSettings("ch", 8123, false, "default", EMPTY, Map.of(), "lockstep", true));
+                .isEqualTo(
+                        new ClickHouseSettings("ch", 8123, false, "default", EMPTY, Map.of(), "lockstep", true, null));
         assertThat(settings.filter()).isEqualTo(TableFilter.ALL);
         assertThat(settings.layout())
                 .isEqualTo(new Layout(
@@ -222,8 +223,8 @@ class SettingsTest {
 
     @Test
     void aSlipIsNotTakenForAnUnneededKey() {
-        assertThat(mysql("snapshot.mod=no_data").warnings())
-                .containsExactly("snapshot.mod is not a known key. Did you mean snapshot.mode?");
+        assertThat(refusal(() -> mysql("snapshot.mod=no_data")))
+                .contains("snapshot.mod is not a known key. Did you mean snapshot.mode?");
         assertThat(refusal(() -> mysql("colour=red", "config.keys.strict=true")))
                 .contains("colour is not a known key");
     }

@@ -1,5 +1,6 @@
 package io.lockstep.daemon;
 
+import io.lockstep.daemon.cli.AcceptSourceCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lockstep.daemon.altinity.ClientCommand;
@@ -45,7 +46,7 @@ public final class Main {
             VerifyCommand.class,
             RepairCommand.class,
             ResyncCommand.class,
-            TeardownCommand.class,
+            AcceptSourceCommand.class, TeardownCommand.class,
             ClientCommand.class);
 
     private Main() {}

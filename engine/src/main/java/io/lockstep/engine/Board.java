@@ -2,6 +2,7 @@ package io.lockstep.engine;
 
 import io.lockstep.model.Position;
 import io.lockstep.model.TableId;
+import io.lockstep.model.source.Monitor;
 import io.lockstep.writer.Unfit;
 import java.time.Duration;
 import java.time.Instant;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
@@ -26,6 +28,9 @@ final class Board {
     private static final int LONGEST_EVENT = 1000;
     private static final long QUIET_NANOS = Duration.ofSeconds(30).toNanos();
 
+    /** An idle source still answers a mark every second. */
+    private static final Duration STALL = Duration.ofSeconds(15);
+
     private final Deque<Status.Event> events = new ArrayDeque<>();
     private final Map<TableId, LongAdder> rows = new ConcurrentHashMap<>();
     private final Set<String> clampedColumns = ConcurrentHashMap.newKeySet();
@@ -39,26 +44,28 @@ final class Board {
     private List<Status.Table> tables = List.of();
     private @Nullable Instant caughtUpTo;
     private @Nullable Position position;
-    private @Nullable Long retainedBytes;
+    private Monitor monitor = OptionalLong::empty;
+    private long heardAt = System.nanoTime();
     private @Nullable String error;
     private boolean errorIsCurrent;
     private long reportedAt = System.nanoTime();
 
     synchronized Status status() {
         Instant now = Instant.now();
+        OptionalLong retained = monitor.retainedBytes();
         return new Status(
                 state(),
                 caughtUpTo == null ? null : Duration.between(caughtUpTo.isAfter(now) ? now : caughtUpTo, now),
                 position,
-                retainedBytes,
-                error,
+                retained.isPresent() ? retained.getAsLong() : null,
+                silent() && !errorIsCurrent ? silence() : error,
                 new Status.Counts(streamed.sum(), copied.sum(), schemaChanges, clamped.sum(), errors),
                 tables.stream().map(this::counted).toList(),
                 List.copyOf(events));
     }
 
     synchronized Status.State state() {
-        return stalled.getAsBoolean() ? Status.State.RETRYING : state;
+        return stalled.getAsBoolean() || silent() ? Status.State.RETRYING : state;
     }
 
     /** Gives whether that is news. */
@@ -70,15 +77,29 @@ final class Board {
     }
 
     /** {@code waiting} is asked from other threads, since the pipeline's own may be the one that waits. */
-    synchronized void running(List<Status.Table> now, OptionalLong retained, BooleanSupplier waiting) {
+    synchronized void running(List<Status.Table> now, BooleanSupplier waiting) {
+        if (!replicating()) {
+            heard();
+        }
         state = now.stream().allMatch(table -> table.debts().isEmpty()) ? Status.State.STREAMING : Status.State.COPYING;
         tables = now;
-        retainedBytes = retained.isPresent() ? retained.getAsLong() : null;
         stalled = waiting;
         if (errorIsCurrent && !waiting.getAsBoolean()) {
             errorIsCurrent = false;
             LOG.info("Replicating again");
         }
+    }
+
+    /** The pipeline has taken something from the feed. */
+    synchronized void heard() {
+        heardAt = System.nanoTime();
+    }
+
+    /** Gives the one before. */
+    synchronized Monitor watch(Monitor next) {
+        Monitor before = monitor;
+        monitor = next;
+        return before;
     }
 
     synchronized void tables(List<Status.Table> now) {
@@ -93,7 +114,6 @@ final class Board {
     synchronized void moved(@Nullable Position to) {
         position = to;
         caughtUpTo = null;
-        retainedBytes = null;
     }
 
     /** The replica holds all that the source had committed by then. */
@@ -101,6 +121,11 @@ final class Board {
         if (caughtUpTo == null || moment.isAfter(caughtUpTo)) {
             caughtUpTo = moment;
         }
+    }
+
+    long rowsWritten(TableId table) {
+        LongAdder count = rows.get(table);
+        return count == null ? 0 : count.sum();
     }
 
     LongConsumer streamCounter(TableId table) {
@@ -149,6 +174,19 @@ final class Board {
         errorIsCurrent = true;
     }
 
+    private boolean replicating() {
+        return state == Status.State.STREAMING || state == Status.State.COPYING;
+    }
+
+    private boolean silent() {
+        return replicating() && System.nanoTime() - heardAt > STALL.toNanos();
+    }
+
+    private String silence() {
+        return "Nothing has moved for " + TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - heardAt)
+                + " seconds: a server is silent, or busy with a long statement.";
+    }
+
     private LongConsumer counter(TableId table, LongAdder total) {
         LongAdder own = rows.computeIfAbsent(table, unknown -> new LongAdder());
         return count -> {
@@ -158,9 +196,14 @@ final class Board {
     }
 
     private Status.Table counted(Status.Table table) {
-        LongAdder count = rows.get(table.source());
+
         return new Status.Table(
-                table.source(), table.replica(), count == null ? 0 : count.sum(), table.debts(), table.verified());
+                table.source(),
+                table.replica(),
+                table.columns(),
+                rowsWritten(table.source()),
+                table.debts(),
+                table.verified());
     }
 
     private String record(Status.Event.Kind kind, String text) {

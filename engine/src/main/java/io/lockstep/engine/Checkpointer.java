@@ -1,5 +1,6 @@
 package io.lockstep.engine;
 
+import java.util.function.Predicate;
 import io.lockstep.model.Notes;
 import io.lockstep.model.Position;
 import io.lockstep.store.Checkpoint;
@@ -28,7 +29,7 @@ final class Checkpointer {
     private final Marks marks;
     private final Watermarks watermarks;
     private final VersionSequencer versions;
-    private final Board board;
+    private final RestoreCheck restores; private final Board board;
     private final Consumer<Position> released;
     private final Deque<Candidate> candidates = new ArrayDeque<>();
     private final List<Notes> notes = new ArrayList<>();
@@ -54,8 +55,7 @@ final class Checkpointer {
             ChunkWriter writer,
             Tables tables,
             Marks marks,
-            VersionSequencer versions,
-            Board board,
+            VersionSequencer versions, RestoreCheck restores, Board board,
             Consumer<Position> released) {
         this.store = store;
         this.writer = writer;
@@ -63,7 +63,7 @@ final class Checkpointer {
         this.marks = marks;
         this.versions = versions;
         this.watermarks = new Watermarks(store.watermarks(), versions);
-        this.board = board;
+        this.restores = restores; this.board = board;
         this.released = released;
         this.batch = store.batch();
     }
@@ -118,7 +118,10 @@ final class Checkpointer {
                 saved, store.suspectVersions().map(SuspectVersions::read).orElse(saved));
     }
 
-    Watermarks watermarks() {
+    /** From the next save on, no watermark is past the last position that is kept. */
+ void rewind(Predicate<Position> kept) { watermarks.rewind(kept, batch); }
+
+ Watermarks watermarks() {
         return watermarks;
     }
 
@@ -134,7 +137,7 @@ final class Checkpointer {
     void save(Consumer<OffsetStore.Batch> edits) {
         Candidate last = collect();
         long mark = last == null ? marks.saved() : last.mark();
-        tables.writeTo(batch, mark, versions::next);
+        restores.writeTo(batch); tables.writeTo(batch, mark, versions::next);
         if (last != null) {
             last.watermark().ifPresent(watermark -> watermarks.add(watermark, batch));
         }

@@ -164,7 +164,7 @@ final class Copy {
             unfinished.incrementAndGet();
             job.submit(() -> loadRange(number + 1, upTo, size, unfinished));
         }
-        String where = scope instanceof Debt.Where some ? some.condition() : null;
+        String where = scope instanceof Debt.Where some ? RowCondition.check(some.condition()) : null;
         TableReader.KeyRange range = new TableReader.KeyRange(after, upTo);
         Consumer<Consumer<Row>> read = rows -> means.source().read(target.shape(), range, where, rows);
         means.headroom().admit(size, () -> cursor.done(number, upTo, insert(read)));
@@ -187,18 +187,20 @@ final class Copy {
         RowId first = new RowId(unique.getMostSignificantBits(), unique.getLeastSignificantBits());
         Stamp keyed = Stamp.live(start.version());
         long[] count = {0};
-        means.replica()
-                .load(
-                        target,
-                        sink -> read.accept(row -> {
-                            job.checkCancelled();
-                            means.throttle().pass();
-                            sink.accept(
-                                    row, snapshot == null ? keyed : Stamp.live(start.version(), first.plus(count[0])));
-                            count[0]++;
-                            rowsRead.increment();
-                        }));
-        acknowledged.accept(count[0]);
+        Throttle.pace(List.of(means.throttle()), snapshot != null, job::checkCancelled, counted -> {
+            means.replica()
+                    .load(
+                            target,
+                            sink -> read.accept(row -> {
+                                counted.run();
+                                sink.accept(
+                                        row,
+                                        snapshot == null ? keyed : Stamp.live(start.version(), first.plus(count[0])));
+                                count[0]++;
+                                rowsRead.increment();
+                            }));
+            acknowledged.accept(count[0]);
+        });
         return count[0];
     }
 
@@ -206,7 +208,9 @@ final class Copy {
         if (scope instanceof Debt.Matching matching) {
             return means.replica().matching(target, matching.columns(), values(matching));
         }
-        return scope instanceof Debt.Where some ? new ReplicaRows.Filter(some.condition()) : ReplicaRows.Filter.ALL;
+        return scope instanceof Debt.Where some
+                ? new ReplicaRows.Filter(RowCondition.check(some.condition()))
+                : ReplicaRows.Filter.ALL;
     }
 
     private List<Row> values(Debt.Matching matching) {

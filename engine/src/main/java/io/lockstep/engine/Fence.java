@@ -45,7 +45,10 @@ final class Fence implements AutoCloseable {
         }
     }
 
-    /** Nothing passes from now on. */
+    /** The loss of the lock cancels whatever is under way, and is the failure to report. */
+ synchronized RuntimeException reasonFor(CancellationException cancelled) { return lost == null ? cancelled : lost; }
+
+ /** Nothing passes from now on. */
     void shut() {
         lose(new CancellationException());
     }
@@ -75,7 +78,7 @@ final class Fence implements AutoCloseable {
         notifyAll();
     }
 
-    private synchronized void lose(RuntimeException reason) {
+    synchronized void lose(RuntimeException reason) {
         if (lost == null) {
             lost = reason;
         }

@@ -1,5 +1,7 @@
 package io.lockstep.engine;
 
+import java.util.Iterator;
+import java.util.stream.IntStream;
 import io.lockstep.model.Change;
 import io.lockstep.model.Row;
 import io.lockstep.model.RowChange;
@@ -26,13 +28,13 @@ final class KeylessStream {
     private final RowWriter rows;
     private final ChunkWriter writer;
     private final KeylessRows replica;
-    private final boolean ignoreDeletes;
+    private final LostCommits lost; private final boolean ignoreDeletes;
     private final Map<Table, List<Deletion>> waiting = new LinkedHashMap<>();
     private long bytes;
 
-    private record Deletion(Row row, RowId change) {}
+    private record Deletion(Row row, RowId change, long version) {}
 
-    KeylessStream(RowWriter rows, ChunkWriter writer, KeylessRows replica, boolean ignoreDeletes) {
+    KeylessStream(RowWriter rows, ChunkWriter writer, KeylessRows replica, LostCommits lost, boolean ignoreDeletes) { this.lost = lost;
         this.rows = rows;
         this.writer = writer;
         this.replica = replica;
@@ -96,7 +98,7 @@ final class KeylessStream {
     }
 
     private void delete(Table table, Row row, RowId id) {
-        waiting.computeIfAbsent(table, none -> new ArrayList<>()).add(new Deletion(row, id));
+        waiting.computeIfAbsent(table, none -> new ArrayList<>()).add(new Deletion(row, id, rows.versions().next()));
         bytes += row.weight();
     }
 
@@ -108,22 +110,14 @@ final class KeylessStream {
 
     private void retire(Table table, List<Deletion> deletions) {
         writer.drain();
-        Set<RowId> replayed = replica.applied(
-                table.target(), deletions.stream().map(Deletion::change).toList());
-        List<Deletion> due = deletions.stream()
-                .filter(deletion -> !replayed.contains(deletion.change()))
-                .toList();
-        if (due.isEmpty()) {
-            return;
-        }
-        List<Optional<RowId>> twins =
-                replica.twins(table.target(), due.stream().map(Deletion::row).toList());
-        for (int i = 0; i < due.size(); i++) {
-            Deletion deletion = due.get(i);
-            twins.get(i)
-                    .ifPresentOrElse(
-                            twin -> rows.write(table, deletion.row(), Stamp.retirement(twin, deletion.change())),
-                            () -> table.oweRecurring("a deleted row was not in the replica", new Debt.Whole()));
-        }
-    }
+        List<Optional<RowId>> replayed = replica.retired(table.target(), deletions.stream().map(Deletion::change).toList(), deletions.stream().map(Deletion::row).toList());
+ List<Row> due = IntStream.range(0, deletions.size()).filter(i -> replayed.get(i).isEmpty()).mapToObj(i -> deletions.get(i).row()).toList();
+ Iterator<Optional<RowId>> twins = (due.isEmpty() ? List.<Optional<RowId>>of() : replica.twins(table.target(), due, lost.beyondSuspicion(table))).iterator();
+ for (int i = 0; i < deletions.size(); i++) {
+   Deletion deletion = deletions.get(i);
+   // A replay writes its tombstone again, which shows that the source still has the delete.
+   replayed.get(i).or(twins::next).ifPresentOrElse(
+      twin -> rows.write(table, deletion.row(), Stamp.retirement(deletion.version(), twin, deletion.change())),
+      () -> table.oweRecurring("a deleted row was not in the replica", new Debt.Whole()));
+ } }
 }

@@ -130,7 +130,14 @@ final class Payer implements AutoCloseable {
             String problem = "The resync of " + table.id() + " was given up. Its condition must be valid SQL on both"
                     + " the source and ClickHouse. " + refused.getMessage();
             board.warn(problem);
-            table.endCopy().fail(new Problem.Refusal(problem));
+            Waiters waiters = table.endCopy();
+            try {
+                // Saved before it is reported, or a restart would take it up again.
+                checkpointer.save();
+                board.tables(tables.report());
+            } finally {
+                waiters.fail(new Problem.Refusal(problem));
+            }
             return Optional.empty();
         }
         Waiters paid = table.endCopy();

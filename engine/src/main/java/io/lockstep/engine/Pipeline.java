@@ -1,5 +1,7 @@
 package io.lockstep.engine;
 
+import io.lockstep.model.source.SourceIdentity;
+import io.lockstep.writer.Blocks;
 import static java.util.stream.Collectors.toSet;
 
 import io.lockstep.config.Settings;
@@ -53,7 +55,7 @@ final class Pipeline implements AutoCloseable {
     private final Cascades cascades;
     private final KeyedStream keyed;
     private final KeylessStream keyless;
-    private final Payer payer;
+    private final Payer payer; private final RestoreCheck restores; private final LostCommits lost; private final OffsetStore store; private final boolean jumped;
     private final Inspection.Parts parts;
     private final Consumer<Change> intake;
     private final Cadence cadence = new Cadence();
@@ -62,12 +64,12 @@ final class Pipeline implements AutoCloseable {
     private final Pace reporting = new Pace(Duration.ofMillis(100), 50);
     private final Pace checking = new Pace(Duration.ofSeconds(5), 100);
     private final Pace purging = new Pace(Duration.ofSeconds(30), 100);
-    private boolean ready;
+    private boolean ready; private boolean heard;
     private boolean owing;
     private boolean inTransaction;
 
     Pipeline(Settings settings, Tenure tenure, Feed feed, Opening opening, Board board) {
-        OffsetStore store = tenure.store();
+        this.store = tenure.store(); this.jumped = opening.jump() != null;
         Tuning tuning = settings.tuning();
         boolean ignoreDeletes = settings.policies().ignoreDeletes();
         VersionSequencer versions =
@@ -82,7 +84,7 @@ final class Pipeline implements AutoCloseable {
         this.writer = new ChunkWriter(
                 tenure.clickHouse(), tuning, outage -> board.retrying(String.valueOf(outage.getMessage())));
         this.copiers = Executors.newFixedThreadPool(tuning.copyThreads(), Threads.named("copy"));
-        this.checkpointer = new Checkpointer(store, writer, tables, marks, versions, board, feed::acknowledge);
+        this.restores = new RestoreCheck(store, new Blocks(tenure.clickHouse()), tables, versions, board); this.checkpointer = new Checkpointer(store, writer, tables, marks, versions, restores, board, feed::acknowledge);
 
         Journal journal = new Journal(store, checkpointer, tenure.clickHouse());
         this.reconciler = new Reconciler(settings.policies(), replica, writer, journal, versions, board);
@@ -92,10 +94,10 @@ final class Pipeline implements AutoCloseable {
         RowWriter rows = new RowWriter(versions, reconciler);
         Rereader rereader = new Rereader(feed.reader(), replica.rows(), writer, rows, ignoreDeletes);
         this.owed = new OwedRows(tables, rereader, checkpointer, marks, versions);
-        this.cascades = new Cascades(tables, owed);
+        this.lost = new LostCommits(store, replica, tables, checkpointer, owed, marks, copiers, board); this.cascades = new Cascades(tables, owed);
         this.keyed = new KeyedStream(rows, owed, ignoreDeletes);
         this.keyless =
-                new KeylessStream(rows, writer, new KeylessRows(tenure.clickHouse(), replica.rows()), ignoreDeletes);
+                new KeylessStream(rows, writer, new KeylessRows(tenure.clickHouse(), replica.rows()), lost, ignoreDeletes);
 
         Throttle throttle = new Throttle(tuning.copyRowsPerSecond());
         Copy.Means means =
@@ -119,13 +121,13 @@ final class Pipeline implements AutoCloseable {
         if (!ready) {
             return;
         }
-        writer.sendDue(cadence.gap());
+        if (heard) { heard = false; board.heard(); } writer.sendDue(cadence.gap());
         settling.runIfDue(this::settle);
         checkpointer.saveIfDue();
-        paying.runIfDue(() -> owing = payer.advance());
+        paying.runIfDue(() -> { boolean searching = lost.advance(); owing = payer.advance() || searching; });
         marks.askIfDue();
         reporting.runIfDue(this::report);
-        checking.runIfDue(() -> reconciler.reconcile(tables.all()));
+        checking.runIfDue(this::check);
         purging.runIfDue(this::purge);
     }
 
@@ -195,7 +197,7 @@ final class Pipeline implements AutoCloseable {
         }
     }
 
-    private void take(Change change) {
+    private void take(Change change) { heard = true;
         intake.accept(change);
         if (change instanceof Change.Rows || change instanceof Change.OweKeys) {
             inTransaction = true;
@@ -260,7 +262,7 @@ final class Pipeline implements AutoCloseable {
 
     private void begin(Change.Inventory inventory) {
         marks.askIfDue();
-        stocktaking.take(inventory);
+        lost.notice(feed.identity(), inventory.fork(), jumped); stocktaking.take(inventory); restores.begin(); checkpointer.save();
         ready = true;
         checking.run(() -> {});
         LOG.info("Replicating {} tables from {}", tables.all().size(), inventory.position());
@@ -273,8 +275,16 @@ final class Pipeline implements AutoCloseable {
         checkpointer.propose();
     }
 
-    private void report() {
-        board.running(tables.report(), java.util.OptionalLong.empty(), writer::retrying);
+    /** Looks for what others have done to the replica, and for new servers in the source's cluster. */
+ private void check() {
+   reconciler.reconcile(tables.all());
+   restores.includeAll();
+   SourceIdentity known = store.source().orElseThrow();
+   checkpointer.save(batch -> batch.source(SourceCheck.merged(store, new SourceIdentity(known.description(), feed.identity().ids(), known.incarnation()))));
+ }
+
+ private void report() {
+        board.running(tables.report(),  writer::retrying);
     }
 
     private void purge() {

@@ -152,7 +152,7 @@ final class Reconciler {
     }
 
     /** The steps that leave the table's destination without rows. One that keeps their history ends them {@code at}. */
-    List<Step> empty(Table table, Instant at) {
+    List<Step> empty(Table table, Instant at) { table.emptied();
         if (!keepsHistory()) {
             return List.of(replica.ddl().truncate(table.destination()));
         }

@@ -70,7 +70,7 @@ final class Recovery {
         } else if (failure instanceof Rejected) {
             return failure.getMessage() + " Remove the cause in ClickHouse, then resume.";
         } else if (failure instanceof CancellationException) {
-            return "The connection that held the pipeline's lock on the source was lost.";
+            return "The pipeline's lock was lost.";
         }
         LOG.error("Unexpected failure", failure);
         return "Lockstep failed with " + failure + ". Nothing is lost; please report it with the log.";

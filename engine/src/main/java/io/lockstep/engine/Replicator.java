@@ -1,5 +1,10 @@
 package io.lockstep.engine;
 
+import java.util.concurrent.CancellationException;
+import java.util.OptionalLong;
+import io.lockstep.model.source.SourceIdentity;
+import io.lockstep.store.OffsetStore;
+import io.lockstep.model.source.Monitor;
 import io.lockstep.config.Settings;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Threads;
@@ -44,13 +49,13 @@ public final class Replicator implements Control, AutoCloseable {
     private volatile Runnable wakeFeed = () -> {};
 
     // Touched by the pipeline's thread alone.
-    private long epoch = -1;
+    private final Candidacy candidacy = new Candidacy();
     private boolean started;
     private boolean held;
     private boolean halted;
     private boolean skipDdl;
 
-    private record Setup(Settings settings, Source source) {}
+    private record Setup(Settings settings, Source source) { void admit(OffsetStore store, SourceIdentity identity) { SourceCheck.require(store, settings, source, identity); } }
 
     private Replicator(Settings settings, Source source, Predecessor predecessor) {
         this.setup = new Setup(settings, source);
@@ -66,7 +71,7 @@ public final class Replicator implements Control, AutoCloseable {
     /** Returns at once. */
     public static Replicator open(Settings settings, Source source, Predecessor predecessor) {
         Replicator replicator = new Replicator(settings, source, predecessor);
-        replicator.thread.start();
+        replicator.watch(source.monitor()); replicator.thread.start();
         return replicator;
     }
 
@@ -137,8 +142,7 @@ public final class Replicator implements Control, AutoCloseable {
 
     @Override
     public void reload(Settings settings, Source source) {
-        setup = new Setup(settings, source);
-    }
+        setup = new Setup(settings, source); watch(source.monitor()); }
 
     @Override
     public CompletableFuture<Void> resync(List<String> tables, @Nullable String where) {
@@ -177,10 +181,9 @@ public final class Replicator implements Control, AutoCloseable {
         }
         thread.interrupt();
         join(BRIEF_WAIT);
-        ended.complete(null);
-    }
+        watch(OptionalLong::empty); ended.complete(null); }
 
-    /** Runs on the pipeline's thread, between two changes, once it is replicating. */
+/** Runs on the pipeline's thread, between two changes, once it is replicating. */
     <T> CompletableFuture<T> errand(Function<Pipeline, T> work) {
         CompletableFuture<T> answer = errands.ask(work);
         if (ended.isDone()) {
@@ -208,7 +211,9 @@ public final class Replicator implements Control, AutoCloseable {
         Threads.await(done);
     }
 
-    private void supervise() {
+    private void watch(Monitor monitor) { board.watch(monitor).close(); }
+
+private void supervise() {
         String farewell = "Lockstep has stopped.";
         try {
             while (!closing) {
@@ -218,8 +223,7 @@ public final class Replicator implements Control, AutoCloseable {
         } catch (RuntimeException | Error failure) {
             farewell = String.valueOf(failure.getMessage());
             ended.completeExceptionally(failure);
-        } finally {
-            orders.refuse(farewell);
+        } finally { watch(OptionalLong::empty); orders.refuse(farewell);
             errands.refuse(farewell);
         }
     }
@@ -227,7 +231,7 @@ public final class Replicator implements Control, AutoCloseable {
     private void attempt() {
         long began = System.nanoTime();
         try {
-            Tenure.take(setup.settings(), setup.source(), epoch).ifPresentOrElse(this::own, this::standBy);
+            Setup used = setup; candidacy.take(used.settings(), used.source(), store -> used.admit(store, used.source().identify())).ifPresentOrElse(this::own, this::standBy);
         } catch (RuntimeException failure) {
             if (failure instanceof Problem.Refusal && !started) {
                 throw failure;
@@ -266,9 +270,8 @@ public final class Replicator implements Control, AutoCloseable {
     }
 
     private void own(Tenure owner) {
-        try (owner) {
-            tenure = owner;
-            epoch = owner.store().epoch();
+        try { tenure = owner;
+            
             owner.store().checkpoint().ifPresent(saved -> board.saved(saved.position()));
             board.tables(new Tables(owner.store().tables()).report());
             while (!closing) {
@@ -276,8 +279,7 @@ public final class Replicator implements Control, AutoCloseable {
                 orders.serve(owner);
                 resting(owner).ifPresentOrElse(this::restAs, () -> replicate(owner));
             }
-            owner.resign();
-        }
+            owner.resign(); } catch (CancellationException cancelled) { throw owner.fence().reasonFor(cancelled); } finally { owner.close(); }
     }
 
     private Optional<Status.State> resting(Tenure owner) {
@@ -302,7 +304,7 @@ public final class Replicator implements Control, AutoCloseable {
         skipDdl = false;
         try (Feed feed = used.source().open(opening.start());
                 Pipeline pipeline = new Pipeline(used.settings(), owner, feed, opening, board)) {
-            wakeFeed = feed::wake;
+            used.admit(owner.store(), feed.identity()); wakeFeed = feed::wake;
             while (!closing && setup.equals(used) && orders.isEmpty()) {
                 owner.fence().check();
                 pipeline.turn();

@@ -1,5 +1,6 @@
 package io.lockstep.engine;
 
+import io.lockstep.model.source.Start;
 import static java.util.stream.Collectors.toMap;
 
 import io.lockstep.config.Settings;
@@ -52,7 +53,8 @@ record Stocktaking(
             board.warn(gap + " Every table is copied again.");
             tables.all().forEach(table -> table.recopy("a gap in the log"));
         }
-        List<TableShape> fresh = inventory.tables().stream()
+        if (opening.start() instanceof Start.Fresh) { tables.all().forEach(table -> table.recopy("another source")); }
+List<TableShape> fresh = inventory.tables().stream()
                 .filter(shape -> tables.find(shape.id()).isEmpty())
                 .toList();
         changes.addAll(admit(fresh, gap == null ? opening.trust() : Opening.Trust.NONE));

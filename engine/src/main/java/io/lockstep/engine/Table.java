@@ -26,7 +26,7 @@ final class Table {
     private @Nullable Binding binding;
     private @Nullable Copy copy;
     private long rewrittenAt;
-    private boolean rewritten;
+    private boolean rewritten; private boolean emptied;
     private long upheavals;
     private long readUntil;
     private long payableAt;
@@ -167,7 +167,13 @@ final class Table {
         return rewritten || rewrittenAt > version;
     }
 
-    Debts debts() {
+    /** Lockstep itself is about to remove its rows. */
+ void emptied() { emptied = true; }
+
+ /** Whether that was said since the last call. */
+ boolean takeEmptied() { boolean was = emptied; emptied = false; return was; }
+
+ Debts debts() {
         return debts;
     }
 

@@ -149,6 +149,6 @@ final class Tables {
                 ? null
                 : new Status.Verified(
                         Instant.ofEpochMilli(last.epochMillis()), last.rows(), last.differences(), last.undecided());
-        return new Status.Table(table.id(), table.replica(), 0, owed, verified);
+        return new Status.Table(table.id(), table.replica(), table.shape().names(), 0, owed, verified);
     }
 }

@@ -3,7 +3,6 @@ package io.lockstep.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
-import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 
 class BoardTest {
@@ -16,7 +15,7 @@ class BoardTest {
         assertThat(board.status().events()).hasSize(1);
         assertThat(board.status().error()).endsWith("(query 2)");
 
-        board.running(List.of(), OptionalLong.empty(), () -> false);
+        board.running(List.of(), () -> false);
         board.retrying("Too many parts in app.a (query 3)");
         assertThat(board.status().events()).hasSize(2);
     }

@@ -1,5 +1,6 @@
 package io.lockstep.engine;
 
+import io.lockstep.writer.Blocks;
 import static io.lockstep.engine.Warehouse.SERVER;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -44,8 +45,8 @@ class CheckpointerTest {
     private final Marks marks = new Marks(token -> {});
     private final Board board = new Board();
     private final List<Position> released = new ArrayList<>();
-    private final Checkpointer checkpointer = new Checkpointer(
-            store, writer, tables, marks, new VersionSequencer(0, () -> 0, ceiling -> {}), board, released::add);
+    private final VersionSequencer versions = new VersionSequencer(0, () -> 0, ceiling -> {}); private final RestoreCheck restores = new RestoreCheck(store, new Blocks(warehouse.clickHouse), tables, versions, board); private final Checkpointer checkpointer = new Checkpointer(
+            store, writer, tables, marks, versions, restores, board, released::add);
     private final Journal journal = new Journal(store, checkpointer, warehouse.clickHouse);
 
     @BeforeEach

@@ -61,7 +61,7 @@ class TenureTest {
     private Optional<Tenure> take(Optional<Lease> lock) {
         Source source = (Source) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {Source.class}, (self, tryLock, none) -> lock);
-        return Tenure.take(warehouse.settings, source, -1);
+        return new Candidacy().take(warehouse.settings, source, store -> {});
     }
 
     private static int slowQueries() {

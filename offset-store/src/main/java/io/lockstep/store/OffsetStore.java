@@ -36,7 +36,7 @@ public final class OffsetStore {
     public OffsetStore(ClickHouse clickHouse, Settings settings) {
         this.table = new StateTable(clickHouse, settings);
         this.entries = table.read();
-        int format = get("format", Integer.class).orElse(FORMAT);
+        int format = get(StateTable.FORMAT_KEY, Integer.class).orElse(FORMAT);
         // Format 2 only adds to format 1, and what is absent has a default.
         if (format < 1 || format > FORMAT) {
             throw new Problem.Refusal("The saved state has format " + format + ", and this Lockstep reads up to format "
@@ -46,7 +46,7 @@ public final class OffsetStore {
 
     /** Makes this process the only one whose writes count. */
     public synchronized void claim() {
-        entries.put("format", json.write(FORMAT));
+        entries.put(StateTable.FORMAT_KEY, json.write(FORMAT));
         entries.put("running", json.write(true));
         table.claim(entries);
     }

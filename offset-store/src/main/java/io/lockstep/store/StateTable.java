@@ -1,5 +1,6 @@
 package io.lockstep.store;
 
+import io.lockstep.model.Problem;
 import static io.lockstep.writer.Sql.literal;
 import static io.lockstep.writer.Sql.quote;
 
@@ -22,7 +23,10 @@ import java.util.UUID;
  * of them under a new epoch, and only the highest epoch is read: what a deposed owner still writes counts for nothing.
  */
 final class StateTable {
-    private static final int SEQUENCE_BITS = 40;
+    /** Every claim writes it, and nothing else does. */
+static final String FORMAT_KEY = "format";
+
+private static final int SEQUENCE_BITS = 40;
     private static final List<ReplicaColumn> COLUMNS = List.of(
             new ReplicaColumn("pipeline", "String"),
             new ReplicaColumn("key", "String"),
@@ -34,7 +38,7 @@ final class StateTable {
     private final ClickHouse clickHouse;
     private final Settings settings;
     private final TableId name;
-    private long version;
+    private long version; private long claimed; private long acknowledged;
 
     StateTable(ClickHouse clickHouse, Settings settings) {
         this.clickHouse = clickHouse;
@@ -56,7 +60,8 @@ final class StateTable {
         rows.stream()
                 .filter(row -> Long.parseLong(row.get(2)) >> SEQUENCE_BITS == version >> SEQUENCE_BITS)
                 .forEach(row -> entries.put(row.get(0), row.get(1)));
-        return entries;
+// Without the write that began the epoch, these are what an owner added to a table that had been emptied.
+return entries.containsKey(FORMAT_KEY) ? entries : new HashMap<>();
     }
 
     /** Begins the next epoch with these entries. */
@@ -75,15 +80,21 @@ final class StateTable {
                     .run(clickHouse);
         }
         version = ((version >> SEQUENCE_BITS) + 1) << SEQUENCE_BITS;
-        write(entries, Set.of());
-    }
+        insert(entries, Set.of()); claimed = version; }
 
-    void write(Map<String, String> written, Set<String> erased) {
+    /** On top of a restored or emptied table, a position would vouch for edits that are gone. */
+ void write(Map<String, String> written, Set<String> erased) {
+   String whole = clickHouse.value("SELECT max(version) >= " + acknowledged + " AND maxIf(version, key = " + literal(FORMAT_KEY) + ") >= " + claimed + " FROM " + quote(name) + " WHERE pipeline = " + literal(settings.name()));
+   if (!whole.equals("1")) { throw new Problem.Outage(name + " has lost what was saved, as in a restore. Going on from the state that it has.", null); }
+   insert(written, erased);
+ }
+
+ private void insert(Map<String, String> written, Set<String> erased) {
         version++;
         RowBuffer rows = new RowBuffer();
         written.forEach((key, value) -> row(key, value, false, rows));
         erased.forEach(key -> row(key, "", true, rows));
-        clickHouse.insert(name, COLUMNS, UUID.randomUUID().toString(), rows::writeTo);
+        clickHouse.insert(name, COLUMNS, UUID.randomUUID().toString(), rows::writeTo); acknowledged = version;
     }
 
     long epoch() {

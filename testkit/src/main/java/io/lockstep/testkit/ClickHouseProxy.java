@@ -65,7 +65,7 @@ public final class ClickHouseProxy implements AutoCloseable {
 
         /** Whether it inserts into anything but Lockstep's own state. */
         public boolean insertsRows() {
-            return inserts() && !statement().replace("`", "").startsWith("INSERT INTO lockstep.state");
+            return inserts() && !statement().replace("`", "").matches("(?s)INSERT INTO lockstep\\.(state|lease)\\b.*");
         }
 
         /** Edits a statement that is the request's whole body. */

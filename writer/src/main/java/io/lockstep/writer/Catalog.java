@@ -63,7 +63,7 @@ public final class Catalog {
         return "database = " + literal(table.namespace()) + " AND name = " + literal(table.name());
     }
 
-    private static String list(Set<TableId> tables, Function<TableId, String> part) {
+    static String list(Set<TableId> tables, Function<TableId, String> part) {
         return tables.stream().map(part).distinct().map(Sql::literal).collect(joining(", ", "(", ")"));
     }
 

@@ -11,6 +11,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Spells every DDL statement that Lockstep sends. */
 public record Ddl(@Nullable String cluster) {
+    /** By the table's UUID, since a server's default path may go by its name, which a shadow and the trash swap. */
+    static final String KEEPER_PATH = "'/clickhouse/tables/{uuid}/{shard}', '{replica}'";
+    /** What opens a table's list of columns. */
+    static final String ELEMENTS = " (\n  ";
+
     public Step createDatabase(String name) {
         return new Step("CREATE DATABASE IF NOT EXISTS " + quote(name) + onCluster());
     }
@@ -18,12 +23,15 @@ public record Ddl(@Nullable String cluster) {
     public Step create(ReplicaTable table) {
         ReplicaTable.Engine engine = table.engine();
         String elements = Stream.concat(table.columns().stream().map(ReplicaColumn::sql), table.extras().stream())
-                .collect(joining(",\n  ", " (\n  ", "\n)"));
-        List<String> arguments = Stream.of(engine.version(), engine.deleted())
-                .filter(name -> !name.isEmpty())
-                .toList();
+                .collect(joining(",\n  ", ELEMENTS, "\n)"));
+        String arguments = Stream.concat(
+                        Stream.ofNullable(cluster).map(any -> KEEPER_PATH),
+                        Stream.of(engine.version(), engine.deleted())
+                                .filter(name -> !name.isEmpty())
+                                .map(Sql::quote))
+                .collect(joining(", "));
         return new Step("CREATE TABLE IF NOT EXISTS " + quote(table.name()) + onCluster() + elements
-                + "\nENGINE = " + (cluster == null ? "" : "Replicated") + "ReplacingMergeTree(" + quote(arguments) + ")"
+                + "\nENGINE = " + (cluster == null ? "" : "Replicated") + "ReplacingMergeTree(" + arguments + ")"
                 + clause("PARTITION BY", engine.partitionBy())
                 + clause("ORDER BY", "(" + String.join(", ", engine.orderBy()) + ")")
                 + clause("TTL", engine.ttl())

@@ -169,7 +169,7 @@ final class HistoryTable {
                                 requireNonNull(cells.get(1)),
                                 Long.parseLong(text(cells, 2)),
                                 text(cells, 3),
-                                Long.parseLong(text(cells, 4)),
+                                Long.parseUnsignedLong(text(cells, 4)),
                                 Integer.parseInt(text(cells, 5)) == books.flag(true))));
         Map<String, Long> closedUntil = new HashMap<>();
         if (!current.isEmpty()) {

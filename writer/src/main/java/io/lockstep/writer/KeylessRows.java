@@ -1,5 +1,6 @@
 package io.lockstep.writer;
 
+import java.util.stream.IntStream;
 import static io.lockstep.writer.Sql.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -31,31 +32,30 @@ public final class KeylessRows {
         this.rows = rows;
     }
 
-    /** Those of the changes that have retired a row already. */
-    public Set<RowId> applied(Target target, Collection<RowId> changes) {
-        RowBuffer encoded = new RowBuffer();
-        changes.forEach(change -> change.writeTo(encoded));
-        String by = quote(target.books().retiredBy());
-        return clickHouse
-                .rows("SELECT DISTINCT " + by + " FROM " + quote(target.table().name()) + " WHERE "
-                        + ReplicaRows.in(by, List.of("UInt128"), encoded))
-                .stream()
-                .map(row -> RowId.parse(row.get(0)))
-                .collect(Collectors.toSet());
-    }
+    /**
+ * For each of the changes, the row that it has retired already. The values must agree too, since a restored source
+ * gives other changes the same ids.
+ */
+ public List<Optional<RowId>> retired(Target target, List<RowId> changes, List<Row> values) {
+   RowBuffer encoded = new RowBuffer(); changes.forEach(change -> change.writeTo(encoded));
+   String by = quote(target.books().retiredBy());
+   Map<List<Object>, RowId> found = new HashMap<>();
+   clickHouse.rows("SELECT DISTINCT " + by + ", " + digest(target) + ", " + quote(target.books().rowId()) + " FROM " + quote(target.table().name()) + " WHERE " + ReplicaRows.in(by, List.of("UInt128"), encoded))
+      .forEach(row -> found.put(List.of(RowId.parse(row.get(0)), row.get(1)), RowId.parse(row.get(2))));
+   int[] all = target.shape().indexes(target.shape().names());
+   return IntStream.range(0, changes.size()).mapToObj(i -> Optional.ofNullable(found.isEmpty() ? null : found.get(List.<Object>of(changes.get(i), digest(target, all, values.get(i)))))).toList();
+ }
 
-    /** For each of the rows, a different live row that is identical to it; empty where there is none left. */
-    public List<Optional<RowId>> twins(Target target, List<Row> wanted) {
-        List<String> names = target.shape().names();
+    /** For each of the rows, a different live row {@code among} these that is identical to it, if one is left. */
+    public List<Optional<RowId>> twins(Target target, List<Row> wanted, ReplicaRows.Filter among) { List<String> names = target.shape().names();
         int[] all = target.shape().indexes(names);
         List<String> digests =
                 wanted.stream().map(row -> digest(target, all, row)).toList();
         Map<String, Long> counts = digests.stream().collect(Collectors.groupingBy(text -> text, Collectors.counting()));
         RowBuffer encoded = new RowBuffer();
         counts.keySet().forEach(encoded::string);
-        String digest = "hex(SHA256(formatRow('RowBinary', " + quote(names) + ")))";
-        ReplicaRows.Filter filter = narrowing(target, wanted)
-                .and(new ReplicaRows.Filter(ReplicaRows.in(digest, List.of("String"), encoded)));
+        String digest = digest(target);
+        ReplicaRows.Filter filter = narrowing(target, wanted).and(among).and(new ReplicaRows.Filter(ReplicaRows.in(digest, List.of("String"), encoded)));
         Map<String, Deque<RowId>> found = new HashMap<>();
         clickHouse.scan(
                 "SELECT * FROM (SELECT " + digest + " AS _lockstep_digest, "
@@ -91,7 +91,9 @@ public final class KeylessRows {
                         wanted.stream().map(row -> row.project(indexes)).toList());
     }
 
-    private static String digest(Target target, int[] all, Row row) {
+    private static String digest(Target target) { return "hex(SHA256(formatRow('RowBinary', " + quote(target.shape().names()) + ")))"; }
+
+ private static String digest(Target target, int[] all, Row row) {
         RowBuffer encoded = new RowBuffer();
         target.encode(all, row, encoded);
         try {

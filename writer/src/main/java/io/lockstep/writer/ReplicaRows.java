@@ -95,10 +95,13 @@ public final class ReplicaRows {
     }
 
     /** Streams these columns of the live rows. */
-    public void find(Target target, List<String> names, Filter filter, Consumer<Row> rows) {
+    public void find(Target target, List<String> names, Filter filter, Consumer<Row> rows) { select(target, names, live(target, filter), rows); }
+
+ /** {@code from} is the rest of the query. */
+ void select(Target target, List<String> names, String from, Consumer<Row> rows) {
         List<Column> columns = target.shape().columns(names);
         String texts = columns.stream().map(column -> text(target, column)).collect(joining(", "));
-        clickHouse.scan("SELECT " + texts + live(target, filter), cells -> {
+        clickHouse.scan("SELECT " + texts + from, cells -> {
             @Nullable Object[] values = new Object[columns.size()];
             for (int i = 0; i < values.length; i++) {
                 byte[] cell = cells.get(i);

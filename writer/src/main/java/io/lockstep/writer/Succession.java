@@ -39,7 +39,7 @@ public final class Succession {
         return versioned && key.equals(old.identity())
                 ? Optional.of(new Step("INSERT INTO " + quote(successor.name()) + " (" + quote(origins.keySet())
                         + ") SELECT " + quote(origins.values()) + " FROM " + quote(old.name()) + " WHERE " + version
-                        + " <= " + Adoption.HIGHEST_ADOPTABLE + " OR " + version + " = " + Stamp.RETIRED))
+                        + " <= " + Adoption.HIGHEST_ADOPTABLE + " OR " + version + " >= " + Stamp.RETIRED))
                 : Optional.empty();
     }
 

@@ -39,7 +39,7 @@ final class Timeline {
     /** {@code change} has the operation that it would have on a key without a row. */
     void apply(Version change) {
         Version before = current;
-        if (before != null && change.number() < before.number()) {
+        if (before != null && Long.compareUnsigned(change.number(), before.number()) < 0) {
             return;
         }
         changed = true;

@@ -195,7 +195,7 @@ class EncoderPropertiesTest {
             load(target, 1, rows);
 
             List<RowId> twins = new KeylessRows(Warehouse.CLIENT, Warehouse.ROWS)
-                    .twins(target, rows).stream().flatMap(Optional::stream).toList();
+                    .twins(target, rows, ReplicaRows.Filter.ALL).stream().flatMap(Optional::stream).toList();
 
             assertThat(twins)
                     .as("%s", sample.type())

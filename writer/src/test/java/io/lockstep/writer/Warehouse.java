@@ -28,7 +28,7 @@ final class Warehouse {
 
     static ClickHouseSettings settings(int port, String password) {
         return new ClickHouseSettings(
-                SERVER.host(), port, false, SERVER.user(), new Secret(password), Map.of(), "lockstep", false);
+                SERVER.host(), port, false, SERVER.user(), new Secret(password), Map.of(), "lockstep", false, null);
     }
 
     static TableId newName() {

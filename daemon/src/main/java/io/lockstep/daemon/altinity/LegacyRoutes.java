@@ -1,5 +1,6 @@
 package io.lockstep.daemon.altinity;
 
+import io.lockstep.daemon.http.Guard;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadRequestResponse;
@@ -40,16 +41,7 @@ public final class LegacyRoutes {
 
     public void addTo(RoutesConfig routes) {
         routes.get("/status", this::status);
-        routes.get("/stop", request -> control.pause());
-        routes.get("/start", request -> {
-            start();
-            request.result("Started Replication...., this might take 60 seconds....");
-        });
-        routes.get("/restart", request -> {
-            control.restart();
-            start();
-            request.result("Started Replication....");
-        });
+        if (pipeline.config().takeover() != null) { addActingGets(routes); }
         routes.post("/binlog", request -> binlog(Json.body(request, JsonNode.class)));
         routes.post("/lsn", request -> move(Json.body(request, JsonNode.class), Map.of("lsn", "lsn")));
         routes.delete("/offsets", request -> copyAgain());
@@ -57,7 +49,14 @@ public final class LegacyRoutes {
         routes.delete("/schema-history", request -> {});
     }
 
-    private void status(Context request) {
+    /** Any page can make a browser send a GET, so these exist only where old scripts may need them. */
+private void addActingGets(RoutesConfig routes) {
+routes.get("/stop", Guard.notForBrowsers(request -> control.pause()));
+routes.get("/start", Guard.notForBrowsers(request -> { start(); request.result("Started Replication...., this might take 60 seconds...."); }));
+routes.get("/restart", Guard.notForBrowsers(request -> { control.restart(); start(); request.result("Started Replication...."); }));
+}
+
+private void status(Context request) {
         Status status = control.status();
         ReplicaStatus replica = ReplicaStatus.of(pipeline.config(), status);
         Duration lag = status.lag();

@@ -1,5 +1,9 @@
 package io.lockstep.daemon.cli;
 
+import io.lockstep.model.TableShape;
+import io.lockstep.config.Selector;
+import io.lockstep.config.TableFilter;
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
@@ -50,7 +54,7 @@ public final class CheckCommand implements Callable<Integer> {
         PrintWriter out = requireNonNull(spec).commandLine().getOut();
         Config config = option.origin().load();
         Settings settings = config.settings();
-        List<TableSurvey> tables = attempt(() -> examine(settings)).orElse(List.of());
+        List<TableSurvey> tables = attempt(() -> examine(config)).orElse(List.of());
         attempt(() -> Preflight.run(
                         settings, tables.stream().map(TableSurvey::shape).toList()))
                 .ifPresent(replica -> {
@@ -78,7 +82,7 @@ public final class CheckCommand implements Callable<Integer> {
         return errors == 0 ? 0 : 1;
     }
 
-    private List<TableSurvey> examine(Settings settings) {
+    private List<TableSurvey> examine(Config config) { Settings settings = config.settings();
         Source source = Sources.of(settings);
         findings.addAll(source.check());
         List<TableSurvey> tables = source.survey();
@@ -88,8 +92,25 @@ public final class CheckCommand implements Callable<Integer> {
                     "No table on " + settings.source() + " would be replicated now.",
                     "Check the include and exclude lists, and what the user may read."));
         }
-        return tables;
-    }
+        Stream.concat(config.unmatched(columns(tables)).stream(), unmatchedExclusions(settings).stream())
+.forEach(unmatched -> findings.add(new Finding(Finding.Severity.WARNING, unmatched, "Unless it is meant for a table or column that is yet to come, correct it. A full name is "
+ + (settings.source().database().isEmpty() ? "database" : "schema") + ".table or that with .column.")));
+return tables; }
+
+private static List<String> unmatchedExclusions(Settings settings) {
+TableFilter filter = settings.filter();
+if (Selector.exclusions(filter).findAny().isEmpty()) { return List.of(); }
+try {
+return Selector.unmatched(Selector.exclusions(filter), columns(Sources.of(settings.withFilter(filter.withoutExclusions())).survey()));
+} catch (Problem.Refusal | Problem.Halt unreadable) {
+// A table is often excluded just because it cannot be read.
+return List.of();
+}
+}
+
+private static Map<TableId, List<String>> columns(List<TableSurvey> tables) {
+return tables.stream().map(TableSurvey::shape).collect(toMap(TableShape::id, TableShape::names));
+}
 
     /** One server that cannot be used does not hide what is wrong with the other. */
     private <T> Optional<T> attempt(Supplier<T> examination) {

@@ -33,7 +33,8 @@ final class StatusText {
         if (status.lastError() != null) {
             summary.row("Last error", status.lastError());
         }
-        Grid tables = new Grid().row("TABLE", "STATE", "ROWS", "VERIFIED", "OWED");
+        status.warnings().forEach(warning -> summary.row("Warning", warning));
+Grid tables = new Grid().row("TABLE", "STATE", "ROWS", "VERIFIED", "OWED");
         for (StatusReport.Table table : status.tables()) {
             tables.row(
                     table.name(),

@@ -59,7 +59,7 @@ public final class Api {
     }
 
     private void status(Context request) {
-        Json.reply(request, StatusReport.of(pipeline.config().settings().name(), control.status()));
+        Json.reply(request, StatusReport.of(pipeline));
     }
 
     private Status.State state() {

@@ -28,9 +28,7 @@ public record AuditRoutes(Pipeline pipeline) {
             resync(Json.body(request, Resync.class));
             Json.reply(
                     request,
-                    StatusReport.of(
-                            pipeline.config().settings().name(),
-                            pipeline.control().status()));
+                    StatusReport.of(pipeline));
         });
     }
 

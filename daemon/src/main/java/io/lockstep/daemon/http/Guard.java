@@ -1,5 +1,6 @@
 package io.lockstep.daemon.http;
 
+import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.javalin.http.ConflictResponse;
@@ -57,7 +58,20 @@ public final class Guard implements Handler {
         }
     }
 
-    private static void requireToken(Context request, Secret token) {
+    /** For a GET that changes state. A page can have the browser leave out where it came from, but not that it is a browser. */
+public static Handler notForBrowsers(Handler action) {
+return request -> {
+String agent = Objects.requireNonNullElse(request.userAgent(), "");
+String accepted = Objects.requireNonNullElse(request.header("Accept"), "");
+if (Stream.of("Origin", "Referer", "Sec-Fetch-Site").anyMatch(name -> request.header(name) != null)
+ || (agent.startsWith("Mozilla/") && !agent.contains("PowerShell")) || accepted.startsWith("image/") || accepted.contains("xhtml")) {
+throw new ForbiddenResponse("A browser may not call " + request.path() + ". Use the status page, or POST /api/pause, /api/resume or /api/restart.");
+}
+action.handle(request);
+};
+}
+
+private static void requireToken(Context request, Secret token) {
         if (!MessageDigest.isEqual(
                 presented(request).getBytes(UTF_8), token.reveal().getBytes(UTF_8))) {
             request.header("WWW-Authenticate", "Bearer");
@@ -86,7 +100,7 @@ public final class Guard implements Handler {
             throw new ForbiddenResponse("Lockstep answers only to localhost, not to " + host
                     + ". Set cli.token to reach it by another name.");
         }
-        // Browsers send no Origin with an image or a link, and some of Altinity's routes act on a GET.
+        // Browsers send no Origin with an image or a link.
         String own = "http://" + host;
         String origin = request.header("Origin");
         String referrer = request.header("Referer");

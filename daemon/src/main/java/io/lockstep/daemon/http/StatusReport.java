@@ -1,5 +1,8 @@
 package io.lockstep.daemon.http;
 
+import java.util.stream.Collectors;
+import io.lockstep.config.Config;
+import io.lockstep.daemon.service.Pipeline;
 import io.lockstep.engine.Status;
 import io.lockstep.model.Position;
 import java.time.Duration;
@@ -17,7 +20,7 @@ public record StatusReport(
         @Nullable Double lagSeconds,
         @Nullable Map<String, String> position,
         @Nullable Long retainedLogBytes,
-        @Nullable String lastError,
+        @Nullable String lastError, List<String> warnings,
         Status.Counts counts,
         List<Table> tables,
         List<Event> events) {
@@ -33,7 +36,14 @@ public record StatusReport(
 
     public record Event(String at, String kind, String text) {}
 
-    static StatusReport of(String name, Status status) {
+    static StatusReport of(Pipeline pipeline) {
+Status status = pipeline.control().status();
+Config config = pipeline.config();
+boolean tablesKnown = !status.tables().isEmpty() || status.state() == Status.State.STREAMING;
+return of(config.settings().name(), status, tablesKnown ? config.unmatched(status.tables().stream().collect(Collectors.toMap(Status.Table::source, Status.Table::columns))) : List.of());
+}
+
+static StatusReport of(String name, Status status, List<String> warnings) {
         Position position = status.position();
         return new StatusReport(
                 name,
@@ -41,7 +51,7 @@ public record StatusReport(
                 lagSeconds(status),
                 position == null ? null : new TreeMap<>(position.fields()),
                 status.retainedLogBytes(),
-                status.error(),
+                status.error(), warnings,
                 status.counts(),
                 status.tables().stream()
                         .map(table -> table(table, status.state()))

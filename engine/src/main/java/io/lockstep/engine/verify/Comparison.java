@@ -48,7 +48,7 @@ final class Comparison {
 
     void ofAll(Findings findings) {
         String where = request().where();
-        Filter scope = where == null ? Filter.ALL : new Filter(where + "\n");
+        Filter scope = where == null ? Filter.ALL : new Filter(where);
         if (where != null) {
             // ClickHouse's refusal of the condition should not have to wait until the source has been read.
             subject.replica().live(scope.and(Filter.NONE), row -> {});
@@ -92,13 +92,21 @@ final class Comparison {
         return policies.keepsRows();
     }
 
-    /** For each row that is read from the source. */
-    void throttle() {
-        if (Thread.currentThread().isInterrupted()) {
-            throw Threads.cancelled();
-        }
-        subject.throttle().pass();
-        means.throttle().pass();
+    /** Reads from the source at the throttles' rate. */
+    void throttled(Consumer<Consumer<Row>> read, Consumer<Row> rows) {
+        Runnable check = () -> {
+            if (Thread.currentThread().isInterrupted()) {
+                throw Threads.cancelled();
+            }
+        };
+        Throttle.pace(
+                List.of(subject.throttle(), means.throttle()),
+                shape.keyless(),
+                check,
+                counted -> read.accept(row -> {
+                    counted.run();
+                    rows.accept(row);
+                }));
     }
 
     private final class Scan {
@@ -163,15 +171,18 @@ final class Comparison {
             int[] key = shape.indexes(shape.key());
             Consumer<Row> add = row -> {
                 job.checkCancelled();
-                if (fromSource) {
-                    throttle();
-                }
+
                 Row values = fromSource ? subject.replica().expected(row) : row;
                 long print = prints.of(values);
                 sheet.add(key.length == 0 ? print : prints.of(values.project(key)), print, row.project(key));
                 means.rowsRead().increment();
             };
-            subject.headroom().admit(size, () -> read.accept(add));
+            Consumer<Consumer<Row>> admitted = rows -> subject.headroom().admit(size, () -> read.accept(rows));
+            if (fromSource) {
+                throttled(admitted, add);
+            } else {
+                admitted.accept(add);
+            }
             long count = sheet.finish();
             findings.read(fromSource ? count : 0, fromSource ? 0 : count);
         }

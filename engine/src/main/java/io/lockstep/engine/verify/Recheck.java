@@ -106,16 +106,13 @@ final class Recheck implements Consumer<Tally.Suspect> {
     }
 
     private void readSource(Consumer<Row> rows) {
-        Consumer<Row> expected = row -> {
-            comparison.throttle();
-            rows.accept(subject.replica().expected(row));
-        };
+        Consumer<Row> expected = row -> rows.accept(subject.replica().expected(row));
         if (shape.keyless()) {
-            subject.source().read(shape, TableReader.KeyRange.ALL, null, expected);
+            comparison.throttled(each -> subject.source().read(shape, TableReader.KeyRange.ALL, null, each), expected);
         } else {
             List<Row> keys =
                     suspects.values().stream().filter(one -> !one.hasNull()).toList();
-            subject.source().read(shape, shape.key(), keys, expected);
+            comparison.throttled(each -> subject.source().read(shape, shape.key(), keys, each), expected);
         }
     }
 

@@ -2,6 +2,7 @@ package io.lockstep.engine.verify;
 
 import io.lockstep.engine.Inspection;
 import io.lockstep.engine.Replicator;
+import io.lockstep.engine.RowCondition;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,10 @@ public final class Verifier implements Auditor {
 
     @Override
     public Report verify(Verify request) {
-        return inTurn(request, (inspection, verification) -> verification.run());
+        String where = request.where();
+        Verify checked =
+                new Verify(request.tables(), where == null ? null : RowCondition.check(where), request.noValues());
+        return inTurn(checked, (inspection, verification) -> verification.run());
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.lockstep.model.source;
 
+import java.util.TreeSet;
 import java.util.Collections;
 import java.util.Set;
 
@@ -12,7 +13,7 @@ import java.util.Set;
  */
 public record SourceIdentity(String description, Set<String> ids, String incarnation) {
     public SourceIdentity {
-        ids = Set.copyOf(ids);
+        ids = Collections.unmodifiableSet(new TreeSet<>(ids));
     }
 
     public boolean isRelatedTo(SourceIdentity other) {

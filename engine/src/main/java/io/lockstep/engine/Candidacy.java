@@ -1,0 +1,80 @@
+package io.lockstep.engine;
+
+import io.lockstep.model.Problem;
+import io.lockstep.model.Threads;
+import io.lockstep.store.LeaseTable;
+import java.util.List;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import io.lockstep.model.source.Lease;
+import java.util.UUID;
+import io.lockstep.writer.Uptime;
+import io.lockstep.writer.ClickHouse;
+import java.util.Optional;
+import io.lockstep.store.OffsetStore;
+import java.util.function.Consumer;
+import io.lockstep.model.source.Source;
+import io.lockstep.config.Settings;
+import java.time.Duration;
+/** One process's tries to become a pipeline's only writer. */
+final class Candidacy {
+    /** Twice as long as a deposed owner may still believe in its lock. */
+    private static final Duration GRACE = Duration.ofSeconds(2);
+
+    private final String holder = UUID.randomUUID().toString();
+    /** That of this process's last tenure, whose fence is known to be shut. */
+    private long ownEpoch = -1;
+
+    /**
+     * Empty while another process owns the pipeline.
+     *
+     * @param admission is shown the state before anything is written, and throws to keep away from it
+     */
+    Optional<Tenure> take(Settings settings, Source source, Consumer<OffsetStore> admission) {
+        long askedAt = System.nanoTime();
+        Lease lock = source.tryLock().orElse(null);
+        if (lock == null) { return Optional.empty(); }
+        long lockedAt = System.nanoTime();
+        Deque<Runnable> undo = new ArrayDeque<>(List.of(lock::close));
+        try {
+            ClickHouse unfenced = new ClickHouse(settings.clickHouse());
+            undo.push(unfenced::close);
+            admission.accept(new OffsetStore(unfenced, settings));
+            LeaseTable lease = new LeaseTable(unfenced, settings, holder, lock.server());
+            long leasedAt = System.nanoTime();
+            if (!lease.tryTake()) { return Optional.empty(); }
+            Fence fence = new Fence(new JointLease(lock, lease, leasedAt), askedAt);
+            undo.removeLast();
+            undo.push(fence::close);
+            ClickHouse clickHouse = new ClickHouse(settings.clickHouse(), "lockstep-" + settings.name(), gate(fence, new Uptime(unfenced)));
+            undo.push(clickHouse::close);
+            OffsetStore store = claim(settings, clickHouse, lockedAt, admission);
+            undo.clear();
+            return Optional.of(new Tenure(fence, clickHouse, store, lease, unfenced));
+        } finally {
+            undo.forEach(Runnable::run);
+        }
+    }
+
+    private OffsetStore claim(Settings settings, ClickHouse clickHouse, long lockedAt, Consumer<OffsetStore> admission) {
+        OffsetStore store = new OffsetStore(clickHouse, settings);
+        if (store.running()) {
+            if (store.epoch() != ownEpoch) { Threads.sleep(GRACE.minusNanos(System.nanoTime() - lockedAt)); }
+            clickHouse.endEarlierQueries();
+            store = new OffsetStore(clickHouse, settings);
+        }
+        admission.accept(store);
+        store.claim();
+        ownEpoch = store.epoch();
+        return store;
+    }
+
+    /** Nothing is written to a ClickHouse that may have been restored, until its state has been read again. */
+    private static Runnable gate(Fence fence, Uptime uptime) {
+        return () -> {
+            fence.pass();
+            if (uptime.restarted()) { fence.lose(new Problem.Outage("ClickHouse has restarted. Going on from the state that it has.", null)); }
+            fence.pass();
+        };
+    }
+}
