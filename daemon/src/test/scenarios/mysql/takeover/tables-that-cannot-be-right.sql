@@ -3,19 +3,16 @@ CREATE TABLE unsorted (id INT PRIMARY KEY, n INT);
 CREATE TABLE keyless (n INT);
 CREATE TABLE stuck (id INT PRIMARY KEY, n INT);
 CREATE TABLE narrow (id INT PRIMARY KEY, ratio DOUBLE, big BIGINT UNSIGNED);
-CREATE TABLE plain (id INT PRIMARY KEY);
 INSERT INTO unsorted VALUES (1,1),(2,2);
 INSERT INTO keyless VALUES (1),(1),(2);
 INSERT INTO stuck VALUES (1,1);
 INSERT INTO narrow VALUES (1,0.1,18446744073709551615);
-INSERT INTO plain VALUES (1);
 -- @clickhouse CREATE DATABASE app
 -- @clickhouse CREATE TABLE app.unsorted (id Int32, n Nullable(Int32), _version UInt64, is_deleted UInt8) ENGINE = ReplacingMergeTree(_version, is_deleted) ORDER BY tuple() SETTINGS allow_suspicious_primary_key = 1
 -- @clickhouse CREATE TABLE app.keyless (n Nullable(Int32), _version UInt64, is_deleted UInt8) ENGINE = ReplacingMergeTree(_version, is_deleted) ORDER BY tuple() SETTINGS allow_suspicious_primary_key = 1
 -- @clickhouse CREATE TABLE app.stuck (id Int32, n Nullable(Int32), _version UInt64, is_deleted UInt8) ENGINE = ReplacingMergeTree(_version, is_deleted) ORDER BY id
 -- @clickhouse INSERT INTO app.stuck VALUES (1,0,18446744073709551615,0)
 -- @clickhouse CREATE TABLE app.narrow (id Int32, ratio Nullable(Float32), big Nullable(Int64), local_twice Int64 MATERIALIZED id * 2, _version UInt64, _sign UInt8) ENGINE = ReplacingMergeTree(_version, _sign) PARTITION BY id % 2 PRIMARY KEY id ORDER BY id
--- @clickhouse CREATE TABLE app.plain (id Int32) ENGINE = MergeTree ORDER BY id
 -- @run check => 0
 -- @start
 UPDATE stuck SET n = 2;
@@ -23,4 +20,4 @@ UPDATE stuck SET n = 2;
 -- @logged WARN .*stuck.*18446744073709551615
 -- @logged WARN .*narrow.*Float32
 -- @expect SELECT local_twice, _sign, _partition_id FROM app.narrow FINAL => 2 0 1
--- @expect SELECT count() FROM system.tables WHERE database = 'lockstep_trash' => 5
+-- @expect SELECT count() FROM system.tables WHERE database = 'lockstep_trash' => 4

@@ -1,12 +1,13 @@
 package io.lockstep.daemon;
 
-import io.lockstep.daemon.cli.AcceptSourceCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lockstep.daemon.altinity.ClientCommand;
 import io.lockstep.daemon.audit.RepairCommand;
 import io.lockstep.daemon.audit.ResyncCommand;
 import io.lockstep.daemon.audit.VerifyCommand;
+import io.lockstep.daemon.cli.AcceptSourceCommand;
+import io.lockstep.daemon.cli.AdoptTablesCommand;
 import io.lockstep.daemon.cli.CheckCommand;
 import io.lockstep.daemon.cli.StatusCommand;
 import io.lockstep.daemon.cli.Steering;
@@ -46,7 +47,9 @@ public final class Main {
             VerifyCommand.class,
             RepairCommand.class,
             ResyncCommand.class,
-            AcceptSourceCommand.class, TeardownCommand.class,
+            AcceptSourceCommand.class,
+            AdoptTablesCommand.class,
+            TeardownCommand.class,
             ClientCommand.class);
 
     private Main() {}

@@ -33,4 +33,13 @@ final class Alters {
         }
         return old.equals(column) ? new ColumnOrigin.Kept(old.name()) : new ColumnOrigin.Converted(old.name());
     }
+
+    /** The columns whose name or values are new. */
+    static List<String> changed(SchemaChange.Alter change) {
+        List<String> names = change.shape().names();
+        return IntStream.range(0, names.size())
+                .filter(i -> !change.origins().get(i).equals(new ColumnOrigin.Kept(names.get(i))))
+                .mapToObj(names::get)
+                .toList();
+    }
 }

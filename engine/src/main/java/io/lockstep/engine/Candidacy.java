@@ -1,21 +1,22 @@
 package io.lockstep.engine;
 
+import io.lockstep.config.Settings;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Threads;
+import io.lockstep.model.source.Lease;
+import io.lockstep.model.source.Source;
 import io.lockstep.store.LeaseTable;
-import java.util.List;
+import io.lockstep.store.OffsetStore;
+import io.lockstep.writer.ClickHouse;
+import io.lockstep.writer.Uptime;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import io.lockstep.model.source.Lease;
-import java.util.UUID;
-import io.lockstep.writer.Uptime;
-import io.lockstep.writer.ClickHouse;
+import java.util.List;
 import java.util.Optional;
-import io.lockstep.store.OffsetStore;
-import java.util.function.Consumer;
-import io.lockstep.model.source.Source;
-import io.lockstep.config.Settings;
-import java.time.Duration;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+
 /** One process's tries to become a pipeline's only writer. */
 final class Candidacy {
     /** Twice as long as a deposed owner may still believe in its lock. */
@@ -25,28 +26,41 @@ final class Candidacy {
     /** That of this process's last tenure, whose fence is known to be shut. */
     private long ownEpoch = -1;
 
+    /** For a command that needs the pipeline to be stopped. */
+    static Tenure ofStopped(Settings settings, Source source) {
+        return new Candidacy()
+                .take(settings, source, (clickHouse, store) -> {})
+                .orElseThrow(() -> new Problem.Refusal("The pipeline '" + settings.name()
+                        + "' is running, or was until a moment ago. Stop it and its standbys first."));
+    }
+
     /**
      * Empty while another process owns the pipeline.
      *
      * @param admission is shown the state before anything is written, and throws to keep away from it
      */
-    Optional<Tenure> take(Settings settings, Source source, Consumer<OffsetStore> admission) {
+    Optional<Tenure> take(Settings settings, Source source, BiConsumer<ClickHouse, OffsetStore> admission) {
         long askedAt = System.nanoTime();
         Lease lock = source.tryLock().orElse(null);
-        if (lock == null) { return Optional.empty(); }
+        if (lock == null) {
+            return Optional.empty();
+        }
         long lockedAt = System.nanoTime();
         Deque<Runnable> undo = new ArrayDeque<>(List.of(lock::close));
         try {
             ClickHouse unfenced = new ClickHouse(settings.clickHouse());
             undo.push(unfenced::close);
-            admission.accept(new OffsetStore(unfenced, settings));
+            admission.accept(unfenced, new OffsetStore(unfenced, settings));
             LeaseTable lease = new LeaseTable(unfenced, settings, holder, lock.server());
             long leasedAt = System.nanoTime();
-            if (!lease.tryTake()) { return Optional.empty(); }
+            if (!lease.tryTake()) {
+                return Optional.empty();
+            }
             Fence fence = new Fence(new JointLease(lock, lease, leasedAt), askedAt);
             undo.removeLast();
             undo.push(fence::close);
-            ClickHouse clickHouse = new ClickHouse(settings.clickHouse(), "lockstep-" + settings.name(), gate(fence, new Uptime(unfenced)));
+            ClickHouse clickHouse = new ClickHouse(
+                    settings.clickHouse(), "lockstep-" + settings.name(), gate(fence, new Uptime(unfenced)));
             undo.push(clickHouse::close);
             OffsetStore store = claim(settings, clickHouse, lockedAt, admission);
             undo.clear();
@@ -56,14 +70,18 @@ final class Candidacy {
         }
     }
 
-    private OffsetStore claim(Settings settings, ClickHouse clickHouse, long lockedAt, Consumer<OffsetStore> admission) {
+    private OffsetStore claim(
+            Settings settings, ClickHouse clickHouse, long lockedAt, BiConsumer<ClickHouse, OffsetStore> admission) {
         OffsetStore store = new OffsetStore(clickHouse, settings);
         if (store.running()) {
-            if (store.epoch() != ownEpoch) { Threads.sleep(GRACE.minusNanos(System.nanoTime() - lockedAt)); }
+            if (store.epoch() != ownEpoch) {
+                Threads.sleep(GRACE.minusNanos(System.nanoTime() - lockedAt));
+            }
             clickHouse.endEarlierQueries();
+            clickHouse.expectLateInserts();
             store = new OffsetStore(clickHouse, settings);
         }
-        admission.accept(store);
+        admission.accept(clickHouse, store);
         store.claim();
         ownEpoch = store.epoch();
         return store;
@@ -73,7 +91,9 @@ final class Candidacy {
     private static Runnable gate(Fence fence, Uptime uptime) {
         return () -> {
             fence.pass();
-            if (uptime.restarted()) { fence.lose(new Problem.Outage("ClickHouse has restarted. Going on from the state that it has.", null)); }
+            if (uptime.restarted()) {
+                fence.lose(new Problem.Outage("ClickHouse has restarted. Going on from the state that it has.", null));
+            }
             fence.pass();
         };
     }

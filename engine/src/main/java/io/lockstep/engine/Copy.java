@@ -17,7 +17,6 @@ import io.lockstep.writer.Stamp;
 import io.lockstep.writer.Target;
 import java.time.Duration;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
@@ -183,8 +182,7 @@ final class Copy {
     }
 
     private long insert(Consumer<Consumer<Row>> read) {
-        UUID unique = UUID.randomUUID();
-        RowId first = new RowId(unique.getMostSignificantBits(), unique.getLeastSignificantBits());
+        RowId first = new RowId(start.version(), 0);
         Stamp keyed = Stamp.live(start.version());
         long[] count = {0};
         Throttle.pace(List.of(means.throttle()), snapshot != null, job::checkCancelled, counted -> {

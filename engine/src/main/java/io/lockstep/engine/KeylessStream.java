@@ -1,24 +1,28 @@
 package io.lockstep.engine;
 
-import java.util.Iterator;
-import java.util.stream.IntStream;
+import static java.util.stream.Collectors.partitioningBy;
+
 import io.lockstep.model.Change;
 import io.lockstep.model.Row;
 import io.lockstep.model.RowChange;
 import io.lockstep.model.Transaction;
 import io.lockstep.model.source.Snapshot;
 import io.lockstep.store.Debt;
+import io.lockstep.store.TableState;
 import io.lockstep.writer.ChunkWriter;
+import io.lockstep.writer.KeylessOverlap;
 import io.lockstep.writer.KeylessRows;
+import io.lockstep.writer.ReplicaRows;
 import io.lockstep.writer.RowId;
 import io.lockstep.writer.Stamp;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
+import java.util.stream.IntStream;
 
 /** Applies the stream's changes to tables with no key. Deletes wait, to look their rows up in one go. */
 final class KeylessStream {
@@ -28,13 +32,26 @@ final class KeylessStream {
     private final RowWriter rows;
     private final ChunkWriter writer;
     private final KeylessRows replica;
-    private final LostCommits lost; private final boolean ignoreDeletes;
+    private final LostCommits lost;
+    private final Reconciler reconciler;
+    private final Checkpointer checkpointer;
+    private final boolean ignoreDeletes;
     private final Map<Table, List<Deletion>> waiting = new LinkedHashMap<>();
     private long bytes;
 
-    private record Deletion(Row row, RowId change, long version) {}
+    /** @param held whether the snapshot of the copy under way holds it, so that it concerns the old rows alone */
+    private record Deletion(Row row, RowId change, long version, boolean held) {}
 
-    KeylessStream(RowWriter rows, ChunkWriter writer, KeylessRows replica, LostCommits lost, boolean ignoreDeletes) { this.lost = lost;
+    KeylessStream(
+            RowWriter rows,
+            ChunkWriter writer,
+            KeylessRows replica,
+            LostCommits lost,
+            Checkpointer checkpointer,
+            boolean ignoreDeletes) {
+        this.reconciler = rows.reconciler();
+        this.checkpointer = checkpointer;
+        this.lost = lost;
         this.rows = rows;
         this.writer = writer;
         this.replica = replica;
@@ -42,18 +59,19 @@ final class KeylessStream {
     }
 
     void apply(Table table, Change.Rows changes) {
-        if (copied(table, changes.transaction())) {
+        boolean held = held(table, changes.transaction());
+        if ((held && !reconciler.overlaps(table)) || awaitsSnapshot(table)) {
             return;
         }
         RowId id = RowId.first(changes.transaction()).plus(changes.ordinal());
         for (RowChange change : changes.changes()) {
             if (change instanceof RowChange.Insert insert) {
-                insert(table, insert.after(), id);
+                insert(table, insert.after(), id, held);
             } else if (change instanceof RowChange.Update update) {
-                delete(table, update.before(), id);
-                insert(table, update.after(), id);
+                delete(table, update.before(), id, held);
+                insert(table, update.after(), id, held);
             } else if (!ignoreDeletes) {
-                delete(table, ((RowChange.Delete) change).before(), id);
+                delete(table, ((RowChange.Delete) change).before(), id, held);
             }
             id = id.plus(1);
         }
@@ -68,38 +86,80 @@ final class KeylessStream {
         for (Table table : List.copyOf(waiting.keySet())) {
             if (!table.loading()) {
                 List<Deletion> deletions = take(table);
-                for (int from = 0; from < deletions.size() && !awaitsSnapshot(table); from += LOOKUP_ROWS) {
-                    retire(table, deletions.subList(from, Math.min(deletions.size(), from + LOOKUP_ROWS)));
+                retireAll(table, deletions.stream().filter(Deletion::held).toList());
+                if (table.copy() == null) {
+                    endOverlap(table);
                 }
+                retireAll(
+                        table,
+                        deletions.stream().filter(deletion -> !deletion.held()).toList());
             }
         }
     }
 
-    /** A snapshot that is taken now holds these deletes. */
-    void discard(Table table) {
+    /** Just before a snapshot is taken, which holds the deletes that still wait. */
+    void prepareCopy(Table table) {
+        if (reconciler.overlaps(table)) {
+            settle();
+            endOverlap(table);
+        }
         take(table);
+        reconciler.openShadow(table);
     }
 
-    private boolean copied(Table table, Transaction transaction) {
+    /** Retires the old rows for which a copy has written others, also one that was cut short. */
+    void endOverlap(Table table) {
+        TableState.Overlap overlap = table.overlap();
+        if (overlap.copy() != 0) {
+            if (table.shape().keyless()) {
+                retireAll(table, takeHeld(table));
+                writer.drain();
+                replica.run(new KeylessOverlap(table.target(), overlap.copy(), overlap.unfilled()));
+            }
+            table.overlap(0, overlap.unfilled());
+            checkpointer.save();
+        }
+    }
+
+    private List<Deletion> takeHeld(Table table) {
+        Map<Boolean, List<Deletion>> byHeld = take(table).stream().collect(partitioningBy(Deletion::held));
+        byHeld.getOrDefault(false, List.of()).forEach(deletion -> await(table, deletion));
+        return byHeld.getOrDefault(true, List.of());
+    }
+
+    private void retireAll(Table table, List<Deletion> deletions) {
+        for (int from = 0; from < deletions.size() && !awaitsSnapshot(table); from += LOOKUP_ROWS) {
+            retire(table, deletions.subList(from, Math.min(deletions.size(), from + LOOKUP_ROWS)));
+        }
+    }
+
+    private boolean held(Table table, Transaction transaction) {
         Copy copy = table.copy();
         Snapshot.Holds holds = copy == null ? Snapshot.Holds.NO : copy.holds(transaction);
         if (holds == Snapshot.Holds.UNKNOWN) {
             table.stopCopy();
         }
-        return holds == Snapshot.Holds.YES || awaitsSnapshot(table);
+        return holds == Snapshot.Holds.YES;
     }
 
-    private static boolean awaitsSnapshot(Table table) {
-        return table.shadow() != null && table.copy() == null;
+    private boolean awaitsSnapshot(Table table) {
+        return table.shadow() != null && table.copy() == null && !reconciler.overlaps(table);
     }
 
-    private void insert(Table table, Row row, RowId id) {
-        rows.write(table, row, Stamp.live(rows.versions().next(), id));
+    private void insert(Table table, Row row, RowId id, boolean held) {
+        rows.write(
+                table,
+                row,
+                Stamp.live(held ? table.overlap().copy() - 1 : rows.versions().next(), id));
     }
 
-    private void delete(Table table, Row row, RowId id) {
-        waiting.computeIfAbsent(table, none -> new ArrayList<>()).add(new Deletion(row, id, rows.versions().next()));
-        bytes += row.weight();
+    private void delete(Table table, Row row, RowId id, boolean held) {
+        await(table, new Deletion(row, id, rows.versions().next(), held));
+    }
+
+    private void await(Table table, Deletion deletion) {
+        waiting.computeIfAbsent(table, none -> new ArrayList<>()).add(deletion);
+        bytes += deletion.row().weight();
     }
 
     private List<Deletion> take(Table table) {
@@ -108,16 +168,45 @@ final class KeylessStream {
         return deletions;
     }
 
+    private ReplicaRows.Filter candidates(Table table, boolean held) {
+        long copy = table.overlap().copy();
+        if (copy == 0) {
+            return lost.beyondSuspicion(table);
+        }
+        return held ? KeylessOverlap.before(table.target(), copy) : KeylessOverlap.since(table.target(), copy);
+    }
+
+    /** All of them are held, or none. */
     private void retire(Table table, List<Deletion> deletions) {
+        boolean held = deletions.get(0).held();
         writer.drain();
-        List<Optional<RowId>> replayed = replica.retired(table.target(), deletions.stream().map(Deletion::change).toList(), deletions.stream().map(Deletion::row).toList());
- List<Row> due = IntStream.range(0, deletions.size()).filter(i -> replayed.get(i).isEmpty()).mapToObj(i -> deletions.get(i).row()).toList();
- Iterator<Optional<RowId>> twins = (due.isEmpty() ? List.<Optional<RowId>>of() : replica.twins(table.target(), due, lost.beyondSuspicion(table))).iterator();
- for (int i = 0; i < deletions.size(); i++) {
-   Deletion deletion = deletions.get(i);
-   // A replay writes its tombstone again, which shows that the source still has the delete.
-   replayed.get(i).or(twins::next).ifPresentOrElse(
-      twin -> rows.write(table, deletion.row(), Stamp.retirement(deletion.version(), twin, deletion.change())),
-      () -> table.oweRecurring("a deleted row was not in the replica", new Debt.Whole()));
- } }
+        List<Optional<RowId>> replayed = replica.retired(
+                table.target(),
+                deletions.stream().map(Deletion::change).toList(),
+                deletions.stream().map(Deletion::row).toList());
+        List<Row> due = IntStream.range(0, deletions.size())
+                .filter(i -> replayed.get(i).isEmpty())
+                .mapToObj(i -> deletions.get(i).row())
+                .toList();
+        Iterator<Optional<RowId>> twins = (due.isEmpty()
+                        ? List.<Optional<RowId>>of()
+                        : replica.twins(table.target(), due, candidates(table, held)))
+                .iterator();
+        for (int i = 0; i < deletions.size(); i++) {
+            Deletion deletion = deletions.get(i);
+            // A replay writes its tombstone again, which shows that the source still has the delete.
+            replayed.get(i)
+                    .or(twins::next)
+                    .ifPresentOrElse(
+                            twin -> rows.write(
+                                    table,
+                                    deletion.row(),
+                                    Stamp.retirement(deletion.version(), twin, deletion.change())),
+                            () -> {
+                                if (!held) {
+                                    table.oweRecurring("a deleted row was not in the replica", new Debt.Whole());
+                                }
+                            });
+        }
+    }
 }

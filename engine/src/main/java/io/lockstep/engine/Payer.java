@@ -103,14 +103,18 @@ final class Payer implements AutoCloseable {
         Debt debt = table.debts().first();
         Debt.Progress progress = debt.progress();
         if (table.shape().keyless()) {
-            keyless.discard(table);
-            reconciler.emptyShadow(table);
+            keyless.prepareCopy(table);
         } else if (!(debt.scope() instanceof Debt.Whole)) {
             // Its look-up must see every older row.
             checkpointer.drain();
         }
         if (progress == null || table.shape().keyless()) {
             progress = new Debt.Progress(versions.next(), versions.next(), null, 0);
+        }
+        if (reconciler.overlaps(table)) {
+            // Saved before the first row, so that a crash leaves none unaccounted for.
+            table.overlap(progress.version(), table.overlap().unfilled());
+            checkpointer.save();
         }
         table.begin(new Copy(means, table.target(), debt.scope(), progress, board.copyCounter(table.id())));
         table.debts().progress(progress);
@@ -139,6 +143,10 @@ final class Payer implements AutoCloseable {
                 waiters.fail(new Problem.Refusal(problem));
             }
             return Optional.empty();
+        }
+        if (reconciler.overlaps(table)) {
+            keyless.endOverlap(table);
+            table.overlap(0, List.of());
         }
         Waiters paid = table.endCopy();
         if (table.shadow() != null) {

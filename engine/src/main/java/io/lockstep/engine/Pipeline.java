@@ -1,7 +1,5 @@
 package io.lockstep.engine;
 
-import io.lockstep.model.source.SourceIdentity;
-import io.lockstep.writer.Blocks;
 import static java.util.stream.Collectors.toSet;
 
 import io.lockstep.config.Settings;
@@ -12,8 +10,10 @@ import io.lockstep.model.RowChange;
 import io.lockstep.model.TableId;
 import io.lockstep.model.Threads;
 import io.lockstep.model.source.Feed;
+import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.store.Debt;
 import io.lockstep.store.OffsetStore;
+import io.lockstep.writer.Blocks;
 import io.lockstep.writer.ChunkWriter;
 import io.lockstep.writer.KeylessRows;
 import io.lockstep.writer.Rejected;
@@ -55,7 +55,12 @@ final class Pipeline implements AutoCloseable {
     private final Cascades cascades;
     private final KeyedStream keyed;
     private final KeylessStream keyless;
-    private final Payer payer; private final RestoreCheck restores; private final LostCommits lost; private final OffsetStore store; private final boolean jumped;
+    private final Payer payer;
+    private final RestoreCheck restores;
+    private final LostCommits lost;
+    private final Eraser eraser;
+    private final OffsetStore store;
+    private final boolean jumped;
     private final Inspection.Parts parts;
     private final Consumer<Change> intake;
     private final Cadence cadence = new Cadence();
@@ -63,13 +68,15 @@ final class Pipeline implements AutoCloseable {
     private final Pace paying = new Pace(BUSY_WAIT, 4);
     private final Pace reporting = new Pace(Duration.ofMillis(100), 50);
     private final Pace checking = new Pace(Duration.ofSeconds(5), 100);
-    private final Pace purging = new Pace(Duration.ofSeconds(30), 100);
-    private boolean ready; private boolean heard;
+    private final Pace purging = new Pace(Duration.ofSeconds(10), 100);
+    private boolean ready;
+    private boolean heard;
     private boolean owing;
     private boolean inTransaction;
 
     Pipeline(Settings settings, Tenure tenure, Feed feed, Opening opening, Board board) {
-        this.store = tenure.store(); this.jumped = opening.jump() != null;
+        this.store = tenure.store();
+        this.jumped = opening.jump() != null;
         Tuning tuning = settings.tuning();
         boolean ignoreDeletes = settings.policies().ignoreDeletes();
         VersionSequencer versions =
@@ -79,25 +86,36 @@ final class Pipeline implements AutoCloseable {
         this.feed = feed;
         this.board = board;
         this.replica = Replica.of(tenure.clickHouse(), settings);
-        this.tables = new Tables(store.tables());
+        this.tables = new Tables(store.tables(), store.dropped());
         this.marks = new Marks(feed::mark);
         this.writer = new ChunkWriter(
                 tenure.clickHouse(), tuning, outage -> board.retrying(String.valueOf(outage.getMessage())));
         this.copiers = Executors.newFixedThreadPool(tuning.copyThreads(), Threads.named("copy"));
-        this.restores = new RestoreCheck(store, new Blocks(tenure.clickHouse()), tables, versions, board); this.checkpointer = new Checkpointer(store, writer, tables, marks, versions, restores, board, feed::acknowledge);
+        this.restores = new RestoreCheck(store, new Blocks(tenure.clickHouse()), tables, versions, board);
+        this.checkpointer =
+                new Checkpointer(store, writer, tables, marks, versions, restores, board, feed::acknowledge);
 
         Journal journal = new Journal(store, checkpointer, tenure.clickHouse());
-        this.reconciler = new Reconciler(settings.policies(), replica, writer, journal, versions, board);
-        this.follower = new SchemaFollower(settings, replica, tables, reconciler, journal, marks, versions);
+        this.reconciler = new Reconciler(
+                settings.policies(),
+                replica,
+                writer,
+                journal,
+                versions,
+                board,
+                new Inheritance(replica, tables, board));
+        this.follower = new SchemaFollower(settings, replica, tables, reconciler, journal, marks, versions, board);
         this.stocktaking = new Stocktaking(settings, opening, replica, tables, reconciler, follower, journal, board);
 
         RowWriter rows = new RowWriter(versions, reconciler);
         Rereader rereader = new Rereader(feed.reader(), replica.rows(), writer, rows, ignoreDeletes);
         this.owed = new OwedRows(tables, rereader, checkpointer, marks, versions);
-        this.lost = new LostCommits(store, replica, tables, checkpointer, owed, marks, copiers, board); this.cascades = new Cascades(tables, owed);
+        this.lost = new LostCommits(store, replica, tables, checkpointer, owed, marks, copiers, board);
+        this.cascades = new Cascades(tables, owed);
         this.keyed = new KeyedStream(rows, owed, ignoreDeletes);
-        this.keyless =
-                new KeylessStream(rows, writer, new KeylessRows(tenure.clickHouse(), replica.rows()), lost, ignoreDeletes);
+        this.keyless = new KeylessStream(
+                rows, writer, new KeylessRows(tenure.clickHouse(), replica.rows()), lost, checkpointer, ignoreDeletes);
+        this.eraser = new Eraser(settings, store, replica, tables, checkpointer, board);
 
         Throttle throttle = new Throttle(tuning.copyRowsPerSecond());
         Copy.Means means =
@@ -121,14 +139,22 @@ final class Pipeline implements AutoCloseable {
         if (!ready) {
             return;
         }
-        if (heard) { heard = false; board.heard(); } writer.sendDue(cadence.gap());
+        if (heard) {
+            heard = false;
+            board.heard();
+        }
+        writer.sendDue(cadence.gap());
         settling.runIfDue(this::settle);
         checkpointer.saveIfDue();
-        paying.runIfDue(() -> { boolean searching = lost.advance(); owing = payer.advance() || searching; });
+        paying.runIfDue(() -> {
+            boolean searching = lost.advance();
+            owing = payer.advance() || searching;
+        });
         marks.askIfDue();
         reporting.runIfDue(this::report);
         checking.runIfDue(this::check);
         purging.runIfDue(this::purge);
+        eraser.advance();
     }
 
     /** Goes on to the end of the transaction under way, unless that takes long, then drains and checkpoints. */
@@ -147,7 +173,7 @@ final class Pipeline implements AutoCloseable {
     }
 
     List<CompletableFuture<Void>> resync(List<String> names, @Nullable String where) {
-        Debt.Scope scope = where == null ? new Debt.Whole() : new Debt.Where(where);
+        Debt.Scope scope = where == null ? new Debt.Whole() : new Debt.Where(RowCondition.check(where));
         return owe(tables.named(names), "a resync", scope);
     }
 
@@ -175,6 +201,7 @@ final class Pipeline implements AutoCloseable {
         writer.close();
         copiers.shutdownNow();
         payer.close();
+        eraser.close();
     }
 
     private List<Change> poll() {
@@ -197,7 +224,8 @@ final class Pipeline implements AutoCloseable {
         }
     }
 
-    private void take(Change change) { heard = true;
+    private void take(Change change) {
+        heard = true;
         intake.accept(change);
         if (change instanceof Change.Rows || change instanceof Change.OweKeys) {
             inTransaction = true;
@@ -262,7 +290,10 @@ final class Pipeline implements AutoCloseable {
 
     private void begin(Change.Inventory inventory) {
         marks.askIfDue();
-        lost.notice(feed.identity(), inventory.fork(), jumped); stocktaking.take(inventory); restores.begin(); checkpointer.save();
+        lost.notice(feed.identity(), inventory.fork(), jumped);
+        stocktaking.take(inventory);
+        restores.begin();
+        checkpointer.save();
         ready = true;
         checking.run(() -> {});
         LOG.info("Replicating {} tables from {}", tables.all().size(), inventory.position());
@@ -276,15 +307,16 @@ final class Pipeline implements AutoCloseable {
     }
 
     /** Looks for what others have done to the replica, and for new servers in the source's cluster. */
- private void check() {
-   reconciler.reconcile(tables.all());
-   restores.includeAll();
-   SourceIdentity known = store.source().orElseThrow();
-   checkpointer.save(batch -> batch.source(SourceCheck.merged(store, new SourceIdentity(known.description(), feed.identity().ids(), known.incarnation()))));
- }
+    private void check() {
+        reconciler.reconcile(tables.all());
+        restores.includeAll();
+        SourceIdentity known = store.source().orElseThrow();
+        checkpointer.save(batch -> batch.source(SourceCheck.merged(
+                store, new SourceIdentity(known.description(), feed.identity().ids(), known.incarnation()))));
+    }
 
- private void report() {
-        board.running(tables.report(),  writer::retrying);
+    private void report() {
+        board.running(tables.report(), writer::retrying);
     }
 
     private void purge() {

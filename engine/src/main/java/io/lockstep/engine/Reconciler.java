@@ -35,6 +35,7 @@ final class Reconciler {
     private final Journal journal;
     private final VersionSequencer versions;
     private final Board board;
+    private final Inheritance inheritance;
 
     Reconciler(
             Policies policies,
@@ -42,13 +43,15 @@ final class Reconciler {
             ChunkWriter writer,
             Journal journal,
             VersionSequencer versions,
-            Board board) {
+            Board board,
+            Inheritance inheritance) {
         this.policies = policies;
         this.replica = replica;
         this.writer = writer;
         this.journal = journal;
         this.versions = versions;
         this.board = board;
+        this.inheritance = inheritance;
     }
 
     /** Afterwards each of these tables exists, suits its source and takes rows. */
@@ -103,6 +106,10 @@ final class Reconciler {
 
     /** Notes a plan's outcome in the table, and gives the steps to journal. */
     List<Step> adopt(Table table, Plan plan) {
+        if (overlaps(table) && reason(plan).isPresent()) {
+            noteUnfilled(
+                    table, plan instanceof Plan.Rebuild rebuild ? rebuild.design() : ((Plan.InPlace) plan).result());
+        }
         if (plan instanceof Plan.InPlace inPlace) {
             table.expect(inPlace.result(), replica.imprint(inPlace.result()));
             reason(plan).ifPresent(table::recopy);
@@ -137,8 +144,8 @@ final class Reconciler {
                         .type() + " now.");
     }
 
-    /** Sends the table's rows to an empty shadow from now on. */
-    void emptyShadow(Table table) {
+    /** Sends a keyless table's rows to a shadow from now on, which is empty but for rows that must be kept. */
+    void openShadow(Table table) {
         writer.drain();
         if (table.shadow() == null) {
             apply(
@@ -148,11 +155,19 @@ final class Reconciler {
                             replica.planner()
                                     .rebuild(table.shape(), table.target().table(), "")));
         }
-        empty(table, Instant.now()).forEach(step -> step.run(replica.clickHouse()));
+        if (!overlaps(table)) {
+            empty(table, Instant.now()).forEach(step -> step.run(replica.clickHouse()));
+        }
+    }
+
+    /** Whether the table's copies go beside its old rows; see {@link KeylessOverlap}. */
+    boolean overlaps(Table table) {
+        return table.shape().keyless() && policies.keepsRows() && !keepsHistory();
     }
 
     /** The steps that leave the table's destination without rows. One that keeps their history ends them {@code at}. */
-    List<Step> empty(Table table, Instant at) { table.emptied();
+    List<Step> empty(Table table, Instant at) {
+        table.emptied();
         if (!keepsHistory()) {
             return List.of(replica.ddl().truncate(table.destination()));
         }
@@ -193,9 +208,17 @@ final class Reconciler {
         Plan plan = replica.adoption().plan(table.shape(), actual, table.seen(), versions::raiseAbove);
         reason(plan).ifPresent(reason -> contradicted(table, reason));
         table.expect(actual, replica.imprint(actual));
-        List<Step> steps = new ArrayList<>(adopt(table, plan));
+        List<Step> steps = new ArrayList<>(replica.ownership().claim(actual));
+        steps.addAll(adopt(table, plan));
         steps.addAll(adopt(table, replica.planner().aliases(table.shape(), requireNonNull(table.actual()))));
         return steps;
+    }
+
+    private static void noteUnfilled(Table table, ReplicaTable next) {
+        ReplicaTable old = table.actual();
+        table.unfill(table.shape().names().stream()
+                .filter(name -> old == null || !old.column(name).equals(next.column(name)))
+                .toList());
     }
 
     private void contradicted(Table table, String reason) {
@@ -206,20 +229,29 @@ final class Reconciler {
     /** Created before any state names it, since the state does not hold its design. Gives the steps to journal. */
     private List<Step> shadow(Table table, Plan.Rebuild plan) {
         ReplicaTable old = table.actual();
-        TableId name = replica.attic().newShadow(table.replica());
-        replica.ddl().create(plan.design().named(name)).run(replica.clickHouse());
-        ReplicaTable created = replica.describe(name).orElseThrow();
-        table.expect(created, replica.imprint(created));
-        if (old == null
-                || !(keepsHistory() || (policies.keepsRows() && !table.shape().keyless()))) {
+        if (old == null || !(keepsHistory() || policies.keepsRows())) {
+            createShadow(table, plan.design());
             return List.of();
         }
-        Optional<Step> carryOver = Succession.of(old, plan, created);
-        if (carryOver.isEmpty()) {
+        Succession succession = new Succession(replica.clickHouse(), replica.dialect(), old, table.shape(), plan);
+        Succession.CarryOver carryOver = succession.into(createShadow(table, succession.design()));
+        List<Step> steps = new ArrayList<>(carryOver.steps());
+        if (!carryOver.complete()) {
+            TableId kept = replica.attic().forKeeps(table.replica());
+            steps.addAll(succession.copyTo(kept));
             board.warn("Rows that only " + table.replica()
-                    + " has do not fit the table that replaces it. They go to the trash with the old one.");
+                    + " has may not fit the table that replaces it. All its rows are also in " + kept
+                    + ", until you drop that.");
         }
-        return carryOver.stream().toList();
+        return steps;
+    }
+
+    private ReplicaTable createShadow(Table table, ReplicaTable design) {
+        TableId name = replica.attic().newShadow(table.replica());
+        replica.create(design.named(name));
+        ReplicaTable created = replica.describe(name).orElseThrow();
+        table.expect(created, replica.imprint(created));
+        return created;
     }
 
     private boolean keepsHistory() {
@@ -234,10 +266,7 @@ final class Reconciler {
         ExecutorService creators = Executors.newFixedThreadPool(CREATORS, Threads.named("create"));
         try {
             Job job = new Job(creators);
-            for (Table table : tables) {
-                Step step = replica.ddl().create(replica.planner().design(table.replica(), table.shape()));
-                job.submit(() -> step.run(replica.clickHouse()));
-            }
+            tables.forEach(table -> job.submit(() -> inheritance.create(table)));
             job.await();
             job.rethrow();
         } finally {
@@ -272,8 +301,7 @@ final class Reconciler {
     }
 
     private Map<TableId, ReplicaTable> describe(Collection<Table> tables) {
-        return replica.catalog()
-                .describe(tables.stream().map(Table::destination).toList());
+        return replica.describe(tables.stream().map(Table::destination).toList());
     }
 
     /** Why the plan needs a copy, if it does. */

@@ -1,21 +1,22 @@
 package io.lockstep.engine;
 
-import java.util.concurrent.CancellationException;
-import java.util.OptionalLong;
-import io.lockstep.model.source.SourceIdentity;
-import io.lockstep.store.OffsetStore;
-import io.lockstep.model.source.Monitor;
 import io.lockstep.config.Settings;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Threads;
 import io.lockstep.model.source.Feed;
+import io.lockstep.model.source.Monitor;
 import io.lockstep.model.source.Source;
+import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.store.Checkpoint;
+import io.lockstep.store.OffsetStore;
+import io.lockstep.writer.ClickHouse;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -55,7 +56,18 @@ public final class Replicator implements Control, AutoCloseable {
     private boolean halted;
     private boolean skipDdl;
 
-    private record Setup(Settings settings, Source source) { void admit(OffsetStore store, SourceIdentity identity) { SourceCheck.require(store, settings, source, identity); } }
+    private record Setup(Settings settings, Source source) {
+        void admit(ClickHouse clickHouse, OffsetStore store) {
+            admit(store, source.identify());
+            if (store.checkpoint().isEmpty()) {
+                TableCheck.require(clickHouse, settings, source);
+            }
+        }
+
+        void admit(OffsetStore store, SourceIdentity identity) {
+            SourceCheck.require(store, settings, source, identity);
+        }
+    }
 
     private Replicator(Settings settings, Source source, Predecessor predecessor) {
         this.setup = new Setup(settings, source);
@@ -71,7 +83,8 @@ public final class Replicator implements Control, AutoCloseable {
     /** Returns at once. */
     public static Replicator open(Settings settings, Source source, Predecessor predecessor) {
         Replicator replicator = new Replicator(settings, source, predecessor);
-        replicator.watch(source.monitor()); replicator.thread.start();
+        replicator.watch(source.monitor());
+        replicator.thread.start();
         return replicator;
     }
 
@@ -142,7 +155,9 @@ public final class Replicator implements Control, AutoCloseable {
 
     @Override
     public void reload(Settings settings, Source source) {
-        setup = new Setup(settings, source); watch(source.monitor()); }
+        setup = new Setup(settings, source);
+        watch(source.monitor());
+    }
 
     @Override
     public CompletableFuture<Void> resync(List<String> tables, @Nullable String where) {
@@ -181,9 +196,11 @@ public final class Replicator implements Control, AutoCloseable {
         }
         thread.interrupt();
         join(BRIEF_WAIT);
-        watch(OptionalLong::empty); ended.complete(null); }
+        watch(OptionalLong::empty);
+        ended.complete(null);
+    }
 
-/** Runs on the pipeline's thread, between two changes, once it is replicating. */
+    /** Runs on the pipeline's thread, between two changes, once it is replicating. */
     <T> CompletableFuture<T> errand(Function<Pipeline, T> work) {
         CompletableFuture<T> answer = errands.ask(work);
         if (ended.isDone()) {
@@ -211,9 +228,11 @@ public final class Replicator implements Control, AutoCloseable {
         Threads.await(done);
     }
 
-    private void watch(Monitor monitor) { board.watch(monitor).close(); }
+    private void watch(Monitor monitor) {
+        board.watch(monitor).close();
+    }
 
-private void supervise() {
+    private void supervise() {
         String farewell = "Lockstep has stopped.";
         try {
             while (!closing) {
@@ -223,7 +242,9 @@ private void supervise() {
         } catch (RuntimeException | Error failure) {
             farewell = String.valueOf(failure.getMessage());
             ended.completeExceptionally(failure);
-        } finally { watch(OptionalLong::empty); orders.refuse(farewell);
+        } finally {
+            watch(OptionalLong::empty);
+            orders.refuse(farewell);
             errands.refuse(farewell);
         }
     }
@@ -231,7 +252,8 @@ private void supervise() {
     private void attempt() {
         long began = System.nanoTime();
         try {
-            Setup used = setup; candidacy.take(used.settings(), used.source(), store -> used.admit(store, used.source().identify())).ifPresentOrElse(this::own, this::standBy);
+            Setup used = setup;
+            candidacy.take(used.settings(), used.source(), used::admit).ifPresentOrElse(this::own, this::standBy);
         } catch (RuntimeException failure) {
             if (failure instanceof Problem.Refusal && !started) {
                 throw failure;
@@ -270,16 +292,22 @@ private void supervise() {
     }
 
     private void own(Tenure owner) {
-        try { tenure = owner;
-            
+        try {
+            tenure = owner;
+
             owner.store().checkpoint().ifPresent(saved -> board.saved(saved.position()));
-            board.tables(new Tables(owner.store().tables()).report());
+            board.tables(new Tables(owner.store().tables(), List.of()).report());
             while (!closing) {
                 owner.fence().check();
                 orders.serve(owner);
                 resting(owner).ifPresentOrElse(this::restAs, () -> replicate(owner));
             }
-            owner.resign(); } catch (CancellationException cancelled) { throw owner.fence().reasonFor(cancelled); } finally { owner.close(); }
+            owner.resign();
+        } catch (CancellationException cancelled) {
+            throw owner.fence().reasonFor(cancelled);
+        } finally {
+            owner.close();
+        }
     }
 
     private Optional<Status.State> resting(Tenure owner) {
@@ -304,7 +332,8 @@ private void supervise() {
         skipDdl = false;
         try (Feed feed = used.source().open(opening.start());
                 Pipeline pipeline = new Pipeline(used.settings(), owner, feed, opening, board)) {
-            used.admit(owner.store(), feed.identity()); wakeFeed = feed::wake;
+            used.admit(owner.store(), feed.identity());
+            wakeFeed = feed::wake;
             while (!closing && setup.equals(used) && orders.isEmpty()) {
                 owner.fence().check();
                 pipeline.turn();

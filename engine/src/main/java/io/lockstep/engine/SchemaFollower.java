@@ -11,6 +11,7 @@ import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableShape;
 import io.lockstep.store.Debt;
+import io.lockstep.writer.PlainViews;
 import io.lockstep.writer.Plan;
 import io.lockstep.writer.ReplicaTable;
 import io.lockstep.writer.Step;
@@ -30,6 +31,8 @@ final class SchemaFollower {
     private final Journal journal;
     private final Marks marks;
     private final VersionSequencer versions;
+    private final Inheritance inheritance;
+    private final ViewCheck views;
 
     SchemaFollower(
             Settings settings,
@@ -38,7 +41,8 @@ final class SchemaFollower {
             Reconciler reconciler,
             Journal journal,
             Marks marks,
-            VersionSequencer versions) {
+            VersionSequencer versions,
+            Board board) {
         this.settings = settings;
         this.replica = replica;
         this.tables = tables;
@@ -46,6 +50,8 @@ final class SchemaFollower {
         this.journal = journal;
         this.marks = marks;
         this.versions = versions;
+        this.inheritance = new Inheritance(replica, tables, board);
+        this.views = new ViewCheck(new PlainViews(replica.clickHouse()), board);
     }
 
     /** Every earlier change must be with the writer. */
@@ -61,13 +67,23 @@ final class SchemaFollower {
 
         // From here to the journal nothing may save the tables: their state would be ahead of the position.
         List<Step> steps = new ArrayList<>();
+        List<TableId> names = touched.stream().map(Table::replica).toList();
         List<Holder> holders = touched.stream()
                 .map(table -> new Holder(table, table.shape(), table.actual()))
                 .toList();
         touched.forEach(Table::rewritten);
         withCutOvers(changes).forEach(change -> steps.addAll(plan(change, at)));
         holders.forEach(holder -> steps.addAll(bequeath(holder, holders)));
+        holders.stream()
+                .filter(holder -> holders.stream()
+                        .noneMatch(other ->
+                                other.shape().id().equals(holder.table().id())))
+                .map(Holder::table)
+                .filter(table -> tables.find(table.id()).filter(table::equals).isPresent())
+                .forEach(renamed ->
+                        inheritance.design(renamed).ifPresent(design -> steps.addAll(inherit(renamed, design))));
         tables.relink();
+        names.stream().filter(name -> !tables.writesTo(name)).forEach(views::warnOfLoss);
         checkpointer.boundary(position, notes);
         checkpointer.catchUp();
         journal.run(steps);
@@ -114,12 +130,15 @@ final class SchemaFollower {
         if (heir == null || actual == null || staysOrSwaps) {
             return List.of();
         }
-        Map<String, String> same = heir.shape().names().stream().collect(toMap(name -> name, name -> name));
         return replica.planner()
                 .bequest(old.shape(), Alters.byName(old.shape(), heir.shape()), actual)
-                .map(design -> new Plan.Rebuild(design, "it took the place of a table with additions", same))
-                .map(plan -> reconciler.adopt(heir, plan))
+                .map(design -> inherit(heir, design))
                 .orElse(List.of());
+    }
+
+    private List<Step> inherit(Table heir, ReplicaTable design) {
+        Map<String, String> same = heir.shape().names().stream().collect(toMap(name -> name, name -> name));
+        return reconciler.adopt(heir, new Plan.Rebuild(design, "it took the place of a table with additions", same));
     }
 
     private List<Step> plan(SchemaChange change, Instant at) {
@@ -158,7 +177,9 @@ final class SchemaFollower {
             return retire(table, at);
         }
         List<Step> steps = new ArrayList<>();
-        if (table.actual() != null && !settings.policies().ignoreDropAndTruncate()) {
+        ReplicaTable actual = table.actual();
+        if (actual != null && !settings.policies().ignoreDropAndTruncate()) {
+            inheritance.remember(table, actual);
             steps.addAll(replica.attic().trash(table.replica(), table.replica()));
         }
         TableId shadow = table.shadow();
@@ -192,23 +213,37 @@ final class SchemaFollower {
         if (table.actual() == null || name.equals(from)) {
             return List.of();
         }
-        List<Step> steps = new ArrayList<>(replica.attic().trash(name, name));
+        List<Step> steps = new ArrayList<>(vacate(name));
         steps.add(replica.ddl().createDatabase(name.namespace()));
         steps.addAll(replica.attic().move(from, name));
         return steps;
     }
 
+    /** A table that outlived its source on purpose has rows that exist nowhere else. */
+    private List<Step> vacate(TableId name) {
+        if (replica.describe(name).isEmpty()
+                || (settings.history() == null && !settings.policies().ignoreDropAndTruncate())) {
+            return replica.attic().trash(name, name);
+        }
+        return replica.attic().keep(name);
+    }
+
     private List<Step> alter(Table table, SchemaChange.Alter change) {
         TableShape before = table.shape();
         ReplicaTable actual = table.actual();
+        views.requireUnbroken(table, change.shape());
         table.reshape(change.shape());
         boolean partlyOwed = table.debts().list().stream().anyMatch(debt -> !(debt.scope() instanceof Debt.Whole));
         if (!Alters.keepsNames(change) || (partlyOwed && !change.shape().names().containsAll(before.names()))) {
             distrustReads(table, "its columns changed while it was being read");
         }
-        return actual == null
+        List<Step> steps = actual == null
                 ? List.of()
                 : reconciler.adopt(table, replica.planner().alter(before, change, actual));
+        if (reconciler.overlaps(table) && !table.debts().isEmpty()) {
+            table.unfill(Alters.changed(change));
+        }
+        return steps;
     }
 
     private List<Step> delete(Table table, SchemaChange change, Instant at) {

@@ -1,15 +1,16 @@
 package io.lockstep.engine;
 
-import io.lockstep.store.Checkpoint;
-import java.util.HashSet;
-import java.util.Set;
-import java.util.List;
-import io.lockstep.model.Problem;
-import java.util.Optional;
-import io.lockstep.model.source.SourceIdentity;
-import io.lockstep.store.OffsetStore;
-import io.lockstep.model.source.Source;
 import io.lockstep.config.Settings;
+import io.lockstep.model.Problem;
+import io.lockstep.model.source.Source;
+import io.lockstep.model.source.SourceIdentity;
+import io.lockstep.store.Checkpoint;
+import io.lockstep.store.OffsetStore;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
 /** Holds a pipeline's state to the source that it came from. */
 public final class SourceCheck {
     private SourceCheck() {}
@@ -20,9 +21,11 @@ public final class SourceCheck {
      */
     public static boolean accept(Settings settings, Source source) {
         SourceIdentity now = source.identify();
-        try (Tenure tenure = new Candidacy().take(settings, source, store -> {}).orElseThrow(() -> new Problem.Refusal("The pipeline '" + settings.name() + "' is running, or was until a moment ago. Stop it and its standbys first."))) {
+        try (Tenure tenure = Candidacy.ofStopped(settings, source)) {
             boolean replaced = unrelated(tenure.store(), source, now).isPresent();
-            if (replaced) { tenure.store().batch().replaceSource(now).journal(List.of()).save(); }
+            if (replaced) {
+                tenure.store().batch().replaceSource(now).journal(List.of()).save();
+            }
             tenure.resign();
             return replaced;
         }
@@ -31,9 +34,10 @@ public final class SourceCheck {
     /** Throws a refusal if the state belongs to an unrelated source. */
     public static void require(OffsetStore store, Settings settings, Source source, SourceIdentity now) {
         unrelated(store, source, now).ifPresent(saved -> {
-            throw new Problem.Refusal("The pipeline '" + settings.name() + "' in ClickHouse at " + settings.clickHouse() + " replicates " + saved.description() + ", and " + now.description()
-              + " is unrelated to that. Nothing was written. Correct the source's address, or give this pipeline another name and other ClickHouse databases."
-              + " If it really takes the old source's place, run 'lockstep accept-source'.");
+            throw new Problem.Refusal("The pipeline '" + settings.name() + "' in ClickHouse at " + settings.clickHouse()
+                    + " replicates " + saved.description() + ", and " + now.description()
+                    + " is unrelated to that. Nothing was written. Correct the source's address, or give this pipeline another name and other ClickHouse databases."
+                    + " If it really takes the old source's place, run 'lockstep accept-source'.");
         });
     }
 
@@ -46,7 +50,10 @@ public final class SourceCheck {
 
     private static Optional<SourceIdentity> unrelated(OffsetStore store, Source source, SourceIdentity now) {
         return store.source()
-            .or(() -> store.checkpoint().map(Checkpoint::position).map(position -> new SourceIdentity("the source of position " + position, source.idsIn(position), "")))
-            .filter(saved -> !saved.ids().isEmpty() && !saved.isRelatedTo(now));
+                .or(() -> store.checkpoint()
+                        .map(Checkpoint::position)
+                        .map(position ->
+                                new SourceIdentity("the source of position " + position, source.idsIn(position), "")))
+                .filter(saved -> !saved.ids().isEmpty() && !saved.isRelatedTo(now));
     }
 }

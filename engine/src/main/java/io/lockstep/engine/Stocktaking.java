@@ -1,6 +1,5 @@
 package io.lockstep.engine;
 
-import io.lockstep.model.source.Start;
 import static java.util.stream.Collectors.toMap;
 
 import io.lockstep.config.Settings;
@@ -8,6 +7,7 @@ import io.lockstep.model.Change;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableShape;
+import io.lockstep.model.source.Start;
 import io.lockstep.store.Checkpoint;
 import io.lockstep.store.Debt;
 import io.lockstep.writer.ReplicaTable;
@@ -41,6 +41,7 @@ record Stocktaking(
                     && settings.naming().replicaOf(table.id()).equals(table.replica());
             if (!ours) {
                 tables.remove(table);
+                release(table);
                 board.warn(table.replica() + " is no longer written to, as configured. It stays as it is.");
             } else if (shape == null) {
                 changes.add(new SchemaChange.Drop(table.id()));
@@ -53,12 +54,20 @@ record Stocktaking(
             board.warn(gap + " Every table is copied again.");
             tables.all().forEach(table -> table.recopy("a gap in the log"));
         }
-        if (opening.start() instanceof Start.Fresh) { tables.all().forEach(table -> table.recopy("another source")); }
-List<TableShape> fresh = inventory.tables().stream()
+        if (opening.start() instanceof Start.Fresh) {
+            tables.all().forEach(table -> table.recopy("another source"));
+        }
+        List<TableShape> fresh = inventory.tables().stream()
                 .filter(shape -> tables.find(shape.id()).isEmpty())
                 .toList();
         changes.addAll(admit(fresh, gap == null ? opening.trust() : Opening.Trust.NONE));
         follower.follow(changes, Instant.now(), inventory.position(), inventory.notes());
+    }
+
+    private void release(Table table) {
+        replica.catalog()
+                .describeOwn(table.replica(), replica.ownership())
+                .ifPresent(actual -> replica.ownership().release(actual).run(replica.clickHouse()));
     }
 
     private void finishJournal() {
@@ -95,7 +104,7 @@ List<TableShape> fresh = inventory.tables().stream()
         Function<TableShape, TableId> name = shape -> settings.naming().replicaOf(shape.id());
         Map<TableId, ReplicaTable> existing = trust == Opening.Trust.NONE
                 ? Map.of()
-                : replica.catalog().describe(shapes.stream().map(name).toList());
+                : replica.describe(shapes.stream().map(name).toList());
         List<SchemaChange> creations = new ArrayList<>();
         for (TableShape shape : shapes) {
             ReplicaTable actual = existing.get(name.apply(shape));

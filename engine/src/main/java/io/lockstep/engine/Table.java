@@ -12,6 +12,7 @@ import io.lockstep.writer.Target;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A replicated table while the pipeline runs. Only the pipeline's thread touches it. */
@@ -22,11 +23,13 @@ final class Table {
     private @Nullable TableId shadow;
     private ReplicaTable.@Nullable Imprint seen;
     private TableState.@Nullable Verification verification;
+    private TableState.@Nullable Overlap overlap;
     private @Nullable ReplicaTable actual;
     private @Nullable Binding binding;
     private @Nullable Copy copy;
     private long rewrittenAt;
-    private boolean rewritten; private boolean emptied;
+    private boolean rewritten;
+    private boolean emptied;
     private long upheavals;
     private long readUntil;
     private long payableAt;
@@ -37,7 +40,7 @@ final class Table {
     record Binding(Target target, ChunkWriter.Lane lane) {}
 
     Table(TableShape shape, TableId replica) {
-        this(new TableState(shape, replica, null, null, false, List.of(), null, 0));
+        this(new TableState(shape, replica, null, null, false, List.of(), null, 0, null));
         rewritten();
     }
 
@@ -48,6 +51,7 @@ final class Table {
         this.seen = saved.seen();
         this.verification = saved.verification();
         this.rewrittenAt = saved.rewrittenAt();
+        this.overlap = saved.overlap();
         this.debts = new Debts(saved.debts());
         this.readUntil = saved.readAhead() ? Marks.FIRST : 0;
     }
@@ -58,7 +62,7 @@ final class Table {
             rewritten = false;
         }
         return new TableState(
-                shape, replica, shadow, seen, readAheadOf(savedMark), debts.list(), verification, rewrittenAt);
+                shape, replica, shadow, seen, readAheadOf(savedMark), debts.list(), verification, rewrittenAt, overlap);
     }
 
     TableId id() {
@@ -163,17 +167,45 @@ final class Table {
         rewritten = true;
     }
 
+    /** Its tombstones up to this version are gone, and can no longer show which deletes the source has lost. */
+    void erased(long version) {
+        rewrittenAt = Math.max(rewrittenAt, version);
+    }
+
     boolean rewrittenAfter(long version) {
         return rewritten || rewrittenAt > version;
     }
 
     /** Lockstep itself is about to remove its rows. */
- void emptied() { emptied = true; }
+    void emptied() {
+        emptied = true;
+    }
 
- /** Whether that was said since the last call. */
- boolean takeEmptied() { boolean was = emptied; emptied = false; return was; }
+    /** Whether that was said since the last call. */
+    boolean takeEmptied() {
+        boolean was = emptied;
+        emptied = false;
+        return was;
+    }
 
- Debts debts() {
+    TableState.Overlap overlap() {
+        return overlap == null ? new TableState.Overlap(0, List.of()) : overlap;
+    }
+
+    void overlap(long copy, List<String> unfilled) {
+        overlap = copy == 0 && unfilled.isEmpty() ? null : new TableState.Overlap(copy, unfilled);
+    }
+
+    /** Old rows may not have the source's values in these columns, until the next copy has ended. */
+    void unfill(List<String> columns) {
+        overlap(
+                overlap().copy(),
+                Stream.concat(overlap().unfilled().stream(), columns.stream())
+                        .distinct()
+                        .toList());
+    }
+
+    Debts debts() {
         return debts;
     }
 

@@ -4,6 +4,7 @@ import io.lockstep.model.ForeignKey;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.store.Debt;
+import io.lockstep.store.DroppedTable;
 import io.lockstep.store.OffsetStore;
 import io.lockstep.store.TableState;
 import java.time.Instant;
@@ -13,6 +14,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -28,7 +30,11 @@ final class Tables {
     private final Map<TableId, Table> byReplica = new HashMap<>();
     private final Map<TableId, List<Link>> links = new HashMap<>();
 
-    Tables(List<TableState> states) {
+    private final Map<TableId, DroppedTable> dropped = new HashMap<>();
+    private final Set<TableId> droppedEdits = new HashSet<>();
+
+    Tables(List<TableState> states, List<DroppedTable> droppedTables) {
+        droppedTables.forEach(table -> dropped.put(table.definition().name(), table));
         states.stream()
                 .sorted(Comparator.comparing(state -> state.shape().id().toString()))
                 .forEach(state -> {
@@ -69,9 +75,23 @@ final class Tables {
         tables.put(table.id(), table);
     }
 
+    boolean writesTo(TableId replica) {
+        return byReplica.containsKey(replica);
+    }
+
     void remove(Table table) {
         tables.remove(table.id());
         byReplica.remove(table.replica());
+    }
+
+    /** Keeps it until another table has its replica's name. */
+    void remember(DroppedTable table) {
+        dropped.put(table.definition().name(), table);
+        droppedEdits.add(table.definition().name());
+    }
+
+    Optional<DroppedTable> predecessorOf(Table table) {
+        return Optional.ofNullable(dropped.get(table.replica()));
     }
 
     /** To be called after shapes have changed. */
@@ -105,6 +125,14 @@ final class Tables {
             saved.remove(gone);
             batch.forget(gone);
         }
+        for (TableId name : List.copyOf(dropped.keySet())) {
+            if (byReplica.containsKey(name) && byReplica.get(name).bound()) {
+                dropped.remove(name);
+                droppedEdits.add(name);
+            }
+        }
+        droppedEdits.forEach(name -> batch.dropped(name, dropped.get(name)));
+        droppedEdits.clear();
         for (Table table : all()) {
             TableState state = table.state(mark, nextVersion);
             if (!state.equals(saved.put(table.id(), state))) {

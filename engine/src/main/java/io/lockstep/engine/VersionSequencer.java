@@ -24,8 +24,13 @@ public final class VersionSequencer {
     }
 
     public long next() {
-        raiseAbove(Math.max(previous + 1, clockMillis.getAsLong() * PER_MILLISECOND));
+        raiseAbove(Math.max(previous + 1, at(clockMillis.getAsLong())));
         return previous;
+    }
+
+    /** The least version that is given at this time. */
+    static long at(long epochMillis) {
+        return epochMillis * PER_MILLISECOND;
     }
 
     /** No version that was given so far exceeds this one. */

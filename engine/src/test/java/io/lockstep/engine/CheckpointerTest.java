@@ -1,6 +1,5 @@
 package io.lockstep.engine;
 
-import io.lockstep.writer.Blocks;
 import static io.lockstep.engine.Warehouse.SERVER;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,6 +14,7 @@ import io.lockstep.store.Debt;
 import io.lockstep.store.OffsetStore;
 import io.lockstep.store.TableState;
 import io.lockstep.testkit.Await;
+import io.lockstep.writer.Blocks;
 import io.lockstep.writer.ChunkWriter;
 import io.lockstep.writer.Rejected;
 import io.lockstep.writer.Stamp;
@@ -41,12 +41,15 @@ class CheckpointerTest {
     private final OffsetStore store = warehouse.claim();
     private final ChunkWriter.Lane lane = writer.lane(warehouse.target, rows -> {});
     private final Table table = new Table(Warehouse.SHAPE, Warehouse.TABLE);
-    private final Tables tables = new Tables(List.of());
+    private final Tables tables = new Tables(List.of(), List.of());
     private final Marks marks = new Marks(token -> {});
     private final Board board = new Board();
     private final List<Position> released = new ArrayList<>();
-    private final VersionSequencer versions = new VersionSequencer(0, () -> 0, ceiling -> {}); private final RestoreCheck restores = new RestoreCheck(store, new Blocks(warehouse.clickHouse), tables, versions, board); private final Checkpointer checkpointer = new Checkpointer(
-            store, writer, tables, marks, versions, restores, board, released::add);
+    private final VersionSequencer versions = new VersionSequencer(0, () -> 0, ceiling -> {});
+    private final RestoreCheck restores =
+            new RestoreCheck(store, new Blocks(warehouse.clickHouse), tables, versions, board);
+    private final Checkpointer checkpointer =
+            new Checkpointer(store, writer, tables, marks, versions, restores, board, released::add);
     private final Journal journal = new Journal(store, checkpointer, warehouse.clickHouse);
 
     @BeforeEach

@@ -61,7 +61,7 @@ class TenureTest {
     private Optional<Tenure> take(Optional<Lease> lock) {
         Source source = (Source) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {Source.class}, (self, tryLock, none) -> lock);
-        return new Candidacy().take(warehouse.settings, source, store -> {});
+        return new Candidacy().take(warehouse.settings, source, (clickHouse, store) -> {});
     }
 
     private static int slowQueries() {

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class OffsetStore {
     private static final int FORMAT = 2;
     private static final String TABLE = "table/";
+    private static final String DROPPED = "dropped/";
     private static final String NOTE = "note/";
     private static final String WATERMARK = "watermark/";
     private static final String BLOCK = "block/";
@@ -81,6 +82,15 @@ public final class OffsetStore {
 
     public List<TableState> tables() {
         return List.copyOf(withPrefix(TABLE, TableState.class).values());
+    }
+
+    public List<DroppedTable> dropped() {
+        return List.copyOf(withPrefix(DROPPED, DroppedTable.class).values());
+    }
+
+    /** When deleted rows were last erased from every table, in epoch milliseconds. */
+    public Optional<Long> erasedAt() {
+        return get("erased", Long.class);
     }
 
     public Map<String, String> notes() {
@@ -178,6 +188,14 @@ public final class OffsetStore {
 
         public Batch forget(TableId table) {
             return erase(TABLE + quote(table));
+        }
+
+        public Batch dropped(TableId replica, @Nullable DroppedTable table) {
+            return set(DROPPED + quote(replica), table);
+        }
+
+        public Batch erasedAt(long epochMillis) {
+            return put("erased", json.write(epochMillis));
         }
 
         public Batch notes(Notes notes) {

@@ -1,10 +1,10 @@
 package io.lockstep.store;
 
-import io.lockstep.model.Problem;
 import static io.lockstep.writer.Sql.literal;
 import static io.lockstep.writer.Sql.quote;
 
 import io.lockstep.config.Settings;
+import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.ClickHouse;
 import io.lockstep.writer.Ddl;
@@ -24,9 +24,9 @@ import java.util.UUID;
  */
 final class StateTable {
     /** Every claim writes it, and nothing else does. */
-static final String FORMAT_KEY = "format";
+    static final String FORMAT_KEY = "format";
 
-private static final int SEQUENCE_BITS = 40;
+    private static final int SEQUENCE_BITS = 40;
     private static final List<ReplicaColumn> COLUMNS = List.of(
             new ReplicaColumn("pipeline", "String"),
             new ReplicaColumn("key", "String"),
@@ -38,7 +38,9 @@ private static final int SEQUENCE_BITS = 40;
     private final ClickHouse clickHouse;
     private final Settings settings;
     private final TableId name;
-    private long version; private long claimed; private long acknowledged;
+    private long version;
+    private long claimed;
+    private long acknowledged;
 
     StateTable(ClickHouse clickHouse, Settings settings) {
         this.clickHouse = clickHouse;
@@ -52,16 +54,16 @@ private static final int SEQUENCE_BITS = 40;
         if (!exists()) {
             return entries;
         }
-        String consistent = settings.layout().cluster() == null ? "" : " SETTINGS select_sequential_consistency = 1";
+
         List<List<String>> rows = clickHouse.rows("SELECT key, value, version FROM " + quote(name)
-                + " FINAL WHERE pipeline = " + literal(settings.name()) + consistent);
+                + " FINAL WHERE pipeline = " + literal(settings.name()));
         version =
                 rows.stream().mapToLong(row -> Long.parseLong(row.get(2))).max().orElse(0);
         rows.stream()
                 .filter(row -> Long.parseLong(row.get(2)) >> SEQUENCE_BITS == version >> SEQUENCE_BITS)
                 .forEach(row -> entries.put(row.get(0), row.get(1)));
-// Without the write that began the epoch, these are what an owner added to a table that had been emptied.
-return entries.containsKey(FORMAT_KEY) ? entries : new HashMap<>();
+        // Without the write that began the epoch, these are what an owner added to a table that had been emptied.
+        return entries.containsKey(FORMAT_KEY) ? entries : new HashMap<>();
     }
 
     /** Begins the next epoch with these entries. */
@@ -80,21 +82,29 @@ return entries.containsKey(FORMAT_KEY) ? entries : new HashMap<>();
                     .run(clickHouse);
         }
         version = ((version >> SEQUENCE_BITS) + 1) << SEQUENCE_BITS;
-        insert(entries, Set.of()); claimed = version; }
+        insert(entries, Set.of());
+        claimed = version;
+    }
 
     /** On top of a restored or emptied table, a position would vouch for edits that are gone. */
- void write(Map<String, String> written, Set<String> erased) {
-   String whole = clickHouse.value("SELECT max(version) >= " + acknowledged + " AND maxIf(version, key = " + literal(FORMAT_KEY) + ") >= " + claimed + " FROM " + quote(name) + " WHERE pipeline = " + literal(settings.name()));
-   if (!whole.equals("1")) { throw new Problem.Outage(name + " has lost what was saved, as in a restore. Going on from the state that it has.", null); }
-   insert(written, erased);
- }
+    void write(Map<String, String> written, Set<String> erased) {
+        String whole = clickHouse.value(
+                "SELECT max(version) >= " + acknowledged + " AND maxIf(version, key = " + literal(FORMAT_KEY) + ") >= "
+                        + claimed + " FROM " + quote(name) + " WHERE pipeline = " + literal(settings.name()));
+        if (!whole.equals("1")) {
+            throw new Problem.Outage(
+                    name + " has lost what was saved, as in a restore. Going on from the state that it has.", null);
+        }
+        insert(written, erased);
+    }
 
- private void insert(Map<String, String> written, Set<String> erased) {
+    private void insert(Map<String, String> written, Set<String> erased) {
         version++;
         RowBuffer rows = new RowBuffer();
         written.forEach((key, value) -> row(key, value, false, rows));
         erased.forEach(key -> row(key, "", true, rows));
-        clickHouse.insert(name, COLUMNS, UUID.randomUUID().toString(), rows::writeTo); acknowledged = version;
+        clickHouse.insert(name, COLUMNS, UUID.randomUUID().toString(), rows::writeTo);
+        acknowledged = version;
     }
 
     long epoch() {

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param readAhead whether it holds rows that were read from a source ahead of the saved position
  * @param debts paid in this order
  * @param rewrittenAt the version of its last change that its rows' versions do not show, such as DDL or a copy
+ * @param overlap set while a keyless table that keeps rows is owed a copy
  */
 public record TableState(
         TableShape shape,
@@ -23,7 +24,14 @@ public record TableState(
         boolean readAhead,
         List<Debt> debts,
         @Nullable Verification verification,
-        long rewrittenAt) {
+        long rewrittenAt,
+        @Nullable Overlap overlap) {
+
+    /**
+     * @param copy the version of a copy whose rows stand beside the old ones, or 0
+     * @param unfilled the columns in which old rows may not have the source's values
+     */
+    public record Overlap(long copy, List<String> unfilled) {}
 
     /** The last verification's result. */
     public record Verification(long epochMillis, long rows, long differences, long undecided) {}

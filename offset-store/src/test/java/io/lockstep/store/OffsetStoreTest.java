@@ -72,7 +72,8 @@ class OffsetStoreTest {
                             new Debt.Matching(List.of("note"), List.of(Arrays.asList((String) null), List.of("ÿ\0"))),
                             null)),
             new TableState.Verification(1_800_000_000_000L, 100, 2, 1),
-            0);
+            0,
+            null);
 
     @BeforeEach
     void reset() {
@@ -239,7 +240,13 @@ class OffsetStoreTest {
     void aBatchWhoseReplyWasLostIsWholeForTheNextOwner() {
         OffsetStore store = claim();
         store.batch().paused(false).save();
-        PROXY.handleWith(ClickHouseProxy.Call::applySilently);
+        PROXY.handleWith(call -> {
+            if (call.inserts()) {
+                call.applySilently();
+            } else {
+                call.forward("");
+            }
+        });
         assertThatThrownBy(store.batch().paused(true).table(STATE)::save).isInstanceOf(Problem.Outage.class);
         PROXY.handleWith(ClickHouseProxy.Handler.PASS);
 

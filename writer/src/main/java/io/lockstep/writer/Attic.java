@@ -46,7 +46,27 @@ public final class Attic {
     public List<Step> trash(TableId table, TableId was) {
         long until = Instant.now().plus(retention).getEpochSecond();
         TableId name = new TableId(trashDatabase, plain(was) + "_until_" + until + "_" + suffix(UUID.randomUUID()));
+        return moveToTrash(table, name);
+    }
+
+    private List<Step> moveToTrash(TableId table, TableId name) {
         return Stream.concat(Stream.of(ddl.createDatabase(trashDatabase)), move(table, name).stream())
+                .toList();
+    }
+
+    /** A name in the trash that never expires, for a table with rows that exist nowhere else. */
+    public TableId forKeeps(TableId was) {
+        return new TableId(trashDatabase, plain(was) + "_kept_" + suffix(UUID.randomUUID()));
+    }
+
+    /** Moves a table to such a name. */
+    public List<Step> keep(TableId table) {
+        return moveToTrash(table, forKeeps(table));
+    }
+
+    public List<TableId> trashed() {
+        return catalog.tablesOf(trashDatabase).stream()
+                .filter(table -> EXPIRY.matcher(table.name()).matches())
                 .toList();
     }
 

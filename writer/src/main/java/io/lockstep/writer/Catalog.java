@@ -2,6 +2,7 @@ package io.lockstep.writer;
 
 import static io.lockstep.writer.Sql.literal;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
@@ -10,8 +11,10 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /** Reads tables' definitions from ClickHouse. */
@@ -28,7 +31,13 @@ public final class Catalog {
 
     /** Those of the tables that exist. */
     public Map<TableId, ReplicaTable> describe(Collection<TableId> tables) {
-        Map<TableId, ReplicaTable> found = new HashMap<>();
+        return find(tables).entrySet().stream()
+                .collect(toMap(Map.Entry::getKey, entry -> entry.getValue().get()));
+    }
+
+    /** The same, where each halts by itself if it is of a kind that Lockstep does not write. */
+    Map<TableId, Supplier<ReplicaTable>> find(Collection<TableId> tables) {
+        Map<TableId, Supplier<ReplicaTable>> found = new HashMap<>();
         if (tables.isEmpty()) {
             return found;
         }
@@ -40,10 +49,19 @@ public final class Catalog {
                         + names)) {
             TableId id = new TableId(row.get(0), row.get(1));
             if (wanted.contains(id)) {
-                found.put(id, table(id, row));
+                found.put(id, () -> table(id, row));
             }
         }
         return found;
+    }
+
+    /** The table, if it exists and is this owner's. */
+    public Optional<ReplicaTable> describeOwn(TableId name, Ownership owner) {
+        try {
+            return Optional.ofNullable(describe(List.of(name)).get(name)).filter(owner::owns);
+        } catch (Problem.Halt ofAnotherKind) {
+            return Optional.empty();
+        }
     }
 
     public List<TableId> tablesOf(String database) {
@@ -73,6 +91,12 @@ public final class Catalog {
             throw new Problem.Halt("ClickHouse has a view or dictionary named " + id
                     + ", where a replica table must go. Rename it, or map the source's database to another name.");
         }
+        String engine = row.get(4).split("[ (]", 2)[0];
+        if (!engine.endsWith("ReplacingMergeTree")) {
+            throw new Problem.Halt("ClickHouse has a " + engine + " table named " + id
+                    + ", where a replica table must go. Lockstep writes only ReplacingMergeTree tables, and replaces no other."
+                    + " Rename it, or map the source's database to another name.");
+        }
         List<ReplicaColumn> columns = new ArrayList<>();
         List<String> extras = new ArrayList<>();
         String body = Sql.split(create, ' ').stream()
@@ -82,7 +106,7 @@ public final class Catalog {
         for (String element : Sql.arguments(body)) {
             if (element.startsWith("`")) {
                 columns.add(column(Sql.split(element, ' ')));
-            } else {
+            } else if (!element.startsWith("CONSTRAINT " + LateInserts.CONSTRAINT + " ")) {
                 extras.add(element);
             }
         }
@@ -108,12 +132,10 @@ public final class Catalog {
     private static ReplicaTable.Engine engine(String full, String sortingKey, String partitionKey) {
         List<String> words = Sql.split(full, ' ');
         // A replicated engine's first arguments are its path and name, which are strings.
-        List<String> arguments = words.isEmpty() || !words.get(0).contains("ReplacingMergeTree")
-                ? List.of()
-                : Sql.arguments(words.get(0)).stream()
-                        .filter(argument -> !argument.startsWith("'"))
-                        .map(Sql::unquote)
-                        .toList();
+        List<String> arguments = Sql.arguments(words.get(0)).stream()
+                .filter(argument -> !argument.startsWith("'"))
+                .map(Sql::unquote)
+                .toList();
         int afterKey = Math.min(words.size(), words.indexOf("ORDER") + 3);
         List<String> tail = words.subList(afterKey, words.size());
         int settings = tail.contains("SETTINGS") ? tail.lastIndexOf("SETTINGS") : tail.size();

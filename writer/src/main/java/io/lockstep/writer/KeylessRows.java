@@ -1,6 +1,5 @@
 package io.lockstep.writer;
 
-import java.util.stream.IntStream;
 import static io.lockstep.writer.Sql.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -11,7 +10,6 @@ import io.lockstep.model.Row;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.ArrayDeque;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
@@ -19,8 +17,8 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Finds rows of a keyless replica table by their contents. */
 public final class KeylessRows {
@@ -33,21 +31,31 @@ public final class KeylessRows {
     }
 
     /**
- * For each of the changes, the row that it has retired already. The values must agree too, since a restored source
- * gives other changes the same ids.
- */
- public List<Optional<RowId>> retired(Target target, List<RowId> changes, List<Row> values) {
-   RowBuffer encoded = new RowBuffer(); changes.forEach(change -> change.writeTo(encoded));
-   String by = quote(target.books().retiredBy());
-   Map<List<Object>, RowId> found = new HashMap<>();
-   clickHouse.rows("SELECT DISTINCT " + by + ", " + digest(target) + ", " + quote(target.books().rowId()) + " FROM " + quote(target.table().name()) + " WHERE " + ReplicaRows.in(by, List.of("UInt128"), encoded))
-      .forEach(row -> found.put(List.of(RowId.parse(row.get(0)), row.get(1)), RowId.parse(row.get(2))));
-   int[] all = target.shape().indexes(target.shape().names());
-   return IntStream.range(0, changes.size()).mapToObj(i -> Optional.ofNullable(found.isEmpty() ? null : found.get(List.<Object>of(changes.get(i), digest(target, all, values.get(i)))))).toList();
- }
+     * For each of the changes, the row that it has retired already. The values must agree too, since a restored source
+     * gives other changes the same ids.
+     */
+    public List<Optional<RowId>> retired(Target target, List<RowId> changes, List<Row> values) {
+        RowBuffer encoded = new RowBuffer();
+        changes.forEach(change -> change.writeTo(encoded));
+        String by = quote(target.books().retiredBy());
+        Map<List<Object>, RowId> found = new HashMap<>();
+        clickHouse
+                .rows("SELECT DISTINCT " + by + ", " + digest(target) + ", "
+                        + quote(target.books().rowId()) + " FROM "
+                        + quote(target.table().name()) + " WHERE " + ReplicaRows.in(by, List.of("UInt128"), encoded))
+                .forEach(row -> found.put(List.of(RowId.parse(row.get(0)), row.get(1)), RowId.parse(row.get(2))));
+        int[] all = target.shape().indexes(target.shape().names());
+        return IntStream.range(0, changes.size())
+                .mapToObj(i -> Optional.ofNullable(
+                        found.isEmpty()
+                                ? null
+                                : found.get(List.<Object>of(changes.get(i), digest(target, all, values.get(i))))))
+                .toList();
+    }
 
     /** For each of the rows, a different live row {@code among} these that is identical to it, if one is left. */
-    public List<Optional<RowId>> twins(Target target, List<Row> wanted, ReplicaRows.Filter among) { List<String> names = target.shape().names();
+    public List<Optional<RowId>> twins(Target target, List<Row> wanted, ReplicaRows.Filter among) {
+        List<String> names = target.shape().names();
         int[] all = target.shape().indexes(names);
         List<String> digests =
                 wanted.stream().map(row -> digest(target, all, row)).toList();
@@ -55,7 +63,9 @@ public final class KeylessRows {
         RowBuffer encoded = new RowBuffer();
         counts.keySet().forEach(encoded::string);
         String digest = digest(target);
-        ReplicaRows.Filter filter = narrowing(target, wanted).and(among).and(new ReplicaRows.Filter(ReplicaRows.in(digest, List.of("String"), encoded)));
+        ReplicaRows.Filter filter = narrowing(target, wanted)
+                .and(among)
+                .and(new ReplicaRows.Filter(ReplicaRows.in(digest, List.of("String"), encoded)));
         Map<String, Deque<RowId>> found = new HashMap<>();
         clickHouse.scan(
                 "SELECT * FROM (SELECT " + digest + " AS _lockstep_digest, "
@@ -91,9 +101,11 @@ public final class KeylessRows {
                         wanted.stream().map(row -> row.project(indexes)).toList());
     }
 
-    private static String digest(Target target) { return "hex(SHA256(formatRow('RowBinary', " + quote(target.shape().names()) + ")))"; }
+    private static String digest(Target target) {
+        return "hex(SHA256(formatRow('RowBinary', " + quote(target.shape().names()) + ")))";
+    }
 
- private static String digest(Target target, int[] all, Row row) {
+    private static String digest(Target target, int[] all, Row row) {
         RowBuffer encoded = new RowBuffer();
         target.encode(all, row, encoded);
         try {
@@ -103,5 +115,9 @@ public final class KeylessRows {
         } catch (NoSuchAlgorithmException impossible) {
             throw new IllegalStateException(impossible);
         }
+    }
+
+    public void run(KeylessOverlap overlap) {
+        overlap.steps().forEach(step -> step.run(clickHouse));
     }
 }

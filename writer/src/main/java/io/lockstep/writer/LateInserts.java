@@ -50,7 +50,8 @@ final class LateInserts {
         }
         if (Set.of("TRUNCATE", "RENAME", "EXCHANGE").contains(head.verb())
                 || head.rest().startsWith(" RENAME COLUMN ")
-                || head.rest().startsWith(" DROP COLUMN ")) {
+                || head.rest().startsWith(" DROP COLUMN ")
+                || head.rest().startsWith(" DELETE ")) {
             head.tables().forEach(table -> shut(table, head.onCluster(), clickHouse));
         }
         return head;

@@ -48,7 +48,7 @@ public final class Planner {
     public Optional<ReplicaTable> bequest(TableShape before, SchemaChange.Alter change, ReplicaTable table) {
         ReplicaTable plain = design(table.name(), before);
         List<String> settings = plain.engine().settings();
-        boolean added = table.columns().stream()
+        boolean added = Ownership.unmarked(table).columns().stream()
                         .anyMatch(column -> plain.column(column.name()).isEmpty()
                                 || !column.options().isEmpty())
                 || !table.extras().isEmpty()

@@ -8,15 +8,23 @@ import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableShape;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a start would do to ClickHouse, found without changing anything. A failure to log in is thrown. */
 public record Preflight(List<Finding> findings, List<Prospect> tables) {
+    /** The first long-term release with the analyzer on, and with formatRow and deleted rows as Lockstep uses them. */
+    private static final int OLDEST_YEAR = 24;
+
+    private static final int OLDEST_MONTH = 3;
+
     /**
      * What awaits one table.
      *
@@ -41,11 +49,17 @@ public record Preflight(List<Finding> findings, List<Prospect> tables) {
                 }
             }
             findings.addAll(grants(clickHouse, settings, named.keySet()));
-            Map<TableId, ReplicaTable> existing = new Catalog(clickHouse).describe(named.keySet());
+            findings.addAll(version(clickHouse));
+            Catalog catalog = new Catalog(clickHouse);
+            Ownership ownership = new Ownership(settings);
+            Map<TableId, Supplier<ReplicaTable>> existing = catalog.find(named.keySet());
             named.forEach((name, shape) -> {
                 try {
-                    tables.add(prospect(clickHouse, dialect, shape, name, existing.get(name)));
-                } catch (Problem.Halt halt) {
+                    Optional<ReplicaTable> table =
+                            Optional.ofNullable(existing.get(name)).map(Supplier::get);
+                    table.ifPresent(ownership::require);
+                    tables.add(prospect(clickHouse, dialect, shape, name, table.orElse(null)));
+                } catch (Problem.Halt | Problem.Refusal halt) {
                     findings.add(error(String.valueOf(halt.getMessage()), "Do that before the start."));
                 }
             });
@@ -85,15 +99,36 @@ public record Preflight(List<Finding> findings, List<Prospect> tables) {
 
     private static List<Finding> grants(ClickHouse clickHouse, Settings settings, Set<TableId> tables) {
         String state = settings.clickHouse().stateDatabase();
-        String rights = "SELECT, INSERT, ALTER TABLE, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE";
-        return Stream.concat(Stream.of(state, state + "_trash"), tables.stream().map(TableId::namespace))
+        String rights = "SELECT, INSERT, ALTER TABLE, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE";
+        Stream<String> onDatabases = Stream.concat(
+                        Stream.of(state, state + "_trash"), tables.stream().map(TableId::namespace))
                 .distinct()
-                .map(database -> "GRANT " + rights + " ON " + quote(database) + ".*")
+                .map(database -> "GRANT " + rights + " ON " + quote(database) + ".*");
+        Stream<String> onSystem =
+                Stream.of("processes", "parts", "mutations").map(table -> "GRANT SELECT ON system." + table);
+        Stream<String> onCluster = settings.clickHouse().cluster() == null
+                ? Stream.of()
+                : Stream.of("GRANT CLUSTER ON *.*", "GRANT REMOTE ON *.*");
+        return Stream.of(onDatabases, onSystem, onCluster)
+                .flatMap(grants -> grants)
                 .filter(grant -> lacks(clickHouse, grant))
                 .map(grant -> error(
                         "ClickHouse's user lacks a grant.",
                         grant + " TO " + quote(settings.clickHouse().user())))
                 .toList();
+    }
+
+    private static List<Finding> version(ClickHouse clickHouse) {
+        String version = clickHouse.value("SELECT version()");
+        int[] numbers = Stream.of(version.split("\\D+"))
+                .limit(2)
+                .mapToInt(Integer::parseInt)
+                .toArray();
+        return Arrays.compare(numbers, new int[] {OLDEST_YEAR, OLDEST_MONTH}) >= 0
+                ? List.of()
+                : List.of(error(
+                        "ClickHouse " + version + " is older than Lockstep needs.",
+                        "Upgrade it to " + OLDEST_YEAR + "." + OLDEST_MONTH + " or later."));
     }
 
     private static boolean lacks(ClickHouse clickHouse, String grant) {

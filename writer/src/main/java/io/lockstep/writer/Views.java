@@ -25,7 +25,7 @@ public record Views(Catalog catalog, ReplicaRows rows) {
                 .toList();
         String version = quote(shadow.engine().version());
         return Optional.of(new Step("INSERT INTO " + quote(old.name()) + " (" + quote(stored) + ") SELECT "
-                + quote(stored) + " FROM " + quote(old.name()) + " WHERE " + version + " > " + seen + " AND " + version
-                + " != " + copied));
+                + quote(stored) + " FROM " + quote(old.name()) + " WHERE " + version + " > " + seen + " AND "
+                + Stamp.drawn(version) + " != " + copied));
     }
 }

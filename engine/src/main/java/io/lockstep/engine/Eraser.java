@@ -1,0 +1,148 @@
+package io.lockstep.engine;
+
+import io.lockstep.config.Settings;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.model.Threads;
+import io.lockstep.store.Debt;
+import io.lockstep.store.OffsetStore;
+import io.lockstep.writer.Erasure;
+import io.lockstep.writer.Rejected;
+import io.lockstep.writer.Target;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sees to it that a deleted row's values leave ClickHouse within the trash's retention. It goes through the tables three times in that
+ * span, one at a time, and spares the tombstones of the last third: an insert that comes late must still find them.
+ */
+final class Eraser implements AutoCloseable {
+    private static final Duration SHORTEST_ROUND = Duration.ofSeconds(5);
+
+    private final OffsetStore store;
+    private final Replica replica;
+    private final Tables tables;
+    private final Checkpointer checkpointer;
+    private final Board board;
+    private final boolean wanted;
+    private final Duration third;
+    private final ExecutorService merger = Executors.newSingleThreadExecutor(Threads.named("erase"));
+    private final Deque<Supplier<Optional<Merge>>> round = new ArrayDeque<>();
+    private @Nullable Merge merge;
+    private long roundBegan;
+
+    /** @param finish is given the merged partitions, on the pipeline's thread */
+    private record Merge(TableId table, Future<List<String>> partitions, Consumer<List<String>> finish) {}
+
+    Eraser(
+            Settings settings,
+            OffsetStore store,
+            Replica replica,
+            Tables tables,
+            Checkpointer checkpointer,
+            Board board) {
+        this.store = store;
+        this.replica = replica;
+        this.tables = tables;
+        this.checkpointer = checkpointer;
+        this.board = board;
+        this.wanted = settings.history() == null && !settings.policies().ignoreDeletes();
+        this.third = settings.policies().trashRetention().dividedBy(3);
+    }
+
+    void advance() {
+        if (merge != null) {
+            if (merge.partitions().isDone()) {
+                finish(merge);
+                merge = null;
+            }
+        } else if (!round.isEmpty()) {
+            merge = round.remove().get().orElse(null);
+        } else if (wanted) {
+            beginRoundIfDue();
+        }
+    }
+
+    @Override
+    public void close() {
+        merger.shutdownNow();
+    }
+
+    private void beginRoundIfDue() {
+        long now = System.currentTimeMillis();
+        long last = roundBegan > 0 ? roundBegan : store.erasedAt().orElse(now);
+        if (!store.erasedAt().equals(Optional.of(last))) {
+            store.batch().erasedAt(last).save();
+        }
+        if (Math.abs(now - last) >= Math.max(third.toMillis(), SHORTEST_ROUND.toMillis())) {
+            roundBegan = now;
+            tables.all().forEach(table -> round.add(() -> begin(table)));
+            replica.attic().trashed().forEach(name -> round.add(() -> beginInTrash(name)));
+        }
+    }
+
+    private Optional<Merge> begin(Table table) {
+        if (!isCurrent(table)) {
+            return Optional.empty();
+        }
+        Target target = table.target();
+        long upTo = settled(table);
+        Erasure erasure = Erasure.of(replica.clickHouse(), target, upTo);
+        return Optional.of(new Merge(table.replica(), merger.submit(erasure::merge), partitions -> {
+            if (isCurrent(table) && table.target().equals(target)) {
+                table.erased(upTo);
+                checkpointer.save();
+                erasure.dropTombstones(partitions);
+            }
+        }));
+    }
+
+    private Optional<Merge> beginInTrash(TableId name) {
+        return replica.catalog().describeOwn(name, replica.ownership()).map(table -> {
+            Erasure erasure = Erasure.ofTrash(replica.clickHouse(), table);
+            return new Merge(name, merger.submit(erasure::merge), erasure::dropTombstones);
+        });
+    }
+
+    private void finish(Merge done) {
+        try {
+            List<String> partitions = Threads.await(done.partitions());
+            if (!partitions.isEmpty()) {
+                done.finish().accept(partitions);
+            }
+        } catch (Rejected | Problem.Refusal | Problem.Outage failure) {
+            if (tables.writesTo(done.table())) {
+                board.warn("Deleted rows could not be erased from " + done.table() + " this time. "
+                        + failure.getMessage());
+            }
+        }
+    }
+
+    /** Nothing at or below this version is written again: not by a replay, and not by a copy that is under way. */
+    private long settled(Table table) {
+        long aged = VersionSequencer.at(System.currentTimeMillis() - third.toMillis());
+        LongStream copies = table.debts().list().stream()
+                .map(Debt::progress)
+                .filter(Objects::nonNull)
+                .mapToLong(progress -> progress.sweep() - 1);
+        long overlap = table.overlap().copy();
+        return copies.reduce(
+                Math.min(Math.min(aged, checkpointer.savedVersion()), overlap == 0 ? Long.MAX_VALUE : overlap - 1),
+                Math::min);
+    }
+
+    private boolean isCurrent(Table table) {
+        return table.bound() && tables.find(table.id()).filter(table::equals).isPresent();
+    }
+}
