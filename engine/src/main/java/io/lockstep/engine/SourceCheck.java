@@ -6,8 +6,11 @@ import io.lockstep.model.source.Source;
 import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.store.Checkpoint;
 import io.lockstep.store.OffsetStore;
+import io.lockstep.writer.ClickHouse;
+import io.lockstep.writer.Rejected;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -28,6 +31,17 @@ public final class SourceCheck {
             }
             tenure.resign();
             return replaced;
+        }
+    }
+
+    /** What the source has had saved; nothing where ClickHouse is gone, or its state is of another source. */
+    public static Map<String, String> notes(Settings settings, Source source) {
+        SourceIdentity now = source.identify();
+        try (ClickHouse clickHouse = new ClickHouse(settings.clickHouse())) {
+            OffsetStore store = new OffsetStore(clickHouse, settings);
+            return unrelated(store, source, now).isEmpty() ? store.notes() : Map.of();
+        } catch (Problem | Rejected unavailable) {
+            return Map.of();
         }
     }
 

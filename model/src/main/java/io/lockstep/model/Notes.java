@@ -1,5 +1,7 @@
 package io.lockstep.model;
 
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 
@@ -12,5 +14,16 @@ public record Notes(Map<String, String> written, Set<String> erased) {
 
     public boolean isEmpty() {
         return written.isEmpty() && erased.isEmpty();
+    }
+
+    /** These edits, and then the others. */
+    public Notes and(Notes later) {
+        Map<String, String> allWritten = new HashMap<>(written);
+        allWritten.keySet().removeAll(later.erased);
+        allWritten.putAll(later.written);
+        Set<String> allErased = new HashSet<>(erased);
+        allErased.addAll(later.erased);
+        allErased.removeAll(allWritten.keySet());
+        return new Notes(allWritten, allErased);
     }
 }

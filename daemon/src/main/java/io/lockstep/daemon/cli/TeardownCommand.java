@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lockstep.config.Settings;
 import io.lockstep.daemon.service.Sources;
+import io.lockstep.engine.SourceCheck;
 import io.lockstep.model.Problem;
 import io.lockstep.model.source.Lease;
 import io.lockstep.model.source.Source;
@@ -45,7 +46,7 @@ public final class TeardownCommand implements Callable<Integer> {
                 .orElseThrow(() -> new Problem.Refusal(
                         "The pipeline '" + settings.name() + "' is running. Stop it and its standbys first."));
         try (lease) {
-            List<String> dropped = source.teardown();
+            List<String> dropped = source.teardown(SourceCheck.notes(settings, source));
             dropped.forEach(object -> out.println("Dropped " + object));
             if (dropped.isEmpty()) {
                 out.println("Lockstep has nothing on " + settings.source() + " to drop.");

@@ -44,8 +44,12 @@ public interface Source {
      */
     Jump locate(Map<String, String> request, @Nullable Position current);
 
-    /** Removes what Lockstep created on the server, and says what that was. */
-    List<String> teardown();
+    /**
+     * Removes what Lockstep created on the server, and says what that was.
+     *
+     * @param notes the pipeline's, which may show that something is its own
+     */
+    List<String> teardown(Map<String, String> notes);
 
     /** A position to go on from; {@code skips} if changes lie between the current one and it. */
     record Jump(Position position, boolean skips) {}

@@ -6,6 +6,11 @@ import java.util.Map;
 
 /** Where a feed begins. */
 public sealed interface Start {
+    /** What the source has had saved. */
+    default Map<String, String> notes() {
+        return Map.of();
+    }
+
     /** At the end of the log. */
     record Fresh() implements Start {}
 

@@ -129,7 +129,7 @@ public final class MySqlSource implements Source {
 
     /** Lockstep creates nothing on MySQL. */
     @Override
-    public List<String> teardown() {
+    public List<String> teardown(Map<String, String> notes) {
         return List.of();
     }
 

@@ -2,7 +2,6 @@ package io.lockstep.source.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Problem;
 import io.lockstep.model.source.Lease;
 import java.sql.Connection;
@@ -16,24 +15,36 @@ final class AdvisoryLock implements Lease {
 
     private final Server server;
     private final Connection connection;
+    private final boolean pooled;
+    private final String place;
 
     private AdvisoryLock(Server server) {
         this.server = server;
+        this.pooled = server.facts().pooled();
+        this.place = pooled
+                ? ""
+                : PostgresSource.identity(server).ids() + " since "
+                        + server.facts().started();
         this.connection = server.borrow();
     }
 
-    static Optional<Lease> tryLock(SourceSettings source, String pipeline) {
+    /**
+     * Takes the server over. Behind a pooler a lock would stay with a session that is not this process's, so none is
+     * taken.
+     */
+    static Optional<Lease> tryLock(Server server, String pipeline) {
         long key =
                 UUID.nameUUIDFromBytes(("lockstep:" + pipeline).getBytes(UTF_8)).getMostSignificantBits();
-        AdvisoryLock lock = new AdvisoryLock(new Server(source));
+        AdvisoryLock lock = new AdvisoryLock(server);
         boolean held = false;
         try {
             lock.connection.setNetworkTimeout(Runnable::run, ANSWER_MILLIS);
-            held = Server.rows(
-                            lock.connection,
-                            "SET idle_session_timeout = '8s'; SELECT pg_try_advisory_lock(" + key + ")")
-                    .get(0)
-                    .flag(0);
+            held = lock.pooled
+                    || Server.rows(
+                                    lock.connection,
+                                    "SET idle_session_timeout = '8s'; SELECT pg_try_advisory_lock(" + key + ")")
+                            .get(0)
+                            .flag(0);
             return held ? Optional.of(lock) : Optional.empty();
         } catch (SQLException e) {
             throw lock.server.problem(e);
@@ -68,6 +79,6 @@ final class AdvisoryLock implements Lease {
 
     @Override
     public String server() {
-        return server.toString();
+        return place;
     }
 }

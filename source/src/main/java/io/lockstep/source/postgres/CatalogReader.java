@@ -29,27 +29,49 @@ final class CatalogReader {
     private final Server server;
     private final Names names;
     private final TableFilter filter;
+    private final Exclusions exclusions;
     private List<Cells> digest = List.of();
     private @Nullable Reading last;
 
     record Reading(Xids xids, Publications publications, Map<Long, Table> tables) {}
 
-    CatalogReader(Server server, Names names, TableFilter filter) {
+    CatalogReader(Server server, Names names, TableFilter filter, Map<String, String> notes) {
+        this.exclusions = new Exclusions(filter, notes);
         this.server = server;
         this.names = names;
         this.filter = filter;
     }
 
+    Exclusions exclusions() {
+        return exclusions;
+    }
+
+    /**
+     * On a standby, the transactions that a snapshot holds are known only as from before it, which must be after the
+     * last DDL.
+     */
     Reading read() {
+        if (!server.facts().standby()) {
+            return readOnce();
+        }
+        while (true) {
+            Reading previous = last;
+            Xids before = Xids.now(server);
+            Reading now = readOnce();
+            if (previous != null && previous.tables == now.tables) {
+                return new Reading(before, now.publications, now.tables);
+            }
+        }
+    }
+
+    private Reading readOnce() {
         return server.use(connection -> {
             List<Cells> rows = Server.rows(
-                    connection,
-                    "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; " + Xids.CURRENT + "; "
-                            + digestQuery(connection));
+                    connection, server.begin("REPEATABLE READ") + Xids.query(server) + "; " + digestQuery(connection));
             Xids xids = Xids.parse(rows.remove(0).text(0));
             Reading reading = last != null && rows.equals(digest)
                     ? new Reading(xids, last.publications, last.tables)
-                    : readAll(connection, xids);
+                    : server.patiently(connection, waiting -> readAll(connection, xids));
             Server.rows(connection, "COMMIT");
             digest = rows;
             last = reading;
@@ -68,10 +90,11 @@ final class CatalogReader {
     private Reading readAll(Connection connection, Xids xids) throws SQLException {
         Publications publications = Publications.read(connection, names);
         Map<Long, Table> tables = new LinkedHashMap<>();
-        for (Table table : TableCatalog.read(connection, filter, publications)) {
+        for (Table table : TableCatalog.read(connection, filter, exclusions, publications)) {
             Table before = last == null ? null : last.tables.get(table.oid());
             tables.put(table.oid(), before != null && before.equals(table) ? before : table);
         }
+        exclusions.endLook(tables.values());
         return new Reading(xids, publications, Collections.unmodifiableMap(tables));
     }
 }

@@ -74,7 +74,7 @@ final class CatalogWatch {
             throw new Problem.Outage("A publication that Lockstep reads on " + server + " has been dropped.", null);
         }
         if (reading.tables() != latest.tables() || !astray.isEmpty()) {
-            Preflight.refuseRowFilters(reading.publications(), reading.tables().values());
+            Preflight.refuseErrors(HiddenRows.find(server, reading));
             if (!publisher
                     .astray(reading.publications(), reading.tables().values())
                     .isEmpty()) {
@@ -101,7 +101,9 @@ final class CatalogWatch {
         Map<Long, Settling> byPart = new HashMap<>();
         for (Table table : reading.tables().values()) {
             if (!table.published().equals(settled.put(table.oid(), table.published()))) {
-                Settling fresh = new Settling(new ArrayList<>());
+                // A standby does not know which tables the primary's open transactions have written to.
+                Settling fresh = new Settling(new ArrayList<>(
+                        server.facts().standby() ? reading.xids().running() : Set.of()));
                 settling.put(table.oid(), fresh);
                 table.parts().forEach(part -> byPart.put(part.oid(), fresh));
             }

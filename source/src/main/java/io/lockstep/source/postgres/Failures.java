@@ -43,6 +43,10 @@ final class Failures {
         }
         String said = "PostgreSQL at " + source + ": "
                 + message.strip().replaceAll("\\s+", " ").replaceFirst("\\.?$", ".");
+        if (message.contains("does not support SSL") && !source.options().containsKey("database.sslmode")) {
+            return new Problem.Refusal(
+                    said + " Turn TLS on there, or allow clear text with the line database.sslmode: disable", error);
+        }
         if (tls || message.contains("could not be verified by hostnameverifier")) {
             return new Problem.Refusal(said + " Check database.sslmode and database.sslrootcert.", error);
         }

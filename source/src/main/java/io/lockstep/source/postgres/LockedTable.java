@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Row;
 import io.lockstep.model.TableId;
+import io.lockstep.source.common.LockWatch;
 import io.lockstep.source.postgres.Table.Attribute;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -22,18 +23,22 @@ import java.util.stream.IntStream;
  */
 final class LockedTable {
     private static final String COLUMNS = """
-            SELECT a.attnum, a.attname, a.atttypid, a.atttypmod, format_type(a.atttypid, a.atttypmod), n.nspname, c.relname
+            SELECT a.attnum, a.attname, a.atttypid, a.atttypmod, format_type(a.atttypid, a.atttypmod), n.nspname, c.relname, pg_backend_pid()
             FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid JOIN pg_namespace n ON n.oid = c.relnamespace
             WHERE c.oid = %d AND a.attnum > 0 AND NOT a.attisdropped""";
 
+    private final Server server;
     private final Connection connection;
     private final Table table;
     private final List<Attribute> columns;
     private final Map<Integer, Cells> live = new HashMap<>();
     private final String from;
+    private final int process;
 
     /** With {@code REPEATABLE READ} the snapshot is taken after the lock: a rewrite looks empty to an older one. */
-    LockedTable(Connection connection, Table table, List<Attribute> columns, String isolation) throws SQLException {
+    LockedTable(Server server, Connection connection, Table table, List<Attribute> columns, String isolation)
+            throws SQLException {
+        this.server = server;
         this.connection = connection;
         this.table = table;
         this.columns = columns;
@@ -42,12 +47,32 @@ final class LockedTable {
         from = (table.partitioned() ? "" : "ONLY ") + name;
         List<Cells> rows = Server.rows(
                 connection,
-                "BEGIN READ ONLY ISOLATION LEVEL " + isolation + "; SET LOCAL lock_timeout = '30s'; LOCK " + from
-                        + " IN ACCESS SHARE MODE; " + sql);
+                server.begin(isolation) + "SET LOCAL lock_timeout = '20s'; LOCK " + from + " IN ACCESS SHARE MODE; "
+                        + sql);
         rows.forEach(row -> live.put(row.integer(0), row));
         if (!name(rows).equals(name) || !columns.stream().allMatch(this::isUnchanged)) {
             throw moved();
         }
+        process = rows.get(0).integer(7);
+    }
+
+    /** Has the read give way to DDL. A lock that is asked for anew would queue behind that. */
+    LockWatch.Hold watchedBy(LockWatch locks) {
+        return locks.watch(
+                table.id(),
+                () -> server.use(other -> {
+                    try {
+                        Server.rows(other, "BEGIN; LOCK " + from + " IN ACCESS SHARE MODE NOWAIT; COMMIT");
+                        return false;
+                    } catch (SQLException e) {
+                        Server.rows(other, "ROLLBACK");
+                        return Failures.LOCK_TIMEOUT.equals(e.getSQLState());
+                    }
+                }),
+                () -> {
+                    server.probe("SELECT pg_terminate_backend(" + process + ")");
+                    Server.abort(connection);
+                });
     }
 
     private String name(List<Cells> rows) {
@@ -95,13 +120,17 @@ final class LockedTable {
     }
 
     List<Cells> query(String sql) throws SQLException {
-        return Server.patiently(connection, patient -> Server.rows(patient, sql));
+        return server.patiently(connection, waiting -> Server.rows(connection, sql));
     }
 
     void read(String condition, Consumer<Row> rows) throws SQLException {
-        Server.patiently(connection, patient -> {
+        server.patiently(connection, waiting -> {
             new CopyRows(table.id(), columns)
-                    .read(patient, "SELECT " + names(columns) + " FROM " + from + " WHERE " + condition, rows);
+                    .read(connection, "SELECT " + names(columns) + " FROM " + from + " WHERE " + condition, row -> {
+                        waiting.suspend();
+                        rows.accept(row);
+                        waiting.resume();
+                    });
             return true;
         });
     }

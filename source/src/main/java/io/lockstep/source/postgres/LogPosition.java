@@ -2,6 +2,9 @@ package io.lockstep.source.postgres;
 
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -10,36 +13,47 @@ import org.jspecify.annotations.Nullable;
  *
  * @param origin tells the cluster and the publications from any others; empty if unknown
  * @param lsn the end of the last whole transaction
+ * @param committed when that transaction committed, which tells it from another that a restored server has at the same place
  * @param within the commit LSN of the transaction of which {@code done} changes have been delivered
  */
-record LogPosition(String origin, Lsn lsn, @Nullable Lsn within, long done) {
+record LogPosition(
+        String origin,
+        Lsn lsn,
+        @Nullable Instant committed,
+        @Nullable Lsn within,
+        long done) {
     LogPosition(String origin, Lsn lsn) {
-        this(origin, lsn, null, 0);
+        this(origin, lsn, null, null, 0);
     }
 
     static LogPosition of(Position position) {
         Map<String, String> fields = position.fields();
         String within = fields.get("within");
         String done = fields.getOrDefault("done", "0");
-        if (!fields.containsKey("lsn") || !done.matches("\\d{1,18}")) {
+        if (!fields.containsKey("lsn")
+                || !done.matches("\\d{1,18}")
+                || !fields.getOrDefault("at", "0").matches("\\d{1,18}")) {
             throw new Problem.Refusal(
                     "The position " + position + " is not one of PostgreSQL's. Give an lsn such as 0/16B3748.");
         }
         return new LogPosition(
                 fields.getOrDefault("origin", ""),
                 Lsn.parse(fields.get("lsn")),
+                fields.containsKey("at")
+                        ? Instant.EPOCH.plus(Long.parseLong(fields.get("at")), ChronoUnit.MICROS)
+                        : null,
                 within == null ? null : Lsn.parse(within),
                 Long.parseLong(done));
     }
 
     Position position() {
-        return new Position(
-                within == null
-                        ? Map.of("origin", origin, "lsn", lsn.toString())
-                        : Map.of(
-                                "origin", origin,
-                                "lsn", lsn.toString(),
-                                "within", within.toString(),
-                                "done", Long.toString(done)));
+        Map<String, String> fields = new HashMap<>(Map.of("origin", origin, "lsn", lsn.toString()));
+        if (committed != null) {
+            fields.put("at", Long.toString(ChronoUnit.MICROS.between(Instant.EPOCH, committed)));
+        }
+        if (within != null) {
+            fields.putAll(Map.of("within", within.toString(), "done", Long.toString(done)));
+        }
+        return new Position(fields);
     }
 }

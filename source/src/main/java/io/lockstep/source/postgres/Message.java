@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 sealed interface Message {
     record Begin(Lsn commit, Instant committed, int xid) implements Message {}
 
-    record Commit(Lsn end) implements Message {}
+    record Commit(Lsn end, Instant committed) implements Message {}
 
     /** Comes before a relation's first change, and again after anything that may have altered it. */
     record Relation(long oid, boolean fullIdentity, List<Field> fields) implements Message {}

@@ -38,6 +38,21 @@ record Names(String pipeline, String slot, String publication) {
         return "lockstep_" + stem(pipeline) + "__inserts";
     }
 
+    /** Of the event trigger, and of the schema that holds its function. */
+    String guard() {
+        return "lockstep_" + stem(pipeline) + "__guard";
+    }
+
+    /** Whether the slot has the name that Lockstep gives it, which no other consumer would. */
+    boolean hasUsualSlot() {
+        return slot.equals("lockstep_" + stem(pipeline));
+    }
+
+    /** The comment of the second publication, since a slot can have none. */
+    String slotSignature() {
+        return signature() + ", which reads the slot " + slot;
+    }
+
     /** The comment by which a pipeline knows the publications that it may change. */
     String signature() {
         return "Kept by Lockstep for the pipeline " + pipeline;

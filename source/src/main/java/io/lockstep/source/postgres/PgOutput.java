@@ -34,8 +34,7 @@ final class PgOutput {
             case 'C' -> {
                 skip(in, Byte.BYTES + Long.BYTES);
                 Lsn end = new Lsn(in.getLong());
-                skip(in, Long.BYTES);
-                yield new Message.Commit(end);
+                yield new Message.Commit(end, EPOCH.plus(in.getLong(), ChronoUnit.MICROS));
             }
             case 'I', 'U', 'D' -> row(kind, in);
             case 'R' -> relation(in);

@@ -6,12 +6,14 @@ import io.lockstep.model.Position;
 import io.lockstep.model.source.Feed;
 import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.TableReader;
+import io.lockstep.source.common.LockWatch;
 import io.lockstep.source.debezium.ChangeQueue;
 import io.lockstep.source.debezium.EmbeddedConnector;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** One run of the stream, with a thread of its own that watches the catalog and writes the marks. */
 final class PostgresFeed implements Feed {
@@ -32,9 +34,13 @@ final class PostgresFeed implements Feed {
     private final EmbeddedConnector connector;
     private final Semaphore asked = new Semaphore(0);
     private volatile long token;
+    private final LockWatch locks = new LockWatch();
+    private final Names names;
+    private volatile @Nullable Lsn saved;
 
     PostgresFeed(Settings settings, Names names, Server server, CatalogReader catalog, Opening opening) {
         this.server = server;
+        this.names = names;
         this.identity = PostgresSource.identity(server);
         Visibility visibility = new Visibility(server, opening.xids());
         watch = new CatalogWatch(server, catalog, new Publisher(server, names), visibility, opening);
@@ -43,12 +49,20 @@ final class PostgresFeed implements Feed {
                 opening.tables().stream().map(Known::table).toList(),
                 opening.position().lsn());
         marks = new Marks(server);
-        reader = new PostgresReader(server, settings.filter(), readable, visibility);
+        reader = new PostgresReader(server, settings.filter(), readable, visibility, locks);
         queue.put(opening.inventory(), 0);
-        Translator translator = new Translator(settings.filter(), opening, queue, watch, marks, visibility, readable);
-        stream = new WalStream(names, opening, translator::accept, this::fail);
-        connector = RawConnector.start(
-                settings.source(), server, names, opening.position().lsn().value(), stream);
+        Translator translator = new Translator(
+                settings.filter(),
+                opening,
+                queue,
+                watch,
+                marks,
+                visibility,
+                readable,
+                catalog.exclusions(),
+                server.facts().standby());
+        stream = new WalStream(server, names, opening, translator, this::fail);
+        connector = RawConnector.start(server, names, opening.position().lsn().value(), stream);
         Thread watcher = new Thread(this::watch, "postgres-catalog");
         watcher.setDaemon(true);
         watcher.start();
@@ -65,12 +79,22 @@ final class PostgresFeed implements Feed {
                 Catalog catalog = watch.look();
                 long took = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began);
                 rest = Math.min(MOST_REST_MILLIS, Math.max(LEAST_REST_MILLIS, REST_FACTOR * took));
+                confirm();
                 if (markWanted) {
                     marks.emit(catalog, answered);
                 }
             }
         } catch (InterruptedException | RuntimeException e) {
             fail(e);
+        }
+    }
+
+    /** A position that is confirmed while PostgreSQL counts this reader as a standby would let waiting commits return. */
+    private void confirm() {
+        Lsn lsn = saved;
+        Preflight.refuseErrors(SynchronousStandby.find(server, names).stream().toList());
+        if (lsn != null) {
+            stream.confirm(lsn);
         }
     }
 
@@ -98,7 +122,7 @@ final class PostgresFeed implements Feed {
     public void acknowledge(Position saved) {
         Lsn lsn = LogPosition.of(saved).lsn();
         readable.saved(lsn);
-        stream.confirm(lsn);
+        this.saved = lsn;
     }
 
     @Override
@@ -116,6 +140,7 @@ final class PostgresFeed implements Feed {
         queue.close();
         connector.close();
         stream.close();
+        locks.close();
         server.close();
         asked.release();
     }

@@ -11,6 +11,7 @@ import io.lockstep.model.TableShape;
 import io.lockstep.model.Transaction;
 import io.lockstep.model.source.Snapshot;
 import io.lockstep.model.source.TableReader;
+import io.lockstep.source.common.LockWatch;
 import io.lockstep.source.postgres.Table.Attribute;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -37,12 +38,14 @@ final class PostgresReader implements TableReader {
     private final TableFilter filter;
     private final ReadableTables tables;
     private final Visibility visibility;
+    private final LockWatch locks;
 
     private interface Read<T> {
         T run(LockedTable table) throws SQLException;
     }
 
-    PostgresReader(Server server, TableFilter filter, ReadableTables tables, Visibility visibility) {
+    PostgresReader(Server server, TableFilter filter, ReadableTables tables, Visibility visibility, LockWatch locks) {
+        this.locks = locks;
         this.server = server;
         this.filter = filter;
         this.tables = tables;
@@ -109,7 +112,7 @@ final class PostgresReader implements TableReader {
             try {
                 table.read(where == null ? condition : condition + " AND (" + where + "\n)", rows);
             } catch (SQLException e) {
-                if (where != null && String.valueOf(e.getSQLState()).matches("(42|22|25|0A).*")) {
+                if (where != null && String.valueOf(e.getSQLState()).matches("(42|2[0-5F]|3[89F]|54|0A|P0).*")) {
                     throw new Problem.Refusal(
                             "PostgreSQL does not accept the condition for " + shape.id() + ": " + e.getMessage(), e);
                 }
@@ -156,8 +159,15 @@ final class PostgresReader implements TableReader {
         visibility.await();
         return server.use(connection -> {
             try {
-                LockedTable locked = new LockedTable(connection, table, table.replicated(filter), "READ COMMITTED");
-                T result = read.run(locked);
+                LockedTable locked =
+                        new LockedTable(server, connection, table, table.replicated(filter), "READ COMMITTED");
+                LockWatch.Hold hold = locked.watchedBy(locks);
+                T result;
+                try {
+                    result = read.run(locked);
+                } finally {
+                    hold.close();
+                }
                 locked.end();
                 return result;
             } catch (SQLException e) {
@@ -178,39 +188,47 @@ final class PostgresReader implements TableReader {
     public Snapshot snapshot(TableShape shape) {
         Table table = tables.find(shape);
         visibility.await();
+        Xids before = server.facts().standby() ? Xids.now(server) : null;
         Connection connection = server.borrow();
         try {
-            LockedTable locked = new LockedTable(connection, table, table.replicated(filter), "REPEATABLE READ");
-            return new TableSnapshot(
-                    table,
-                    connection,
-                    locked,
-                    Xids.parse(locked.query(Xids.CURRENT).get(0).text(0)));
+            LockedTable locked =
+                    new LockedTable(server, connection, table, table.replicated(filter), "REPEATABLE READ");
+            Xids xids = Xids.parse(locked.query(Xids.query(server)).get(0).text(0));
+            return new TableSnapshot(table, connection, locked, before == null ? xids : before, xids);
         } catch (SQLException | Problem e) {
             server.discard(connection);
             throw e instanceof SQLException sql ? problem(table, sql) : server.problem(e);
         }
     }
 
+    /** It holds all that {@code least} has seen, and nothing that {@code most} has not. They differ only on a standby. */
     private final class TableSnapshot implements Snapshot {
         private final Table table;
         private final Connection connection;
         private final LockedTable locked;
-        private final Xids xids;
+        private final Xids least;
+        private final Xids most;
+        private final LockWatch.Hold hold;
         private final AtomicBoolean closed = new AtomicBoolean();
         private volatile boolean wasRead;
 
-        TableSnapshot(Table table, Connection connection, LockedTable locked, Xids xids) {
+        TableSnapshot(Table table, Connection connection, LockedTable locked, Xids least, Xids most) {
             this.table = table;
             this.connection = connection;
             this.locked = locked;
-            this.xids = xids;
+            this.least = least;
+            this.most = most;
+            this.hold = locked.watchedBy(locks);
         }
 
         @Override
         public void read(Consumer<Row> rows) {
             try {
-                locked.read("true", rows);
+                try {
+                    locked.read("true", rows);
+                } finally {
+                    hold.close();
+                }
                 locked.end();
                 wasRead = true;
             } catch (SQLException e) {
@@ -220,7 +238,9 @@ final class PostgresReader implements TableReader {
 
         @Override
         public Holds holds(Transaction transaction) {
-            return xids.sees(transaction.place()) ? Holds.YES : Holds.NO;
+            return least.sees(transaction.place())
+                    ? Holds.YES
+                    : most.sees(transaction.place()) ? Holds.UNKNOWN : Holds.NO;
         }
 
         @Override
@@ -228,6 +248,7 @@ final class PostgresReader implements TableReader {
             if (closed.getAndSet(true)) {
                 return;
             }
+            hold.release();
             if (wasRead) {
                 server.release(connection);
             } else {

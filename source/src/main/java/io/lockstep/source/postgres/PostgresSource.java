@@ -18,8 +18,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,6 +30,7 @@ public final class PostgresSource implements Source {
 
     private final Settings settings;
     private final Names names;
+    private final AtomicBoolean madeSlot = new AtomicBoolean();
 
     public PostgresSource(Settings settings) {
         this.settings = settings;
@@ -38,17 +39,17 @@ public final class PostgresSource implements Source {
 
     @Override
     public List<Finding> check() {
-        try (Server server = new Server(settings.source())) {
+        try (Server server = Server.find(settings.source())) {
             new Slot(server, names).state();
             return Preflight.check(
-                    server, names, settings.filter(), catalog(server).read());
+                    server, names, settings.filter(), catalog(server, Map.of()).read());
         }
     }
 
     @Override
     public List<TableSurvey> survey() {
-        try (Server server = new Server(settings.source())) {
-            CatalogReader.Reading catalog = catalog(server).read();
+        try (Server server = Server.find(settings.source())) {
+            CatalogReader.Reading catalog = catalog(server, Map.of()).read();
             Map<Long, TableReader.Size> sizes =
                     PostgresReader.sizes(server, catalog.tables().values());
             return catalog.tables().values().stream()
@@ -68,15 +69,26 @@ public final class PostgresSource implements Source {
 
     @Override
     public Optional<Lease> tryLock() {
-        return AdvisoryLock.tryLock(settings.source(), settings.name());
+        Server server = Server.find(settings.source());
+        try {
+            return AdvisoryLock.tryLock(server, settings.name());
+        } catch (RuntimeException e) {
+            server.close();
+            throw e;
+        }
     }
 
     @Override
     public Feed open(Start start) {
-        Server server = new Server(settings.source());
+        Server server = Server.find(settings.source());
         try {
-            CatalogReader catalog = catalog(server);
-            List<Finding> findings = Preflight.check(server, names, settings.filter(), catalog.read());
+            CatalogReader catalog = catalog(server, start.notes());
+            CatalogReader.Reading reading = catalog.read();
+            // It may be one only for the length of a switch-over.
+            Preflight.unusableStandby(server, names, reading.publications()).ifPresent(standby -> {
+                throw new Problem.Outage(standby.toString(), null);
+            });
+            List<Finding> findings = Preflight.check(server, names, settings.filter(), reading);
             Preflight.refuseErrors(findings);
             findings.forEach(finding -> LOG.warn("{}", finding));
             return new PostgresFeed(
@@ -94,8 +106,9 @@ public final class PostgresSource implements Source {
         if (wanted.within() != null) {
             throw new Problem.Refusal("The position " + request + " lies inside a transaction. Give its lsn alone.");
         }
-        try (Server server = new Server(settings.source())) {
-            Optional<String> gap = opener(server, catalog(server)).gap(wanted, new Slot(server, names).state());
+        try (Server server = Server.find(settings.source())) {
+            Optional<String> gap =
+                    opener(server, catalog(server, Map.of())).gap(wanted, new Slot(server, names).state());
             if (gap.isPresent()) {
                 throw new Problem.Refusal(gap.get() + ". Choose a position between the slot's and the end of the log.");
             }
@@ -106,15 +119,21 @@ public final class PostgresSource implements Source {
     }
 
     @Override
-    public List<String> teardown() {
+    public List<String> teardown(Map<String, String> notes) {
         List<String> removed = new ArrayList<>();
-        try (Server server = new Server(settings.source())) {
+        try (Server server = Server.find(settings.source())) {
             Slot slot = new Slot(server, names);
+            Publications publications = server.use(connection -> Publications.read(connection, names));
+            if (slot.state().isPresent() && !madeSlot.get()) {
+                SlotNotes.requireOwn(slot, names, publications, notes, !notes.isEmpty());
+            }
             if (slot.claim().isPresent()) {
                 slot.drop();
                 removed.add("replication slot " + names.slot());
             }
-            Publications publications = server.use(connection -> Publications.read(connection, names));
+            if (new KeyGuard(server, names).remove()) {
+                removed.add("event trigger " + names.guard());
+            }
             for (Publications.Publication publication :
                     publications.own() ? publications.all() : List.<Publications.Publication>of()) {
                 server.rows("DROP PUBLICATION " + Sql.name(publication.name()));
@@ -124,26 +143,27 @@ public final class PostgresSource implements Source {
         return removed;
     }
 
-    private CatalogReader catalog(Server server) {
-        return new CatalogReader(server, names, settings.filter());
+    private CatalogReader catalog(Server server, Map<String, String> notes) {
+        return new CatalogReader(server, names, settings.filter(), notes);
     }
 
     private Opener opener(Server server, CatalogReader catalog) {
-        return new Opener(settings, server, new Slot(server, names), catalog, new Publisher(server, names));
+        return new Opener(settings, server, names, catalog, madeSlot);
     }
 
     @Override
     public SourceIdentity identify() {
-        try (Server server = new Server(settings.source())) {
+        try (Server server = Server.find(settings.source())) {
             return identity(server);
         }
     }
 
     static SourceIdentity identity(Server server) {
-        Cells row = server.row(
-                "SELECT system_identifier, current_database(), pg_postmaster_start_time() FROM pg_control_system()");
+        Cells row = server.row("SELECT system_identifier, current_database() FROM pg_control_system()");
         return new SourceIdentity(
-                "database " + row.text(1) + " of " + server, Set.of(row.text(0) + "/" + row.text(1)), row.text(2));
+                "database " + row.text(1) + " of " + server,
+                Set.of(row.text(0) + "/" + row.text(1)),
+                server.facts().started());
     }
 
     @Override
@@ -156,6 +176,6 @@ public final class PostgresSource implements Source {
 
     @Override
     public Monitor monitor() {
-        return OptionalLong::empty;
+        return PostgresMonitor.start(settings.source(), names);
     }
 }

@@ -13,13 +13,14 @@ import io.lockstep.source.postgres.Table.Identity;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** Finds the settings, rights and tables that stand in the way or do harm. It changes nothing. */
 final class Preflight {
     private static final int OLDEST_VERSION = 14;
+    private static final int OLDEST_STANDBY = 16;
     private static final int MOST_SHOWN = 20;
 
     /** Amazon's services grant replication through a role, not through the attribute. */
@@ -32,7 +33,8 @@ final class Preflight {
                 (SELECT count(*) FROM pg_replication_slots WHERE slot_name <> %s) >= current_setting('max_replication_slots')::int,
                 current_setting('max_wal_senders') = '0',
                 (SELECT string_agg(oid::regprocedure::text, ', ') FROM pg_proc WHERE proname = 'pg_logical_emit_message'
-                    AND proargtypes[2] = 'text'::regtype AND NOT has_function_privilege(oid, 'EXECUTE'))
+                    AND proargtypes[2] = 'text'::regtype AND NOT has_function_privilege(oid, 'EXECUTE')),
+                current_setting('hot_standby_feedback')::bool
             FROM pg_roles WHERE rolname = current_user""";
 
     private static final String RIGHTS = """
@@ -59,6 +61,26 @@ final class Preflight {
         return preflight.findings;
     }
 
+    /** Why this server cannot be read for as long as it is a standby. */
+    static Optional<Finding> unusableStandby(Server server, Names names, Publications publications) {
+        if (!server.facts().standby()) {
+            return Optional.empty();
+        }
+        if (server.use(connection -> connection.getMetaData().getDatabaseMajorVersion()) < OLDEST_STANDBY) {
+            return Optional.of(new Finding(
+                    Severity.ERROR,
+                    server + " is a standby, and only PostgreSQL " + OLDEST_STANDBY + " or later decodes on one.",
+                    "Point database.hostname at the primary."));
+        }
+        return Optional.of(
+                        new Finding(
+                                Severity.ERROR,
+                                server + " is a standby, where Lockstep cannot keep publication " + names.publication()
+                                        + ".",
+                                "Point database.hostname at the primary. To read from the standby, create a publication on the primary and name it in publication.name."))
+                .filter(finding -> publications.own());
+    }
+
     static void requireVersion(int major, Server server) {
         if (major < OLDEST_VERSION) {
             throw new Problem.Refusal(
@@ -73,11 +95,8 @@ final class Preflight {
                     "wal_level is " + facts.text(1) + ", not logical.",
                     "ALTER SYSTEM SET wal_level = logical; then restart PostgreSQL.");
         }
-        if (facts.flag(2)) {
-            error(
-                    server + " is a standby, where Lockstep cannot write its marks.",
-                    "Point database.hostname at the primary.");
-        }
+        unusableStandby(server, names, publications).ifPresent(findings::add);
+        SynchronousStandby.find(server, names).ifPresent(findings::add);
         if (!facts.flag(3)) {
             error("Role " + role + " may not replicate.", "ALTER ROLE " + role + " REPLICATION;");
         }
@@ -92,10 +111,15 @@ final class Preflight {
         if (facts.flag(9)) {
             error("max_wal_senders is 0.", "ALTER SYSTEM SET max_wal_senders = 10; then restart PostgreSQL.");
         }
-        if (!facts.text(10).isEmpty()) {
+        if (!facts.text(10).isEmpty() && !facts.flag(2)) {
             error(
                     "Role " + role + " may not write marks into the log.",
                     "GRANT EXECUTE ON FUNCTION " + facts.text(10) + " TO " + role + ";");
+        }
+        if (facts.flag(2) && !facts.flag(11)) {
+            warn(
+                    "Without hot_standby_feedback, a vacuum on the primary can invalidate the slot, and every table is then copied again.",
+                    "ALTER SYSTEM SET hot_standby_feedback = on; and set primary_slot_name.");
         }
         if (facts.flag(6)) {
             warn(
@@ -109,7 +133,7 @@ final class Preflight {
         boolean own = catalog.publications().own();
         Set<Long> astray = new Publisher(server, names)
                 .astray(catalog.publications(), catalog.tables().values());
-        findings.addAll(rowFilters(catalog.publications(), catalog.tables().values()));
+        findings.addAll(HiddenRows.find(server, catalog));
         for (Cells rights :
                 server.rows(RIGHTS.formatted(Sql.oids(catalog.tables().keySet())))) {
             Table table = requireNonNull(catalog.tables().get(rights.number(0)));
@@ -146,7 +170,7 @@ final class Preflight {
             }
             findings.addAll(costs(table, filter));
         }
-        if (own && !catalog.publications().complete()) {
+        if (own && !catalog.publications().complete() && !KeyGuard.mayInstall(server)) {
             warn(
                     "If a published table loses its key, its updates and deletes fail until Lockstep notices:"
                             + " within a second while it runs.",
@@ -169,10 +193,6 @@ final class Preflight {
                         + "; or exclude the table, or name a publication of your own in publication.name.");
     }
 
-    static void refuseRowFilters(Publications publications, Collection<Table> tables) {
-        refuseErrors(rowFilters(publications, tables));
-    }
-
     static void refuseErrors(List<Finding> findings) {
         List<String> errors = findings.stream()
                 .filter(finding -> finding.severity() == Severity.ERROR)
@@ -183,22 +203,6 @@ final class Preflight {
             throw new Problem.Refusal(errors.stream().limit(MOST_SHOWN).collect(joining("\n"))
                     + (errors.size() > MOST_SHOWN ? "\nThe check command shows all " + errors.size() + "." : ""));
         }
-    }
-
-    private static List<Finding> rowFilters(Publications publications, Collection<Table> tables) {
-        List<Finding> findings = new ArrayList<>();
-        for (Publications.Publication publication : publications.all()) {
-            tables.stream()
-                    .flatMap(table -> table.parts().stream())
-                    .map(part -> publication.tables().get(part.oid()))
-                    .filter(entry -> entry != null && entry.filtered())
-                    .forEach(entry -> findings.add(new Finding(
-                            Severity.ERROR,
-                            "Publication " + publication.name() + " filters the rows of " + entry.table()
-                                    + ", so its replica could not equal it.",
-                            "Publish the table without WHERE, or exclude it.")));
-        }
-        return findings;
     }
 
     /** What makes a table costly to follow. */

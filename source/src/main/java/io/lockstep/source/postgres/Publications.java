@@ -2,6 +2,7 @@ package io.lockstep.source.postgres;
 
 import static java.util.stream.Collectors.joining;
 
+import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.source.postgres.Table.Coverage;
 import io.lockstep.source.postgres.Table.Part;
@@ -60,8 +61,10 @@ final class Publications {
 
     private final List<Publication> found;
     private final boolean own;
+    private final boolean vouchForSlot;
 
-    private Publications(List<Publication> found, boolean own) {
+    private Publications(List<Publication> found, boolean own, boolean vouchForSlot) {
+        this.vouchForSlot = vouchForSlot;
         this.found = found;
         this.own = own;
     }
@@ -74,6 +77,17 @@ final class Publications {
                 .filter(row ->
                         row.text(1).equals(names.publication()) && !row.text(7).equals(names.signature()))
                 .toList();
+        Optional<String> second = rows.stream()
+                .filter(row -> !row.text(1).equals(names.publication()))
+                .map(row -> row.text(7))
+                .findFirst();
+        if (foreign.isEmpty()
+                && second.filter(comment -> !comment.startsWith(names.signature()))
+                        .isPresent()) {
+            throw new Problem.Refusal(
+                    "Publication " + names.insertsPublication()
+                            + " was not made by this pipeline, which needs that name. Rename it, or give the pipeline another name.");
+        }
         boolean from15 = connection.getMetaData().getDatabaseMajorVersion() >= 15;
         List<Publication> found = new ArrayList<>();
         for (Cells row : foreign.isEmpty() ? rows : foreign) {
@@ -100,7 +114,10 @@ final class Publications {
                     schemas));
         }
         found.sort(Comparator.comparing(Publication::oid));
-        return new Publications(List.copyOf(found), foreign.isEmpty());
+        return new Publications(
+                List.copyOf(found),
+                foreign.isEmpty(),
+                second.filter(names.slotSignature()::equals).isPresent());
     }
 
     /** Whether Lockstep creates and keeps them. */
@@ -123,6 +140,16 @@ final class Publications {
     /** Changes when one is dropped and made again, after which the slot cannot decode the log in between. */
     String identity() {
         return found.stream().map(each -> Long.toString(each.oid)).collect(joining("-"));
+    }
+
+    /** As pgoutput wants them. */
+    String names() {
+        return found.stream().map(each -> Sql.name(each.name)).collect(joining(","));
+    }
+
+    /** Whether the pipeline's own publications say that it made its slot. */
+    boolean vouchForSlot() {
+        return vouchForSlot;
     }
 
     boolean lists(long table, int column) {

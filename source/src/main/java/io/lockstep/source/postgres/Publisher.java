@@ -40,15 +40,18 @@ final class Publisher {
         this.names = names;
     }
 
-    /** Makes those that are missing, empty. */
+    /** Makes those that are missing, empty. The slot is the pipeline's, or is about to be made. */
     void create(Publications present) {
         server.use(connection -> {
             boolean from18 = connection.getMetaData().getDatabaseMajorVersion() >= 18;
             return Server.rows(
                     connection,
                     "BEGIN;" + creation(present, names.publication(), "insert, update, delete, truncate", from18)
-                            + creation(present, names.insertsPublication(), "insert, truncate", from18) + "COMMIT");
+                            + creation(present, names.insertsPublication(), "insert, truncate", from18)
+                            + "COMMENT ON PUBLICATION " + Sql.name(names.insertsPublication()) + " IS "
+                            + Sql.text(names.slotSignature()) + "; COMMIT");
         });
+        new KeyGuard(server, names).install();
     }
 
     /** From 18 on, also after an upgrade, an update fails if its identity holds a generated column that is left out. */

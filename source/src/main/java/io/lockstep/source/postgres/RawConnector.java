@@ -32,7 +32,8 @@ public final class RawConnector extends PostgresConnector {
     private static final String NOTHING = "(?!)";
 
     /** Debezium is told of no table, so it reads no definitions. {@link Opener} has checked the position. */
-    static EmbeddedConnector start(SourceSettings source, Server server, Names names, long lsn, WalStream stream) {
+    static EmbeddedConnector start(Server server, Names names, long lsn, WalStream stream) {
+        SourceSettings source = server.settings();
         Map<String, String> properties = new HashMap<>();
         server.driverProperties().forEach((key, value) -> properties.put("database." + key, value));
         properties.putAll(Map.of(

@@ -1,7 +1,11 @@
 package io.lockstep.source.postgres;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Problem;
+import io.lockstep.model.Watchdog;
+import io.lockstep.source.common.Primary;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -12,9 +16,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
 import org.postgresql.ds.PGSimpleDataSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,26 +30,49 @@ import org.slf4j.LoggerFactory;
 /** Connections to one PostgreSQL database, all with the same session settings. Its errors come out as problems. */
 final class Server implements AutoCloseable {
     /** Overrides every default that would change how a value prints or what a read returns, or cut the read short. */
-    static final String SESSION = """
+    private static final String SETTINGS = """
             SET timezone = 'UTC'; SET datestyle = 'ISO, MDY'; SET intervalstyle = 'postgres'; SET bytea_output = 'hex';
             SET extra_float_digits = 3; SET quote_all_identifiers = off; SET standard_conforming_strings = on;
             SET array_nulls = on; SET row_security = off; SET jit = off; SET max_parallel_workers_per_gather = 0;
             SET default_transaction_isolation = 'read committed'; SET default_transaction_read_only = off;
             SET synchronous_commit = local; SET statement_timeout = 0; SET lock_timeout = 0;
-            SET idle_session_timeout = 0; SET idle_in_transaction_session_timeout = 0;
-            SELECT set_config('transaction_timeout', '0', false)
-            WHERE current_setting('server_version_num')::int >= 170000""";
+            SET idle_session_timeout = 0; SET idle_in_transaction_session_timeout = 0;""";
+
+    /** When the server started, in microseconds. */
+    static final String STARTED = "(extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint";
+
+    /** The end of the log: on a standby, of what it has applied. */
+    static final String LOG_END =
+            "CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END";
+
+    private static final String FACTS = "SELECT pg_backend_pid(), " + STARTED
+            + ", pg_is_in_recovery(), CASE WHEN current_setting('server_version_num')::int >= 170000 THEN set_config('transaction_timeout', '0', false) END";
 
     static final String APPLICATION = "lockstep";
 
     private static final Logger LOG = LoggerFactory.getLogger(Server.class);
     private static final String OPTION_PREFIX = "database.";
-    private static final int ANSWER_SECONDS = 60;
+    private static final int ANSWER_SECONDS = 30;
+    private static final int PROBE_SECONDS = 5;
 
     private final SourceSettings settings;
     private final Deque<Connection> idle = new ConcurrentLinkedDeque<>();
     private final Set<Connection> open = ConcurrentHashMap.newKeySet();
+    private final Watchdog watchdog = new Watchdog(Watchdog.INTERVAL);
+    private final AtomicReference<@Nullable Facts> first = new AtomicReference<>();
     private volatile boolean closed;
+
+    /**
+     * What holds for all of one server's connections.
+     *
+     * @param pooled whether they go through a pooler, which may give each transaction another session
+     */
+    record Facts(String started, boolean standby, boolean pooled) {}
+
+    /** Something done on a connection that may take any time, and tells the wait whenever it hears from the server. */
+    interface LongWork<T> {
+        T run(Watchdog.Wait waiting) throws SQLException;
+    }
 
     /** Something done on a connection. */
     interface Work<T> {
@@ -52,6 +83,31 @@ final class Server implements AutoCloseable {
         this.settings = settings;
     }
 
+    /** Of several hosts, the primary. Each promotion begins a higher timeline. */
+    static Server find(SourceSettings hosts) {
+        return new Server(Primary.among(hosts, host -> {
+            try (Server server = new Server(host)) {
+                return server.facts().standby()
+                        ? OptionalLong.empty()
+                        : OptionalLong.of(Long.parseLong(
+                                server.row("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)")
+                                        .text(0),
+                                16));
+            }
+        }));
+    }
+
+    SourceSettings settings() {
+        return settings;
+    }
+
+    Facts facts() {
+        if (first.get() == null) {
+            release(borrow());
+        }
+        return requireNonNull(first.get());
+    }
+
     /** The driver's properties for every connection, Debezium's too. */
     Map<String, String> driverProperties() {
         Map<String, String> properties = new HashMap<>();
@@ -60,14 +116,28 @@ final class Server implements AutoCloseable {
                 properties.put(key.substring(OPTION_PREFIX.length()), value);
             }
         });
+        properties.putIfAbsent(
+                "sslmode",
+                properties.containsKey("sslrootcert") ? "verify-ca" : settings.isLoopback() ? "prefer" : "require");
         properties.putAll(Map.of(
-                "user", settings.user(),
-                "password", settings.password().reveal(),
-                "connectTimeout", "10",
-                "tcpKeepAlive", "true",
-                "gssEncMode", "disable",
-                "assumeMinServerVersion", "10",
-                "ApplicationName", APPLICATION));
+                "user",
+                settings.user(),
+                "password",
+                settings.password().reveal(),
+                "connectTimeout",
+                "10",
+                "loginTimeout",
+                "15",
+                "socketTimeout",
+                Integer.toString(ANSWER_SECONDS),
+                "tcpKeepAlive",
+                "true",
+                "gssEncMode",
+                "disable",
+                "assumeMinServerVersion",
+                "10",
+                "ApplicationName",
+                APPLICATION));
         return properties;
     }
 
@@ -80,6 +150,12 @@ final class Server implements AutoCloseable {
             clean = true;
             return result;
         } catch (SQLException e) {
+            if (String.valueOf(e.getSQLState()).startsWith("08")) {
+                // What has broken or silenced this one has likely done so to those that lay idle.
+                for (Connection other = idle.poll(); other != null; other = idle.poll()) {
+                    discard(other);
+                }
+            }
             throw problem(e);
         } finally {
             if (clean) {
@@ -91,11 +167,32 @@ final class Server implements AutoCloseable {
     }
 
     /** For work whose length depends on the data, or on other sessions. */
-    static <T> T patiently(Connection connection, Work<T> work) throws SQLException {
+    <T> T patiently(Connection connection, LongWork<T> work) throws SQLException {
+        String session = facts().pooled
+                ? "usename = current_user AND pid <> pg_backend_pid()"
+                : "pid = " + connection.unwrap(PGConnection.class).getBackendPID();
+        String working = "SELECT FROM pg_stat_activity WHERE " + session
+                + " AND state = 'active' AND wait_event_type IS DISTINCT FROM 'Client'";
         connection.setNetworkTimeout(Runnable::run, 0);
-        T result = work.run(connection);
-        connection.setNetworkTimeout(Runnable::run, ANSWER_SECONDS * 1000);
-        return result;
+        try (Watchdog.Wait wait = watchdog.watch(() -> !probe(working).isEmpty(), () -> abort(connection))) {
+            T result = work.run(wait);
+            connection.setNetworkTimeout(Runnable::run, ANSWER_SECONDS * 1000);
+            return result;
+        }
+    }
+
+    Watchdog watchdog() {
+        return watchdog;
+    }
+
+    /** A query that is answered at once, or not at all. */
+    List<Cells> probe(String sql) {
+        return use(connection -> {
+            connection.setNetworkTimeout(Runnable::run, PROBE_SECONDS * 1000);
+            List<Cells> rows = rows(connection, sql);
+            connection.setNetworkTimeout(Runnable::run, ANSWER_SECONDS * 1000);
+            return rows;
+        });
     }
 
     List<Cells> rows(String sql) {
@@ -172,7 +269,7 @@ final class Server implements AutoCloseable {
         source.setServerNames(new String[] {host()});
         source.setPortNumbers(new int[] {settings.port()});
         source.setDatabaseName(settings.database());
-        source.setSocketTimeout(ANSWER_SECONDS);
+
         Connection connection = null;
         try {
             source.setProperty("preferQueryMode", "simple");
@@ -181,7 +278,7 @@ final class Server implements AutoCloseable {
             }
             connection = source.getConnection();
             Preflight.requireVersion(connection.getMetaData().getDatabaseMajorVersion(), this);
-            rows(connection, SESSION);
+            setUp(connection);
             return connection;
         } catch (SQLException | Problem e) {
             if (connection != null) {
@@ -189,6 +286,26 @@ final class Server implements AutoCloseable {
             }
             throw problem(e);
         }
+    }
+
+    /** Makes a session ready, and gives its process. Behind one address, each connection may reach another server. */
+    int setUp(Connection connection) throws SQLException {
+        Cells row = rows(connection, SETTINGS + FACTS).get(0);
+        Facts now = new Facts(
+                row.text(1),
+                row.flag(2),
+                row.integer(0) != connection.unwrap(PGConnection.class).getBackendPID());
+        Facts before = first.compareAndExchange(null, now);
+        if (before != null && !(before.started.equals(now.started) && before.standby == now.standby)) {
+            throw new Problem.Outage(this + " has restarted or been promoted, or is another server now.", null);
+        }
+        return row.integer(0);
+    }
+
+    /** Opens a read-only transaction that has the session's settings. */
+    String begin(String isolation) {
+        return "BEGIN READ ONLY ISOLATION LEVEL " + isolation + "; "
+                + (facts().pooled ? SETTINGS.replace("SET ", "SET LOCAL ") : "");
     }
 
     /** As a JDBC URL wants it. */
@@ -200,6 +317,7 @@ final class Server implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
+        watchdog.close();
         for (Connection connection = idle.poll(); connection != null; connection = idle.poll()) {
             try {
                 connection.close();

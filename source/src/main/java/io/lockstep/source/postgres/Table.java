@@ -32,7 +32,7 @@ record Table(
      * @param expression the OID of its default or generation expression, or zero; ALTER TYPE makes a new one
      * @param missing its text in the rows that are older than the column
      * @param uniform false if partitions differ in {@code missing}
-     * @param listed false if the publication's column list leaves it out
+     * @param listed false if the publication's column list leaves it out, or it was excluded under an earlier name
      */
     record Attribute(
             int number,

@@ -75,21 +75,23 @@ final class TableCatalog {
     }
 
     /** In the caller's transaction, which must keep one snapshot. */
-    static List<Table> read(Connection connection, TableFilter filter, Publications publications) throws SQLException {
+    static List<Table> read(Connection connection, TableFilter filter, Exclusions exclusions, Publications publications)
+            throws SQLException {
         TableCatalog catalog = new TableCatalog(connection);
         List<Cells> roots = catalog.children.getOrDefault(0L, List.of()).stream()
-                .filter(row -> filter.includes(id(row)))
+                .filter(row -> !exclusions.hides(catalog.lineage(row.number(0)), id(row)) && filter.includes(id(row)))
                 .toList();
         String oids = Sql.oids(roots.stream().map(row -> row.number(0)).toList());
         Map<Long, List<Cells>> attributes =
                 Server.rows(connection, ATTRIBUTES.formatted(oids)).stream().collect(groupingBy(row -> row.number(0)));
         return roots.stream()
-                .map(root -> catalog.table(root, attributes.getOrDefault(root.number(0), List.of()), publications))
+                .map(root -> catalog.table(
+                        root, attributes.getOrDefault(root.number(0), List.of()), exclusions, publications))
                 .filter(table -> !table.replicated(filter).isEmpty())
                 .toList();
     }
 
-    private Table table(Cells root, List<Cells> columns, Publications publications) {
+    private Table table(Cells root, List<Cells> columns, Exclusions exclusions, Publications publications) {
         List<Part> parts = new ArrayList<>(List.of(part(root, null)));
         List<Integer> rangeColumns = root.integers(9);
         for (Cells child : partitions(root)) {
@@ -100,8 +102,13 @@ final class TableCatalog {
                     ranged ? new Table.Range(rangeColumns.get(0), bounds.group(1), bounds.group(2)) : null,
                     parts);
         }
+        List<Long> relations = lineage(root.number(0));
         List<Attribute> attributes = columns.stream()
-                .map(row -> attribute(row, parts, publications.lists(root.number(0), row.integer(1))))
+                .map(row -> attribute(
+                        row,
+                        parts,
+                        !exclusions.hides(relations, id(root), row.integer(1), row.text(2))
+                                && publications.lists(root.number(0), row.integer(1))))
                 .toList();
         Table table = new Table(
                 root.number(0),

@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lockstep.model.Notes;
 import io.lockstep.model.Problem;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -35,31 +34,38 @@ final class TableNotes {
 
     static Notes of(Collection<Known> written, Collection<String> erased) {
         Map<String, String> notes = new HashMap<>();
+        written.forEach(known -> notes.put(key(known.table().oid()), print(known)));
+        return new Notes(
+                notes,
+                erased.stream()
+                        .filter(key -> key.startsWith(PREFIX) && !notes.containsKey(key))
+                        .collect(toSet()));
+    }
+
+    static String print(Object value) {
         try {
-            for (Known known : written) {
-                notes.put(key(known.table().oid()), JSON.writeValueAsString(known));
-            }
+            return JSON.writeValueAsString(value);
         } catch (JsonProcessingException e) {
             throw new UncheckedIOException(e);
         }
-        return new Notes(
-                notes, erased.stream().filter(key -> !notes.containsKey(key)).collect(toSet()));
     }
 
     static List<Known> read(Map<String, String> notes) {
-        List<Known> tables = new ArrayList<>();
-        new TreeMap<>(notes).forEach((key, note) -> {
-            try {
-                if (key.startsWith(PREFIX)) {
-                    tables.add(JSON.readValue(note, Known.class));
-                }
-            } catch (JsonProcessingException e) {
-                throw new Problem.Halt(
-                        "The saved definition " + key + " cannot be read. Run the release that saved it, or remove the"
-                                + " pipeline's state to copy everything again.",
-                        e);
-            }
-        });
-        return tables;
+        return new TreeMap<>(notes)
+                .entrySet().stream()
+                        .filter(note -> note.getKey().startsWith(PREFIX))
+                        .map(note -> parse(note.getKey(), note.getValue(), Known.class))
+                        .toList();
+    }
+
+    static <T> T parse(String key, String note, Class<T> type) {
+        try {
+            return JSON.readValue(note, type);
+        } catch (JsonProcessingException e) {
+            throw new Problem.Halt(
+                    "The saved definition " + key + " cannot be read. Run the release that saved it, or remove the"
+                            + " pipeline's state to copy everything again.",
+                    e);
+        }
     }
 }

@@ -9,6 +9,7 @@ import io.lockstep.model.Transaction;
 import io.lockstep.source.debezium.ChangeQueue;
 import io.lockstep.source.postgres.Table.Part;
 import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * sooner, when a row contradicts what is known. The tables are then ahead of the stream, and each earlier row that no
  * longer fits is read again by its key.
  */
-final class Translator {
+final class Translator implements WalStream.Listener {
     private final TableFilter filter;
     private final ChangeQueue queue;
     private final Batcher batcher;
@@ -36,7 +37,10 @@ final class Translator {
     private final LogPosition start;
     private final Map<Long, Message.Relation> relations = new HashMap<>();
     private final Map<Long, Route> routes = new HashMap<>();
-    private Lsn boundary;
+    private final Exclusions exclusions;
+    private final boolean standby;
+    private LogPosition boundary;
+    private boolean inTransaction;
     private @Nullable Transaction transaction;
     private Marks.@Nullable Reached reached;
     private long ordinal;
@@ -52,7 +56,11 @@ final class Translator {
             CatalogWatch watch,
             Marks marks,
             Visibility visibility,
-            ReadableTables readable) {
+            ReadableTables readable,
+            Exclusions exclusions,
+            boolean standby) {
+        this.exclusions = exclusions;
+        this.standby = standby;
         this.filter = filter;
         this.queue = queue;
         this.batcher = new Batcher(queue);
@@ -62,17 +70,30 @@ final class Translator {
         this.readable = readable;
         this.known = new KnownTables(filter, opening.tables());
         this.start = opening.position();
-        this.boundary = start.lsn();
+        this.boundary = new LogPosition(start.origin(), start.lsn(), start.committed(), null, 0);
     }
 
-    void accept(ByteBuffer bytes) {
+    @Override
+    public void accept(ByteBuffer bytes) {
         try {
             accept(PgOutput.parse(bytes));
         } catch (IllegalArgumentException e) {
             throw new Problem.Halt(
-                    "PostgreSQL's stream cannot be read after " + boundary + ": " + e.getMessage()
+                    "PostgreSQL's stream cannot be read after " + boundary.lsn() + ": " + e.getMessage()
                             + ". Exclude the table, or restart from a later position.",
                     e);
+        }
+    }
+
+    @Override
+    public void idle(Lsn sent) {
+        // Before the transaction that a position lies within has come again, no later position is true.
+        if (!inTransaction
+                && (start.within() == null || sent.isAfter(start.within()))
+                && !boundary.lsn().isAfter(sent)) {
+            marks.pass(sent)
+                    .ifPresent(mark -> commit(
+                            sent.equals(boundary.lsn()) ? boundary : new LogPosition(start.origin(), sent), mark));
         }
     }
 
@@ -85,7 +106,10 @@ final class Translator {
         } else if (message instanceof Message.Begin begin) {
             begin(begin);
         } else if (message instanceof Message.Commit commit) {
-            commit(commit.end());
+            inTransaction = false;
+            commit(
+                    new LogPosition(start.origin(), commit.end(), commit.committed(), null, 0),
+                    standby ? marks.pass(commit.end()).orElse(null) : reached);
         } else if (message instanceof Message.Relation relation) {
             relations.put(relation.oid(), relation);
             routes.remove(relation.oid());
@@ -103,6 +127,7 @@ final class Translator {
     private void begin(Message.Begin begin) {
         long xid = watch.widen(begin.xid());
         visibility.streamed(xid);
+        inTransaction = true;
         transaction = new Transaction(
                 begin.commit().toString(),
                 xid,
@@ -114,18 +139,16 @@ final class Translator {
         resumeAt = begin.commit().equals(start.within()) ? start.done() : 0;
     }
 
-    private void commit(Lsn end) {
+    private void commit(LogPosition position, Marks.@Nullable Reached mark) {
         batcher.flush();
-        boundary = end;
-        LogPosition position = new LogPosition(start.origin(), end);
-        Marks.Reached mark = reached;
+        boundary = position;
         reached = null;
         if (mark != null) {
             follow(mark.catalog(), position);
             known.debts(mark.catalog(), System.nanoTime()).forEach(debt -> queue.put(debt, 0));
         }
-        if (known.hasNotes()) {
-            queue.put(new Change.Commit(position.position(), known.takeNotes()), 0);
+        if (known.hasNotes() || (mark != null && exclusions.hasNotes())) {
+            queue.put(new Change.Commit(position.position(), takeNotes()), 0);
         } else {
             queue.commit(() -> new Change.Commit(position.position(), Notes.NONE));
         }
@@ -228,7 +251,7 @@ final class Translator {
     private void follow(Catalog catalog, LogPosition position) {
         known.follow(catalog).ifPresent(changes -> {
             routes.clear();
-            readable.deliver(known.all(), boundary);
+            readable.deliver(known.all(), boundary.lsn());
             if (!changes.isEmpty()) {
                 barrier(changes, position);
             }
@@ -241,14 +264,23 @@ final class Translator {
                 new Change.Barrier(
                         changes,
                         Descriptions.of(changes),
-                        current().committed(),
+                        transaction == null || (standby && !inTransaction) ? Instant.now() : transaction.committed(),
                         position.position(),
-                        known.takeNotes()),
+                        takeNotes()),
                 0);
     }
 
+    private Notes takeNotes() {
+        return known.takeNotes().and(exclusions.takeNotes());
+    }
+
     private LogPosition here() {
-        return new LogPosition(start.origin(), boundary, new Lsn(current().offset()), ordinal);
+        return new LogPosition(
+                start.origin(),
+                boundary.lsn(),
+                boundary.committed(),
+                new Lsn(current().offset()),
+                ordinal);
     }
 
     private Transaction current() {

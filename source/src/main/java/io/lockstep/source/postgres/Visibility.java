@@ -40,7 +40,7 @@ final class Visibility {
         }
         long began = System.nanoTime();
         while (!awaited.isEmpty()) {
-            Xids xids = Xids.parse(server.row(Xids.CURRENT).text(0));
+            Xids xids = Xids.now(server);
             saw(xids);
             awaited.removeIf(xids::sees);
             if (!awaited.isEmpty()) {

@@ -1,11 +1,14 @@
 package io.lockstep.source.postgres;
 
-import static java.util.stream.Collectors.joining;
-
+import io.lockstep.model.Problem;
+import io.lockstep.model.Threads;
+import io.lockstep.model.Watchdog;
 import io.lockstep.source.debezium.EmbeddedConnector;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -25,41 +28,55 @@ final class WalStream implements EmbeddedConnector.Tap {
 
     private static final int BACKLOG_MESSAGES = 100;
 
+    /** Debezium's start is slow on a busy machine. */
+    private static final long START_NANOS = Duration.ofSeconds(20).toNanos();
+
+    private final Server server;
     private final Names names;
     private final Opening opening;
-    private final Consumer<ByteBuffer> messages;
+    private final Listener messages;
+    private final Watchdog.Wait waiting;
+    private final long begunAt = System.nanoTime();
+    private volatile int sender;
+    private Lsn lastLogEnd = new Lsn(0);
     private final Consumer<Throwable> failures;
     private volatile @Nullable Connection connection;
     private volatile @Nullable PGReplicationStream stream;
     private volatile boolean closed;
 
-    WalStream(Names names, Opening opening, Consumer<ByteBuffer> messages, Consumer<Throwable> failures) {
+    /** Is called on the stream's thread. */
+    interface Listener {
+        void accept(ByteBuffer message);
+
+        /** On a standby: every transaction that commits before this place has been sent. */
+        void idle(Lsn sent);
+    }
+
+    WalStream(Server server, Names names, Opening opening, Listener messages, Consumer<Throwable> failures) {
+        this.server = server;
         this.names = names;
         this.opening = opening;
         this.messages = messages;
         this.failures = failures;
+        this.waiting = server.watchdog()
+                .watch(
+                        this::isWorking,
+                        () -> failed(new Problem.Outage(
+                                "The replication connection to " + server + " has gone silent.", null)));
     }
 
     Lsn start() {
         return opening.position().lsn();
     }
 
-    /**
-     * A reader that waits for ClickHouse sends nothing, so the server must not time it out. With no timeout at all,
-     * though, the server would look for a reply after each message that it sends.
-     */
     void open(Connection replication) throws SQLException {
         connection = replication;
         if (closed) {
             return;
         }
-        Server.rows(
-                replication,
-                Server.SESSION + "; SET wal_sender_timeout = '24d'; SET application_name = "
-                        + Sql.text(Slot.application(names)));
-        String publications = opening.publications().all().stream()
-                .map(publication -> Sql.name(publication.name()).replace("'", "''"))
-                .collect(joining(","));
+        int process = server.setUp(replication);
+        Server.rows(replication, "SET application_name = " + Sql.text(Slot.application(names)));
+        String publications = opening.publications().names().replace("'", "''");
         stream = replication
                 .unwrap(PGConnection.class)
                 .getReplicationAPI()
@@ -73,14 +90,58 @@ final class WalStream implements EmbeddedConnector.Tap {
                 .withAutomaticFlush(false)
                 .withStatusInterval(STATUS_MILLIS, TimeUnit.MILLISECONDS)
                 .start();
+        sender = server.facts().pooled()
+                ? new Slot(server, names)
+                        .state()
+                        .map(state -> (int) state.reader())
+                        .orElse(process)
+                : process;
+        Threads.named("postgres-status").newThread(this::report).start();
+    }
+
+    /** A reader that waits for ClickHouse would send nothing, and the server would take it for dead. */
+    private void report() {
+        try {
+            for (PGReplicationStream open = stream; open != null && !closed; Pause.millis(STATUS_MILLIS)) {
+                open.forceUpdateStatus();
+            }
+        } catch (SQLException e) {
+            failed(e);
+        }
+    }
+
+    /** Whether the sender is decoding, or has told of all the log that there was when this was last asked. */
+    private boolean isWorking() {
+        PGReplicationStream open = stream;
+        if (open == null || sender == 0) {
+            return System.nanoTime() - begunAt < START_NANOS;
+        }
+        Lsn awaited = lastLogEnd;
+        List<Cells> rows = server.probe("SELECT wait_event_type IN ('Client', 'Activity'), " + Server.LOG_END
+                + " FROM pg_stat_activity WHERE pid = " + sender);
+        if (rows.isEmpty()) {
+            return false;
+        }
+        lastLogEnd = Lsn.parse(rows.get(0).text(1));
+        return !rows.get(0).flag(0)
+                || !awaited.isAfter(new Lsn(open.getLastReceiveLSN().asLong()));
     }
 
     /** Passes messages on until the stream is closed or fails. */
     void pump() throws SQLException {
         PGReplicationStream open = stream;
+        boolean standby = server.facts().standby();
         try {
             for (long burst = 0; open != null && !closed; burst++) {
                 ByteBuffer message = open.readPending();
+                if (message == null && standby) {
+                    // The driver's own wait would not return for a keepalive, which alone tells how far the sender has
+                    // come.
+                    Lsn sent = new Lsn(open.getLastReceiveLSN().asLong());
+                    Pause.millis(BACKLOG_GATHER_MILLIS);
+                    messages.idle(sent);
+                    continue;
+                }
                 if (message == null) {
                     Pause.millis(burst < BACKLOG_MESSAGES ? GATHER_MILLIS : BACKLOG_GATHER_MILLIS);
                     burst = 0;
@@ -89,7 +150,9 @@ final class WalStream implements EmbeddedConnector.Tap {
                 if (message == null) {
                     throw new SQLException("The server ended the replication stream");
                 }
+                waiting.suspend();
                 messages.accept(message);
+                waiting.resume();
             }
         } catch (SQLException | RuntimeException | OutOfMemoryError e) {
             failed(e);
@@ -115,6 +178,7 @@ final class WalStream implements EmbeddedConnector.Tap {
 
     void close() {
         closed = true;
+        waiting.close();
         Connection open = connection;
         if (open != null) {
             Server.abort(open);

@@ -6,7 +6,24 @@ import java.util.stream.Stream;
 
 /** The transactions that had ended at one moment, as {@code pg_current_snapshot()} tells them. */
 record Xids(long next, Set<Long> running) {
-    static final String CURRENT = "SELECT pg_current_snapshot()";
+    private static final String CURRENT = "SELECT pg_current_snapshot()";
+
+    /**
+     * A standby's snapshot lists no running transaction, so each is asked after. That sees more than the snapshot, if
+     * anything.
+     */
+    private static final String ON_STANDBY = """
+    SELECT concat(low, ':', high, ':', (SELECT string_agg(xid::text, ',') FROM generate_series(low, high - 1) xid
+        WHERE pg_xact_status(xid::text::xid8) = 'in progress'))
+    FROM pg_current_snapshot() s, LATERAL (SELECT pg_snapshot_xmin(s)::text::bigint, pg_snapshot_xmax(s)::text::bigint) x (low, high)""";
+
+    static String query(Server server) {
+        return server.facts().standby() ? ON_STANDBY : CURRENT;
+    }
+
+    static Xids now(Server server) {
+        return parse(server.row(query(server)).text(0));
+    }
 
     static Xids parse(String snapshot) {
         String[] parts = snapshot.split(":", -1);
@@ -20,6 +37,13 @@ record Xids(long next, Set<Long> running) {
 
     boolean sees(long xid) {
         return xid < next && (running.isEmpty() || !running.contains(xid));
+    }
+
+    /** Those that both have seen end. */
+    Xids and(Xids other) {
+        return new Xids(
+                Math.min(next, other.next),
+                Stream.concat(running.stream(), other.running.stream()).collect(Collectors.toUnmodifiableSet()));
     }
 
     /** The log and the catalog hold only an id's low 32 bits. PostgreSQL keeps live ids within 2^31 of each other. */

@@ -49,12 +49,12 @@ class PostgresSourceTest extends OnSharedServer {
         sql("INSERT INTO t VALUES (1); INSERT INTO shed.tools VALUES (2)");
         assertThat(follower.story()).containsExactly("t Insert[after=[1]]", "tools Insert[after=[2]]");
         follower.close();
-        assertThat(source.teardown())
+        assertThat(source.teardown(Map.of()))
                 .containsExactlyInAnyOrder(
                         "replication slot lockstep_test",
                         "publication lockstep_test",
                         "publication lockstep_test__inserts");
-        assertThat(source.teardown()).isEmpty();
+        assertThat(source.teardown(Map.of())).isEmpty();
     }
 
     @Test
@@ -82,7 +82,7 @@ class PostgresSourceTest extends OnSharedServer {
 
         assertThat(follower.story()).containsExactly("t Insert[after=[1]]");
         follower.close();
-        assertThat(source.teardown()).containsExactly("replication slot lockstep_test");
+        assertThat(source.teardown(Map.of())).containsExactly("replication slot lockstep_test");
         assertThat(sql("SELECT pubname, tablename FROM pg_publication_tables")).isEqualTo("theirs\tt");
     }
 
@@ -143,7 +143,7 @@ class PostgresSourceTest extends OnSharedServer {
                         source("name", "second", "slot.name", "lockstep_test").open(new Start.Fresh()))
                 .isInstanceOf(Problem.Refusal.class)
                 .hasMessageContaining("in use");
-        assertThatThrownBy(() -> source("slot.name", "standby").teardown())
+        assertThatThrownBy(() -> source("slot.name", "standby").teardown(Map.of()))
                 .isInstanceOf(Problem.Refusal.class)
                 .hasMessageContaining("slot.name");
     }

@@ -1,0 +1,127 @@
+package io.lockstep.source.postgres;
+
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import io.lockstep.config.TableFilter;
+import io.lockstep.model.Notes;
+import io.lockstep.model.TableId;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps an excluded table or column out after a rename, for as long as the configuration excludes the name that it had. */
+final class Exclusions {
+    private static final String PREFIX = "excluded/";
+    private static final Logger LOG = LoggerFactory.getLogger(Exclusions.class);
+
+    private final TableFilter filter;
+    private Map<Long, Entry> entries = new HashMap<>();
+    private Map<Long, Entry> saved = Map.of();
+    private Map<Long, Entry> seen = new HashMap<>();
+    private Set<TableId> replicated = Set.of();
+
+    /** @param table the name under which the whole relation was excluded */
+    record Entry(@Nullable TableId table, List<Excluded> columns) {}
+
+    /**
+     * @param number zero in a partition, whose numbers are its own
+     * @param name the one that it has now
+     */
+    record Excluded(int number, String name, TableId asTable, String asColumn) {}
+
+    Exclusions(TableFilter filter, Map<String, String> notes) {
+        this.filter = filter;
+        notes.forEach((key, note) -> {
+            if (key.startsWith(PREFIX)) {
+                entries.put(Long.valueOf(key.substring(PREFIX.length())), TableNotes.parse(key, note, Entry.class));
+            }
+        });
+        saved = Map.copyOf(entries);
+        List<Table> known = TableNotes.read(notes).stream().map(Known::table).toList();
+        seen = entries;
+        known.forEach(table -> table.attributes()
+                .forEach(column -> hides(List.of(table.oid()), table.id(), column.number(), column.name())));
+        replicated = known.stream().map(Table::id).collect(toSet());
+        seen = new HashMap<>();
+    }
+
+    /** @param relations the table, and then its partitions, which may be detached one day */
+    synchronized boolean hides(List<Long> relations, TableId id) {
+        TableId was = entry(entries, relations.get(0)).table();
+        // One that takes the place of a replicated table is that table's next version.
+        boolean renamed = was != null && !replicated.contains(id) && filter.keepsOut(was, id);
+        TableId as = renamed ? was : filter.excludes(id) ? id : null;
+        if (renamed && filter.includes(id)) {
+            LOG.warn("{} is not replicated, since it was excluded as {}.", id, was);
+        }
+        if (as != null) {
+            relations.forEach(
+                    oid -> seen.put(oid, new Entry(as, entry(entries, oid).columns())));
+        } else if (!filter.includes(id)) {
+            relations.stream()
+                    .filter(entries::containsKey)
+                    .forEach(oid ->
+                            seen.put(oid, new Entry(null, entry(entries, oid).columns())));
+        }
+        return as != null;
+    }
+
+    /** Whether a column stays out that its present name would let in. */
+    synchronized boolean hides(List<Long> relations, TableId id, int number, String name) {
+        Optional<Excluded> before = entry(entries, relations.get(0)).columns().stream()
+                .filter(column -> column.number() == number
+                        || (column.number() == 0 && column.name().equals(name)))
+                .filter(column -> filter.excludes(column.asTable(), column.asColumn()))
+                .findFirst();
+        if (before.isPresent() || filter.excludes(id, name)) {
+            Excluded as = before.orElse(new Excluded(number, name, id, name));
+            for (long oid : relations) {
+                Excluded now = new Excluded(oid == relations.get(0) ? number : 0, name, as.asTable(), as.asColumn());
+                seen.put(
+                        oid,
+                        new Entry(
+                                null,
+                                Stream.concat(entry(seen, oid).columns().stream(), Stream.of(now))
+                                        .distinct()
+                                        .toList()));
+            }
+        }
+        return before.isPresent() && filter.includes(id, name);
+    }
+
+    /** Ends a look at the whole catalog. What it did not show is gone. */
+    synchronized void endLook(Collection<Table> tables) {
+        entries = seen;
+        seen = new HashMap<>();
+        replicated = tables.stream().map(Table::id).collect(toSet());
+    }
+
+    synchronized boolean hasNotes() {
+        return !entries.equals(saved);
+    }
+
+    /** The edits since the last call. */
+    synchronized Notes takeNotes() {
+        Map<String, String> written = entries.entrySet().stream()
+                .filter(entry -> !entry.getValue().equals(saved.get(entry.getKey())))
+                .collect(toMap(entry -> PREFIX + entry.getKey(), entry -> TableNotes.print(entry.getValue())));
+        Set<String> erased = saved.keySet().stream()
+                .filter(oid -> !entries.containsKey(oid))
+                .map(oid -> PREFIX + oid)
+                .collect(toSet());
+        saved = entries;
+        return new Notes(written, erased);
+    }
+
+    private static Entry entry(Map<Long, Entry> from, long oid) {
+        return from.getOrDefault(oid, new Entry(null, List.of()));
+    }
+}
