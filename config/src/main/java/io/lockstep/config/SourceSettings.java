@@ -53,11 +53,6 @@ public record SourceSettings(
         return addresses.get(0).port();
     }
 
-    /** Whether no byte to the first address leaves this machine. */
-    public boolean isLoopback() {
-        return Hosts.isLoopback(host());
-    }
-
     public enum Kind {
         MYSQL,
         POSTGRES

@@ -1,6 +1,7 @@
 package io.lockstep.config;
 
 import io.lockstep.model.TableId;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -25,6 +26,13 @@ public record TableFilter(Rule namespaces, Rule tables, Rule columns, String dat
     /** A name passes if it matches an include pattern whole, or there is none, and no exclusion names it. */
     public record Rule(List<Pattern> include, List<Exclusion> exclude) {
         public static final Rule ALL = new Rule(List.of(), List.of());
+
+        private Rule excluding(Collection<String> names) {
+            return new Rule(
+                    include,
+                    Stream.concat(exclude.stream(), names.stream().map(Exclusion::exactly))
+                            .toList());
+        }
 
         private boolean admits(String name) {
             return include.isEmpty()
@@ -62,6 +70,11 @@ public record TableFilter(Rule namespaces, Rule tables, Rule columns, String dat
     public boolean excludes(TableId table, String column) {
         return !columns.exclude.isEmpty()
                 && withOriginals(table).anyMatch(id -> columns.excludes(() -> spellings(id, column)));
+    }
+
+    /** Also excludes these tables and columns, given by their full names. */
+    public TableFilter excluding(Collection<String> moreTables, Collection<String> moreColumns) {
+        return new TableFilter(namespaces, tables.excluding(moreTables), columns.excluding(moreColumns), database);
     }
 
     /** With the include lists alone. */

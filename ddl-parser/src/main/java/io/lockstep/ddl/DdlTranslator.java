@@ -64,6 +64,7 @@ public final class DdlTranslator {
     }
 
     private static String abridged(String text) {
-        return text.length() <= MAX_QUOTED ? text : text.substring(0, MAX_QUOTED) + "...";
+        String shown = Passwords.hide(text);
+        return shown.length() <= MAX_QUOTED ? shown : shown.substring(0, MAX_QUOTED) + "...";
     }
 }

@@ -14,6 +14,10 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /** Finds the one of several hosts that takes writes. */
@@ -21,7 +25,39 @@ public final class Primary {
     /** Once one has answered, a host that is down is not waited out. */
     private static final Duration STRAGGLERS = Duration.ofSeconds(1);
 
+    private static final long RECHECK_SECONDS = 5;
+
     private Primary() {}
+
+    /** Tells when the primary is another than the one in use, which may well stay up. The caller shuts the result down. */
+    public static ExecutorService watch(
+            SourceSettings hosts,
+            SourceSettings inUse,
+            Function<SourceSettings, OptionalLong> rank,
+            Consumer<Problem> moved) {
+        ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor(Threads.named("primary"));
+        if (hosts.addresses().size() > 1) {
+            Future<?> unused = clock.scheduleWithFixedDelay(
+                    () -> {
+                        try {
+                            SourceSettings primary = among(hosts, rank);
+                            // The one in use may only have been slow to answer.
+                            if (!primary.equals(inUse)
+                                    && rank.apply(inUse).orElse(Long.MIN_VALUE)
+                                            < rank.apply(primary).orElse(Long.MIN_VALUE)) {
+                                moved.accept(new Problem.Outage(
+                                        primary + " is the primary now, in place of " + inUse + ".", null));
+                            }
+                        } catch (Problem noPrimaryYet) {
+                            // What is wrong with the one in use shows on its own connections.
+                        }
+                    },
+                    RECHECK_SECONDS,
+                    RECHECK_SECONDS,
+                    TimeUnit.SECONDS);
+        }
+        return clock;
+    }
 
     /**
      * The settings for one host. A lone host is taken as it is, primary or not.

@@ -66,6 +66,7 @@ final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
         properties.putIfAbsent(
                 "database.server.id", Long.toString(ThreadLocalRandom.current().nextLong(1L << 30, 1L << 31)));
         properties.putAll(FIXED);
+        properties.put("database.socketTimeout", Integer.toString(SILENCE_MILLIS));
         properties.putAll(Map.of(
                 "database.hostname", server.host(),
                 "database.port", Integer.toString(source.port()),

@@ -3,6 +3,7 @@ package io.lockstep.source.mysql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.lockstep.model.Change;
 import io.lockstep.model.Problem;
 import java.util.HashMap;
 import java.util.List;
@@ -40,13 +41,16 @@ final class Binlogs {
         record Found(LogPosition position) implements Reach {}
 
         record Lost(String reason) implements Reach {}
+
+        /** The server lacks the end of what lies before the wanted position, and has all that lies before this one. */
+        record Forked(LogPosition position, Change.Fork fork) implements Reach {}
     }
 
     Reach reach(LogPosition wanted) {
         LogPosition position = facts.hasGtids() ? wanted : wanted.with(null);
         Optional<String> unwritten = unwritten(position);
         if (unwritten.isPresent()) {
-            return new Reach.Lost(unwritten.get());
+            return fork(position, unwritten.get()).orElse(new Reach.Lost(unwritten.get()));
         }
         LogPosition.File file = localFile(position);
         if (file != null && sizes().containsKey(file.name())) {
@@ -59,10 +63,40 @@ final class Binlogs {
                             ? wanted + " belongs to another server, and without GTIDs it has no counterpart on this one"
                             : "binary log " + file.name() + " has been purged");
         }
-        Gtids purged = Gtids.parse(server.value("SELECT @@global.gtid_purged"));
-        return gtids.contains(purged)
+        return gtids.contains(purged())
                 ? new Reach.Found(position.at(null, 0))
                 : new Reach.Lost("binary logs after " + position + " have been purged");
+    }
+
+    /** Where the server's history parts from the position's, if that can be told. */
+    private Optional<Reach> fork(LogPosition position, String reason) {
+        String lost = "On " + server + ", " + reason + ".";
+        LogPosition.File file = localFile(position);
+        if (file != null) {
+            // A server that has lost its log's end begins a new file, in which it uses the lost GTIDs again.
+            return Optional.ofNullable(sizes().get(file.name()))
+                    .filter(size -> size < position.offset()
+                            && file.born() != 0
+                            && file.place(position.offset()) < end().place())
+                    .map(size -> new LogPosition(file, size, null, ""))
+                    .map(end -> new Reach.Forked(
+                            end, new Change.Fork(lost, earlier -> end.covers(LogPosition.load(earlier.fields())))));
+        }
+        if (Role.read(server, facts).mayCatchUp()) {
+            throw new Problem.Outage(
+                    server + " is read-only, and has yet to apply all of " + position.gtids() + ".", null);
+        }
+        Gtids shared =
+                requireNonNull(position.gtids()).common(Gtids.parse(server.value("SELECT @@global.gtid_executed")));
+        LogPosition parting = new LogPosition(null, 0, shared, "");
+        return shared.size() > 0 && shared.contains(purged())
+                ? Optional.of(new Reach.Forked(
+                        parting, new Change.Fork(lost, earlier -> parting.covers(LogPosition.load(earlier.fields())))))
+                : Optional.empty();
+    }
+
+    private Gtids purged() {
+        return Gtids.parse(server.value("SELECT @@global.gtid_purged"));
     }
 
     /** Completes a position that an operator asks for, or throws a refusal. */
@@ -73,6 +107,10 @@ final class Binlogs {
         Reach reach = reach(wanted);
         if (reach instanceof Reach.Lost lost) {
             throw new Problem.Refusal("Cannot go on from " + wanted + ": " + lost.reason() + ".");
+        }
+        if (reach instanceof Reach.Forked forked) {
+            throw new Problem.Refusal(
+                    "Cannot go on from " + wanted + ". " + forked.fork().reason());
         }
         LogPosition position = ((Reach.Found) reach).position();
         if (position.file() == null) {
@@ -125,7 +163,7 @@ final class Binlogs {
         String sql = "SHOW BINLOG EVENTS IN '"
                 + requireNonNull(position.file()).name().replace("\\", "\\\\").replace("'", "''") + "'";
         return server.use(connection -> {
-            Server.stream(connection, sql, scan::add);
+            server.stream(connection, sql, scan::add);
             return scan;
         });
     }

@@ -61,7 +61,7 @@ final class Catalog {
     void requireReadable(TableId id) {
         try {
             server.use(connection -> {
-                Server.stream(connection, "SELECT * FROM " + SqlText.table(id) + " LIMIT 0", row -> {});
+                server.stream(connection, "SELECT * FROM " + SqlText.table(id) + " LIMIT 0", row -> {});
                 return id;
             });
         } catch (Problem.ShapeMoved gone) {

@@ -15,6 +15,12 @@ import java.util.stream.Stream;
 final class Failures {
     static final String GRANTS = "SELECT, RELOAD, SHOW DATABASES, REPLICATION SLAVE, REPLICATION CLIENT";
 
+    static final int QUERY_TIMEOUT = 3024;
+
+    /** A full or stopping server, a lock, a killed query, a lack of memory. */
+    private static final Set<Integer> PASSING =
+            Set.of(0, 1037, 1038, 1040, 1041, 1053, 1205, 1213, 1317, QUERY_TIMEOUT, 3169, 4031);
+
     private static final int ACCESS_DENIED = 1045;
     private static final int INSECURE_TRANSPORT = 3159;
 
@@ -32,6 +38,20 @@ final class Failures {
     private static final String NOT_NEGOTIATED = "08001";
 
     private Failures() {}
+
+    /** Whether the same query would fail again, as on a value that it cannot compute. */
+    static boolean liesInQuery(Problem problem) {
+        return problem.getCause() instanceof SQLException error
+                && !PASSING.contains(error.getErrorCode())
+                && !String.valueOf(error.getSQLState()).startsWith("08");
+    }
+
+    /** The server sends no transaction without a GTID once gtid_mode is ON, and none with one once it is OFF. */
+    static boolean isOtherGtidMode(Throwable error) {
+        return Stream.iterate(error, Objects::nonNull, Throwable::getCause)
+                .anyMatch(cause -> String.valueOf(cause.getMessage())
+                        .matches("(?s).*Cannot replicate (anonymous |GTID-)transaction.*"));
+    }
 
     static boolean mayNeedTls(SQLException error) {
         return error.getErrorCode() == ACCESS_DENIED || error.getErrorCode() == INSECURE_TRANSPORT;
@@ -61,6 +81,10 @@ final class Failures {
             return new Problem.Halt("Following MySQL at " + source + " failed unexpectedly: " + error, error);
         }
         String said = "MySQL at " + source + ": " + message.strip().replaceFirst("\\.?$", ". ");
+        if (message.contains("not provided by server") && !source.options().containsKey(Server.SSL_MODE)) {
+            return new Problem.Refusal(
+                    said + "Turn TLS on there, or allow clear text with the line database.ssl.mode: disabled", error);
+        }
         if (code == INSECURE_TRANSPORT || (code == 0 && tls)) {
             return new Problem.Refusal(said + "Check database.ssl.mode, its trust store and its key store.", error);
         }

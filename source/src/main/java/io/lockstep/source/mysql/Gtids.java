@@ -122,6 +122,32 @@ final class Gtids {
                 .allMatch(range -> contains(entry.getKey(), range.first, range.last)));
     }
 
+    /** Those that both sets have. */
+    Gtids common(Gtids other) {
+        Gtids set = NONE;
+        for (Map.Entry<String, List<Range>> entry : ranges.entrySet()) {
+            for (Range own : entry.getValue()) {
+                for (Range theirs : other.ranges.getOrDefault(entry.getKey(), List.of())) {
+                    long first = Math.max(own.first, theirs.first);
+                    long last = Math.min(own.last, theirs.last);
+                    set = first <= last ? set.with(entry.getKey(), first, last) : set;
+                }
+            }
+        }
+        return set;
+    }
+
+    int origins() {
+        return ranges.size();
+    }
+
+    long size() {
+        return ranges.values().stream()
+                .flatMap(List::stream)
+                .mapToLong(range -> range.last - range.first + 1)
+                .sum();
+    }
+
     /** Each GTID by itself: for small sets. */
     Set<String> members() {
         Set<String> members = new HashSet<>();

@@ -1,5 +1,6 @@
 package io.lockstep.source.mysql;
 
+import io.lockstep.ddl.Passwords;
 import io.lockstep.model.Change;
 import io.lockstep.model.Notes;
 import io.lockstep.model.Problem;
@@ -183,7 +184,7 @@ final class LogFollower {
             }
             LogPosition position =
                     open == null ? cursor.boundary() : cursor.boundary().applying(id.id());
-            barrier(changes, statement.sql(), id.committed(), position);
+            barrier(changes, Passwords.hide(statement.sql()), id.committed(), position);
             if (open == null) {
                 end(transaction);
             }

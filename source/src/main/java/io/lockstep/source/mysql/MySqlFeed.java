@@ -9,6 +9,7 @@ import io.lockstep.model.Problem;
 import io.lockstep.model.source.Feed;
 import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.TableReader;
+import io.lockstep.source.common.Primary;
 import io.lockstep.source.debezium.ChangeQueue;
 import java.time.Duration;
 import java.util.List;
@@ -16,13 +17,18 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /** A server's binary log from one position on. */
 final class MySqlFeed implements Feed {
+    private static final long IDENTIFY_NANOS = Duration.ofSeconds(2).toNanos();
+
     private final Upstream upstream;
-    private final SourceIdentity identity;
+    private volatile SourceIdentity identity;
+    private long identifiedAt = System.nanoTime();
+    private final ExecutorService primaryWatch;
     private final SourceSettings source;
-    private final Runnable onReset;
+    private final Consumer<String> onGap;
     private final ChangeQueue queue = new ChangeQueue();
     private final LogFollower follower;
     private final BinlogTap tap;
@@ -37,20 +43,27 @@ final class MySqlFeed implements Feed {
             MySqlFeed::markerThread,
             new ThreadPoolExecutor.DiscardOldestPolicy());
 
-    /** @param onReset told if the position's file turns out to have been replaced, before the feed fails */
-    MySqlFeed(Settings settings, Upstream upstream, Opening opening, boolean skipDdl, Runnable onReset) {
+    /** @param onGap told why, before the feed fails, if the log turns out not to go on from the position */
+    MySqlFeed(Settings settings, Upstream upstream, Opening opening, boolean skipDdl, Consumer<String> onGap) {
         this.upstream = upstream;
         this.identity = upstream.identity();
-        this.source = settings.source();
-        this.onReset = onReset;
+        this.source = upstream.server().settings();
+        this.onGap = onGap;
         SchemaFollower schema = new SchemaFollower(
-                upstream, opening.definitions(), settings.policies().ignoredDdl(), skipDdl);
+                upstream,
+                opening.definitions(),
+                opening.formerNames(),
+                settings.policies().ignoredDdl(),
+                skipDdl);
         Notes notes = opening.notebook().takeEdits();
-        queue.put(new Change.Inventory(schema.shapes(), opening.position().save(), notes, opening.gap()), 0);
+        queue.put(
+                new Change.Inventory(schema.shapes(), opening.position().save(), notes, opening.gap(), opening.fork()),
+                0);
         this.follower = new LogFollower(upstream, opening, schema, queue);
         this.reader = new MySqlReader(upstream, opening.definitions());
         this.tap = new BinlogTap(opening.position(), follower::accept, this::fail);
         tap.connect(source, upstream.server());
+        primaryWatch = Primary.watch(settings.source(), source, Role::rank, this::fail);
     }
 
     private static Thread markerThread(Runnable work) {
@@ -61,8 +74,11 @@ final class MySqlFeed implements Feed {
 
     private void fail(Throwable cause) {
         if (cause instanceof LogFollower.Reset) {
-            onReset.run();
+            onGap.accept("the binary log has been reset");
             queue.fail(new Problem.Outage("The binary log of " + upstream.server() + " has been reset.", cause));
+        } else if (Failures.isOtherGtidMode(cause)) {
+            onGap.accept("gtid_mode has been changed");
+            queue.fail(Failures.explain(source, cause));
         } else if (cause instanceof Bytes.Malformed) {
             queue.fail(new Problem.Halt(
                     "After " + follower.boundary() + ", the binary log of " + upstream.server() + " holds "
@@ -88,10 +104,23 @@ final class MySqlFeed implements Feed {
         marker.execute(() -> {
             try {
                 follower.mark(token, upstream.binlogs().end());
+                identifyIfDue();
             } catch (RuntimeException e) {
                 fail(e);
             }
         });
+    }
+
+    /** Replicas come and go. And once GTIDs are on, the position should have them before any failover. */
+    private void identifyIfDue() {
+        if (System.nanoTime() - identifiedAt > IDENTIFY_NANOS) {
+            identifiedAt = System.nanoTime();
+            identity = upstream.identity();
+            if (upstream.server().value("SELECT @@global.gtid_mode").equals("ON")
+                    != upstream.facts().hasGtids()) {
+                throw new Problem.Outage("The gtid_mode of " + upstream.server() + " has been changed.", null);
+            }
+        }
     }
 
     /** MySQL frees its log by age, whoever reads it. */
@@ -112,6 +141,7 @@ final class MySqlFeed implements Feed {
     public void close() {
         queue.close();
         marker.shutdownNow();
+        primaryWatch.shutdownNow();
         tap.close();
         upstream.close();
     }

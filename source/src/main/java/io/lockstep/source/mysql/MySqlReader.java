@@ -91,7 +91,15 @@ final class MySqlReader implements TableReader {
             condition += " AND (" + where + "\n)";
         }
         visibility.awaitDelivered();
-        select(table, columns(table, table.names()), "WHERE " + condition, rows);
+        try {
+            select(table, columns(table, table.names()), "WHERE " + condition, rows);
+        } catch (Problem.Outage e) {
+            throw where != null && Failures.liesInQuery(e) ? unsuitable(table, e) : e;
+        }
+    }
+
+    private static Problem unsuitable(TableShape table, Problem cause) {
+        return new Problem.Refusal("The condition does not suit " + table.id() + ". " + cause.getMessage(), cause);
     }
 
     private void requireValid(TableShape table, String where) {
@@ -100,7 +108,7 @@ final class MySqlReader implements TableReader {
             select(table, List.of(), "WHERE (" + where + "\n) LIMIT 0", row -> {});
         } catch (Problem.Refusal | Problem.ShapeMoved | Problem.Outage e) {
             if (e.getCause() instanceof SQLException error && error.getErrorCode() != 0) {
-                throw new Problem.Refusal("The condition does not suit " + table.id() + ". " + e.getMessage(), e);
+                throw unsuitable(table, e);
             }
             throw e;
         }
@@ -127,7 +135,7 @@ final class MySqlReader implements TableReader {
 
     @Override
     public Snapshot snapshot(TableShape table) {
-        Select select = new Select(table.id(), columns(table, table.names()));
+        Select select = new Select(server, table.id(), columns(table, table.names()));
         boolean versioned = definition(table).engine().equalsIgnoreCase("InnoDB");
         return new BracketedSnapshot(server, binlogs, visibility, versioned, (connection, rows) -> {
             try {
@@ -143,7 +151,7 @@ final class MySqlReader implements TableReader {
     private void select(TableShape table, List<MySqlColumn> columns, String rest, Consumer<Row> rows) {
         try {
             server.use(connection -> {
-                new Select(table.id(), columns).run(connection, rest, rows);
+                new Select(server, table.id(), columns).run(connection, rest, rows);
                 return table;
             });
         } catch (Problem.ShapeMoved e) {

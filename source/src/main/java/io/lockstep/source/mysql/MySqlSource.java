@@ -1,6 +1,5 @@
 package io.lockstep.source.mysql;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.lockstep.config.Policies;
@@ -20,6 +19,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,8 +31,8 @@ public final class MySqlSource implements Source {
 
     private final Settings settings;
     private final Set<Finding> logged = ConcurrentHashMap.newKeySet();
-    /** Only the log itself shows that a file has been replaced by a namesake, so the next feed is told. */
-    private final Set<LogPosition.File> replaced = ConcurrentHashMap.newKeySet();
+    /** Some gaps show only when the log is read, so the next feed is told. */
+    private final AtomicReference<@Nullable String> gapAhead = new AtomicReference<>();
 
     public MySqlSource(Settings settings) {
         this.settings = settings;
@@ -64,12 +64,7 @@ public final class MySqlSource implements Source {
             requireSuitable(upstream);
             Opening opening = opening(upstream, start);
             boolean skipDdl = start instanceof Start.Resume resume && resume.skipDdl();
-            return new MySqlFeed(
-                    settings,
-                    upstream,
-                    opening,
-                    skipDdl,
-                    () -> replaced.add(requireNonNull(opening.position().file())));
+            return new MySqlFeed(settings, upstream, opening, skipDdl, gapAhead::set);
         } catch (RuntimeException e) {
             upstream.close();
             throw e;
@@ -102,11 +97,15 @@ public final class MySqlSource implements Source {
     private Opening reach(
             Upstream upstream, Position saved, Map<String, String> notes, Function<LogPosition, Opening> there) {
         LogPosition wanted = LogPosition.load(saved.fields());
-        Binlogs.Reach reach = wanted.file() != null && replaced.contains(wanted.file())
-                ? new Binlogs.Reach.Lost("the binary log has been reset since " + wanted)
+        String found = gapAhead.getAndSet(null);
+        Binlogs.Reach reach = found != null
+                ? new Binlogs.Reach.Lost(found + " since " + wanted)
                 : upstream.binlogs().reach(wanted);
-        if (reach instanceof Binlogs.Reach.Found found) {
-            return there.apply(found.position());
+        if (reach instanceof Binlogs.Reach.Forked forked) {
+            return Opening.forked(upstream, forked.position(), notes, forked.fork());
+        }
+        if (reach instanceof Binlogs.Reach.Found reached) {
+            return there.apply(reached.position());
         }
         String reason = ((Binlogs.Reach.Lost) reach).reason();
         String gap = "Changes on " + upstream.server() + " can no longer be read: " + reason + ".";
@@ -136,7 +135,13 @@ public final class MySqlSource implements Source {
     @Override
     public SourceIdentity identify() {
         try (Upstream upstream = Upstream.connect(settings)) {
-            return upstream.identity();
+            try {
+                return upstream.identity();
+            } catch (Problem.Refusal lacking) {
+                // The preflight says all that is amiss, with the fixes.
+                requireSuitable(upstream);
+                throw lacking;
+            }
         }
     }
 

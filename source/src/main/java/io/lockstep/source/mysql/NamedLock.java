@@ -25,7 +25,7 @@ final class NamedLock implements Lease {
     }
 
     static Optional<Lease> tryLock(SourceSettings source, String pipeline) {
-        Server server = new Server(source);
+        Server server = Server.find(source);
         // A lock's name has at most 64 characters, and ignores letter case.
         String name = "lockstep:" + UUID.nameUUIDFromBytes(pipeline.getBytes(UTF_8));
         NamedLock lock = new NamedLock(server, server.borrow(), name);
@@ -74,6 +74,6 @@ final class NamedLock implements Lease {
 
     @Override
     public String server() {
-        return server.toString();
+        return server.incarnation();
     }
 }

@@ -4,6 +4,7 @@ import io.lockstep.ddl.DdlTranslator;
 import io.lockstep.ddl.MySqlSchema;
 import io.lockstep.ddl.MySqlTable;
 import io.lockstep.ddl.Session;
+import io.lockstep.model.Change;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.model.source.Start;
@@ -22,7 +23,9 @@ record Opening(
         LogPosition position,
         Notebook notebook,
         Definitions definitions,
-        @Nullable String gap) {
+        FormerNames formerNames,
+        @Nullable String gap,
+        Change.@Nullable Fork fork) {
     private static final String RULES = "rules";
 
     /** Knows nothing yet: each start fills the notebook in its own way. */
@@ -31,7 +34,13 @@ record Opening(
         Notebook notebook = new Notebook(stale);
         notebook.eraseAll("");
         notebook.write(RULES, upstream.scope().tableRules());
-        return new Opening(position, notebook, definitions(upstream, notebook), gap);
+        return new Opening(
+                position,
+                notebook,
+                definitions(upstream, notebook),
+                new FormerNames(upstream.scope(), stale, notebook),
+                gap,
+                null);
     }
 
     private static Definitions definitions(Upstream upstream, Notebook notebook) {
@@ -50,6 +59,12 @@ record Opening(
     static Opening elsewhere(Upstream upstream, LogPosition position, Start.Elsewhere start) {
         upstream.visibility().awaitLogged();
         return blank(upstream, position.applying(""), start.notes(), null).knowing(upstream, start.history());
+    }
+
+    /** The saved definitions may stem from DDL that the server has lost. */
+    static Opening forked(Upstream upstream, LogPosition position, Map<String, String> stale, Change.Fork fork) {
+        Opening opening = elsewhere(upstream, position, new Start.Elsewhere(position.save(), stale, List.of()));
+        return new Opening(opening.position, opening.notebook, opening.definitions, opening.formerNames, null, fork);
     }
 
     /** Tables that the history does not define are presumed to be as they are today, until the log says otherwise. */
@@ -75,8 +90,13 @@ record Opening(
     static Opening resumed(Upstream upstream, LogPosition position, Map<String, String> notes) {
         Notebook notebook = new Notebook(notes);
         Definitions definitions = definitions(upstream, notebook);
-        Opening opening = new Opening(position, notebook, definitions, null);
+        Opening opening = new Opening(
+                position, notebook, definitions, new FormerNames(upstream.scope(), notes, notebook), null, null);
         Scope scope = upstream.scope();
+        Map<TableId, MySqlTable> kept = new HashMap<>(definitions.schema().tables());
+        if (kept.keySet().removeIf(id -> !scope.includes(id))) {
+            definitions.adopt(new MySqlSchema(kept, definitions.schema().databases()));
+        }
         if (notebook.read(RULES, String.class).equals(Optional.of(scope.tableRules()))) {
             upstream.catalog().names().stream()
                     .filter(id -> definitions.table(id).isEmpty())
@@ -84,9 +104,6 @@ record Opening(
         } else {
             notebook.write(RULES, scope.tableRules());
             notebook.eraseAll(LogFollower.PREPARED);
-            Map<TableId, MySqlTable> kept = new HashMap<>(definitions.schema().tables());
-            kept.keySet().removeIf(id -> !scope.includes(id));
-            definitions.adopt(new MySqlSchema(kept, definitions.schema().databases()));
             opening.presumeOthers(upstream, true);
             upstream.visibility().awaitLogged();
         }

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Finding.Severity;
 import io.lockstep.model.Problem;
-import io.lockstep.model.TableId;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -119,24 +118,40 @@ final class Preflight {
 
     private void checkCompleteness() {
         List<String> status = server.rows(facts.logStatusQuery()).get(0);
-        List<String> logged = List.of(status.get(2).split(",", -1));
-        List<String> ignored = List.of(status.get(3).split(",", -1));
         if (!status.get(2).isEmpty() || !status.get(3).isEmpty()) {
-            catalog.names().stream()
-                    .map(TableId::namespace)
-                    .distinct()
-                    .filter(name -> status.get(2).isEmpty() ? ignored.contains(name) : !logged.contains(name))
-                    .forEach(name -> error(
-                            server + " leaves database " + name + " out of its binary log.",
-                            "Change binlog-do-db or binlog-ignore-db, or add it to database.exclude.list."));
+            // These go by the session's default database, whichever tables the statement names.
+            error(
+                    server + " has "
+                            + (status.get(2).isEmpty()
+                                    ? "binlog-ignore-db=" + status.get(3)
+                                    : "binlog-do-db=" + status.get(2))
+                            + ", so DDL that is run from another default database is missing from its binary log.",
+                    "Restart it without that option, and choose databases with database.include.list.");
         }
+        checkRdsRetention();
         if (!facts.isOn("log_replica_updates")
                 && !facts.isOn("log_slave_updates")
-                && !server.rows(facts.number() >= 80022 ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS")
-                        .isEmpty()) {
+                && !Role.read(server, facts).channels().isEmpty()) {
             error(
                     server + " is a replica that does not log what it applies.",
                     "Restart it with log_replica_updates=ON.");
+        }
+    }
+
+    /** RDS purges by a setting of its own, and by default as soon as it can. */
+    private void checkRdsRetention() {
+        if (server.rows(
+                        "SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = 'mysql' AND TABLE_NAME = 'rds_configuration'")
+                .isEmpty()) {
+            return;
+        }
+        String hours = server.value(
+                "SELECT IFNULL(MAX(value), 0) FROM mysql.rds_configuration WHERE name = 'binlog retention hours'");
+        if (!hours.matches("\\d{1,9}") || Long.parseLong(hours) * 3600 < SHORT_RETENTION_SECONDS) {
+            warn(
+                    server + " has 'binlog retention hours' at " + hours
+                            + ": after a longer stop, every table is copied again.",
+                    "CALL mysql.rds_set_configuration('binlog retention hours', 168)");
         }
     }
 

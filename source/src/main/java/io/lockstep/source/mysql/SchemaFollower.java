@@ -2,6 +2,7 @@ package io.lockstep.source.mysql;
 
 import static java.util.stream.Collectors.toMap;
 
+import io.lockstep.config.TableFilter;
 import io.lockstep.ddl.DdlTranslator;
 import io.lockstep.ddl.MySqlSchema;
 import io.lockstep.ddl.MySqlTable;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,14 +37,21 @@ final class SchemaFollower {
 
     private final Upstream upstream;
     private final Definitions definitions;
+    private final FormerNames formerNames;
     private final List<Pattern> ignored;
     private final DdlTranslator translator;
     private Cascades cascades;
     private boolean skipOnce;
 
-    SchemaFollower(Upstream upstream, Definitions definitions, List<Pattern> ignored, boolean skipOnce) {
+    SchemaFollower(
+            Upstream upstream,
+            Definitions definitions,
+            FormerNames formerNames,
+            List<Pattern> ignored,
+            boolean skipOnce) {
         this.upstream = upstream;
         this.definitions = definitions;
+        this.formerNames = formerNames;
         this.ignored = ignored;
         this.skipOnce = skipOnce;
         this.translator = upstream.scope().translator();
@@ -77,6 +86,47 @@ final class SchemaFollower {
 
     /** @throws Problem.Halt if the statement cannot be followed and may not be passed over */
     List<SchemaChange> follow(Query.Statement statement) {
+        MySqlSchema before = definitions.schema();
+        TableFilter filter = upstream.scope().filter();
+        if (!formerNames.learn(statement, before)) {
+            return translate(statement);
+        }
+        Map<TableId, List<String>> told = new HashMap<>();
+        before.tables()
+                .forEach((id, table) -> told.put(
+                        id, table.shape(column -> filter.includes(id, column)).names()));
+        return withoutNewlyExcluded(told, translate(statement));
+    }
+
+    /**
+     * Where names were swapped, a column that the replica has may be left out now, though the statement did not drop
+     * it.
+     */
+    private List<SchemaChange> withoutNewlyExcluded(Map<TableId, List<String>> told, List<SchemaChange> changes) {
+        for (SchemaChange change : changes) {
+            if (change instanceof SchemaChange.Create create) {
+                told.put(create.shape().id(), create.shape().names());
+            } else if (change instanceof SchemaChange.Alter alter) {
+                told.put(alter.shape().id(), alter.shape().names());
+            } else if (change instanceof SchemaChange.Rename rename) {
+                told.put(rename.to(), told.getOrDefault(rename.from(), List.of()));
+            }
+        }
+        return Stream.concat(
+                        changes.stream(),
+                        shapes().stream()
+                                .filter(shape -> !shape.names().equals(told.get(shape.id())))
+                                .map(SchemaFollower::keeping))
+                .toList();
+    }
+
+    private static SchemaChange keeping(TableShape shape) {
+        return new SchemaChange.Alter(
+                shape,
+                shape.names().stream().<ColumnOrigin>map(ColumnOrigin.Kept::new).toList());
+    }
+
+    private List<SchemaChange> translate(Query.Statement statement) {
         boolean ignore = ignored.stream()
                 .anyMatch(pattern -> pattern.matcher(statement.sql()).find());
         MySqlSchema before = definitions.schema();
@@ -206,12 +256,7 @@ final class SchemaFollower {
         }
         definitions.schema().tables().forEach((id, table) -> {
             if (!cascades.keys(id).equals(told.get(id))) {
-                TableShape shape = cascades.shape(table);
-                all.add(new SchemaChange.Alter(
-                        shape,
-                        shape.names().stream()
-                                .<ColumnOrigin>map(ColumnOrigin.Kept::new)
-                                .toList()));
+                all.add(keeping(cascades.shape(table)));
             }
         });
         return all;

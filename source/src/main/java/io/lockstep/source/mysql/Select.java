@@ -6,6 +6,7 @@ import io.lockstep.ddl.MySqlColumn;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Row;
 import io.lockstep.model.TableId;
+import io.lockstep.source.common.LockWatch;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -14,11 +15,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads some columns of a table as rows. */
 final class Select {
+    private final Server server;
     private final TableId table;
     private final List<MySqlColumn> columns;
     private final TextValues.Parser[] parsers;
 
-    Select(TableId table, List<MySqlColumn> columns) {
+    Select(Server server, TableId table, List<MySqlColumn> columns) {
+        this.server = server;
         this.table = table;
         this.columns = columns;
         this.parsers = columns.stream().map(TextValues::parser).toArray(TextValues.Parser[]::new);
@@ -28,7 +31,12 @@ final class Select {
     void run(Connection connection, String rest, Consumer<Row> rows) throws SQLException {
         String list = columns.stream().map(TextValues::expression).collect(joining(", "));
         String sql = "SELECT " + (list.isEmpty() ? "1" : list) + " FROM " + SqlText.table(table) + " " + rest;
-        Server.stream(connection, sql, texts -> rows.accept(row(texts)));
+        LockWatch.Hold hold = server.holding(connection, table);
+        try {
+            server.stream(connection, sql, texts -> rows.accept(row(texts)));
+        } finally {
+            hold.close();
+        }
     }
 
     private Row row(byte[] @Nullable [] texts) {

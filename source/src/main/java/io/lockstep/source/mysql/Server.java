@@ -1,12 +1,16 @@
 package io.lockstep.source.mysql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.mysql.cj.jdbc.NonRegisteringDriver;
 import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Problem;
-import java.net.InetAddress;
-import java.net.UnknownHostException;
+import io.lockstep.model.TableId;
+import io.lockstep.model.Watchdog;
+import io.lockstep.source.common.LockWatch;
+import io.lockstep.source.common.Loopback;
+import io.lockstep.source.common.Primary;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -19,9 +23,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,7 +36,15 @@ final class Server implements AutoCloseable {
     static final String SSL_MODE = "database.ssl.mode";
 
     private static final Logger LOG = LoggerFactory.getLogger(Server.class);
-    private static final int ANSWER_MILLIS = 60_000;
+    private static final int ANSWER_MILLIS = 30_000;
+    private static final int PROBE_MILLIS = 5_000;
+    private static final String TRUST_STORE = "database.ssl.truststore";
+
+    /** Both times are those of the statement's start, so their difference is exact. */
+    private static final String IDENTITY = """
+    SELECT CONNECTION_ID(), CONCAT(@@server_uuid, ' since ', UNIX_TIMESTAMP() - VARIABLE_VALUE)
+    FROM performance_schema.global_status WHERE VARIABLE_NAME = 'Uptime'""";
+
     private static final Map<String, String> DRIVER_NAMES = Map.of(
             "database.ssl.keystore.password", "clientCertificateKeyStorePassword",
             "database.ssl.truststore.password", "trustCertificateKeyStorePassword",
@@ -56,7 +68,13 @@ final class Server implements AutoCloseable {
 
     private final SourceSettings settings;
     private final Deque<Connection> idle = new ConcurrentLinkedDeque<>();
-    private final Set<Connection> open = ConcurrentHashMap.newKeySet();
+    /** With the id of each one's thread on the server. */
+    private final Map<Connection, String> open = new ConcurrentHashMap<>();
+
+    private final Watchdog watchdog = new Watchdog(Watchdog.INTERVAL);
+    private final LockWatch locks = new LockWatch();
+    private final AtomicReference<@Nullable String> incarnation = new AtomicReference<>();
+    private final boolean loopback;
     private volatile boolean plain;
     private volatile boolean closed;
 
@@ -67,15 +85,27 @@ final class Server implements AutoCloseable {
 
     Server(SourceSettings settings) {
         this.settings = settings;
-        this.plain = !settings.options().containsKey(SSL_MODE) && isLoopback(settings.host());
+        this.loopback = Loopback.is(settings.host());
+        this.plain = loopback
+                && !settings.options().containsKey(SSL_MODE)
+                && !settings.options().containsKey(TRUST_STORE);
     }
 
-    private static boolean isLoopback(String host) {
-        try {
-            return InetAddress.getByName(host).isLoopbackAddress();
-        } catch (UnknownHostException reportedOnConnecting) {
-            return false;
+    /** Of several hosts, the primary. */
+    static Server find(SourceSettings hosts) {
+        return new Server(Primary.among(hosts, Role::rank));
+    }
+
+    SourceSettings settings() {
+        return settings;
+    }
+
+    /** Tells this run of this server from any other. */
+    String incarnation() {
+        if (incarnation.get() == null) {
+            release(borrow());
         }
+        return requireNonNull(incarnation.get());
     }
 
     /** As a URL writes it. */
@@ -90,6 +120,8 @@ final class Server implements AutoCloseable {
             options.put(SSL_MODE, "disabled");
             options.put("database.allowPublicKeyRetrieval", "true");
         }
+        options.putIfAbsent(
+                SSL_MODE, options.containsKey(TRUST_STORE) ? "verify_ca" : loopback ? "preferred" : "required");
         return options;
     }
 
@@ -102,6 +134,12 @@ final class Server implements AutoCloseable {
             clean = true;
             return result;
         } catch (SQLException e) {
+            if (String.valueOf(e.getSQLState()).startsWith("08")) {
+                // What has broken or silenced this one has likely done so to those that lay idle.
+                for (Connection other = idle.poll(); other != null; other = idle.poll()) {
+                    discard(other);
+                }
+            }
             throw problem(e);
         } finally {
             if (clean) {
@@ -114,7 +152,14 @@ final class Server implements AutoCloseable {
 
     /** A small result as text, with NULL as the empty string. */
     List<List<String>> rows(String sql, String... parameters) {
-        return use(connection -> rows(connection, sql, parameters));
+        return use(connection -> {
+            Watchdog.Wait waiting = watch(connection);
+            try {
+                return rows(connection, sql, parameters);
+            } finally {
+                endWatch(connection, waiting);
+            }
+        });
     }
 
     String value(String sql, String... parameters) {
@@ -147,17 +192,71 @@ final class Server implements AutoCloseable {
      * Reads a result row by row, however long the server takes to find one. If this throws, the caller discards the
      * connection, which is quicker than reading all the rest.
      */
-    static void stream(Connection connection, String sql, Consumer<byte[] @Nullable []> rows) throws SQLException {
+    void stream(Connection connection, String sql, Consumer<byte[] @Nullable []> rows) throws SQLException {
+        Watchdog.Wait waiting = watch(connection);
+        try {
+            StreamedResult.read(connection, sql, row -> {
+                waiting.suspend();
+                rows.accept(row);
+                waiting.resume();
+            });
+        } finally {
+            endWatch(connection, waiting);
+        }
+    }
+
+    /** Has a read on this connection give way to DDL. A new read of the table would queue behind that. */
+    LockWatch.Hold holding(Connection connection, TableId table) {
+        String thread = open.get(connection);
+        return locks.watch(
+                table,
+                () -> use(other -> {
+                    try {
+                        rows(
+                                other,
+                                "SELECT /*+ MAX_EXECUTION_TIME(300) */ 1 FROM " + SqlText.table(table) + " LIMIT 0");
+                        return false;
+                    } catch (SQLException e) {
+                        return e.getErrorCode() == Failures.QUERY_TIMEOUT;
+                    }
+                }),
+                () -> {
+                    try {
+                        probe("KILL " + thread);
+                    } finally {
+                        discard(connection);
+                    }
+                });
+    }
+
+    /** In place of the socket's timeout, which cannot tell a long query from a silent server. */
+    private Watchdog.Wait watch(Connection connection) throws SQLException {
+        String working = "SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = " + open.get(connection)
+                + " AND COMMAND = 'Query' AND NOT STATE <=> 'Sending to client'";
         connection.setNetworkTimeout(Runnable::run, 0);
-        StreamedResult.read(connection, sql, rows);
-        connection.setNetworkTimeout(Runnable::run, ANSWER_MILLIS);
+        return watchdog.watch(() -> !probe(working).isEmpty(), () -> discard(connection));
+    }
+
+    private static void endWatch(Connection connection, Watchdog.Wait waiting) throws SQLException {
+        waiting.close();
+        if (!connection.isClosed()) {
+            connection.setNetworkTimeout(Runnable::run, ANSWER_MILLIS);
+        }
+    }
+
+    private List<List<String>> probe(String sql) {
+        return use(connection -> {
+            connection.setNetworkTimeout(Runnable::run, PROBE_MILLIS);
+            List<List<String>> rows = rows(connection, sql);
+            connection.setNetworkTimeout(Runnable::run, ANSWER_MILLIS);
+            return rows;
+        });
     }
 
     Connection borrow() {
         Connection connection = idle.pollFirst();
         if (connection == null) {
             connection = connect();
-            open.add(connection);
         }
         if (closed) {
             discard(connection);
@@ -201,8 +300,14 @@ final class Server implements AutoCloseable {
                 new NonRegisteringDriver().connect("jdbc:mysql://" + host() + ":" + settings.port(), properties());
         try {
             rows(connection, SESSION);
+            List<String> identity = rows(connection, IDENTITY).get(0);
+            String first = incarnation.compareAndExchange(null, identity.get(1));
+            if (first != null && !first.equals(identity.get(1))) {
+                throw new Problem.Outage(this + " has restarted, or is another server now.", null);
+            }
+            open.put(connection, identity.get(0));
             return connection;
-        } catch (SQLException e) {
+        } catch (SQLException | Problem e) {
             discard(connection);
             throw e;
         }
@@ -239,6 +344,8 @@ final class Server implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
+        watchdog.close();
+        locks.close();
         for (Connection connection = idle.poll(); connection != null; connection = idle.poll()) {
             try {
                 connection.close();
@@ -246,7 +353,7 @@ final class Server implements AutoCloseable {
                 LOG.debug("A connection to MySQL was broken already", e);
             }
         }
-        open.forEach(this::discard);
+        open.keySet().forEach(this::discard);
     }
 
     @Override

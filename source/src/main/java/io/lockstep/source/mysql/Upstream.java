@@ -5,6 +5,7 @@ import io.lockstep.ddl.MySqlTable;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.model.source.SourceIdentity;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.MatchResult;
@@ -15,7 +16,7 @@ import java.util.stream.Collectors;
 record Upstream(Server server, ServerFacts facts, Scope scope, Catalog catalog, Binlogs binlogs, Visibility visibility)
         implements AutoCloseable {
     static Upstream connect(Settings settings) {
-        Server server = new Server(settings.source());
+        Server server = Server.find(settings.source());
         try {
             ServerFacts facts = ServerFacts.read(server);
             Scope scope = new Scope(settings.filter());
@@ -40,10 +41,17 @@ record Upstream(Server server, ServerFacts facts, Scope scope, Catalog catalog, 
     public void close() {
         server.close();
     }
-
+    /** Without GTIDs, only the links between the servers show that they are of one cluster. */
     SourceIdentity identity() {
-        Set<String> ids = facts.isOn("log_bin") ? ids(binlogs.end()) : Set.of(facts.uuid());
-        return new SourceIdentity(server + " (server_uuid " + facts.uuid() + ")", ids, facts.uuid());
+        Set<String> ids = new HashSet<>(Set.of(facts.uuid()));
+        if (facts.isOn("log_bin")) {
+            ids.addAll(ids(binlogs.end()));
+            Role.read(server, facts).channels().forEach(channel -> ids.add(channel.source()));
+            server.rows(facts.number() >= 80022 ? "SHOW REPLICAS" : "SHOW SLAVE HOSTS")
+                    .forEach(replica -> ids.add(replica.get(replica.size() - 1)));
+            ids.remove("");
+        }
+        return new SourceIdentity(server + " (server_uuid " + facts.uuid() + ")", ids, server.incarnation());
     }
 
     /** The UUIDs of the servers that a position names. */

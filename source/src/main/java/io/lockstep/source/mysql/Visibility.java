@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -49,22 +50,43 @@ final class Visibility {
         Begun latest = begun;
         if (latest != null && !latest.equals(seen)) {
             Gtids gtids = latest.gtids();
-            await(commit -> gtids == null || !facts.hasGtids() || gtids.contains(Gtids.parse(commit)));
+            if (gtids == null || !facts.hasGtids()) {
+                awaitLogged();
+            } else {
+                await(this::owned, gtid -> gtids.contains(Gtids.parse(gtid)));
+            }
             seen = latest;
         }
     }
 
     /** Waits for all transactions that were in the log before this call. */
     void awaitLogged() {
-        await(commit -> true);
-    }
-
-    private void await(Predicate<String> matters) {
-        if (!facts.hasGtids() && !facts.isOn("performance_schema")) {
+        if (facts.hasGtids()) {
+            // A replica owns its source's GTID from the transaction's start, however long that runs before it is
+            // logged.
+            Predicate<String> local = gtid -> gtid.startsWith(facts.uuid());
+            boolean applying = !owned().stream().allMatch(local);
+            await(this::owned, local);
+            if (!applying) {
+                return;
+            }
+        }
+        if (!facts.isOn("performance_schema")) {
             pause(BLIND_WAIT.toNanos());
             return;
         }
-        Set<String> awaited = committing();
+        try {
+            await(this::committing, thread -> true);
+        } catch (Problem.Refusal denied) {
+            if (!facts.hasGtids()) {
+                throw denied;
+            }
+            pause(BLIND_WAIT.toNanos());
+        }
+    }
+
+    private void await(Supplier<Set<String>> unfinished, Predicate<String> matters) {
+        Set<String> awaited = unfinished.get();
         awaited.removeIf(matters.negate());
         long start = System.nanoTime();
         while (!awaited.isEmpty()) {
@@ -73,16 +95,17 @@ final class Visibility {
                 throw new Problem.Outage(server + " does not finish committing " + awaited + ".", null);
             }
             pause(Math.min(waited, LONGEST_PAUSE.toNanos()));
-            awaited.retainAll(committing());
+            awaited.retainAll(unfinished.get());
         }
     }
 
     /** A GTID is owned from before it is logged until its transaction has been committed. */
+    private Set<String> owned() {
+        return Gtids.parse(server.value("SELECT @@global.gtid_owned").replaceAll("#\\d+", ""))
+                .members();
+    }
+
     private Set<String> committing() {
-        if (facts.hasGtids()) {
-            String owned = server.value("SELECT @@global.gtid_owned");
-            return Gtids.parse(owned.replaceAll("#\\d+", "")).members();
-        }
         return server.rows(COMMITTING).stream().map(row -> row.get(0)).collect(Collectors.toCollection(HashSet::new));
     }
 

@@ -7,10 +7,12 @@ import io.lockstep.model.source.Feed;
 import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.TableReader;
 import io.lockstep.source.common.LockWatch;
+import io.lockstep.source.common.Primary;
 import io.lockstep.source.debezium.ChangeQueue;
 import io.lockstep.source.debezium.EmbeddedConnector;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +38,7 @@ final class PostgresFeed implements Feed {
     private volatile long token;
     private final LockWatch locks = new LockWatch();
     private final Names names;
+    private final ExecutorService primaryWatch;
     private volatile @Nullable Lsn saved;
 
     PostgresFeed(Settings settings, Names names, Server server, CatalogReader catalog, Opening opening) {
@@ -63,6 +66,7 @@ final class PostgresFeed implements Feed {
                 server.facts().standby());
         stream = new WalStream(server, names, opening, translator, this::fail);
         connector = RawConnector.start(server, names, opening.position().lsn().value(), stream);
+        primaryWatch = Primary.watch(settings.source(), server.settings(), Server::rank, this::fail);
         Thread watcher = new Thread(this::watch, "postgres-catalog");
         watcher.setDaemon(true);
         watcher.start();
@@ -141,6 +145,7 @@ final class PostgresFeed implements Feed {
         connector.close();
         stream.close();
         locks.close();
+        primaryWatch.shutdownNow();
         server.close();
         asked.release();
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Watchdog;
+import io.lockstep.source.common.Loopback;
 import io.lockstep.source.common.Primary;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -83,18 +84,21 @@ final class Server implements AutoCloseable {
         this.settings = settings;
     }
 
-    /** Of several hosts, the primary. Each promotion begins a higher timeline. */
+    /** Of several hosts, the primary. */
     static Server find(SourceSettings hosts) {
-        return new Server(Primary.among(hosts, host -> {
-            try (Server server = new Server(host)) {
-                return server.facts().standby()
-                        ? OptionalLong.empty()
-                        : OptionalLong.of(Long.parseLong(
-                                server.row("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)")
-                                        .text(0),
-                                16));
-            }
-        }));
+        return new Server(Primary.among(hosts, Server::rank));
+    }
+
+    /** Each promotion begins a higher timeline. */
+    static OptionalLong rank(SourceSettings host) {
+        try (Server server = new Server(host)) {
+            return server.facts().standby()
+                    ? OptionalLong.empty()
+                    : OptionalLong.of(Long.parseLong(
+                            server.row("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)")
+                                    .text(0),
+                            16));
+        }
     }
 
     SourceSettings settings() {
@@ -118,7 +122,9 @@ final class Server implements AutoCloseable {
         });
         properties.putIfAbsent(
                 "sslmode",
-                properties.containsKey("sslrootcert") ? "verify-ca" : settings.isLoopback() ? "prefer" : "require");
+                properties.containsKey("sslrootcert")
+                        ? "verify-ca"
+                        : Loopback.is(settings.host()) ? "prefer" : "require");
         properties.putAll(Map.of(
                 "user",
                 settings.user(),

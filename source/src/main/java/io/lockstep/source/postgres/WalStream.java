@@ -10,6 +10,8 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
@@ -38,6 +40,7 @@ final class WalStream implements EmbeddedConnector.Tap {
     private final Watchdog.Wait waiting;
     private final long begunAt = System.nanoTime();
     private volatile int sender;
+    private final Lock reading = new ReentrantLock();
     private Lsn lastLogEnd = new Lsn(0);
     private final Consumer<Throwable> failures;
     private volatile @Nullable Connection connection;
@@ -75,7 +78,15 @@ final class WalStream implements EmbeddedConnector.Tap {
             return;
         }
         int process = server.setUp(replication);
-        Server.rows(replication, "SET application_name = " + Sql.text(Slot.application(names)));
+        long timeout = Server.rows(
+                        replication,
+                        "SET application_name = " + Sql.text(Slot.application(names))
+                                + "; SELECT setting FROM pg_settings WHERE name = 'wal_sender_timeout'")
+                .get(0)
+                .number(0);
+        long interval = timeout == 0 ? STATUS_MILLIS : Math.min(STATUS_MILLIS, 1 + timeout / 6);
+        // The driver's stream does not survive a timeout in the middle of a message.
+        replication.setNetworkTimeout(Runnable::run, 0);
         String publications = opening.publications().names().replace("'", "''");
         stream = replication
                 .unwrap(PGConnection.class)
@@ -96,14 +107,20 @@ final class WalStream implements EmbeddedConnector.Tap {
                         .map(state -> (int) state.reader())
                         .orElse(process)
                 : process;
-        Threads.named("postgres-status").newThread(this::report).start();
+        Threads.named("postgres-status").newThread(() -> report(interval)).start();
     }
 
     /** A reader that waits for ClickHouse would send nothing, and the server would take it for dead. */
-    private void report() {
+    private void report(long intervalMillis) {
         try {
-            for (PGReplicationStream open = stream; open != null && !closed; Pause.millis(STATUS_MILLIS)) {
-                open.forceUpdateStatus();
+            for (PGReplicationStream open = stream; open != null && !closed; Pause.millis(intervalMillis)) {
+                if (reading.tryLock()) {
+                    try {
+                        open.forceUpdateStatus();
+                    } finally {
+                        reading.unlock();
+                    }
+                }
             }
         } catch (SQLException e) {
             failed(e);
@@ -131,6 +148,7 @@ final class WalStream implements EmbeddedConnector.Tap {
     void pump() throws SQLException {
         PGReplicationStream open = stream;
         boolean standby = server.facts().standby();
+        reading.lock();
         try {
             for (long burst = 0; open != null && !closed; burst++) {
                 ByteBuffer message = open.readPending();
@@ -139,7 +157,7 @@ final class WalStream implements EmbeddedConnector.Tap {
                     // come.
                     Lsn sent = new Lsn(open.getLastReceiveLSN().asLong());
                     Pause.millis(BACKLOG_GATHER_MILLIS);
-                    messages.idle(sent);
+                    deliver(() -> messages.idle(sent));
                     continue;
                 }
                 if (message == null) {
@@ -150,13 +168,26 @@ final class WalStream implements EmbeddedConnector.Tap {
                 if (message == null) {
                     throw new SQLException("The server ended the replication stream");
                 }
+                ByteBuffer received = message;
                 waiting.suspend();
-                messages.accept(message);
+                deliver(() -> messages.accept(received));
                 waiting.resume();
             }
         } catch (SQLException | RuntimeException | OutOfMemoryError e) {
             failed(e);
             throw e;
+        } finally {
+            reading.unlock();
+        }
+    }
+
+    /** It may wait for ClickHouse, and meanwhile the connection is {@link #report}'s. */
+    private void deliver(Runnable delivery) {
+        reading.unlock();
+        try {
+            delivery.run();
+        } finally {
+            reading.lock();
         }
     }
 

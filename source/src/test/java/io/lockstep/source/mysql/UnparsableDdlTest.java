@@ -21,7 +21,8 @@ class UnparsableDdlTest extends OnSharedServer {
         ChangeQueue queue = new ChangeQueue();
         try (Upstream upstream = Upstream.connect(Mirror.settings(SERVER))) {
             Opening opening = Opening.atEnd(upstream, Map.of(), null);
-            SchemaFollower schema = new SchemaFollower(upstream, opening.definitions(), List.of(), skipDdl);
+            SchemaFollower schema =
+                    new SchemaFollower(upstream, opening.definitions(), opening.formerNames(), List.of(), skipDdl);
             LogFollower follower = new LogFollower(upstream, opening, schema, queue);
             byte[] body = ("\0".repeat(8) + "\3\0\0\0\0app\0" + STATEMENT).getBytes(UTF_8);
             for (int i = 1; i <= times; i++) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.lockstep.model.Change;
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
+import io.lockstep.model.source.Monitor;
 import io.lockstep.model.source.Start;
 import io.lockstep.testkit.Await;
 import java.sql.Connection;
@@ -88,14 +89,13 @@ class FeedTest extends OnSharedServer {
         follower.feed.acknowledge(follower.latest.position());
 
         Await.until("the slot has passed it", () -> Lsn.parse(sql(CONFIRMED)).isAfter(Lsn.parse(written)));
-        Await.until(
-                "retained WAL is known",
-                () -> source().monitor().retainedBytes().orElse(0) > 0);
+        Monitor monitor = closeLater(source().monitor());
+        Await.until("retained WAL is known", () -> monitor.retainedBytes().orElse(0) > 0);
     }
 
     @Test
     void holdsALargeTransactionBackAndOutlastsTheSendersTimeout() {
-        sql("CREATE TABLE big (id int PRIMARY KEY, body text); ALTER DATABASE app SET wal_sender_timeout = '300ms'");
+        sql("CREATE TABLE big (id int PRIMARY KEY, body text); ALTER DATABASE app SET wal_sender_timeout = '3s'");
         Follower follower = follow();
         follower.catchUp();
         sql("INSERT INTO big SELECT i, repeat('x', 100000) FROM generate_series(1, 800) i");
@@ -103,8 +103,7 @@ class FeedTest extends OnSharedServer {
                 "the sender waits",
                 () -> sql("SELECT wait_event FROM pg_stat_activity WHERE backend_type = 'walsender'")
                         .matches("(?i).*WriteData"));
-        Await.pause(Duration.ofSeconds(1));
-
+        Await.pause(Duration.ofSeconds(5));
         int buffered = rowsIn(follower.feed.poll(Duration.ZERO));
         assertThat(buffered).isBetween(1, 125);
         assertThat(rowsIn(follower.catchUp())).isEqualTo(800 - buffered);

@@ -142,7 +142,7 @@ class PostgresSourceTest extends OnSharedServer {
         assertThatThrownBy(() ->
                         source("name", "second", "slot.name", "lockstep_test").open(new Start.Fresh()))
                 .isInstanceOf(Problem.Refusal.class)
-                .hasMessageContaining("in use");
+                .hasMessageContaining("was not made by the pipeline 'second'");
         assertThatThrownBy(() -> source("slot.name", "standby").teardown(Map.of()))
                 .isInstanceOf(Problem.Refusal.class)
                 .hasMessageContaining("slot.name");

@@ -14,5 +14,15 @@ enum Fault {
     SWALLOW_REPLY,
     TOO_MANY_PARTS,
     MEMORY_LIMIT,
-    READ_ONLY
+    READ_ONLY,
+    SILENCE,
+    PROMOTE,
+    PROMOTE_WITH_LOSS,
+    RESTORE_SOURCE,
+    RESTORE_CLICKHOUSE;
+
+    /** Whether places in the log, or what ClickHouse had acknowledged, mean something else afterwards. */
+    boolean changesHistory() {
+        return compareTo(PROMOTE) >= 0;
+    }
 }

@@ -2,6 +2,7 @@ package io.lockstep.testkit.soak;
 
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.ClickHouseProxy;
+import io.lockstep.testkit.Server;
 import io.lockstep.testkit.TcpProxy;
 import io.lockstep.testkit.scenario.ProcessProduct;
 import io.lockstep.testkit.scenario.Rig;
@@ -17,12 +18,15 @@ final class Injector implements AutoCloseable {
     /** Longer than the daemon trusts its lock on the source without confirming it. */
     private static final int LONGEST_FAULT_MILLIS = 1500;
 
+    private static final String BACKUP = "soak";
+
     private final Rig rig;
     private final ProcessProduct product;
     private final FakeClock clock;
     private final TcpProxy sourceWire;
     private final ClickHouseProxy requests;
     private final TcpProxy replicaWire;
+    private final Cluster cluster;
 
     /** Returns whether the request suffered the fault. */
     @FunctionalInterface
@@ -37,8 +41,26 @@ final class Injector implements AutoCloseable {
         sourceWire = new TcpProxy(rig.source());
         requests = new ClickHouseProxy(rig.replica());
         replicaWire = new TcpProxy(requests);
+        cluster = new Cluster(rig, sourceWire);
         rig.routeSourceThrough(sourceWire.port());
         rig.routeReplicaThrough(replicaWire.port());
+    }
+
+    /** Makes the standby or the backup that a fault needs, before the work that it strikes. */
+    void prepare(Fault fault) {
+        switch (fault) {
+            case PROMOTE, PROMOTE_WITH_LOSS -> cluster.standBy(fault == Fault.PROMOTE_WITH_LOSS);
+            case RESTORE_SOURCE -> backUp(rig.source());
+            case RESTORE_CLICKHOUSE -> backUp(rig.replica());
+            default -> {}
+        }
+    }
+
+    /** The daemon is to be running again by the time of the work, so that it delivers what the backup lacks. */
+    private void backUp(Server server) {
+        server.backUp(BACKUP);
+        rig.writeMark();
+        rig.await(rig::checkMark);
     }
 
     /** Returns when the fault is over. {@code audit} runs at its worst moment in which both servers answer. */
@@ -78,6 +100,20 @@ final class Injector implements AutoCloseable {
             case MEMORY_LIMIT ->
                 harm(call -> true, call -> !call.forward("&max_memory_usage=1&max_untracked_memory=0"), endure);
             case READ_ONLY -> harm(call -> true, call -> !call.forward("&readonly=2"), endure);
+            case SILENCE -> (random.nextBoolean() ? sourceWire : replicaWire).silence();
+            case PROMOTE -> cluster.promote(true);
+            case PROMOTE_WITH_LOSS -> {
+                Await.pause(length);
+                cluster.promote(false);
+            }
+            case RESTORE_SOURCE -> {
+                Await.pause(length);
+                rig.source().restore(BACKUP);
+            }
+            case RESTORE_CLICKHOUSE -> {
+                Await.pause(length);
+                rig.replica().restore(BACKUP);
+            }
         }
         audit.run();
     }
@@ -142,7 +178,8 @@ final class Injector implements AutoCloseable {
     public void close() {
         try (sourceWire;
                 requests;
-                replicaWire) {
+                replicaWire;
+                cluster) {
             killDaemon();
         }
     }

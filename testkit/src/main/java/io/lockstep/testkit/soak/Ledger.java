@@ -27,6 +27,10 @@ final class Ledger {
     private final ObjectMapper json = new ObjectMapper();
     private final NavigableMap<Long, Integer> entryByPlace = new ConcurrentSkipListMap<>();
     private int audits;
+    private boolean suspended;
+
+    /** The saved position that may still be of an earlier history. */
+    private String doubtful = "";
 
     Ledger(Rig rig) {
         this.rig = rig;
@@ -48,8 +52,25 @@ final class Ledger {
         }
     }
 
+    /** Until {@link #resume}, since the places that were noted will not be those of the next history. */
+    void suspend() {
+        suspended = true;
+    }
+
+    /** To be called when both sides are equal, and no work is under way. */
+    void resume() {
+        if (suspended) {
+            suspended = false;
+            entryByPlace.clear();
+            doubtful = parse(rig.replica().sql(STATE)).get(0).asText();
+        }
+    }
+
     /** Reads the position before the rows, so that it is sound while the daemon runs. */
     void audit() {
+        if (suspended) {
+            return;
+        }
         long released = rig.flavor() == Flavor.MYSQL
                 ? 0
                 : rig.source()
@@ -63,11 +84,16 @@ final class Ledger {
             return;
         }
         JsonNode state = parse(rig.replica().sql(STATE));
-        if (state.get(0).asText().isEmpty() || state.get(1).asInt() == 0) {
+        if (state.get(0).asText().isEmpty()
+                || state.get(0).asText().equals(doubtful)
+                || state.get(1).asInt() == 0) {
             // The position may pass rows that are recorded as owed.
             return;
         }
         JsonNode position = parse(state.get(0).asText());
+        if (rig.flavor() == Flavor.MYSQL && position.findValue("file") == null) {
+            return;
+        }
         long saved = rig.flavor() == Flavor.MYSQL
                 ? place(
                         position.findValue("file").asText(),

@@ -118,24 +118,34 @@ public final class Soak implements Runnable {
         workload.round(new Random(random.nextLong()));
         rig.launch();
         for (int i = 0; i < deck.size(); i++) {
+            Fault fault = deck.get(i);
+            injector.prepare(fault);
+            if (fault.changesHistory()) {
+                ledger.suspend();
+            }
             Random forWork = new Random(random.nextLong());
             CompletableFuture<Void> work = CompletableFuture.runAsync(() -> workload.round(forWork));
             try {
                 Await.pause(Duration.ofMillis(random.nextInt(LATEST_ONSET_MILLIS)));
-                note(trace, "-- " + deck.get(i));
-                injector.inject(deck.get(i), random, ledger::audit);
+                note(trace, "-- " + fault);
+                injector.inject(fault, random, ledger::audit);
             } finally {
                 work.join();
             }
             // Later work would hide a wrong row, so compare on the way too. Some faults strike during a recovery.
-            if ((i + 1) % FAULTS_PER_COMPARISON == 0 || i == deck.size() - 1) {
+            if ((i + 1) % FAULTS_PER_COMPARISON == 0
+                    || i == deck.size() - 1
+                    || (fault.changesHistory() && random.nextBoolean())) {
                 note(trace, "-- compare");
                 rig.sync();
+                ledger.resume();
             } else if (random.nextBoolean()) {
                 rig.writeMark();
                 rig.await(rig::checkMark);
             }
         }
+        workload.round(random);
+        rig.sync();
         rig.await(() -> {
             ledger.audit();
             if (ledger.audits() == 0) {

@@ -18,6 +18,7 @@ import java.util.function.Consumer;
 final class Workload {
     private static final int STEPS_PER_ROUND = 24;
     private static final int STEPS_PER_DDL = 30;
+    private static final int READ_ONLY = 1290;
     private static final Duration THINKING_TIME = Duration.ofMillis(10);
 
     private final Rig rig;
@@ -54,8 +55,9 @@ final class Workload {
                 Await.pause(THINKING_TIME);
             }
         } catch (SQLException e) {
-            // A lost connection, and PostgreSQL's notice that it is going down or coming up.
-            if (!isOfClass(e, "08") && !isOfClass(e, "57P")) {
+            // A lost connection, PostgreSQL's notice that it is going down or coming up, and MySQL's that it is a
+            // replica now.
+            if (!isOfClass(e, "08") && !isOfClass(e, "57P") && e.getErrorCode() != READ_ONLY) {
                 throw new IllegalStateException("the workload failed: " + e, e);
             }
         }

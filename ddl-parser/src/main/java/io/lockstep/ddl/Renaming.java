@@ -1,0 +1,60 @@
+package io.lockstep.ddl;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.lockstep.model.TableId;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** What a statement gives a new name or a twin, whether or not it is replicated. */
+public sealed interface Renaming {
+    /** From the name before the statement to the one after it. */
+    record OfTable(TableId from, TableId to) implements Renaming {}
+
+    record OfColumn(TableId table, String from, String to) implements Renaming {}
+
+    /** CREATE TABLE ... LIKE. */
+    record Twin(TableId original, TableId twin) implements Renaming {}
+
+    /** Those of columns come first, under their table's old name. */
+    static List<Renaming> in(String sql, Session session) {
+        Statement statement =
+                read(sql, session, true).or(() -> read(sql, session, false)).orElse(null);
+        List<Renaming> found = new ArrayList<>();
+        if (statement instanceof Statement.CreateLike like) {
+            found.add(new Twin(like.original(), like.table()));
+        } else if (statement instanceof Statement.RenameTables rename) {
+            Map<TableId, TableId> origins = new LinkedHashMap<>();
+            rename.steps()
+                    .forEach(step ->
+                            origins.put(step.to(), requireNonNullElse(origins.remove(step.from()), step.from())));
+            origins.forEach((to, from) -> found.add(new OfTable(from, to)));
+        } else if (statement instanceof Statement.AlterTable alter) {
+            for (Clause clause : alter.clauses()) {
+                if (clause instanceof Clause.RenameColumn rename) {
+                    found.add(new OfColumn(alter.table(), rename.from(), rename.to()));
+                } else if (clause instanceof Clause.Define define && define.replaces() != null) {
+                    found.add(new OfColumn(
+                            alter.table(),
+                            define.replaces(),
+                            define.draft().column().name()));
+                }
+            }
+            Clause.last(alter.clauses(), Clause.RenameTable.class)
+                    .ifPresent(rename -> found.add(new OfTable(alter.table(), rename.to())));
+        }
+        return found;
+    }
+
+    /** Where the whole cannot be read, a table's new name still can. */
+    private static Optional<Statement> read(String sql, Session session, boolean whole) {
+        try {
+            return StatementReader.read(sql, session, table -> whole);
+        } catch (Unparsable unparsable) {
+            return Optional.empty();
+        }
+    }
+}
