@@ -1,7 +1,7 @@
 -- A table that is renamed into the include list is copied, also when it has changed again before the rename is read.
 CREATE TABLE orders (id INT PRIMARY KEY, total INT);
 INSERT INTO orders VALUES (1,10),(2,20);
--- @config table.exclude.list: app.staging.*
+-- @config table.include.list: app.(orders|codes|twin|final|parity_mark)
 -- @start
 CREATE TABLE staging (id BIGINT PRIMARY KEY, total DECIMAL(8,2), tax INT);
 INSERT INTO staging VALUES (1,10.5,1),(3,30,3);

@@ -53,11 +53,11 @@ class CommandsTest {
             SET GLOBAL binlog_format = STATEMENT\
             """.formatted(rig.source().password()));
         rig.configure("database.user", "weak");
-        rig.configure("snapshot.mod", "initial");
+        rig.configure("favourite.colour", "blue");
 
         Outcome check = rig.run("check");
         assertThat(check.status()).as(check.err()).isEqualTo(1);
-        assertThat(check.out()).contains("binlog_format", "REPLICATION SLAVE", "snapshot.mode", "fix 2 errors");
+        assertThat(check.out()).contains("binlog_format", "REPLICATION SLAVE", "favourite.colour", "fix 2 errors");
         check.out().lines().filter(line -> line.contains("Fix: ")).forEach(line -> rig.source()
                 .sql(line.replace("Fix: ", "")));
         rig.run("check").orThrow();

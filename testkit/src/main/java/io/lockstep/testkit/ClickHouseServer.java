@@ -21,17 +21,23 @@ public final class ClickHouseServer extends Server {
     /** A user with {@link #password} who may not write. */
     public static final String READER = "reader";
 
+    /** One whose profile cuts every result short without an error, and serves it from a cache. */
+    public static final String LIMITED = "limited";
+
     private static final String ACCESS = "<networks><ip>::/0</ip></networks><quota>default</quota>";
     private static final String USERS = """
             <clickhouse>
-              <profiles><default/><reading><readonly>2</readonly></reading></profiles>
+              <profiles><default/><reading><readonly>2</readonly></reading>
+                <cutting><limit>2</limit><max_rows_to_read>2</max_rows_to_read><read_overflow_mode>break</read_overflow_mode>
+                <use_query_cache>1</use_query_cache></cutting></profiles>
               <quotas><default/></quotas>
               <users>
                 <default><password/><profile>default</profile>%1$s</default>
                 <%2$s><password>%4$s</password><profile>default</profile>%1$s</%2$s>
                 <%3$s><password>%4$s</password><profile>reading</profile>%1$s</%3$s>
+                <%5$s><password>%4$s</password><profile>cutting</profile>%1$s</%5$s>
               </users>
-            </clickhouse>""".formatted(ACCESS, USER, READER, PASSWORD);
+            </clickhouse>""".formatted(ACCESS, USER, READER, PASSWORD, LIMITED);
     private static final String CONFIG = """
             <clickhouse>
               <users_config>%s/users.xml</users_config>

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(Rigs.Shared.class)
 class ReplicatedTargetTest {
     private static final String ON_CLUSTER = " ON CLUSTER `{cluster}`";
+    private static final String KEEPER_PATH = "'/clickhouse/tables/{uuid}/{shard}', '{replica}', ";
     private static final Pattern DDL = Pattern.compile("CREATE|ALTER|DROP|RENAME|EXCHANGE|TRUNCATE");
 
     @Test
@@ -32,6 +33,7 @@ class ReplicatedTargetTest {
                     call.rewrite(sql -> {
                         statements.add(sql);
                         return sql.replace(ON_CLUSTER, "")
+                                .replace(KEEPER_PATH, "")
                                 .replace("ENGINE = Replicated", "ENGINE = ")
                                 .replace("SETTINGS replicated_", "SETTINGS non_replicated_");
                     });
@@ -62,11 +64,11 @@ class ReplicatedTargetTest {
         assertThat(statements).map(sql -> sql.split(" ")[0]).contains("ALTER", "RENAME", "TRUNCATE");
         assertThat(statements)
                 .filteredOn(sql -> sql.startsWith("CREATE TABLE"))
-                .allMatch(sql -> sql.contains("ENGINE = ReplicatedReplacingMergeTree(`"))
+                .allMatch(sql -> sql.contains("ENGINE = ReplicatedReplacingMergeTree(" + KEEPER_PATH))
                 // A shadow inherits the setting that the proxy gave its table.
                 .noneMatch(sql -> sql.contains("non_replicated") && !sql.contains("`lockstep`.`shadow_"))
                 .anyMatch(sql -> sql.contains("`lockstep`.`state`"))
                 .anyMatch(sql -> sql.contains("`lockstep`.`shadow_"))
-                .anyMatch(sql -> sql.contains("`app`.`t`") && sql.contains("(`_version`, `is_deleted`)"));
+                .anyMatch(sql -> sql.contains("`app`.`t`") && sql.contains(", `_version`, `is_deleted`)"));
     }
 }

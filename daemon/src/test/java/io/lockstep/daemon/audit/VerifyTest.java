@@ -281,7 +281,8 @@ class VerifyTest {
 
         assertThat(audits.run(2, "verify", "--table", "absent")).contains("No replicated table is named absent");
         assertThat(audits.run(2, "verify", "--where", "absent = 1")).contains("Could not tell", "absent");
-        assertThat(audits.run(2, "verify", "--where", "toInt8(id) = 1")).contains("Could not tell");
+        assertThat(audits.run(2, "verify", "--where", "id.n = 1")).contains("Could not tell");
+        assertThat(audits.run(2, "verify", "--where", "toInt8(id) = 1")).contains("calls toint8");
         audits.run(0, "pause");
         assertThat(audits.run(2, "verify")).contains("paused");
         rig.product().stop();

@@ -230,13 +230,13 @@ class HistoryTest {
     }
 
     @Test
-    void anotherKeyBeginsAnotherHistory() {
+    void historyOutlivesAnotherKey() {
         start(Flavor.MYSQL, "CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL); INSERT INTO t VALUES (1, 10)");
         later("UPDATE t SET n = 11; ALTER TABLE t DROP PRIMARY KEY, ADD PRIMARY KEY (n)");
         sync();
-        expectVersions("t", "n, id", "11,1:r+");
+        expect("SELECT n, _operation, _valid_to > now() FROM binlog_history.t FINAL ORDER BY n", "10 r 0 11 U 1");
         assertThat(rig.product().log()).contains("Rows that only binlog_history.t has");
-        expect("SELECT n FROM merge('lockstep_trash', '^binlog_history_t_') FINAL ORDER BY n", "10 11");
+        expect("SELECT n FROM merge('lockstep_trash', '^binlog_history_t_kept') FINAL ORDER BY n", "10 11");
     }
 
     @Test

@@ -7,6 +7,7 @@ import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
 import java.util.Deque;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentLinkedDeque;
@@ -41,6 +42,13 @@ public final class Rigs {
     /** No daemon, empty servers, and the least configuration. */
     public Rig fresh(Flavor flavor) {
         Rig rig = started.computeIfAbsent(flavor, missing -> new Rig(missing, product));
+        rig.reset();
+        return rig;
+    }
+
+    /** With servers of its own, for a test that ends or replaces one. The caller closes it. */
+    public static Rig separate(Flavor flavor, String... sourceArguments) {
+        Rig rig = new Rig(flavor, new InProcessProduct(), Map.of(), List.of(sourceArguments));
         rig.reset();
         return rig;
     }

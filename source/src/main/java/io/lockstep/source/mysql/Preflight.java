@@ -39,6 +39,7 @@ final class Preflight {
             preflight.checkSettings();
             if (preflight.checkGrants() && facts.isOn("log_bin")) {
                 preflight.checkCompleteness();
+                preflight.findings.addAll(RemoteEngines.find(upstream));
             }
         }
         return preflight.findings;

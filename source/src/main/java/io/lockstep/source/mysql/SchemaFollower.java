@@ -255,6 +255,7 @@ final class SchemaFollower {
             }
         }
         definitions.schema().tables().forEach((id, table) -> {
+            RemoteEngines.refuse(table);
             if (!cascades.keys(id).equals(told.get(id))) {
                 all.add(keeping(cascades.shape(table)));
             }

@@ -42,7 +42,7 @@ public final class Rig implements AutoCloseable {
         this(flavor, product, Map.of(), List.of());
     }
 
-    Rig(Flavor flavor, Product product, Map<String, String> furtherSettings, List<String> sourceArguments) {
+    public Rig(Flavor flavor, Product product, Map<String, String> furtherSettings, List<String> sourceArguments) {
         this.furtherSettings = furtherSettings;
         this.flavor = flavor;
         this.product = product;
@@ -100,7 +100,10 @@ public final class Rig implements AutoCloseable {
         config.put(key, value.toString());
     }
 
-    /** Writes and comparisons go to this server, until {@link #reset}. The configuration stays, and the caller closes it. */
+    /**
+     * Writes and comparisons go to this server, until {@link #reset}. The configuration stays, and the caller closes
+     * it.
+     */
     public void pointAt(SourceServer other) {
         source = other;
     }
