@@ -13,5 +13,7 @@ INSERT INTO events VALUES (2, 'b');
 -- @expect SELECT arraySort(groupArray(ifNull(n, 0))) FROM app.events FINAL => [0,1,2,2,2,3,3]
 ALTER TABLE events ADD twice INT GENERATED ALWAYS AS (2 * n) STORED;
 -- @expect SELECT count(), sum(twice) FROM app.events FINAL => 7 16
+ALTER TABLE events ALTER twice DROP EXPRESSION;
+-- @sync
 UPDATE events SET note = 'd' WHERE n = 3;
 -- @expect SELECT count(), countIf(note = 'd') FROM app.events FINAL => 7 2

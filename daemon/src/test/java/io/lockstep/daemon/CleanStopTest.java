@@ -40,7 +40,7 @@ class CleanStopTest {
         Rig rig = rigs.fresh(Flavor.POSTGRES);
         try (TcpProxy network = new TcpProxy(rig.replica())) {
             startBehind(network, rig);
-            network.delay(Duration.ofMillis(500));
+            network.delay(Duration.ofMillis(350));
             beginStreaming(rig, 400);
             Http.of(rig).post("/api/pause").ok();
 
@@ -59,6 +59,7 @@ class CleanStopTest {
         rig.configure("buffer.max.bytes", "1MiB");
         rig.routeReplicaThrough(network.port());
         rig.start();
+        rig.await(rig::checkSettled);
     }
 
     /** Returns once the first rows of one transaction have arrived. Ten of them fill the buffer. */
