@@ -6,10 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.lockstep.daemon.rig.Http;
 import io.lockstep.daemon.rig.Rigs;
+import io.lockstep.testkit.Await;
+import io.lockstep.testkit.ClickHouseProxy;
 import io.lockstep.testkit.Outcome;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -192,5 +196,45 @@ class RestartTest {
                 .orElseThrow()
                 .split("\t");
         return newest[0] + ":" + newest[1];
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void keptRowsSurviveACrashInTheMiddleOfACopy(Flavor flavor, Rigs rigs) {
+        Rig rig = rigs.fresh(flavor);
+        rig.source()
+                .sql("CREATE TABLE events (n int, m int);"
+                        + flavor.pick("", "ALTER TABLE events REPLICA IDENTITY FULL;")
+                        + "INSERT INTO events VALUES (1, 0), (1, 0), (2, 0), (2, 0), (3, 0)");
+        rig.configure("ignore_delete", true);
+        rig.skip("app.events");
+        CountDownLatch copied = new CountDownLatch(1);
+        try (ClickHouseProxy proxy = new ClickHouseProxy(rig.replica())) {
+            rig.routeReplicaThrough(proxy.port());
+            rig.start();
+            rig.await(rig::checkSettled);
+            rig.source().sql("DELETE FROM events WHERE n = 1");
+            proxy.handleWith(call -> {
+                // The rows of the copy are in the shadow, and this would retire their old twins.
+                if (call.statement().contains("row_number()")) {
+                    copied.countDown();
+                } else {
+                    call.forward("");
+                }
+            });
+            CompletableFuture.runAsync(() -> rig.run("resync", "--table", "events"), task -> new Thread(task).start());
+            Await.until("the copy has been written", () -> copied.getCount() == 0);
+            rig.product().kill();
+            proxy.handleWith(ClickHouseProxy.Handler.PASS);
+
+            rig.source()
+                    .sql(
+                            "UPDATE events SET m = 1 WHERE n = 2; INSERT INTO events VALUES (4, 0); DELETE FROM events WHERE n > 2");
+            rig.start();
+            rig.await(rig::checkSettled);
+            assertThat(rig.replica().sql("SELECT arraySort(groupArray(10 * n + m)) FROM app.events FINAL"))
+                    .isEqualTo("[10,10,21,21,30,40]");
+            rig.product().stop();
+        }
     }
 }

@@ -149,7 +149,7 @@ final class SchemaFollower {
         if (change instanceof SchemaChange.Drop) {
             return drop(table, at);
         } else if (change instanceof SchemaChange.Rename rename) {
-            return rename(table, rename.to());
+            return rename(table, rename.to(), at);
         } else if (change instanceof SchemaChange.Alter alter) {
             return alter(table, alter);
         } else if (change instanceof Change.Owe owe) {
@@ -200,12 +200,17 @@ final class SchemaFollower {
         return steps;
     }
 
-    private List<Step> rename(Table table, TableId to) {
+    private List<Step> rename(Table table, TableId to, Instant at) {
         TableId from = table.replica();
         // A swap's third name may be that of a table which is none of Lockstep's business.
         TableId name = settings.filter().includes(to)
                 ? settings.naming().replicaOf(to)
-                : replica.attic().newShadow(to);
+                : replica.attic().newShadow(from);
+        if (table.actual() != null && !replica.attic().canMove(from, name)) {
+            List<Step> steps = new ArrayList<>(drop(table, at));
+            steps.addAll(create(new SchemaChange.Create(table.shape().renamed(to), false), at));
+            return steps;
+        }
         tables.remove(table);
         table.move(to, name);
         tables.add(table);

@@ -18,18 +18,15 @@ import org.junit.jupiter.api.Test;
 /** ClickHouse's side of a change of owner. The lock itself is tested with each source. */
 class TenureTest {
     private static final String SLOW = "SELECT sum(sleepEachRow(0.05)) FROM numbers(2000) SETTINGS max_block_size = 1";
-    private static final Lease HELD = new Lease() {
-        @Override
-        public String server() {
-            return "source";
-        }
+    private static final Lease HELD = new Held("source");
 
+    private record Held(String server) implements Lease {
         @Override
         public void confirm() {}
 
         @Override
         public void close() {}
-    };
+    }
 
     @AutoClose
     private final Warehouse warehouse = new Warehouse();
@@ -56,6 +53,17 @@ class TenureTest {
                 assertThat(warehouse.saved().running()).isTrue();
             }
         }
+    }
+
+    @Test
+    void behindAPoolerTheLeaseAloneDecides() {
+        Optional<Lease> unsure = Optional.of(new Held(""));
+        try (Tenure owner = take(unsure).orElseThrow()) {
+            assertThat(take(unsure)).isEmpty();
+            assertThat(take(Optional.of(HELD))).isEmpty();
+            owner.resign();
+        }
+        take(unsure).orElseThrow().close();
     }
 
     private Optional<Tenure> take(Optional<Lease> lock) {

@@ -15,9 +15,12 @@ import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableShape;
+import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.testkit.ClickHouseProxy;
 import io.lockstep.testkit.ClickHouseServer;
+import io.lockstep.writer.Block;
 import io.lockstep.writer.ClickHouse;
+import io.lockstep.writer.ReplicaColumn;
 import io.lockstep.writer.ReplicaTable;
 import io.lockstep.writer.Step;
 import java.io.IOException;
@@ -112,15 +115,57 @@ class OffsetStoreTest {
     /** The fixture is a state in the first release's format. It never changes: a new format gets a fixture of its own. */
     @Test
     void formatOneAlwaysOpens() throws IOException {
-        try (InputStream fixture = getClass().getResourceAsStream("/format-1.sql")) {
-            for (String statement : new String(fixture.readAllBytes(), UTF_8).split(";\n\n")) {
-                SERVER.sql(statement);
-            }
-        }
+        load("/format-1.sql");
 
         assertHoldsEverything(open());
         claim();
         assertHoldsEverything(open());
+    }
+
+    @Test
+    void formatTwoAlwaysOpens() throws IOException {
+        load("/format-1.sql");
+        load("/format-2.sql");
+        claim();
+
+        OffsetStore store = open();
+        TableShape shape =
+                new TableShape(ORDERS, List.of(new Column("n", new ColumnType.Bool(), true)), List.of(), List.of());
+        ReplicaTable.Engine engine =
+                new ReplicaTable.Engine("_version", "is_deleted", List.of("n"), "", "", List.of("a = 1"));
+        ReplicaTable definition = new ReplicaTable(
+                ORDERS,
+                "uuid-1",
+                List.of(new ReplicaColumn("m", "UInt8", "ALIAS", "n", "")),
+                List.of("INDEX i n TYPE minmax"),
+                engine,
+                "mine");
+        assertThat(store.source()).contains(new SourceIdentity("MySQL at db:3306", Set.of("a", "b"), "a since 5"));
+        assertThat(store.sourceReplaced()).isTrue();
+        assertThat(store.watermarks()).isEqualTo(Map.of("0", new Watermark(JUMP.position(), 9, 8)));
+        assertThat(store.suspectVersions()).contains(new SuspectVersions(9, 8, 20));
+        assertThat(store.newestBlocks()).isEqualTo(Map.of("uuid-1", new Block(7, 0)));
+        assertThat(store.erasedAt()).contains(1_800_000_000_000L);
+        assertThat(store.dropped()).containsExactly(new DroppedTable(shape, definition));
+        assertThat(store.tables())
+                .containsExactly(new TableState(
+                        shape,
+                        ORDERS,
+                        null,
+                        null,
+                        false,
+                        List.of(),
+                        null,
+                        12,
+                        new TableState.Overlap(11, List.of("n"))));
+    }
+
+    private void load(String name) throws IOException {
+        try (InputStream fixture = getClass().getResourceAsStream(name)) {
+            for (String statement : new String(fixture.readAllBytes(), UTF_8).split(";\n\n")) {
+                SERVER.sql(statement);
+            }
+        }
     }
 
     @Test

@@ -10,15 +10,21 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
-import java.util.regex.Matcher;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Where tables wait outside the replica's databases: shadows being filled, and the trash. */
+/**
+ * Where tables wait out of the readers' way: shadows being filled, and the trash. That is outside the replica's
+ * databases, except that a database of the Replicated engine lets no table leave or enter. There they stay, under a
+ * prefix.
+ */
 public final class Attic {
     private static final Pattern EXPIRY = Pattern.compile(".*_until_(\\d{1,18})_[0-9a-f]{8}");
+    private static final String PREFIX = "_lockstep_";
 
     private final Catalog catalog;
+    private final Supplier<Set<String>> replicatedDatabases;
     private final Ddl ddl;
     private final String stateDatabase;
     private final String trashDatabase;
@@ -26,7 +32,12 @@ public final class Attic {
     private final Duration retention;
 
     public Attic(Catalog catalog, Settings settings) {
+        this(catalog, settings, catalog::replicatedDatabases);
+    }
+
+    Attic(Catalog catalog, Settings settings, Supplier<Set<String>> replicatedDatabases) {
         this.catalog = catalog;
+        this.replicatedDatabases = replicatedDatabases;
         this.ddl = new Ddl(settings.layout().cluster());
         this.stateDatabase = settings.clickHouse().stateDatabase();
         this.trashDatabase = stateDatabase + "_trash";
@@ -39,24 +50,19 @@ public final class Attic {
     }
 
     public TableId newShadow(TableId of) {
-        return new TableId(stateDatabase, shadowPrefix + plain(of) + "_" + suffix(UUID.randomUUID()));
+        return place(of, stateDatabase, shadowPrefix + plain(of) + "_" + suffix(UUID.randomUUID()));
     }
 
     /** Moves a table to the trash if it exists. Its name there tells what it was and when it goes. */
     public List<Step> trash(TableId table, TableId was) {
         long until = Instant.now().plus(retention).getEpochSecond();
-        TableId name = new TableId(trashDatabase, plain(was) + "_until_" + until + "_" + suffix(UUID.randomUUID()));
-        return moveToTrash(table, name);
-    }
-
-    private List<Step> moveToTrash(TableId table, TableId name) {
-        return Stream.concat(Stream.of(ddl.createDatabase(trashDatabase)), move(table, name).stream())
-                .toList();
+        return moveToTrash(
+                table, place(table, trashDatabase, plain(was) + "_until_" + until + "_" + suffix(UUID.randomUUID())));
     }
 
     /** A name in the trash that never expires, for a table with rows that exist nowhere else. */
     public TableId forKeeps(TableId was) {
-        return new TableId(trashDatabase, plain(was) + "_kept_" + suffix(UUID.randomUUID()));
+        return place(was, trashDatabase, plain(was) + "_kept_" + suffix(UUID.randomUUID()));
     }
 
     /** Moves a table to such a name. */
@@ -64,10 +70,16 @@ public final class Attic {
         return moveToTrash(table, forKeeps(table));
     }
 
+    /** The tables of the trash that will expire. */
     public List<TableId> trashed() {
-        return catalog.tablesOf(trashDatabase).stream()
+        return tables(trashDatabase, "")
                 .filter(table -> EXPIRY.matcher(table.name()).matches())
                 .toList();
+    }
+
+    public boolean canMove(TableId from, TableId to) {
+        return from.namespace().equals(to.namespace())
+                || Collections.disjoint(replicatedDatabases.get(), List.of(from.namespace(), to.namespace()));
     }
 
     /** Gives a table a name that is free. The user's materialized views go on reading the old name. */
@@ -78,13 +90,31 @@ public final class Attic {
     /** Drops the trash whose time is up, and this pipeline's shadows that are not in use. */
     public List<Step> purge(Set<TableId> shadowsInUse) {
         long now = Instant.now().getEpochSecond();
-        Stream<TableId> expired = catalog.tablesOf(trashDatabase).stream().filter(table -> {
-            Matcher expiry = EXPIRY.matcher(table.name());
-            return expiry.matches() && Long.parseLong(expiry.group(1)) <= now;
-        });
-        Stream<TableId> orphans = catalog.tablesOf(stateDatabase).stream()
-                .filter(table -> table.name().startsWith(shadowPrefix) && !shadowsInUse.contains(table));
+        Stream<TableId> expired = trashed().stream()
+                .filter(table -> Long.parseLong(EXPIRY.matcher(table.name()).replaceFirst("$1")) <= now);
+        Stream<TableId> orphans = tables(stateDatabase, shadowPrefix).filter(table -> !shadowsInUse.contains(table));
         return Stream.concat(expired, orphans).map(ddl::drop).toList();
+    }
+
+    private List<Step> moveToTrash(TableId table, TableId name) {
+        return Stream.concat(Stream.of(ddl.createDatabase(name.namespace())), move(table, name).stream())
+                .toList();
+    }
+
+    private TableId place(TableId table, String usualDatabase, String name) {
+        return replicatedDatabases.get().contains(table.namespace())
+                ? new TableId(table.namespace(), PREFIX + name)
+                : new TableId(usualDatabase, name);
+    }
+
+    private Stream<TableId> tables(String usualDatabase, String start) {
+        return Stream.concat(
+                        catalog.tablesOf(usualDatabase).stream()
+                                .filter(table -> table.name().startsWith(start)),
+                        replicatedDatabases.get().stream()
+                                .flatMap(database -> catalog.tablesOf(database).stream())
+                                .filter(table -> table.name().startsWith(PREFIX + start)))
+                .distinct();
     }
 
     /** ClickHouse makes a file name of a table's, with three bytes for each odd one. */

@@ -70,6 +70,10 @@ public final class Catalog {
                 .toList();
     }
 
+    Set<String> replicatedDatabases() {
+        return clickHouse.databases("'Replicated'");
+    }
+
     boolean feedsViews(TableId table) {
         return !clickHouse
                 .rows("SELECT 1 FROM system.tables WHERE " + is(table) + " AND notEmpty(dependencies_table)")

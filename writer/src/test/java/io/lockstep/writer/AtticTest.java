@@ -6,6 +6,7 @@ import static io.lockstep.writer.Warehouse.describe;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockstep.config.ConfigLoader;
+import io.lockstep.config.Settings;
 import io.lockstep.model.Row;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableShape;
@@ -54,7 +55,30 @@ class AtticTest {
         assertThat(catalog.tablesOf("lockstep")).containsExactlyInAnyOrder(used, others);
     }
 
+    /** The test server cannot run that engine, so an ordinary database is named in its place. */
+    @Test
+    void noTableLeavesAReplicatedDatabase() {
+        Attic attic = new Attic(catalog, settings("r", "1s"), () -> Set.of("replica"));
+        ReplicaTable dropped = create(SHAPE);
+        TableId shadow = attic.newShadow(dropped.name());
+        new Ddl(null).create(dropped.named(shadow)).run(CLIENT);
+        run(attic.trash(dropped.name(), dropped.name()));
+
+        assertThat(shadow.namespace()).isEqualTo("replica");
+        assertThat(attic.trashed()).anyMatch(name -> name.namespace().equals("replica"));
+        assertThat(attic.canMove(shadow, new TableId("other", "t"))).isFalse();
+        Await.until("both are purged", () -> {
+            run(attic.purge(Set.of()));
+            return catalog.tablesOf("replica").stream()
+                    .noneMatch(name -> name.name().startsWith("_lockstep_"));
+        });
+    }
+
     private Attic attic(String pipeline, String retention) {
+        return new Attic(catalog, settings(pipeline, retention));
+    }
+
+    private static Settings settings(String pipeline, String retention) {
         String host = Warehouse.SERVER.host();
         Map<String, String> keys = Map.of(
                 "name",
@@ -67,7 +91,7 @@ class AtticTest {
                 "unused",
                 "clickhouse.server.url",
                 host);
-        return new Attic(catalog, ConfigLoader.fromMap(keys).settings());
+        return ConfigLoader.fromMap(keys).settings();
     }
 
     private static void run(List<Step> steps) {
