@@ -67,6 +67,7 @@ final class Pipeline implements AutoCloseable {
     private final Pace settling = new Pace(Duration.ofMillis(200), 1);
     private final Pace paying = new Pace(BUSY_WAIT, 4);
     private final Pace reporting = new Pace(Duration.ofMillis(100), 50);
+    private final Pace erasing = new Pace(Duration.ofMillis(50), 20);
     private final Pace checking = new Pace(Duration.ofSeconds(5), 100);
     private final Pace purging = new Pace(Duration.ofSeconds(10), 100);
     private boolean ready;
@@ -154,7 +155,7 @@ final class Pipeline implements AutoCloseable {
         reporting.runIfDue(this::report);
         checking.runIfDue(this::check);
         purging.runIfDue(this::purge);
-        eraser.advance();
+        erasing.runIfDue(eraser::advance);
     }
 
     /** Goes on to the end of the transaction under way, unless that takes long, then drains and checkpoints. */

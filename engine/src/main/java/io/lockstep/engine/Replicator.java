@@ -330,7 +330,7 @@ public final class Replicator implements Control, AutoCloseable {
         Setup used = setup;
         Opening opening = Opening.of(owner.store(), used.settings().policies(), predecessor, skipDdl);
         skipDdl = false;
-        try (Feed feed = used.source().open(opening.start());
+        try (Feed feed = owner.open(used.source(), opening.start());
                 Pipeline pipeline = new Pipeline(used.settings(), owner, feed, opening, board)) {
             used.admit(owner.store(), feed.identity());
             wakeFeed = feed::wake;

@@ -21,9 +21,20 @@ public final class ClickHouseServer extends Server {
     /** A user with {@link #password} who may not write. */
     public static final String READER = "reader";
 
-    /** One whose profile cuts every result short without an error, and serves it from a cache. */
+    /** One with only the documented grants, whose profile cuts every result short without an error. */
     public static final String LIMITED = "limited";
 
+    /** One with no grant that Lockstep needs. */
+    public static final String BARE = "bare";
+
+    private static final String GRANTS =
+            """
+    <grants>
+    <query>GRANT %1$s ON app.*</query><query>GRANT %1$s ON lockstep.*</query><query>GRANT %1$s ON lockstep_trash.*</query>
+    <query>GRANT SELECT ON system.processes</query><query>GRANT SELECT ON system.parts</query>
+    <query>GRANT SELECT ON system.mutations</query>
+            <query>GRANT TABLE ENGINE ON ReplacingMergeTree</query><query>GRANT TABLE ENGINE ON `Null`</query>
+    </grants>""".formatted("SELECT, INSERT, ALTER TABLE, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE");
     private static final String ACCESS = "<networks><ip>::/0</ip></networks><quota>default</quota>";
     private static final String USERS = """
             <clickhouse>
@@ -35,12 +46,17 @@ public final class ClickHouseServer extends Server {
                 <default><password/><profile>default</profile>%1$s</default>
                 <%2$s><password>%4$s</password><profile>default</profile>%1$s</%2$s>
                 <%3$s><password>%4$s</password><profile>reading</profile>%1$s</%3$s>
-                <%5$s><password>%4$s</password><profile>cutting</profile>%1$s</%5$s>
+                <%5$s><password>%4$s</password><profile>cutting</profile>%1$s%7$s</%5$s>
+                <%6$s><password>%4$s</password><profile>default</profile>%1$s
+                <grants><query>GRANT SELECT ON default.*</query></grants></%6$s>
               </users>
-            </clickhouse>""".formatted(ACCESS, USER, READER, PASSWORD, LIMITED);
+            </clickhouse>""".formatted(ACCESS, USER, READER, PASSWORD, LIMITED, BARE, GRANTS);
     private static final String CONFIG = """
             <clickhouse>
               <users_config>%s/users.xml</users_config>
+                <access_control_improvements>
+                  <select_from_system_db_requires_grant>true</select_from_system_db_requires_grant>
+                </access_control_improvements>
               <query_log><database>system</database><table>query_log</table></query_log>
               <part_log><database>system</database><table>part_log</table></part_log>
             </clickhouse>""";

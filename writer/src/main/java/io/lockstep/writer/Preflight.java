@@ -109,7 +109,11 @@ public record Preflight(List<Finding> findings, List<Prospect> tables) {
         Stream<String> onCluster = settings.clickHouse().cluster() == null
                 ? Stream.of()
                 : Stream.of("GRANT CLUSTER ON *.*", "GRANT REMOTE ON *.*");
-        return Stream.of(onDatabases, onSystem, onCluster)
+        // A table of the Null engine holds a name for a moment, so that materialized views stay attached to it.
+        Stream<String> onEngines = Stream.of(
+                        (settings.clickHouse().cluster() == null ? "" : "Replicated") + "ReplacingMergeTree", "`Null`")
+                .map(engine -> "GRANT TABLE ENGINE ON " + engine);
+        return Stream.of(onDatabases, onSystem, onEngines, onCluster)
                 .flatMap(grants -> grants)
                 .filter(grant -> lacks(clickHouse, grant))
                 .map(grant -> error(

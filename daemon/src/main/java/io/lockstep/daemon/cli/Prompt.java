@@ -2,7 +2,6 @@ package io.lockstep.daemon.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lockstep.model.Problem;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -18,12 +17,5 @@ public final class Prompt {
         out.flush();
         String answer = new BufferedReader(new InputStreamReader(System.in, UTF_8)).readLine();
         return answer != null && answer.strip().matches("(?i)y|yes");
-    }
-
-    /** Throws a refusal unless it was confirmed beforehand, or is now. */
-    static void require(boolean confirmed, String question, PrintWriter out) throws IOException {
-        if (!confirmed && !agrees(question, out)) {
-            throw new Problem.Refusal("Nothing was changed. Answer yes, or pass --yes.");
-        }
     }
 }

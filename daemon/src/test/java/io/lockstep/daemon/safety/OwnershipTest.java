@@ -87,6 +87,21 @@ class OwnershipTest {
     }
 
     @Test
+    void aDaemonThatReachesOnlyAStandbyMakesWay() {
+        try (Rig rig = Rigs.separate(Flavor.POSTGRES);
+                SourceServer standby = rig.source().startStandby()) {
+            rig.configureHosts(standby);
+            try (Daemon stuck = Daemon.start(rig.configFile())) {
+                Http.of(rig).awaitState("retrying");
+                rig.configureHosts(rig.source());
+                rig.configure("cli.port", Ports.free());
+                rig.configure("metrics.port", Ports.free());
+                rig.start();
+            }
+        }
+    }
+
+    @Test
     void anotherConsumersSlotIsLeftAsItIs(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.POSTGRES);
         rig.source().sql("SELECT pg_create_logical_replication_slot('theirs', 'pgoutput')");

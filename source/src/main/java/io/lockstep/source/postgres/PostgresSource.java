@@ -127,6 +127,11 @@ public final class PostgresSource implements Source {
             if (slot.state().isPresent() && !madeSlot.get()) {
                 SlotNotes.requireOwn(slot, names, publications, notes, !notes.isEmpty());
             }
+            // Behind a pooler no lock shows that the pipeline has stopped.
+            if (server.facts().pooled()
+                    && slot.state().filter(state -> state.reader() != 0).isPresent()) {
+                throw new Problem.Refusal(slot + " is in use. Stop the pipeline and its standbys first.");
+            }
             if (slot.claim().isPresent()) {
                 slot.drop();
                 removed.add("replication slot " + names.slot());

@@ -180,7 +180,7 @@ public final class Rig implements AutoCloseable {
     public void await(Duration patience, Await.Check check) {
         Await.untilAsserted(patience, () -> {
             if (product.hasDied()) {
-                throw new Await.Hopeless("the daemon ended by itself");
+                throw new Await.Hopeless("the daemon ended by itself:\n" + product.log());
             }
             check.run();
         });
