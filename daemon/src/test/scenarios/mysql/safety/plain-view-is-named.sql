@@ -10,3 +10,12 @@ ALTER TABLE t RENAME COLUMN b TO c;
 -- @logged Halted: .*column b of app.t.*view app.local_reader
 -- @clickhouse DROP VIEW app.local_reader
 -- @run resume => 0
+-- @clickhouse DROP VIEW app.local_other
+-- @clickhouse CREATE VIEW app.local_one AS SELECT a FROM app.u WHERE id = {id:Int32}
+ALTER TABLE u MODIFY a VARCHAR(20);
+-- @logged WARN .*view app.local_one reads column a
+CREATE TABLE _u_gho (id INT PRIMARY KEY);
+RENAME TABLE u TO _u_del, _u_gho TO u;
+-- @logged Halted: .*column a of app.u.*view app.local_one
+-- @clickhouse DROP VIEW app.local_one
+-- @run resume => 0

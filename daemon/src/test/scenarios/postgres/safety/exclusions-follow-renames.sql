@@ -1,4 +1,4 @@
--- What was excluded stays out under every later name, and in a partition that becomes a table.
+-- What was excluded stays out under every later name, through a restore, and in a partition that becomes a table.
 CREATE TABLE secrets (id int PRIMARY KEY, token text);
 CREATE TABLE users (id int PRIMARY KEY, tax_id text) PARTITION BY RANGE (id);
 CREATE TABLE early PARTITION OF users FOR VALUES FROM (0) TO (10);
@@ -18,5 +18,15 @@ ALTER TABLE secrets RENAME TO vault;
 INSERT INTO vault VALUES (2, 'private-3');
 -- @start
 -- @kill
+DROP TABLE vault, early;
 -- @start
+CREATE TABLE vault (id int PRIMARY KEY, token text);
+CREATE TABLE early (tax_id text, id int PRIMARY KEY);
+INSERT INTO vault VALUES (1, 'private-4');
+INSERT INTO early VALUES ('private-5', 1);
+-- @sync
+-- @sync
 -- @nowhere private-
+-- @config table.exclude.list: secrets,late
+CREATE TABLE late PARTITION OF users FOR VALUES FROM (10) TO (20);
+-- @run check => 1

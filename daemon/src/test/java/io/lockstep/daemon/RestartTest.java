@@ -11,6 +11,7 @@ import io.lockstep.testkit.ClickHouseProxy;
 import io.lockstep.testkit.Outcome;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -209,27 +210,32 @@ class RestartTest {
         rig.configure("ignore_delete", true);
         rig.skip("app.events");
         CountDownLatch copied = new CountDownLatch(1);
+        CountDownLatch killed = new CountDownLatch(1);
         try (ClickHouseProxy proxy = new ClickHouseProxy(rig.replica())) {
             rig.routeReplicaThrough(proxy.port());
             rig.start();
             rig.await(rig::checkSettled);
             rig.source().sql("DELETE FROM events WHERE n = 1");
             proxy.handleWith(call -> {
-                // The rows of the copy are in the shadow, and this would retire their old twins.
-                if (call.statement().contains("row_number()")) {
+                // The copy's rows land in the shadow, and it never hears so.
+                if (copied.getCount() > 0 && call.statement().matches("(?s)INSERT INTO \\S*shadow_.*FORMAT.*")) {
+                    call.applySilently();
                     copied.countDown();
+                    killed.await();
                 } else {
                     call.forward("");
                 }
             });
             CompletableFuture.runAsync(() -> rig.run("resync", "--table", "events"), task -> new Thread(task).start());
             Await.until("the copy has been written", () -> copied.getCount() == 0);
+            rig.source().sql("UPDATE events SET m = 1 WHERE n = 2");
+            rig.sync();
+            // Time for a checkpoint, which must not pass the update.
+            Await.pause(Duration.ofSeconds(2));
             rig.product().kill();
-            proxy.handleWith(ClickHouseProxy.Handler.PASS);
+            killed.countDown();
 
-            rig.source()
-                    .sql(
-                            "UPDATE events SET m = 1 WHERE n = 2; INSERT INTO events VALUES (4, 0); DELETE FROM events WHERE n > 2");
+            rig.source().sql("INSERT INTO events VALUES (4, 0); DELETE FROM events WHERE n > 2");
             rig.start();
             rig.await(rig::checkSettled);
             assertThat(rig.replica().sql("SELECT arraySort(groupArray(10 * n + m)) FROM app.events FINAL"))

@@ -85,6 +85,10 @@ final class Copy {
             sweeping = true;
             if (snapshot == null && means.sweeps(scope)) {
                 job.submit(() -> means.replica().sweep(target, filter(), start.sweep()));
+            } else if (snapshot == null && !target.placedByKey() && !target.keepsHistory()) {
+                // Rows are kept, but not the old place of one that has moved.
+                job.submit(() -> means.replica()
+                        .sweep(target, means.replica().rewritten(target, start.version()), start.sweep()));
             }
         }
         return sweeping && job.done();

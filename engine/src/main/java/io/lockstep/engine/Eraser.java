@@ -1,5 +1,7 @@
 package io.lockstep.engine;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.lockstep.config.Settings;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
@@ -8,6 +10,7 @@ import io.lockstep.store.Debt;
 import io.lockstep.store.OffsetStore;
 import io.lockstep.writer.Erasure;
 import io.lockstep.writer.Rejected;
+import io.lockstep.writer.ReplicaTable;
 import io.lockstep.writer.Target;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -15,17 +18,21 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sees to it that a deleted row's values leave ClickHouse within the trash's retention. It goes through the tables three times in that
- * span, one at a time, and spares the tombstones of the last third: an insert that comes late must still find them.
+ * Sees to it that a deleted row's values leave ClickHouse within the trash's retention. It goes through the tables
+ * three times in that span, one at a time, and spares the tombstones of the last third: an insert that comes late must
+ * still find them.
  */
 final class Eraser implements AutoCloseable {
     private static final Duration SHORTEST_ROUND = Duration.ofSeconds(5);
@@ -88,7 +95,9 @@ final class Eraser implements AutoCloseable {
         if (Math.abs(now - last) >= Math.max(third.toMillis(), SHORTEST_ROUND.toMillis())) {
             roundBegan = now;
             tables.all().forEach(table -> round.add(() -> begin(table)));
-            replica.attic().trashed().forEach(name -> round.add(() -> beginInTrash(name)));
+            replica.ownership().tables(replica.clickHouse()).stream()
+                    .filter(Predicate.not(inUse()::contains))
+                    .forEach(name -> round.add(() -> beginUnused(name)));
         }
     }
 
@@ -108,10 +117,25 @@ final class Eraser implements AutoCloseable {
         }));
     }
 
-    private Optional<Merge> beginInTrash(TableId name) {
+    private Set<TableId> inUse() {
+        return tables.all().stream()
+                .flatMap(table -> Stream.of(table.replica(), table.destination()))
+                .collect(toSet());
+    }
+
+    /** In the trash, or left by a drop that was ignored. Such a one may come back into use. */
+    private Optional<Merge> beginUnused(TableId name) {
         return replica.catalog().describeOwn(name, replica.ownership()).map(table -> {
-            Erasure erasure = Erasure.ofTrash(replica.clickHouse(), table);
-            return new Merge(name, merger.submit(erasure::merge), erasure::dropTombstones);
+            Erasure erasure = Erasure.ofUnused(replica.clickHouse(), table);
+            return new Merge(name, merger.submit(erasure::merge), partitions -> {
+                if (!inUse().contains(name)
+                        && replica.catalog()
+                                .describeOwn(name, replica.ownership())
+                                .map(ReplicaTable::uuid)
+                                .equals(Optional.of(table.uuid()))) {
+                    erasure.dropTombstones(partitions);
+                }
+            });
         });
     }
 

@@ -8,13 +8,13 @@ import io.lockstep.model.RowChange;
 import io.lockstep.model.Transaction;
 import io.lockstep.model.source.Snapshot;
 import io.lockstep.store.Debt;
-import io.lockstep.store.TableState;
 import io.lockstep.writer.ChunkWriter;
 import io.lockstep.writer.KeylessOverlap;
 import io.lockstep.writer.KeylessRows;
 import io.lockstep.writer.ReplicaRows;
 import io.lockstep.writer.RowId;
 import io.lockstep.writer.Stamp;
+import io.lockstep.writer.Step;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Applies the stream's changes to tables with no key. Deletes wait, to look their rows up in one go. */
@@ -34,7 +35,7 @@ final class KeylessStream {
     private final KeylessRows replica;
     private final LostCommits lost;
     private final Reconciler reconciler;
-    private final Checkpointer checkpointer;
+    private final Journal journal;
     private final boolean ignoreDeletes;
     private final Map<Table, List<Deletion>> waiting = new LinkedHashMap<>();
     private long bytes;
@@ -47,10 +48,10 @@ final class KeylessStream {
             ChunkWriter writer,
             KeylessRows replica,
             LostCommits lost,
-            Checkpointer checkpointer,
+            Journal journal,
             boolean ignoreDeletes) {
         this.reconciler = rows.reconciler();
-        this.checkpointer = checkpointer;
+        this.journal = journal;
         this.lost = lost;
         this.rows = rows;
         this.writer = writer;
@@ -88,7 +89,7 @@ final class KeylessStream {
                 List<Deletion> deletions = take(table);
                 retireAll(table, deletions.stream().filter(Deletion::held).toList());
                 if (table.copy() == null) {
-                    endOverlap(table);
+                    endOverlap(table, KeylessOverlap::abandon);
                 }
                 retireAll(
                         table,
@@ -101,24 +102,31 @@ final class KeylessStream {
     void prepareCopy(Table table) {
         if (reconciler.overlaps(table)) {
             settle();
-            endOverlap(table);
+            endOverlap(table, KeylessOverlap::abandon);
         }
         take(table);
         reconciler.openShadow(table);
     }
 
-    /** Retires the old rows for which a copy has written others, also one that was cut short. */
-    void endOverlap(Table table) {
-        TableState.Overlap overlap = table.overlap();
-        if (overlap.copy() != 0) {
-            if (table.shape().keyless()) {
-                retireAll(table, takeHeld(table));
-                writer.drain();
-                replica.run(new KeylessOverlap(table.target(), overlap.copy(), overlap.unfilled()));
-            }
-            table.overlap(0, overlap.unfilled());
-            checkpointer.save();
+    /** Leaves one of each row that a copy has written a second time. */
+    void endOverlap(Table table, Function<KeylessOverlap, List<Step>> steps) {
+        if (table.overlap().copy() != 0) {
+            retireAll(table, takeHeld(table));
+            writer.drain();
+            KeylessOverlap overlap = overlap(table);
+            table.overlap(0, table.overlap().unfilled());
+            journal.run(table.shape().keyless() ? steps.apply(overlap) : List.of());
         }
+    }
+
+    /** The tables whose waiting deletes the checkpoint must not pass: a new copy would take their rows for kept ones. */
+    List<Table> holdingBack() {
+        return waiting.keySet().stream().filter(reconciler::overlaps).toList();
+    }
+
+    private static KeylessOverlap overlap(Table table) {
+        return new KeylessOverlap(
+                table.target(), table.overlap().copy(), table.overlap().unfilled());
     }
 
     private List<Deletion> takeHeld(Table table) {
@@ -129,7 +137,19 @@ final class KeylessStream {
 
     private void retireAll(Table table, List<Deletion> deletions) {
         for (int from = 0; from < deletions.size() && !awaitsSnapshot(table); from += LOOKUP_ROWS) {
-            retire(table, deletions.subList(from, Math.min(deletions.size(), from + LOOKUP_ROWS)));
+            List<Deletion> missed = retire(
+                    table,
+                    table.shape().names(),
+                    deletions.subList(from, Math.min(deletions.size(), from + LOOKUP_ROWS)));
+            KeylessOverlap overlap = overlap(table);
+            if (!missed.isEmpty()
+                    && !overlap.unfilled().isEmpty()
+                    && !overlap.filled().isEmpty()) {
+                missed = retire(table, overlap.filled(), missed);
+            }
+            if (missed.stream().anyMatch(deletion -> !deletion.held())) {
+                table.oweRecurring("a deleted row was not in the replica", new Debt.Whole());
+            }
         }
     }
 
@@ -169,15 +189,15 @@ final class KeylessStream {
     }
 
     private ReplicaRows.Filter candidates(Table table, boolean held) {
-        long copy = table.overlap().copy();
-        if (copy == 0) {
+        if (table.overlap().copy() == 0) {
             return lost.beyondSuspicion(table);
         }
-        return held ? KeylessOverlap.before(table.target(), copy) : KeylessOverlap.since(table.target(), copy);
+        return held ? overlap(table).before() : overlap(table).since();
     }
 
-    /** All of them are held, or none. */
-    private void retire(Table table, List<Deletion> deletions) {
+    /** Gives those that have no twin in these columns. All of them are held, or none. */
+    private List<Deletion> retire(Table table, List<String> compared, List<Deletion> deletions) {
+        List<Deletion> missed = new ArrayList<>();
         boolean held = deletions.get(0).held();
         writer.drain();
         List<Optional<RowId>> replayed = replica.retired(
@@ -190,7 +210,7 @@ final class KeylessStream {
                 .toList();
         Iterator<Optional<RowId>> twins = (due.isEmpty()
                         ? List.<Optional<RowId>>of()
-                        : replica.twins(table.target(), due, candidates(table, held)))
+                        : replica.twins(table.target(), compared, due, candidates(table, held)))
                 .iterator();
         for (int i = 0; i < deletions.size(); i++) {
             Deletion deletion = deletions.get(i);
@@ -202,11 +222,8 @@ final class KeylessStream {
                                     table,
                                     deletion.row(),
                                     Stamp.retirement(deletion.version(), twin, deletion.change())),
-                            () -> {
-                                if (!held) {
-                                    table.oweRecurring("a deleted row was not in the replica", new Debt.Whole());
-                                }
-                            });
+                            () -> missed.add(deletion));
         }
+        return missed;
     }
 }

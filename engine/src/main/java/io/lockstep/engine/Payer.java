@@ -2,6 +2,7 @@ package io.lockstep.engine;
 
 import io.lockstep.model.Problem;
 import io.lockstep.store.Debt;
+import io.lockstep.writer.KeylessOverlap;
 import io.lockstep.writer.Rejected;
 import io.lockstep.writer.Unfit;
 import java.time.Duration;
@@ -145,7 +146,7 @@ final class Payer implements AutoCloseable {
             return Optional.empty();
         }
         if (reconciler.overlaps(table)) {
-            keyless.endOverlap(table);
+            keyless.endOverlap(table, KeylessOverlap::finish);
             table.overlap(0, List.of());
         }
         Waiters paid = table.endCopy();

@@ -115,7 +115,7 @@ final class Pipeline implements AutoCloseable {
         this.cascades = new Cascades(tables, owed);
         this.keyed = new KeyedStream(rows, owed, ignoreDeletes);
         this.keyless = new KeylessStream(
-                rows, writer, new KeylessRows(tenure.clickHouse(), replica.rows()), lost, checkpointer, ignoreDeletes);
+                rows, writer, new KeylessRows(tenure.clickHouse(), replica.rows()), lost, journal, ignoreDeletes);
         this.eraser = new Eraser(settings, store, replica, tables, checkpointer, board);
 
         Throttle throttle = new Throttle(tuning.copyRowsPerSecond());
@@ -217,8 +217,8 @@ final class Pipeline implements AutoCloseable {
 
     private void checkpoint() {
         if (ready) {
-            settle();
             payer.stop();
+            settle();
             checkpointer.catchUp();
             checkpointer.save();
             board.tables(tables.report());
@@ -283,6 +283,7 @@ final class Pipeline implements AutoCloseable {
             checkpointer.boundary(barrier.position(), barrier.notes());
             return;
         }
+        keyless.holdingBack().forEach(Table::stopCopy);
         settle();
         follower.follow(barrier.changes(), barrier.committed(), barrier.position(), barrier.notes());
         checkpointer.reached(barrier.committed());
@@ -304,7 +305,9 @@ final class Pipeline implements AutoCloseable {
     private void settle() {
         owed.settle();
         keyless.settle();
-        checkpointer.propose();
+        if (keyless.holdingBack().isEmpty()) {
+            checkpointer.propose();
+        }
     }
 
     /** Looks for what others have done to the replica, and for new servers in the source's cluster. */

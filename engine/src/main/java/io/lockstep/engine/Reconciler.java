@@ -237,11 +237,7 @@ final class Reconciler {
         Succession.CarryOver carryOver = succession.into(createShadow(table, succession.design()));
         List<Step> steps = new ArrayList<>(carryOver.steps());
         if (!carryOver.complete()) {
-            TableId kept = replica.attic().forKeeps(table.replica());
-            steps.addAll(succession.copyTo(kept));
-            board.warn("Rows that only " + table.replica()
-                    + " has may not fit the table that replaces it. All its rows are also in " + kept
-                    + ", until you drop that.");
+            steps.addAll(inheritance.setAside(succession, table.replica()));
         }
         return steps;
     }

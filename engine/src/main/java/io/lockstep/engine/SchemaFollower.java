@@ -20,6 +20,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The DDL barrier: plans schema changes, and saves the plan with the position past them before it runs. */
@@ -73,6 +74,7 @@ final class SchemaFollower {
                 .toList();
         touched.forEach(Table::rewritten);
         withCutOvers(changes).forEach(change -> steps.addAll(plan(change, at)));
+        holders.forEach(holder -> steps.addAll(0, carryKeptRows(holder, holders)));
         holders.forEach(holder -> steps.addAll(bequeath(holder, holders)));
         holders.stream()
                 .filter(holder -> holders.stream()
@@ -118,18 +120,37 @@ final class SchemaFollower {
     private record Holder(
             Table table, TableShape shape, @Nullable ReplicaTable actual) {}
 
-    /** Where another table took its name, as in an online migration but not in a swap, the user's additions stay there. */
-    private List<Step> bequeath(Holder old, List<Holder> all) {
-        Table heir = tables.find(old.shape().id()).orElse(null);
-        ReplicaTable actual = old.actual();
+    /** The table that took another's name, as in an online migration but not in a swap. */
+    private Optional<Table> heirOf(Holder old, List<Holder> all) {
         boolean staysOrSwaps =
                 tables.find(old.table().id()).filter(old.table()::equals).isPresent()
                         && all.stream()
                                 .anyMatch(other ->
                                         other.shape().id().equals(old.table().id()));
-        if (heir == null || actual == null || staysOrSwaps) {
+        return tables.find(old.shape().id()).filter(heir -> !staysOrSwaps);
+    }
+
+    /** These steps come first, and go by the names from before the barrier. */
+    private List<Step> carryKeptRows(Holder old, List<Holder> all) {
+        Table heir = heirOf(old, all).orElse(null);
+        Holder was = all.stream()
+                .filter(holder -> holder.table().equals(heir))
+                .findFirst()
+                .orElse(null);
+        boolean wanted = settings.policies().keepsRows() && settings.history() == null;
+        return wanted && was != null && was.actual() != null && old.actual() != null
+                ? inheritance.keptRows(old.actual(), was.shape(), was.actual())
+                : List.of();
+    }
+
+    /** The user's additions and views stay with the name. */
+    private List<Step> bequeath(Holder old, List<Holder> all) {
+        Table heir = heirOf(old, all).orElse(null);
+        ReplicaTable actual = old.actual();
+        if (heir == null || actual == null) {
             return List.of();
         }
+        views.requireUnbroken(heir.replica(), old.shape(), heir.shape());
         return replica.planner()
                 .bequest(old.shape(), Alters.byName(old.shape(), heir.shape()), actual)
                 .map(design -> inherit(heir, design))
@@ -236,7 +257,7 @@ final class SchemaFollower {
     private List<Step> alter(Table table, SchemaChange.Alter change) {
         TableShape before = table.shape();
         ReplicaTable actual = table.actual();
-        views.requireUnbroken(table, change.shape());
+        views.requireUnbroken(table.replica(), before, change.shape());
         table.reshape(change.shape());
         boolean partlyOwed = table.debts().list().stream().anyMatch(debt -> !(debt.scope() instanceof Debt.Whole));
         if (!Alters.keepsNames(change) || (partlyOwed && !change.shape().names().containsAll(before.names()))) {

@@ -1,5 +1,6 @@
 package io.lockstep.engine;
 
+import io.lockstep.model.Column;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableShape;
@@ -8,19 +9,29 @@ import java.util.List;
 
 /** Names the user's plain views that a schema change would break. */
 record ViewCheck(PlainViews views, Board board) {
-    /** Halts before a column that a view reads is dropped or renamed. */
-    void requireUnbroken(Table table, TableShape next) {
-        List<String> gone = table.shape().names().stream()
-                .filter(name -> next.column(name).isEmpty())
+    /**
+     * Halts before a column that a view reads is dropped or renamed. Whether another kind of value breaks it, only its
+     * owner knows.
+     */
+    void requireUnbroken(TableId replica, TableShape before, TableShape next) {
+        List<Column> changed = before.columns().stream()
+                .filter(column -> next.column(column.name())
+                        .filter(now ->
+                                now.type().getClass().equals(column.type().getClass()))
+                        .isEmpty())
                 .toList();
-        if (!gone.isEmpty()) {
-            views.reading(table.replica()).forEach((view, columns) -> gone.stream()
-                    .filter(columns::contains)
-                    .findFirst()
-                    .ifPresent(column -> {
-                        throw new Problem.Halt("The source dropped or renamed column " + column + " of " + table.id()
-                                + ", but the view " + view
-                                + " in ClickHouse uses it. Drop or change that, then resume.");
+        if (!changed.isEmpty()) {
+            views.reading(replica).forEach((view, read) -> changed.stream()
+                    .map(Column::name)
+                    .filter(read::contains)
+                    .forEach(column -> {
+                        if (next.column(column).isEmpty()) {
+                            throw new Problem.Halt("The source dropped or renamed column " + column + " of "
+                                    + before.id() + ", but the view " + view
+                                    + " in ClickHouse uses it. Drop or change that, then resume.");
+                        }
+                        board.warn("The view " + view + " reads column " + column + " of " + replica
+                                + ", which holds another kind of value now.");
                     }));
         }
     }

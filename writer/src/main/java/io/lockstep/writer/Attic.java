@@ -71,7 +71,7 @@ public final class Attic {
     }
 
     /** The tables of the trash that will expire. */
-    public List<TableId> trashed() {
+    List<TableId> trashed() {
         return tables(trashDatabase, "")
                 .filter(table -> EXPIRY.matcher(table.name()).matches())
                 .toList();

@@ -36,12 +36,14 @@ public record Blocks(ClickHouse clickHouse) {
                                 new Block(Long.parseLong(row.get(3)), Long.parseLong(row.get(4))))));
     }
 
-    /** Whether the block is gone, and neither a TTL nor a mutation can have removed it. */
+    /** Whether the block is gone, and neither a TTL nor a delete of the last minute can have removed it. */
     public boolean lost(ReplicaTable table, Block block) {
         String expired = table.engine().ttl().isEmpty() ? "0" : "toUInt32(now()) >= " + block.expires();
         String excused = "SELECT " + expired + " OR count() > 0 FROM system.mutations WHERE database = "
                 + literal(table.name().namespace()) + " AND table = "
-                + literal(table.name().name()) + " AND arrayMax(block_numbers.number) > " + block.number();
+                + literal(table.name().name())
+                + " AND match(command, 'DELETE|TTL|_row_exists') AND (NOT is_done OR create_time > now() - 60) AND arrayMax(block_numbers.number) > "
+                + block.number();
         // Unlike system.parts, a read of the table is never behind on a replica.
         String held = "SELECT count() > 0 AND " + block.number() + " BETWEEN min(" + FIRST + ") AND max(" + LAST
                 + ") FROM (SELECT DISTINCT _part FROM " + quote(table.name()) + ")";

@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Removes deleted rows from a table's files. ClickHouse never does by itself: it may leave old versions unmerged for good, and keeps a
- * tombstone for ever.
+ * Removes deleted rows from a table's files. ClickHouse never does by itself: it may leave old versions unmerged for
+ * good, and keeps a tombstone for ever.
  */
 public final class Erasure {
     private final ClickHouse clickHouse;
@@ -35,7 +35,7 @@ public final class Erasure {
     }
 
     /** For a table that nothing writes to any more. */
-    public static Erasure ofTrash(ClickHouse clickHouse, ReplicaTable table) {
+    public static Erasure ofUnused(ClickHouse clickHouse, ReplicaTable table) {
         String deleted = table.engine().deleted();
         String signed = table.column("_sign").isPresent() ? "`_sign` = -1" : "0";
         return new Erasure(clickHouse, table, deleted.isEmpty() ? signed : quote(deleted) + " = 1");

@@ -37,10 +37,11 @@ public final class KeylessRows {
     public List<Optional<RowId>> retired(Target target, List<RowId> changes, List<Row> values) {
         RowBuffer encoded = new RowBuffer();
         changes.forEach(change -> change.writeTo(encoded));
+        List<String> names = target.shape().names();
         String by = quote(target.books().retiredBy());
         Map<List<Object>, RowId> found = new HashMap<>();
         clickHouse
-                .rows("SELECT DISTINCT " + by + ", " + digest(target) + ", "
+                .rows("SELECT DISTINCT " + by + ", " + digest(names) + ", "
                         + quote(target.books().rowId()) + " FROM "
                         + quote(target.table().name()) + " WHERE " + ReplicaRows.in(by, List.of("UInt128"), encoded))
                 .forEach(row -> found.put(List.of(RowId.parse(row.get(0)), row.get(1)), RowId.parse(row.get(2))));
@@ -53,17 +54,19 @@ public final class KeylessRows {
                 .toList();
     }
 
-    /** For each of the rows, a different live row {@code among} these that is identical to it, if one is left. */
-    public List<Optional<RowId>> twins(Target target, List<Row> wanted, ReplicaRows.Filter among) {
-        List<String> names = target.shape().names();
+    /**
+     * For each of the rows, a different live row {@code among} these that is identical to it in these columns, if one
+     * is left.
+     */
+    public List<Optional<RowId>> twins(Target target, List<String> names, List<Row> wanted, ReplicaRows.Filter among) {
         int[] all = target.shape().indexes(names);
         List<String> digests =
                 wanted.stream().map(row -> digest(target, all, row)).toList();
         Map<String, Long> counts = digests.stream().collect(Collectors.groupingBy(text -> text, Collectors.counting()));
         RowBuffer encoded = new RowBuffer();
         counts.keySet().forEach(encoded::string);
-        String digest = digest(target);
-        ReplicaRows.Filter filter = narrowing(target, wanted)
+        String digest = digest(names);
+        ReplicaRows.Filter filter = narrowing(target, names, wanted)
                 .and(among)
                 .and(new ReplicaRows.Filter(ReplicaRows.in(digest, List.of("String"), encoded)));
         Map<String, Deque<RowId>> found = new HashMap<>();
@@ -85,8 +88,8 @@ public final class KeylessRows {
     }
 
     /** Integers and times are cheap to compare, and spare most rows the digest. */
-    private ReplicaRows.Filter narrowing(Target target, List<Row> wanted) {
-        List<String> cheap = target.shape().columns().stream()
+    private ReplicaRows.Filter narrowing(Target target, List<String> names, List<Row> wanted) {
+        List<String> cheap = target.shape().columns(names).stream()
                 .filter(column ->
                         column.type() instanceof ColumnType.Int || column.type() instanceof ColumnType.Timestamp)
                 .map(Column::name)
@@ -101,13 +104,13 @@ public final class KeylessRows {
                         wanted.stream().map(row -> row.project(indexes)).toList());
     }
 
-    private static String digest(Target target) {
-        return "hex(SHA256(formatRow('RowBinary', " + quote(target.shape().names()) + ")))";
+    private static String digest(List<String> names) {
+        return "hex(SHA256(formatRow('RowBinary', " + quote(names) + ")))";
     }
 
     private static String digest(Target target, int[] all, Row row) {
         RowBuffer encoded = new RowBuffer();
-        target.encode(all, row, encoded);
+        target.encode(all, row.project(all), encoded);
         try {
             return HexFormat.of()
                     .withUpperCase()
@@ -115,9 +118,5 @@ public final class KeylessRows {
         } catch (NoSuchAlgorithmException impossible) {
             throw new IllegalStateException(impossible);
         }
-    }
-
-    public void run(KeylessOverlap overlap) {
-        overlap.steps().forEach(step -> step.run(clickHouse));
     }
 }

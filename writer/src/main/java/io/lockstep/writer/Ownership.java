@@ -4,6 +4,7 @@ import static io.lockstep.writer.Sql.literal;
 
 import io.lockstep.config.Settings;
 import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -29,6 +30,15 @@ public final class Ownership {
                 .rows("SELECT 1 FROM system.columns WHERE startsWith(comment, " + literal(PREFIX) + ") AND comment != "
                         + literal(PREFIX + pipeline) + " LIMIT 1")
                 .isEmpty();
+    }
+
+    /** Every table that is this pipeline's, in the trash too. */
+    public List<TableId> tables(ClickHouse clickHouse) {
+        return clickHouse
+                .rows("SELECT database, table FROM system.columns WHERE comment = " + literal(PREFIX + pipeline))
+                .stream()
+                .map(row -> new TableId(row.get(0), row.get(1)))
+                .toList();
     }
 
     public boolean owns(ReplicaTable table) {

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 /** ClickHouse refuses an ALTER that would break a materialized view, but lets a plain one break without a word. */
 public record PlainViews(ClickHouse clickHouse) {
     private static final Pattern TABLE = Pattern.compile("TABLE id: (\\d+),.* table_name: (.*?)(?:, final: .*)?");
+    private static final Pattern PARAMETER = Pattern.compile("\\{\\w+:");
     private static final Pattern COLUMN =
             Pattern.compile("COLUMN id: \\d+,.* column_name: (.*), result_type: .*, source_id: (\\d+)");
 
@@ -40,7 +41,11 @@ public record PlainViews(ClickHouse clickHouse) {
                     .map(row -> row.get(0).strip())
                     .toList();
         } catch (Rejected | Problem.Refusal brokenOrNotOurs) {
-            return Optional.empty();
+            // One with parameters cannot be analysed, so its text must do.
+            Set<String> names = Sql.names(query);
+            return Optional.of(names)
+                    .filter(all -> PARAMETER.matcher(query).find()
+                            && query.replace("`", "").contains(table.toString()));
         }
         Set<String> sources = matches(tree, TABLE)
                 .filter(node -> node.group(2).equals(table.toString()))

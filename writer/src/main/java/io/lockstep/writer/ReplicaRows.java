@@ -56,6 +56,14 @@ public final class ReplicaRows {
         return new Filter(in("(" + quote(columns) + ")", types, encoded));
     }
 
+    /** The rows whose key a copy of this version has written. */
+    public Filter rewritten(Target target, long version) {
+        String key = quote(target.shape().key());
+        return new Filter("(" + key + ") IN (SELECT " + key + " FROM "
+                + quote(target.table().name()) + " WHERE "
+                + quote(target.books().version()) + " = " + version + ")");
+    }
+
     public Filter below(Target target, long version) {
         return new Filter(quote(target.books().version()) + " < " + version);
     }
@@ -95,10 +103,12 @@ public final class ReplicaRows {
     }
 
     /** Streams these columns of the live rows. */
-    public void find(Target target, List<String> names, Filter filter, Consumer<Row> rows) { select(target, names, live(target, filter), rows); }
+    public void find(Target target, List<String> names, Filter filter, Consumer<Row> rows) {
+        select(target, names, live(target, filter), rows);
+    }
 
- /** {@code from} is the rest of the query. */
- void select(Target target, List<String> names, String from, Consumer<Row> rows) {
+    /** {@code from} is the rest of the query. */
+    void select(Target target, List<String> names, String from, Consumer<Row> rows) {
         List<Column> columns = target.shape().columns(names);
         String texts = columns.stream().map(column -> text(target, column)).collect(joining(", "));
         clickHouse.scan("SELECT " + texts + from, cells -> {

@@ -50,8 +50,8 @@ public record Succession(
     }
 
     /**
-     * How the rows get into the table that was made of that design. Nothing is carried where a row's new key is not known, or where a value
-     * would not arrive as it is: wrong rows are worse than none.
+     * How the rows get into the table that was made of that design. Nothing is carried where a row's new key is not
+     * known, or where a value would not arrive as it is: wrong rows are worse than none.
      */
     public CarryOver into(ReplicaTable successor) {
         Bookkeeping books = Bookkeeping.of(successor, shape, dialect.layout()).orElseThrow();
@@ -92,6 +92,23 @@ public record Succession(
         boolean stuck = !shape.keyless() && !hasNoRow(" FINAL WHERE " + version + " > " + Adoption.HIGHEST_ADOPTABLE);
         // Under another key, a row of the source may take the place of one that was kept.
         return new CarryOver(List.of(step), !stuck && (sameKey || shape.keyless() || holdsOldKey(key)));
+    }
+
+    /** The step that adds the rows which an heir with the same key lacks. Empty if they would not arrive as they are. */
+    public Optional<Step> addMissingTo(ReplicaTable heir) {
+        Map<String, ReplicaColumn> origins = origins(heir);
+        boolean fits = !shape.keyless()
+                && heir.identity().equals(old.identity())
+                && origins.containsKey(heir.engine().version())
+                && origins.keySet().containsAll(shape.key())
+                && origins.entrySet().stream()
+                        .allMatch(origin -> converts(
+                                origin.getValue(), heir.column(origin.getKey()).orElseThrow()));
+        String key = "toString(tuple(" + quote(shape.key()) + "))";
+        return Optional.of(new Step("INSERT INTO " + quote(heir.name()) + " (" + quote(origins.keySet()) + ") SELECT "
+                        + quote(origins.keySet()) + " FROM " + quote(old.name()) + " FINAL WHERE " + key
+                        + " NOT IN (SELECT " + key + " FROM " + quote(heir.name()) + ")"))
+                .filter(step -> fits);
     }
 
     /** The steps that put all the old rows into a table of this name. */
@@ -143,7 +160,10 @@ public record Succession(
         return hasNoRow(" WHERE formatRow('RowBinary', " + returned + ") != formatRow('RowBinary', " + value + ")");
     }
 
-    /** False where that cannot be told: a value does not convert, or earlier steps of the plan are yet to rename the table or its columns. */
+    /**
+     * False where that cannot be told: a value does not convert, or earlier steps of the plan are yet to rename the
+     * table or its columns.
+     */
     private boolean hasNoRow(String clauses) {
         try {
             return clickHouse

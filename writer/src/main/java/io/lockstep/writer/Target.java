@@ -80,6 +80,10 @@ public final class Target {
         return shape.columns().get(index).type() instanceof ColumnType.Int || !encoders[index].text();
     }
 
+    public boolean keepsHistory() {
+        return history != null;
+    }
+
     /** Whether {@code after} replaces {@code before} in ClickHouse. */
     public boolean replaces(Row before, Row after) {
         return before.agrees(after, identity);

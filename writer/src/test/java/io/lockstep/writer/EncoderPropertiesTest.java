@@ -195,7 +195,9 @@ class EncoderPropertiesTest {
             load(target, 1, rows);
 
             List<RowId> twins = new KeylessRows(Warehouse.CLIENT, Warehouse.ROWS)
-                    .twins(target, rows, ReplicaRows.Filter.ALL).stream().flatMap(Optional::stream).toList();
+                    .twins(target, target.shape().names(), rows, ReplicaRows.Filter.ALL).stream()
+                            .flatMap(Optional::stream)
+                            .toList();
 
             assertThat(twins)
                     .as("%s", sample.type())

@@ -180,13 +180,19 @@ class ReplicaRowsTest {
         RowId delete = new RowId(-1, -7);
         load(target, 1, List.of(row, row));
 
-        RowId twin = keyless.twins(target, List.of(row), ReplicaRows.Filter.ALL).get(0).orElseThrow();
+        RowId twin = keyless.twins(target, target.shape().names(), List.of(row), ReplicaRows.Filter.ALL)
+                .get(0)
+                .orElseThrow();
         ROWS.load(target, sink -> sink.accept(row, Stamp.retirement(1, twin, delete)));
         load(target, 2, List.of(row, row));
 
         assertThat(select("b", target.table())).containsExactly("same");
-        assertThat(keyless.retired(target, List.of(delete, delete.plus(1), delete), List.of(row, row, new Row(null, text("other"))))).containsExactly(Optional.of(twin), Optional.empty(), Optional.empty());
-        assertThat(keyless.twins(target, List.of(row, row), ReplicaRows.Filter.ALL))
+        assertThat(keyless.retired(
+                        target,
+                        List.of(delete, delete.plus(1), delete),
+                        List.of(row, row, new Row(null, text("other")))))
+                .containsExactly(Optional.of(twin), Optional.empty(), Optional.empty());
+        assertThat(keyless.twins(target, target.shape().names(), List.of(row, row), ReplicaRows.Filter.ALL))
                 .containsExactly(Optional.of(new RowId(0, 1 - twin.low())), Optional.empty());
     }
 

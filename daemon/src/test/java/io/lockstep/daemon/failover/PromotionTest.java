@@ -8,6 +8,7 @@ import io.lockstep.daemon.rig.Http;
 import io.lockstep.daemon.rig.Orders;
 import io.lockstep.daemon.rig.Rigs;
 import io.lockstep.testkit.Await;
+import io.lockstep.testkit.ClickHouseProxy;
 import io.lockstep.testkit.PostgresServer;
 import io.lockstep.testkit.SourceServer;
 import io.lockstep.testkit.TcpProxy;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -173,6 +175,43 @@ class PromotionTest {
             rig.start();
             statement.execute("COMMIT");
             rig.sync();
+        }
+    }
+
+    @Test
+    void aTruncateThatOnlyTheOldPrimaryHadIsTakenBack() {
+        try (Rig rig = Rigs.separate(Flavor.POSTGRES);
+                SourceServer standby = rig.source().startStandby();
+                ClickHouseProxy proxy = new ClickHouseProxy(rig.replica())) {
+            SourceServer primary = rig.source();
+            primary.sql(TABLES);
+            rig.configureHosts(primary, standby);
+            rig.routeReplicaThrough(proxy.port());
+            rig.start();
+            settle(rig);
+            prepare(standby, primary);
+            rig.product().stop();
+            standby.catchUpWith(primary);
+            standby.holdReplication();
+
+            // No checkpoint follows the one inside the truncating transaction.
+            AtomicBoolean truncated = new AtomicBoolean();
+            proxy.handleWith(call -> {
+                if (call.statement().startsWith("TRUNCATE")) {
+                    truncated.set(call.applySilently());
+                } else if (!truncated.get()) {
+                    call.forward("");
+                }
+            });
+            primary.sql("TRUNCATE quiet");
+            rig.launch();
+            Await.until("the replica is truncated", truncated::get);
+            rig.product().kill();
+            proxy.handleWith(ClickHouseProxy.Handler.PASS);
+            primary.kill();
+            standby.promote();
+            rig.pointAt(standby);
+            rig.start();
         }
     }
 

@@ -49,9 +49,12 @@ class ReplicaRestoreTest {
         Rig rig = rigs.fresh(Flavor.POSTGRES);
         rig.source().sql(Orders.CREATE);
         rig.start();
+        rig.source().sql("ALTER TABLE orders DROP n");
+        rig.sync();
         rig.await(rig::checkSettled);
 
         rig.replica().sql(loss);
+        rig.sync();
         rig.source().sql("DELETE FROM orders WHERE id = 2");
         rig.sync();
         rig.await(rig::checkSettled);

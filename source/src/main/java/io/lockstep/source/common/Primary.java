@@ -14,57 +14,40 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Finds the one of several hosts that takes writes. */
+/** Finds the one of several hosts that takes writes. Safe from any thread. */
 public final class Primary {
     /** Once one has answered, a host that is down is not waited out. */
     private static final Duration STRAGGLERS = Duration.ofSeconds(1);
 
+    /** A former primary may be up and take writes. Its successor gets this long to come back from a restart. */
+    private static final long GRACE_NANOS = Duration.ofMinutes(1).toNanos();
+
     private static final long RECHECK_SECONDS = 5;
+    private static final int GENERATION_SHIFT = 48;
 
-    private Primary() {}
+    private final SourceSettings hosts;
+    private final Function<SourceSettings, OptionalLong> rank;
+    private long generation;
+    private long seenAt;
 
-    /** Tells when the primary is another than the one in use, which may well stay up. The caller shuts the result down. */
-    public static ExecutorService watch(
-            SourceSettings hosts,
-            SourceSettings inUse,
-            Function<SourceSettings, OptionalLong> rank,
-            Consumer<Problem> moved) {
-        ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor(Threads.named("primary"));
-        if (hosts.addresses().size() > 1) {
-            Future<?> unused = clock.scheduleWithFixedDelay(
-                    () -> {
-                        try {
-                            SourceSettings primary = among(hosts, rank);
-                            // The one in use may only have been slow to answer.
-                            if (!primary.equals(inUse)
-                                    && rank.apply(inUse).orElse(Long.MIN_VALUE)
-                                            < rank.apply(primary).orElse(Long.MIN_VALUE)) {
-                                moved.accept(new Problem.Outage(
-                                        primary + " is the primary now, in place of " + inUse + ".", null));
-                            }
-                        } catch (Problem noPrimaryYet) {
-                            // What is wrong with the one in use shows on its own connections.
-                        }
-                    },
-                    RECHECK_SECONDS,
-                    RECHECK_SECONDS,
-                    TimeUnit.SECONDS);
-        }
-        return clock;
+    /** @param rank is empty for a host that is no primary; see {@link #rank(long, long)} */
+    public Primary(SourceSettings hosts, Function<SourceSettings, OptionalLong> rank) {
+        this.hosts = hosts;
+        this.rank = rank;
     }
 
-    /**
-     * The settings for one host. A lone host is taken as it is, primary or not.
-     *
-     * @param rank is empty for a host that is no primary. Of several primaries, the one that was promoted last must rank highest.
-     */
-    public static SourceSettings among(SourceSettings hosts, Function<SourceSettings, OptionalLong> rank) {
+    /** Of several primaries, the one of the highest generation was promoted last. */
+    public static long rank(long generation, long progress) {
+        return (generation << GENERATION_SHIFT) + progress;
+    }
+
+    /** The settings for one host. A lone host is taken as it is, primary or not. */
+    public SourceSettings find() {
         if (hosts.addresses().size() == 1) {
             return hosts;
         }
@@ -85,34 +68,70 @@ public final class Primary {
                     .handle((done, failure) -> true);
             Threads.await(CompletableFuture.anyOf(found, all));
             Threads.finishes(all, STRAGGLERS);
-            return best(hosts, answers);
+            return best(answers);
         } finally {
             probes.shutdownNow();
         }
     }
 
-    private static SourceSettings best(
-            SourceSettings hosts, Map<SourceSettings, CompletableFuture<OptionalLong>> answers) {
+    /** Tells when the primary is another than the one in use, which may well stay up. The caller shuts the result down. */
+    @SuppressWarnings("FutureReturnValueIgnored") // It ends with its executor.
+    public ExecutorService watch(SourceSettings inUse, Consumer<Problem> moved) {
+        ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor(Threads.named("primary"));
+        if (hosts.addresses().size() > 1) {
+            clock.scheduleWithFixedDelay(
+                    () -> recheck(inUse, moved), RECHECK_SECONDS, RECHECK_SECONDS, TimeUnit.SECONDS);
+        }
+        return clock;
+    }
+
+    private void recheck(SourceSettings inUse, Consumer<Problem> moved) {
+        try {
+            SourceSettings primary = find();
+            // The one in use may only have been slow to answer.
+            if (!primary.equals(inUse)
+                    && rank.apply(inUse).orElse(-1) < rank.apply(primary).orElse(-1)) {
+                moved.accept(new Problem.Outage(primary + " is the primary now, in place of " + inUse + ".", null));
+            }
+        } catch (Problem noPrimaryYet) {
+            // What is wrong with the one in use shows on its own connections.
+        }
+    }
+
+    private SourceSettings best(Map<SourceSettings, CompletableFuture<OptionalLong>> answers) {
         NavigableMap<Long, SourceSettings> primaries = new TreeMap<>();
         List<String> excuses = new ArrayList<>();
-        List<Problem> refusals = new ArrayList<>();
+        List<Problem> failures = new ArrayList<>();
         answers.forEach((host, answer) -> {
             try {
-                (answer.isDone() ? Threads.await(answer) : OptionalLong.empty())
+                if (!answer.isDone()) {
+                    throw new Problem.Outage(host + " does not answer.", null);
+                }
+                Threads.await(answer)
                         .ifPresentOrElse(
-                                rank -> primaries.putIfAbsent(rank, host),
+                                found -> primaries.putIfAbsent(found, host),
                                 () -> excuses.add(host + " takes no writes."));
-            } catch (Problem.Outage down) {
-                excuses.add(String.valueOf(down.getMessage()));
-            } catch (Problem refused) {
-                refusals.add(refused);
+            } catch (Problem failure) {
+                excuses.add(String.valueOf(failure.getMessage()));
+                failures.add(failure);
             }
         });
-        if (!primaries.isEmpty()) {
+        if (!primaries.isEmpty() && accepts(primaries.lastKey() >> GENERATION_SHIFT, failures.isEmpty())) {
             return primaries.lastEntry().getValue();
         }
-        throw refusals.isEmpty()
-                ? new Problem.Outage("None of " + hosts + " is the primary now. " + String.join(" ", excuses), null)
-                : refusals.get(0);
+        boolean allRefuse =
+                failures.size() == answers.size() && failures.stream().noneMatch(Problem.Outage.class::isInstance);
+        throw allRefuse
+                ? failures.get(0)
+                : new Problem.Outage("None of " + hosts + " is the primary now. " + String.join(" ", excuses), null);
+    }
+
+    private synchronized boolean accepts(long found, boolean allAnswered) {
+        if (found < generation && !allAnswered && System.nanoTime() - seenAt < GRACE_NANOS) {
+            return false;
+        }
+        generation = found;
+        seenAt = System.nanoTime();
+        return true;
     }
 }

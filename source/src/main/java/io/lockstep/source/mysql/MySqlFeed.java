@@ -44,7 +44,13 @@ final class MySqlFeed implements Feed {
             new ThreadPoolExecutor.DiscardOldestPolicy());
 
     /** @param onGap told why, before the feed fails, if the log turns out not to go on from the position */
-    MySqlFeed(Settings settings, Upstream upstream, Opening opening, boolean skipDdl, Consumer<String> onGap) {
+    MySqlFeed(
+            Settings settings,
+            Primary primary,
+            Upstream upstream,
+            Opening opening,
+            boolean skipDdl,
+            Consumer<String> onGap) {
         this.upstream = upstream;
         this.identity = upstream.identity();
         this.source = upstream.server().settings();
@@ -63,7 +69,7 @@ final class MySqlFeed implements Feed {
         this.reader = new MySqlReader(upstream, opening.definitions());
         this.tap = new BinlogTap(opening.position(), follower::accept, this::fail);
         tap.connect(source, upstream.server());
-        primaryWatch = Primary.watch(settings.source(), source, Role::rank, this::fail);
+        primaryWatch = primary.watch(source, this::fail);
     }
 
     private static Thread markerThread(Runnable work) {

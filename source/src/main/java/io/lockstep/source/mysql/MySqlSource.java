@@ -13,6 +13,7 @@ import io.lockstep.model.source.Monitor;
 import io.lockstep.model.source.Source;
 import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.Start;
+import io.lockstep.source.common.Primary;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,41 +31,43 @@ public final class MySqlSource implements Source {
     private static final Logger LOG = LoggerFactory.getLogger(MySqlSource.class);
 
     private final Settings settings;
+    private final Primary primary;
     private final Set<Finding> logged = ConcurrentHashMap.newKeySet();
     /** Some gaps show only when the log is read, so the next feed is told. */
     private final AtomicReference<@Nullable String> gapAhead = new AtomicReference<>();
 
     public MySqlSource(Settings settings) {
         this.settings = settings;
+        this.primary = new Primary(settings.source(), Role::rank);
     }
 
     @Override
     public List<Finding> check() {
-        try (Upstream upstream = Upstream.connect(settings)) {
+        try (Upstream upstream = Upstream.connect(settings, primary.find())) {
             return Preflight.run(upstream);
         }
     }
 
     @Override
     public List<TableSurvey> survey() {
-        try (Upstream upstream = Upstream.connect(settings)) {
+        try (Upstream upstream = Upstream.connect(settings, primary.find())) {
             return Survey.run(upstream);
         }
     }
 
     @Override
     public Optional<Lease> tryLock() {
-        return NamedLock.tryLock(settings.source(), settings.name());
+        return NamedLock.tryLock(primary.find(), settings.name());
     }
 
     @Override
     public Feed open(Start start) {
-        Upstream upstream = Upstream.connect(settings);
+        Upstream upstream = Upstream.connect(settings, primary.find());
         try {
             requireSuitable(upstream);
             Opening opening = opening(upstream, start);
             boolean skipDdl = start instanceof Start.Resume resume && resume.skipDdl();
-            return new MySqlFeed(settings, upstream, opening, skipDdl, gapAhead::set);
+            return new MySqlFeed(settings, primary, upstream, opening, skipDdl, gapAhead::set);
         } catch (RuntimeException e) {
             upstream.close();
             throw e;
@@ -118,7 +121,7 @@ public final class MySqlSource implements Source {
     @Override
     public Jump locate(Map<String, String> request, @Nullable Position current) {
         LogPosition wanted = LogPosition.load(request);
-        try (Upstream upstream = Upstream.connect(settings)) {
+        try (Upstream upstream = Upstream.connect(settings, primary.find())) {
             LogPosition found = upstream.binlogs().locate(wanted);
             return new Jump(
                     found.save(),
@@ -134,7 +137,7 @@ public final class MySqlSource implements Source {
 
     @Override
     public SourceIdentity identify() {
-        try (Upstream upstream = Upstream.connect(settings)) {
+        try (Upstream upstream = Upstream.connect(settings, primary.find())) {
             try {
                 return upstream.identity();
             } catch (Problem.Refusal lacking) {

@@ -25,7 +25,7 @@ final class NamedLock implements Lease {
     }
 
     static Optional<Lease> tryLock(SourceSettings source, String pipeline) {
-        Server server = Server.find(source);
+        Server server = new Server(source);
         // A lock's name has at most 64 characters, and ignores letter case.
         String name = "lockstep:" + UUID.nameUUIDFromBytes(pipeline.getBytes(UTF_8));
         NamedLock lock = new NamedLock(server, server.borrow(), name);

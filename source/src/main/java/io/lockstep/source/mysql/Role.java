@@ -1,23 +1,27 @@
 package io.lockstep.source.mysql;
 
 import io.lockstep.config.SourceSettings;
+import io.lockstep.source.common.Primary;
 import java.util.List;
 import java.util.OptionalLong;
 
 /** A server's place in its cluster, at one moment. */
 record Role(boolean readOnly, List<Channel> channels) {
+    private static final int RECEIVER_RUNNING = 10;
     private static final int SECONDS_BEHIND = 32;
     private static final int SOURCE_UUID = 40;
 
     /** A source that the server replicates from. */
-    record Channel(String source, boolean caughtUp) {}
+    record Channel(String source, boolean running, boolean caughtUp) {}
 
     static Role read(Server server, ServerFacts facts) {
         return new Role(
                 server.value("SELECT @@global.read_only").equals("1"),
                 server.rows(facts.number() >= 80022 ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS").stream()
                         .map(row -> new Channel(
-                                row.get(SOURCE_UUID), row.get(SECONDS_BEHIND).equals("0")))
+                                row.get(SOURCE_UUID),
+                                !row.get(RECEIVER_RUNNING).equals("No"),
+                                row.get(SECONDS_BEHIND).equals("0")))
                         .toList());
     }
 
@@ -26,7 +30,9 @@ record Role(boolean readOnly, List<Channel> channels) {
         try (Server server = new Server(host)) {
             Role role = read(server, ServerFacts.read(server));
             Gtids executed = Gtids.parse(server.value("SELECT @@global.gtid_executed"));
-            long standing = role.channels.isEmpty() ? 1 + ((long) executed.origins() << 48) + executed.size() : 0;
+            long standing = role.channels.stream().anyMatch(Channel::running)
+                    ? 0
+                    : Primary.rank(1 + executed.origins(), executed.size());
             return role.readOnly ? OptionalLong.empty() : OptionalLong.of(standing);
         }
     }

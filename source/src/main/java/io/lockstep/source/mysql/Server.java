@@ -10,7 +10,6 @@ import io.lockstep.model.TableId;
 import io.lockstep.model.Watchdog;
 import io.lockstep.source.common.LockWatch;
 import io.lockstep.source.common.Loopback;
-import io.lockstep.source.common.Primary;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -89,11 +88,6 @@ final class Server implements AutoCloseable {
         this.plain = loopback
                 && !settings.options().containsKey(SSL_MODE)
                 && !settings.options().containsKey(TRUST_STORE);
-    }
-
-    /** Of several hosts, the primary. */
-    static Server find(SourceSettings hosts) {
-        return new Server(Primary.among(hosts, Role::rank));
     }
 
     SourceSettings settings() {

@@ -1,6 +1,7 @@
 package io.lockstep.source.mysql;
 
 import io.lockstep.config.Settings;
+import io.lockstep.config.SourceSettings;
 import io.lockstep.ddl.MySqlTable;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
@@ -15,8 +16,8 @@ import java.util.stream.Collectors;
 /** One server as a feed or a command sees it, over connections of its own. */
 record Upstream(Server server, ServerFacts facts, Scope scope, Catalog catalog, Binlogs binlogs, Visibility visibility)
         implements AutoCloseable {
-    static Upstream connect(Settings settings) {
-        Server server = Server.find(settings.source());
+    static Upstream connect(Settings settings, SourceSettings host) {
+        Server server = new Server(host);
         try {
             ServerFacts facts = ServerFacts.read(server);
             Scope scope = new Scope(settings.filter());

@@ -42,6 +42,10 @@ final class CatalogReader {
         this.filter = filter;
     }
 
+    TableFilter filter() {
+        return filter;
+    }
+
     Exclusions exclusions() {
         return exclusions;
     }

@@ -74,7 +74,7 @@ final class CatalogWatch {
             throw new Problem.Outage("A publication that Lockstep reads on " + server + " has been dropped.", null);
         }
         if (reading.tables() != latest.tables() || !astray.isEmpty()) {
-            Preflight.refuseErrors(HiddenRows.find(server, reading));
+            Preflight.refuseErrors(HiddenRows.find(server, reader.filter(), reading));
             if (!publisher
                     .astray(reading.publications(), reading.tables().values())
                     .isEmpty()) {

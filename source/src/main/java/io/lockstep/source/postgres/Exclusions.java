@@ -1,5 +1,6 @@
 package io.lockstep.source.postgres;
 
+import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
@@ -8,6 +9,7 @@ import io.lockstep.model.Notes;
 import io.lockstep.model.TableId;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,13 +28,18 @@ final class Exclusions {
     private Map<Long, Entry> entries = new HashMap<>();
     private Map<Long, Entry> saved = Map.of();
     private Map<Long, Entry> seen = new HashMap<>();
+    private Map<TableId, Entry> dropped = Map.of();
     private Set<TableId> replicated = Set.of();
 
-    /** @param table the name under which the whole relation was excluded */
-    record Entry(@Nullable TableId table, List<Excluded> columns) {}
+    /**
+     * @param id the table's name when it was last seen
+     * @param table the name under which the whole relation was excluded
+     * @param dropped whether it now stands for the next table of that name, which a restored dump gives the same data
+     */
+    record Entry(TableId id, @Nullable TableId table, List<Excluded> columns, boolean dropped) {}
 
     /**
-     * @param number zero in a partition, whose numbers are its own
+     * @param number zero where only the name counts: in a partition, whose numbers are its own, and after a drop
      * @param name the one that it has now
      */
     record Excluded(int number, String name, TableId asTable, String asColumn) {}
@@ -45,6 +52,7 @@ final class Exclusions {
             }
         });
         saved = Map.copyOf(entries);
+        indexDropped();
         List<Table> known = TableNotes.read(notes).stream().map(Known::table).toList();
         seen = entries;
         known.forEach(table -> table.attributes()
@@ -55,7 +63,7 @@ final class Exclusions {
 
     /** @param relations the table, and then its partitions, which may be detached one day */
     synchronized boolean hides(List<Long> relations, TableId id) {
-        TableId was = entry(entries, relations.get(0)).table();
+        TableId was = known(relations.get(0), id).table();
         // One that takes the place of a replicated table is that table's next version.
         boolean renamed = was != null && !replicated.contains(id) && filter.keepsOut(was, id);
         TableId as = renamed ? was : filter.excludes(id) ? id : null;
@@ -64,19 +72,19 @@ final class Exclusions {
         }
         if (as != null) {
             relations.forEach(
-                    oid -> seen.put(oid, new Entry(as, entry(entries, oid).columns())));
+                    oid -> seen.put(oid, new Entry(id, as, known(oid, id).columns(), false)));
         } else if (!filter.includes(id)) {
             relations.stream()
                     .filter(entries::containsKey)
                     .forEach(oid ->
-                            seen.put(oid, new Entry(null, entry(entries, oid).columns())));
+                            seen.put(oid, new Entry(id, null, known(oid, id).columns(), false)));
         }
         return as != null;
     }
 
     /** Whether a column stays out that its present name would let in. */
     synchronized boolean hides(List<Long> relations, TableId id, int number, String name) {
-        Optional<Excluded> before = entry(entries, relations.get(0)).columns().stream()
+        Optional<Excluded> before = known(relations.get(0), id).columns().stream()
                 .filter(column -> column.number() == number
                         || (column.number() == 0 && column.name().equals(name)))
                 .filter(column -> filter.excludes(column.asTable(), column.asColumn()))
@@ -88,18 +96,39 @@ final class Exclusions {
                 seen.put(
                         oid,
                         new Entry(
+                                id,
                                 null,
-                                Stream.concat(entry(seen, oid).columns().stream(), Stream.of(now))
+                                Stream.concat(
+                                                Stream.ofNullable(seen.get(oid))
+                                                        .flatMap(entry -> entry.columns().stream()),
+                                                Stream.of(now))
                                         .distinct()
-                                        .toList()));
+                                        .toList(),
+                                false));
             }
         }
         return before.isPresent() && filter.includes(id, name);
     }
 
-    /** Ends a look at the whole catalog. What it did not show is gone. */
+    /** Ends a look at the whole catalog. */
     synchronized void endLook(Collection<Table> tables) {
+        Set<TableId> names = seen.values().stream().map(Entry::id).collect(toCollection(HashSet::new));
+        entries.forEach((oid, entry) -> {
+            if (!seen.containsKey(oid) && hidesMore(entry) && names.add(entry.id())) {
+                seen.put(
+                        oid,
+                        new Entry(
+                                entry.id(),
+                                entry.table(),
+                                entry.columns().stream()
+                                        .map(column ->
+                                                new Excluded(0, column.name(), column.asTable(), column.asColumn()))
+                                        .toList(),
+                                true));
+            }
+        });
         entries = seen;
+        indexDropped();
         seen = new HashMap<>();
         replicated = tables.stream().map(Table::id).collect(toSet());
     }
@@ -120,8 +149,22 @@ final class Exclusions {
         saved = entries;
         return new Notes(written, erased);
     }
+    /** Whether it keeps something out that the configuration alone would not. */
+    private boolean hidesMore(Entry entry) {
+        TableId as = entry.table();
+        return (as != null && filter.excludes(as) && !filter.excludes(entry.id()))
+                || entry.columns().stream()
+                        .anyMatch(column -> filter.excludes(column.asTable(), column.asColumn())
+                                && !filter.excludes(entry.id(), column.name()));
+    }
 
-    private static Entry entry(Map<Long, Entry> from, long oid) {
-        return from.getOrDefault(oid, new Entry(null, List.of()));
+    private void indexDropped() {
+        dropped = entries.values().stream()
+                .filter(Entry::dropped)
+                .collect(toMap(Entry::id, entry -> entry, (one, other) -> one));
+    }
+
+    private Entry known(long oid, TableId id) {
+        return entries.getOrDefault(oid, dropped.getOrDefault(id, new Entry(id, null, List.of(), false)));
     }
 }

@@ -1,5 +1,6 @@
 package io.lockstep.source.postgres;
 
+import io.lockstep.config.TableFilter;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Finding.Severity;
 import io.lockstep.source.postgres.Table.Coverage;
@@ -10,7 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * Finds the tables whose rows the log does not carry in full under their names. Their replicas would be short without a
+ * Finds the tables whose rows the log does not carry in full under their names. Their replicas would be wrong without a
  * sign.
  */
 final class HiddenRows {
@@ -25,7 +26,7 @@ final class HiddenRows {
 
     private HiddenRows() {}
 
-    static List<Finding> find(Server server, CatalogReader.Reading catalog) {
+    static List<Finding> find(Server server, TableFilter filter, CatalogReader.Reading catalog) {
         Map<Long, String> keepers = keepers(server);
         List<Finding> findings = new ArrayList<>();
         for (Table table : catalog.tables().values()) {
@@ -42,6 +43,7 @@ final class HiddenRows {
                             "The rows of " + table.id() + " are kept by " + keeper
                                     + ", and the log does not carry them under the table's name.",
                             "Exclude it with table.exclude.list.")));
+            findings.addAll(excludedPartitions(table, filter));
             if (server.facts().standby()
                     && (coverage == Coverage.INSERTS || coverage == Coverage.SOME)
                     && !catalog.publications().own()) {
@@ -64,6 +66,21 @@ final class HiddenRows {
             }
         }
         return findings;
+    }
+
+    /** A partition's rows come under its table's name, so nothing can be left out of one alone. */
+    private static List<Finding> excludedPartitions(Table table, TableFilter filter) {
+        return table.parts().stream()
+                .skip(1)
+                .map(Table.Part::id)
+                .filter(part -> filter.excludes(part)
+                        || table.replicated(filter).stream().anyMatch(column -> filter.excludes(part, column.name())))
+                .map(part -> new Finding(
+                        Severity.ERROR,
+                        "An exclusion names " + part + ", which is a partition of " + table.id()
+                                + " and would be replicated with it.",
+                        "Write the exclusion for " + table.id() + ", or remove it."))
+                .toList();
     }
 
     private static Map<Long, String> keepers(Server server) {

@@ -46,6 +46,11 @@ record LogPosition(
                 Long.parseLong(done));
     }
 
+    /** Whether every change that it has passed was committed before this place. */
+    boolean liesBefore(Lsn place) {
+        return within == null ? !lsn.isAfter(place) : place.isAfter(within);
+    }
+
     Position position() {
         Map<String, String> fields = new HashMap<>(Map.of("origin", origin, "lsn", lsn.toString()));
         if (committed != null) {

@@ -113,11 +113,18 @@ final class Opener {
      * the log that it has applied.
      */
     private boolean hasForked(LogPosition position, Slot.State state, boolean wasStandby) {
-        return position.lsn().isAfter(state.confirmed())
-                && !(wasStandby && position.committed() == null)
-                && gap(new LogPosition(position.origin(), state.confirmed()), Optional.of(state))
-                        .isEmpty()
-                && !slot.holds(position, reader.read().publications());
+        boolean trusted = wasStandby && server.facts().standby() && position.committed() == null;
+        if (trusted
+                || state.confirmed().isAfter(position.lsn())
+                || gap(new LogPosition(position.origin(), state.confirmed()), Optional.of(state))
+                        .isPresent()) {
+            return false;
+        }
+        // The transaction that a position lies within may be lost too, and with it a TRUNCATE that left no row to
+        // suspect.
+        return position.within() != null
+                || (position.lsn().isAfter(state.confirmed())
+                        && !slot.holds(position, reader.read().publications()));
     }
 
     private Opening afterFork(LogPosition position, Slot.State state, Map<String, String> notes) {
@@ -126,9 +133,9 @@ final class Opener {
                 state,
                 notes,
                 new Change.Fork(
-                        server + " does not have the commit at " + position.lsn()
+                        server + " may lack the commits up to " + position.lsn()
                                 + ", as after a restore or a failover. Going back to " + state.confirmed() + ".",
-                        earlier -> !LogPosition.of(earlier).lsn().isAfter(state.confirmed())));
+                        earlier -> LogPosition.of(earlier).liesBefore(state.confirmed())));
     }
 
     /** Why the slot cannot send all that follows the position. */

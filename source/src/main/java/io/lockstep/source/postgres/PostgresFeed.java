@@ -41,7 +41,8 @@ final class PostgresFeed implements Feed {
     private final ExecutorService primaryWatch;
     private volatile @Nullable Lsn saved;
 
-    PostgresFeed(Settings settings, Names names, Server server, CatalogReader catalog, Opening opening) {
+    PostgresFeed(
+            Settings settings, Names names, Primary primary, Server server, CatalogReader catalog, Opening opening) {
         this.server = server;
         this.names = names;
         this.identity = PostgresSource.identity(server);
@@ -66,7 +67,7 @@ final class PostgresFeed implements Feed {
                 server.facts().standby());
         stream = new WalStream(server, names, opening, translator, this::fail);
         connector = RawConnector.start(server, names, opening.position().lsn().value(), stream);
-        primaryWatch = Primary.watch(settings.source(), server.settings(), Server::rank, this::fail);
+        primaryWatch = primary.watch(server.settings(), this::fail);
         Thread watcher = new Thread(this::watch, "postgres-catalog");
         watcher.setDaemon(true);
         watcher.start();

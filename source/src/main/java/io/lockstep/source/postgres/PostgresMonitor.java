@@ -1,10 +1,10 @@
 package io.lockstep.source.postgres;
 
-import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Backoff;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Threads;
 import io.lockstep.model.source.Monitor;
+import io.lockstep.source.common.Primary;
 import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.concurrent.CancellationException;
@@ -16,18 +16,18 @@ final class PostgresMonitor implements Monitor {
     private static final Logger LOG = LoggerFactory.getLogger(PostgresMonitor.class);
     private static final Duration INTERVAL = Duration.ofMillis(400);
 
-    private final SourceSettings hosts;
+    private final Primary primary;
     private final Names names;
     private final Thread thread = Threads.named("postgres-monitor").newThread(this::run);
     private volatile OptionalLong retained = OptionalLong.empty();
 
-    private PostgresMonitor(SourceSettings hosts, Names names) {
-        this.hosts = hosts;
+    private PostgresMonitor(Primary primary, Names names) {
+        this.primary = primary;
         this.names = names;
     }
 
-    static Monitor start(SourceSettings hosts, Names names) {
-        PostgresMonitor monitor = new PostgresMonitor(hosts, names);
+    static Monitor start(Primary primary, Names names) {
+        PostgresMonitor monitor = new PostgresMonitor(primary, names);
         monitor.thread.start();
         return monitor;
     }
@@ -46,7 +46,7 @@ final class PostgresMonitor implements Monitor {
         Backoff backoff = new Backoff();
         try {
             while (true) {
-                try (Server server = Server.find(hosts)) {
+                try (Server server = new Server(primary.find())) {
                     watch(server, backoff);
                 } catch (Problem unreachable) {
                     LOG.debug("The source cannot be watched", unreachable);

@@ -13,6 +13,7 @@ import io.lockstep.model.source.Source;
 import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.Start;
 import io.lockstep.model.source.TableReader;
+import io.lockstep.source.common.Primary;
 import io.lockstep.source.postgres.Table.Coverage;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,16 +31,18 @@ public final class PostgresSource implements Source {
 
     private final Settings settings;
     private final Names names;
+    private final Primary primary;
     private final AtomicBoolean madeSlot = new AtomicBoolean();
 
     public PostgresSource(Settings settings) {
         this.settings = settings;
         this.names = Names.of(settings);
+        this.primary = new Primary(settings.source(), Server::rank);
     }
 
     @Override
     public List<Finding> check() {
-        try (Server server = Server.find(settings.source())) {
+        try (Server server = new Server(primary.find())) {
             new Slot(server, names).state();
             return Preflight.check(
                     server, names, settings.filter(), catalog(server, Map.of()).read());
@@ -48,7 +51,7 @@ public final class PostgresSource implements Source {
 
     @Override
     public List<TableSurvey> survey() {
-        try (Server server = Server.find(settings.source())) {
+        try (Server server = new Server(primary.find())) {
             CatalogReader.Reading catalog = catalog(server, Map.of()).read();
             Map<Long, TableReader.Size> sizes =
                     PostgresReader.sizes(server, catalog.tables().values());
@@ -69,7 +72,7 @@ public final class PostgresSource implements Source {
 
     @Override
     public Optional<Lease> tryLock() {
-        Server server = Server.find(settings.source());
+        Server server = new Server(primary.find());
         try {
             return AdvisoryLock.tryLock(server, settings.name());
         } catch (RuntimeException e) {
@@ -80,7 +83,7 @@ public final class PostgresSource implements Source {
 
     @Override
     public Feed open(Start start) {
-        Server server = Server.find(settings.source());
+        Server server = new Server(primary.find());
         try {
             CatalogReader catalog = catalog(server, start.notes());
             CatalogReader.Reading reading = catalog.read();
@@ -92,7 +95,12 @@ public final class PostgresSource implements Source {
             Preflight.refuseErrors(findings);
             findings.forEach(finding -> LOG.warn("{}", finding));
             return new PostgresFeed(
-                    settings, names, server, catalog, opener(server, catalog).open(start));
+                    settings,
+                    names,
+                    primary,
+                    server,
+                    catalog,
+                    opener(server, catalog).open(start));
         } catch (RuntimeException e) {
             server.close();
             throw e;
@@ -106,7 +114,7 @@ public final class PostgresSource implements Source {
         if (wanted.within() != null) {
             throw new Problem.Refusal("The position " + request + " lies inside a transaction. Give its lsn alone.");
         }
-        try (Server server = Server.find(settings.source())) {
+        try (Server server = new Server(primary.find())) {
             Optional<String> gap =
                     opener(server, catalog(server, Map.of())).gap(wanted, new Slot(server, names).state());
             if (gap.isPresent()) {
@@ -121,7 +129,7 @@ public final class PostgresSource implements Source {
     @Override
     public List<String> teardown(Map<String, String> notes) {
         List<String> removed = new ArrayList<>();
-        try (Server server = Server.find(settings.source())) {
+        try (Server server = new Server(primary.find())) {
             Slot slot = new Slot(server, names);
             Publications publications = server.use(connection -> Publications.read(connection, names));
             if (slot.state().isPresent() && !madeSlot.get()) {
@@ -158,7 +166,7 @@ public final class PostgresSource implements Source {
 
     @Override
     public SourceIdentity identify() {
-        try (Server server = Server.find(settings.source())) {
+        try (Server server = new Server(primary.find())) {
             return identity(server);
         }
     }
@@ -181,6 +189,6 @@ public final class PostgresSource implements Source {
 
     @Override
     public Monitor monitor() {
-        return PostgresMonitor.start(settings.source(), names);
+        return PostgresMonitor.start(primary, names);
     }
 }

@@ -133,7 +133,7 @@ final class Preflight {
         boolean own = catalog.publications().own();
         Set<Long> astray = new Publisher(server, names)
                 .astray(catalog.publications(), catalog.tables().values());
-        findings.addAll(HiddenRows.find(server, catalog));
+        findings.addAll(HiddenRows.find(server, filter, catalog));
         for (Cells rights :
                 server.rows(RIGHTS.formatted(Sql.oids(catalog.tables().keySet())))) {
             Table table = requireNonNull(catalog.tables().get(rights.number(0)));

@@ -84,20 +84,17 @@ final class Server implements AutoCloseable {
         this.settings = settings;
     }
 
-    /** Of several hosts, the primary. */
-    static Server find(SourceSettings hosts) {
-        return new Server(Primary.among(hosts, Server::rank));
-    }
-
     /** Each promotion begins a higher timeline. */
     static OptionalLong rank(SourceSettings host) {
         try (Server server = new Server(host)) {
             return server.facts().standby()
                     ? OptionalLong.empty()
-                    : OptionalLong.of(Long.parseLong(
-                            server.row("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)")
-                                    .text(0),
-                            16));
+                    : OptionalLong.of(Primary.rank(
+                            Long.parseLong(
+                                    server.row("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)")
+                                            .text(0),
+                                    16),
+                            0));
         }
     }
 
@@ -178,7 +175,7 @@ final class Server implements AutoCloseable {
                 ? "usename = current_user AND pid <> pg_backend_pid()"
                 : "pid = " + connection.unwrap(PGConnection.class).getBackendPID();
         String working = "SELECT FROM pg_stat_activity WHERE " + session
-                + " AND state = 'active' AND wait_event_type IS DISTINCT FROM 'Client'";
+                + " AND state = 'active' AND coalesce(wait_event, '') NOT IN ('ClientRead', 'ClientWrite')";
         connection.setNetworkTimeout(Runnable::run, 0);
         try (Watchdog.Wait wait = watchdog.watch(() -> !probe(working).isEmpty(), () -> abort(connection))) {
             T result = work.run(wait);

@@ -2,8 +2,11 @@ package io.lockstep.source.postgres;
 
 import io.lockstep.model.Problem;
 import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Instant;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -106,12 +109,7 @@ final class Slot {
                     : "";
             String sql = "SELECT lsn FROM pg_create_logical_replication_slot(" + Sql.text(names.slot()) + ", 'pgoutput'"
                     + failover + ")";
-            Server.rows(connection, "SET application_name = " + Sql.text(application(names)));
-            Lsn start = Lsn.parse(server.patiently(connection, waiting -> Server.rows(connection, sql))
-                    .get(0)
-                    .text(0));
-            Server.rows(connection, "RESET application_name");
-            return start;
+            return Lsn.parse(holding(connection, sql).get(0).text(0));
         });
     }
 
@@ -126,9 +124,20 @@ final class Slot {
                 + ", NULL, 'proto_version', '1', 'messages', 'true', 'publication_names', "
                 + Sql.text(publications.names()) + ") WHERE lsn = "
                 + Sql.text(position.lsn().toString()) + " AND get_byte(data, 0) = ascii('C')";
-        return server.use(connection -> server.patiently(connection, waiting -> Server.rows(connection, sql))).stream()
+        return server.use(connection -> holding(connection, sql)).stream()
                 .map(row -> PgOutput.parse(ByteBuffer.wrap(HexFormat.of().parseHex(row.text(0)))))
                 .anyMatch(new Message.Commit(position.lsn(), committed)::equals);
+    }
+
+    /**
+     * Runs a query that takes the slot. Its session may outlive this process, and a successor must know it for a
+     * leftover.
+     */
+    private List<Cells> holding(Connection connection, String sql) throws SQLException {
+        Server.rows(connection, "SET application_name = " + Sql.text(application(names)));
+        List<Cells> rows = server.patiently(connection, waiting -> Server.rows(connection, sql));
+        Server.rows(connection, "RESET application_name");
+        return rows;
     }
 
     void drop() {

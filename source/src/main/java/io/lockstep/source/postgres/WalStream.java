@@ -134,8 +134,9 @@ final class WalStream implements EmbeddedConnector.Tap {
             return System.nanoTime() - begunAt < START_NANOS;
         }
         Lsn awaited = lastLogEnd;
-        List<Cells> rows = server.probe("SELECT wait_event_type IN ('Client', 'Activity'), " + Server.LOG_END
-                + " FROM pg_stat_activity WHERE pid = " + sender);
+        List<Cells> rows = server.probe(
+                "SELECT wait_event_type IN ('Client', 'Activity') AND wait_event <> 'WaitForStandbyConfirmation', "
+                        + Server.LOG_END + " FROM pg_stat_activity WHERE pid = " + sender);
         if (rows.isEmpty()) {
             return false;
         }

@@ -19,7 +19,8 @@ class UnparsableDdlTest extends OnSharedServer {
     private static List<Change> follow(boolean skipDdl, int times) {
         sql("CREATE TABLE t (v INT); CREATE TABLE other (v INT)");
         ChangeQueue queue = new ChangeQueue();
-        try (Upstream upstream = Upstream.connect(Mirror.settings(SERVER))) {
+        try (Upstream upstream = Upstream.connect(
+                Mirror.settings(SERVER), Mirror.settings(SERVER).source())) {
             Opening opening = Opening.atEnd(upstream, Map.of(), null);
             SchemaFollower schema =
                     new SchemaFollower(upstream, opening.definitions(), opening.formerNames(), List.of(), skipDdl);
