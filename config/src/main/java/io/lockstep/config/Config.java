@@ -25,7 +25,8 @@ public record Config(
         @Nullable Takeover takeover,
         List<String> warnings,
         List<String> notes,
-        Map<String, Secret> values, List<Selector> overrides) {
+        Map<String, Secret> values,
+        List<Selector> overrides) {
     private static final Pattern RELOADABLE =
             Pattern.compile("(database|schema|table)\\.(include|exclude)\\.list|copy\\.rows\\.per\\.second");
 
@@ -33,11 +34,11 @@ public record Config(
     public record Changes(List<String> reloadable, List<String> needRestart) {}
 
     /** A sentence for each include pattern and override that matches none of the replicated tables and their columns. */
-public List<String> unmatched(Map<TableId, List<String>> tables) {
-return Selector.unmatched(Stream.concat(Selector.includes(settings.filter()), overrides.stream()), tables);
-}
+    public List<String> unmatched(Map<TableId, List<String>> tables) {
+        return Selector.unmatched(Stream.concat(Selector.includes(settings.filter()), overrides.stream()), tables);
+    }
 
-public Changes changesFrom(Config earlier) {
+    public Changes changesFrom(Config earlier) {
         List<String> changed = Stream.concat(values.keySet().stream(), earlier.values.keySet().stream())
                 .distinct()
                 .filter(key -> !Objects.equals(values.get(key), earlier.values.get(key)))
@@ -58,7 +59,10 @@ public Changes changesFrom(Config earlier) {
                 settings.source(),
                 settings.clickHouse(),
                 new TableFilter(
-                        lists.namespaces(), lists.tables(), settings.filter().columns(), settings.filter().database()),
+                        lists.namespaces(),
+                        lists.tables(),
+                        settings.filter().columns(),
+                        settings.filter().database()),
                 settings.naming(),
                 settings.layout(),
                 settings.policies(),

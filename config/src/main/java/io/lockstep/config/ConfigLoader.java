@@ -61,6 +61,12 @@ public final class ConfigLoader {
         new Leftovers(keys, remarks).account(references.environment());
         remarks.refuseIfUnusable(subject);
         return new Config(
-                settings, service, altinity ? takeover : null, remarks.warnings(), remarks.notes(), keys.inEffect(), new OverrideKeys(keys, settings.source(), settings.naming()).selectors());
+                settings,
+                service,
+                altinity ? takeover : null,
+                remarks.warnings(),
+                remarks.notes(),
+                keys.inEffect(),
+                new OverrideKeys(keys, settings.source(), settings.naming()).selectors());
     }
 }

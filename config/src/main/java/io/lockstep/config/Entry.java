@@ -16,9 +16,11 @@ record Entry(String key, String value, String origin) {
         return origin.isEmpty() ? shown : origin + ": " + shown;
     }
 
-    static boolean isPlain(String key) { return PLAIN_KEY.matcher(key).matches(); }
+    static boolean isPlain(String key) {
+        return PLAIN_KEY.matcher(key).matches();
+    }
 
-@Override
+    @Override
     public String toString() {
         return label();
     }

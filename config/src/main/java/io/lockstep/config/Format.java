@@ -49,10 +49,11 @@ record Format<T>(String expected, Function<String, Optional<T>> parser) {
             text -> patterns(splitOutsideBrackets(text), Pattern.CASE_INSENSITIVE));
 
     static final Format<List<Exclusion>> EXCLUSIONS = new Format<>(
-"names or regular expressions separated by commas, such as shop.cards,shop\\.tmp_.*. Put a name that has a space in double quotes",
-Format::exclusions);
+            "names or regular expressions separated by commas, such as shop.cards,shop\\.tmp_.*. Put a name that"
+                    + " has a space in double quotes",
+            Format::exclusions);
 
-static final Format<List<Pattern>> STATEMENT_PATTERNS =
+    static final Format<List<Pattern>> STATEMENT_PATTERNS =
             new Format<>("regular expressions separated by ||", text -> patterns(List.of(text.split("\\|\\|")), 0));
 
     static Format<Integer> number(int min, int max) {
@@ -123,13 +124,19 @@ static final Format<List<Pattern>> STATEMENT_PATTERNS =
     }
 
     private static Optional<List<Exclusion>> exclusions(String text) {
-// A list that came as text, as from a variable: [a, b].
-String bare = text.replaceFirst("\\A\\[([^\\[\\]]*)]\\z", "$1");
-List<Optional<Exclusion>> entries = splitOutsideBrackets(bare).stream().map(String::strip).filter(entry -> !entry.isEmpty()).map(Exclusion::of).toList();
-return entries.stream().allMatch(Optional::isPresent) ? Optional.of(entries.stream().flatMap(Optional::stream).toList()) : Optional.empty();
-}
+        // A list that came as text, as from a variable: [a, b].
+        String bare = text.replaceFirst("\\A\\[([^\\[\\]]*)]\\z", "$1");
+        List<Optional<Exclusion>> entries = splitOutsideBrackets(bare).stream()
+                .map(String::strip)
+                .filter(entry -> !entry.isEmpty())
+                .map(Exclusion::of)
+                .toList();
+        return entries.stream().allMatch(Optional::isPresent)
+                ? Optional.of(entries.stream().flatMap(Optional::stream).toList())
+                : Optional.empty();
+    }
 
-private static List<String> splitOutsideBrackets(String text) {
+    private static List<String> splitOutsideBrackets(String text) {
         List<String> parts = new ArrayList<>();
         int depth = 0;
         int start = 0;

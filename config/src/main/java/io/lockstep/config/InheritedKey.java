@@ -67,8 +67,14 @@ record InheritedKey(Verdict verdict, List<String> names, String harmless, String
                     "lsn.flush.mode flush.lsn.source",
                     "connector|true",
                     "the slot moves only once ClickHouse has acknowledged the changes"),
-            refused("database.blacklist schema.blacklist table.blacklist column.blacklist", "", "would exclude nothing. Write exclude.list for blacklist"),
-overridden("database.whitelist schema.whitelist table.whitelist column.whitelist", "", "Debezium 2 ignores it too. Write include.list for whitelist"),
+            refused(
+                    "database.blacklist schema.blacklist table.blacklist column.blacklist",
+                    "",
+                    "would exclude nothing. Write exclude.list for blacklist"),
+            overridden(
+                    "database.whitelist schema.whitelist table.whitelist column.whitelist",
+                    "",
+                    "Debezium 2 ignores it too. Write include.list for whitelist"),
             overridden("ignore.delete", "false", "Altinity's connector ignores it too. The key is ignore_delete"),
             overridden(
                     "clickhouse.server.pass",

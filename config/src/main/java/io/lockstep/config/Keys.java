@@ -32,10 +32,15 @@ final class Keys {
         this.remarks = remarks;
         for (Entry entry : entries) {
             Entry earlier = given.put(entry.key(), entry);
-            if (earlier == null || earlier.value().equals(entry.value())) { continue; }
-String twice = entry.label() + " is also set on " + earlier.origin();
-if (entry.key().endsWith(".exclude.list")) { remarks.problem(twice + ". Put all its names in one list."); }
-else { remarks.warning(twice + "; the later one counts."); }
+            if (earlier == null || earlier.value().equals(entry.value())) {
+                continue;
+            }
+            String twice = entry.label() + " is also set on " + earlier.origin();
+            if (entry.key().endsWith(".exclude.list")) {
+                remarks.problem(twice + ". Put all its names in one list.");
+            } else {
+                remarks.warning(twice + "; the later one counts.");
+            }
         }
     }
 

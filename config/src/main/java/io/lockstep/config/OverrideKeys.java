@@ -18,9 +18,18 @@ import org.jspecify.annotations.Nullable;
 /** Reads the keys that carry a table's or a column's name, and finds those that apply to a table. */
 final class OverrideKeys {
     /** The fixed parts of these keys. */
-static final List<String> WORDS = List.of("column_type_override", "direct", "alias", "default_column_datatype_mapping", "databases", "tables", "primary_key", "partition_by", "settings");
+    static final List<String> WORDS = List.of(
+            "column_type_override",
+            "direct",
+            "alias",
+            "default_column_datatype_mapping",
+            "databases",
+            "tables",
+            "primary_key",
+            "partition_by",
+            "settings");
 
-private static final Pattern COLUMN_KEY = Pattern.compile("column_type_override\\.(direct|alias)\\.(.*)");
+    private static final Pattern COLUMN_KEY = Pattern.compile("column_type_override\\.(direct|alias)\\.(.*)");
     private static final Pattern DEFAULT_KEY = Pattern.compile("default_column_datatype_mapping\\.(.+)");
     private static final Pattern TABLE_KEY =
             Pattern.compile("databases\\.([^.]+)\\.tables\\.(.+)\\.(primary_key|partition_by|settings)");
@@ -43,7 +52,7 @@ private static final Pattern COLUMN_KEY = Pattern.compile("column_type_override\
     private final List<ColumnRule> types = new ArrayList<>();
     private final List<ColumnRule> aliases = new ArrayList<>();
     private final List<TableRule> clauses = new ArrayList<>();
-private final List<Selector> selectors = new ArrayList<>();
+    private final List<Selector> selectors = new ArrayList<>();
 
     OverrideKeys(Keys keys, SourceSettings source, Naming naming) {
         this.source = source;
@@ -51,26 +60,33 @@ private final List<Selector> selectors = new ArrayList<>();
         each(keys, COLUMN_KEY, (key, value) -> addColumnRule(keys, key, value));
         types.sort(Comparator.comparingInt(ColumnRule::vagueness));
         aliases.sort(Comparator.comparingInt(ColumnRule::vagueness));
-        each(keys, DEFAULT_KEY, (key, value) -> types.add(noted(key, new ColumnRule(ANY, ANY, ANY, key.group(1), value))));
         each(
                 keys,
-                TABLE_KEY,
-                (key, value) -> {
-TableRule rule = new TableRule(key.group(1), key.group(2), key.group(3), value);
-clauses.add(rule);
-selectors.add(new Selector(key.group(), (table, columns) -> applies(rule, table)));
-}); }
+                DEFAULT_KEY,
+                (key, value) -> types.add(noted(key, new ColumnRule(ANY, ANY, ANY, key.group(1), value))));
+        each(keys, TABLE_KEY, (key, value) -> {
+            TableRule rule = new TableRule(key.group(1), key.group(2), key.group(3), value);
+            clauses.add(rule);
+            selectors.add(new Selector(key.group(), (table, columns) -> applies(rule, table)));
+        });
+    }
 
-static boolean isKey(String key) {
-return Stream.of(COLUMN_KEY, DEFAULT_KEY, TABLE_KEY).anyMatch(pattern -> pattern.matcher(key).matches());
-}
+    static boolean isKey(String key) {
+        return Stream.of(COLUMN_KEY, DEFAULT_KEY, TABLE_KEY)
+                .anyMatch(pattern -> pattern.matcher(key).matches());
+    }
 
-List<Selector> selectors() { return List.copyOf(selectors); }
+    List<Selector> selectors() {
+        return List.copyOf(selectors);
+    }
 
-private ColumnRule noted(Matcher key, ColumnRule rule) {
-selectors.add(new Selector(key.group(), (table, columns) -> applies(rule, table) && columns.stream().anyMatch(column -> matches(rule.column(), column))));
-return rule;
-}
+    private ColumnRule noted(Matcher key, ColumnRule rule) {
+        selectors.add(new Selector(
+                key.group(),
+                (table, columns) ->
+                        applies(rule, table) && columns.stream().anyMatch(column -> matches(rule.column(), column))));
+        return rule;
+    }
 
     private static void each(Keys keys, Pattern pattern, BiConsumer<Matcher, String> action) {
         for (String key : keys.matching(pattern)) {
@@ -133,12 +149,15 @@ return rule;
     }
 
     private boolean applies(TableRule rule, TableId table) {
-boolean ownName = source.database().isEmpty() || table.namespace().equals("public");
-return isDatabase(rule.database(), table) && (matches(rule.table(), naming.replicaOf(table).name()) || matches(rule.table(), ownName ? table.name() : table.toString()));
-}
+        boolean ownName = source.database().isEmpty() || table.namespace().equals("public");
+        return isDatabase(rule.database(), table)
+                && (matches(rule.table(), naming.replicaOf(table).name())
+                        || matches(rule.table(), ownName ? table.name() : table.toString()));
+    }
 
-private @Nullable String clause(TableId table, String clause) {
-return clauses.stream().filter(rule -> rule.clause().equals(clause) && applies(rule, table))
+    private @Nullable String clause(TableId table, String clause) {
+        return clauses.stream()
+                .filter(rule -> rule.clause().equals(clause) && applies(rule, table))
                 .min(Comparator.comparing(rule -> rule.table().contains(ANY)))
                 .map(TableRule::value)
                 .orElse(null);

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 final class SourceKeys {
     private static final String HOST_KEY = "database.hostname";
     private static final String INCLUDE = ".include.list";
-private static final int MYSQL_PORT = 3306;
+    private static final int MYSQL_PORT = 3306;
     private static final int POSTGRES_PORT = 5432;
     private static final Format<Kind> CONNECTOR = new Format<>(
             "io.debezium.connector.mysql.MySqlConnector or io.debezium.connector.postgresql.PostgresConnector",
@@ -88,20 +88,26 @@ private static final int MYSQL_PORT = 3306;
     }
 
     static TableFilter filter(Keys keys, SourceSettings source) {
-boolean postgres = source.kind() == Kind.POSTGRES;
-String own = postgres ? "schema" : "database";
-String other = postgres ? "database" : "schema";
-if (keys.text(other + INCLUDE).isPresent()) { keys.warn(other + INCLUDE, "has no effect on this source; use " + own + INCLUDE + "."); }
-// MySQL's people say schema for database, and an exclusion holds under either word.
-return new TableFilter(rule(keys, own, other), rule(keys, "table"), rule(keys, "column"), source.database());
-}
+        boolean postgres = source.kind() == Kind.POSTGRES;
+        String own = postgres ? "schema" : "database";
+        String other = postgres ? "database" : "schema";
+        if (keys.text(other + INCLUDE).isPresent()) {
+            keys.warn(other + INCLUDE, "has no effect on this source; use " + own + INCLUDE + ".");
+        }
+        // MySQL's people say schema for database, and an exclusion holds under either word.
+        return new TableFilter(rule(keys, own, other), rule(keys, "table"), rule(keys, "column"), source.database());
+    }
 
-private static TableFilter.Rule rule(Keys keys, String... levels) {
-return new TableFilter.Rule(keys.parsed(levels[0] + INCLUDE, Format.NAME_PATTERNS).orElse(List.of()),
- Stream.of(levels).flatMap(level -> keys.parsed(level + ".exclude.list", Format.EXCLUSIONS).orElse(List.of()).stream()).toList());
-}
+    private static TableFilter.Rule rule(Keys keys, String... levels) {
+        return new TableFilter.Rule(
+                keys.parsed(levels[0] + INCLUDE, Format.NAME_PATTERNS).orElse(List.of()),
+                Stream.of(levels)
+                        .flatMap(level ->
+                                keys.parsed(level + ".exclude.list", Format.EXCLUSIONS).orElse(List.of()).stream())
+                        .toList());
+    }
 
-private static Map<String, String> mysqlOptions(Keys keys) {
+    private static Map<String, String> mysqlOptions(Keys keys) {
         return options(keys, MYSQL_OPTIONS, Map.of("database.server.id", SERVER_ID, "database.ssl.mode", MYSQL_TLS));
     }
 

@@ -111,7 +111,8 @@ class CrashPointTest {
 
     /** Lets so many writes through, one at a time; swallows the last one's reply, and then every request. */
     private static final class Fuse implements ClickHouseProxy.Handler {
-        private static final Pattern READ = Pattern.compile("(SELECT|WITH|EXISTS|SHOW|DESC|KILL|INSERT INTO `lockstep`.`lease`)");
+        private static final Pattern READ =
+                Pattern.compile("(SELECT|WITH|EXISTS|SHOW|DESC|KILL|INSERT INTO `lockstep`.`lease`)");
 
         private final int limit;
         private final List<String> writes = new ArrayList<>();

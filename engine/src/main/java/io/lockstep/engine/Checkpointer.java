@@ -1,6 +1,5 @@
 package io.lockstep.engine;
 
-import java.util.function.Predicate;
 import io.lockstep.model.Notes;
 import io.lockstep.model.Position;
 import io.lockstep.store.Checkpoint;
@@ -16,6 +15,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Saves the last boundary before which ClickHouse has acknowledged every row, together with the tables' state. */
@@ -29,7 +29,8 @@ final class Checkpointer {
     private final Marks marks;
     private final Watermarks watermarks;
     private final VersionSequencer versions;
-    private final RestoreCheck restores; private final Board board;
+    private final RestoreCheck restores;
+    private final Board board;
     private final Consumer<Position> released;
     private final Deque<Candidate> candidates = new ArrayDeque<>();
     private final List<Notes> notes = new ArrayList<>();
@@ -55,7 +56,9 @@ final class Checkpointer {
             ChunkWriter writer,
             Tables tables,
             Marks marks,
-            VersionSequencer versions, RestoreCheck restores, Board board,
+            VersionSequencer versions,
+            RestoreCheck restores,
+            Board board,
             Consumer<Position> released) {
         this.store = store;
         this.writer = writer;
@@ -63,7 +66,8 @@ final class Checkpointer {
         this.marks = marks;
         this.versions = versions;
         this.watermarks = new Watermarks(store.watermarks(), versions);
-        this.restores = restores; this.board = board;
+        this.restores = restores;
+        this.board = board;
         this.released = released;
         this.batch = store.batch();
     }
@@ -119,9 +123,11 @@ final class Checkpointer {
     }
 
     /** From the next save on, no watermark is past the last position that is kept. */
- void rewind(Predicate<Position> kept) { watermarks.rewind(kept, batch); }
+    void rewind(Predicate<Position> kept) {
+        watermarks.rewind(kept, batch);
+    }
 
- Watermarks watermarks() {
+    Watermarks watermarks() {
         return watermarks;
     }
 
@@ -137,7 +143,8 @@ final class Checkpointer {
     void save(Consumer<OffsetStore.Batch> edits) {
         Candidate last = collect();
         long mark = last == null ? marks.saved() : last.mark();
-        restores.writeTo(batch); tables.writeTo(batch, mark, versions::next);
+        restores.writeTo(batch);
+        tables.writeTo(batch, mark, versions::next);
         if (last != null) {
             last.watermark().ifPresent(watermark -> watermarks.add(watermark, batch));
         }

@@ -46,9 +46,11 @@ final class Fence implements AutoCloseable {
     }
 
     /** The loss of the lock cancels whatever is under way, and is the failure to report. */
- synchronized RuntimeException reasonFor(CancellationException cancelled) { return lost == null ? cancelled : lost; }
+    synchronized RuntimeException reasonFor(CancellationException cancelled) {
+        return lost == null ? cancelled : lost;
+    }
 
- /** Nothing passes from now on. */
+    /** Nothing passes from now on. */
     void shut() {
         lose(new CancellationException());
     }

@@ -1,15 +1,16 @@
 package io.lockstep.engine;
 
-import io.lockstep.writer.Rejected;
 import io.lockstep.model.Problem;
-import java.util.concurrent.CompletableFuture;
 import io.lockstep.model.Threads;
-import java.util.concurrent.Executors;
-import java.time.Duration;
-import java.util.concurrent.Future;
-import java.util.concurrent.ExecutorService;
-import io.lockstep.store.LeaseTable;
 import io.lockstep.model.source.Lease;
+import io.lockstep.store.LeaseTable;
+import io.lockstep.writer.Rejected;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+
 /**
  * The source's lock, which hands over quickly, together with a lease in ClickHouse, which also holds where two processes
  * reach different servers or a pooler.
@@ -27,25 +28,45 @@ final class JointLease implements Lease {
     private volatile String trouble = "ClickHouse did not answer in time.";
 
     /** @param takenAt {@link System#nanoTime} from before the lease was taken */
-    JointLease(Lease lock, LeaseTable table, long takenAt) { this.lock = lock; this.table = table; this.renewedAt = takenAt; }
-
-    @Override public String server() { return lock.server(); }
-
-    @Override public void confirm() {
-        lock.confirm();
-        long age = System.nanoTime() - renewedAt;
-        if (age > VALID_NANOS) { throw new Problem.Outage("The pipeline's lease in ClickHouse has run out. " + trouble, null); }
-        if (age > RENEWAL_NANOS && renewal.isDone()) { renewal = renewer.submit(this::renew); }
+    JointLease(Lease lock, LeaseTable table, long takenAt) {
+        this.lock = lock;
+        this.table = table;
+        this.renewedAt = takenAt;
     }
 
-    @Override public void close() { renewer.shutdownNow(); lock.close(); }
+    @Override
+    public String server() {
+        return lock.server();
+    }
+
+    @Override
+    public void confirm() {
+        lock.confirm();
+        long age = System.nanoTime() - renewedAt;
+        if (age > VALID_NANOS) {
+            throw new Problem.Outage("The pipeline's lease in ClickHouse has run out. " + trouble, null);
+        }
+        if (age > RENEWAL_NANOS && renewal.isDone()) {
+            renewal = renewer.submit(this::renew);
+        }
+    }
+
+    @Override
+    public void close() {
+        renewer.shutdownNow();
+        lock.close();
+    }
 
     private void renew() {
         long askedAt = System.nanoTime();
         try {
             table.renew();
             // After a lapse another may have come and gone.
-            if (System.nanoTime() - renewedAt <= VALID_NANOS) { renewedAt = askedAt; }
-        } catch (Problem | Rejected failure) { trouble = String.valueOf(failure.getMessage()); }
+            if (System.nanoTime() - renewedAt <= VALID_NANOS) {
+                renewedAt = askedAt;
+            }
+        } catch (Problem | Rejected failure) {
+            trouble = String.valueOf(failure.getMessage());
+        }
     }
 }

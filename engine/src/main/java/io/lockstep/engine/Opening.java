@@ -26,7 +26,8 @@ record Opening(Start start, Trust trust, Checkpoint.@Nullable Jump jump) {
         Trust configured = policies.firstCopy() ? Trust.NONE : Trust.ALL;
         if (saved == null) {
             // What a predecessor left says nothing of a source that has replaced its own.
- return (store.sourceReplaced() ? Predecessor.NONE : predecessor).handover()
+            return (store.sourceReplaced() ? Predecessor.NONE : predecessor)
+                    .handover()
                     .map(left -> new Opening(
                             new Start.Elsewhere(left.position(), Map.of(), left.history()),
                             left.copied() && policies.firstCopy() ? Trust.EXISTING : configured,

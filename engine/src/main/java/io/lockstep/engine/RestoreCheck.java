@@ -1,23 +1,25 @@
 package io.lockstep.engine;
 
-import io.lockstep.writer.ReplicaTable;
-import io.lockstep.store.Debt;
-import io.lockstep.model.Problem;
 import static java.util.stream.Collectors.toSet;
+
+import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
-import java.util.HashSet;
-import java.util.Set;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.UUID;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.function.BiConsumer;
-import java.util.List;
+import io.lockstep.store.Debt;
 import io.lockstep.store.OffsetStore;
 import io.lockstep.writer.Block;
-import java.util.Map;
 import io.lockstep.writer.Blocks;
+import io.lockstep.writer.ReplicaTable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Notices replica tables that are older or newer than the state, as after a restore or a TRUNCATE in ClickHouse, and has
  * them copied again. Each table's newest block is saved with the position, and must be there from then on.
@@ -32,13 +34,17 @@ final class RestoreCheck {
     private final long floor;
     /** By the table's UUID, which follows it through a rename. */
     private final Map<String, Block> newest;
+
     private final Map<String, Long> rowsWhenSeen = new HashMap<>();
     private boolean begun;
     private boolean allDue;
     private boolean denied;
 
     RestoreCheck(OffsetStore store, Blocks blocks, Tables tables, VersionSequencer versions, Board board) {
-        this.blocks = blocks; this.tables = tables; this.versions = versions; this.board = board;
+        this.blocks = blocks;
+        this.tables = tables;
+        this.versions = versions;
+        this.board = board;
         this.floor = store.ceiling();
         this.newest = new HashMap<>(store.newestBlocks());
     }
@@ -46,35 +52,54 @@ final class RestoreCheck {
     /** Once the tables are bound, and before a run writes to them. */
     void begin() {
         look(tables.all().stream().filter(RestoreCheck::watched).toList(), (table, span) -> {
-            long known = Optional.ofNullable(newest.get(uuid(table))).map(Block::number).orElse(0L);
-            long highest = span.filter(now -> now.last().number() > known).map(now -> blocks.highestVersionAfter(table.target().table(), known)).orElse(0L);
+            long known = Optional.ofNullable(newest.get(uuid(table)))
+                    .map(Block::number)
+                    .orElse(0L);
+            long highest = span.filter(now -> now.last().number() > known)
+                    .map(now -> blocks.highestVersionAfter(table.target().table(), known))
+                    .orElse(0L);
             versions.raiseAbove(highest);
-            if (highest > floor && !table.rewrittenAfter(floor)) { recopy(table, "it has rows that are newer than the saved state"); }
+            if (highest > floor && !table.rewrittenAfter(floor)) {
+                recopy(table, "it has rows that are newer than the saved state");
+            }
         });
         begun = true;
         allDue = true;
     }
 
     /** The next save looks at every table, and not only at those that were written to. */
-    void includeAll() { allDue = true; }
+    void includeAll() {
+        allDue = true;
+    }
 
     void writeTo(OffsetStore.Batch batch) {
         List<Table> due = new ArrayList<>();
         Set<String> inUse = new HashSet<>();
         for (Table table : tables.all()) {
-            if (table.takeEmptied()) { continue; }
+            if (table.takeEmptied()) {
+                continue;
+            }
             inUse.add(uuid(table));
             if (begun && watched(table)) {
                 Long rows = board.rowsWritten(table.id());
-                if (!rows.equals(rowsWhenSeen.put(uuid(table), rows)) || allDue || table.rewrittenAfter(Long.MAX_VALUE)) { due.add(table); }
+                if (!rows.equals(rowsWhenSeen.put(uuid(table), rows))
+                        || allDue
+                        || table.rewrittenAfter(Long.MAX_VALUE)) {
+                    due.add(table);
+                }
             }
         }
         allDue = false;
         rowsWhenSeen.keySet().retainAll(inUse);
-        newest.keySet().stream().filter(uuid -> !inUse.contains(uuid)).toList().forEach(uuid -> note(uuid, null, batch));
+        newest.keySet().stream()
+                .filter(uuid -> !inUse.contains(uuid))
+                .toList()
+                .forEach(uuid -> note(uuid, null, batch));
         look(due, (table, span) -> {
             Block known = newest.get(uuid(table));
-            if (known != null && span.filter(now -> now.holds(known)).isEmpty() && blocks.lost(table.target().table(), known)) {
+            if (known != null
+                    && span.filter(now -> now.holds(known)).isEmpty()
+                    && blocks.lost(table.target().table(), known)) {
                 recopy(table, "ClickHouse has lost rows that it had acknowledged");
             }
             note(uuid(table), span.map(Blocks.Span::last).orElse(null), batch);
@@ -82,9 +107,12 @@ final class RestoreCheck {
     }
 
     private void look(List<Table> due, BiConsumer<Table, Optional<Blocks.Span>> each) {
-        if (due.isEmpty() || denied) { return; }
+        if (due.isEmpty() || denied) {
+            return;
+        }
         try {
-            Map<TableId, Blocks.Span> spans = blocks.of(due.stream().map(Table::destination).collect(toSet()));
+            Map<TableId, Blocks.Span> spans =
+                    blocks.of(due.stream().map(Table::destination).collect(toSet()));
             due.forEach(table -> each.accept(table, Optional.ofNullable(spans.get(table.destination()))));
         } catch (Problem.Refusal lacking) {
             denied = true;
@@ -106,7 +134,12 @@ final class RestoreCheck {
         }
     }
 
-    private static boolean watched(Table table) { return table.bound() && !uuid(table).equals(NO_UUID); }
+    private static boolean watched(Table table) {
+        return table.bound() && !uuid(table).equals(NO_UUID);
+    }
 
-    private static String uuid(Table table) { ReplicaTable.Imprint seen = table.seen(); return seen == null ? NO_UUID : seen.uuid(); }
+    private static String uuid(Table table) {
+        ReplicaTable.Imprint seen = table.seen();
+        return seen == null ? NO_UUID : seen.uuid();
+    }
 }

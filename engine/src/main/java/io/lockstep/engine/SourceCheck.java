@@ -50,7 +50,8 @@ public final class SourceCheck {
         unrelated(store, source, now).ifPresent(saved -> {
             throw new Problem.Refusal("The pipeline '" + settings.name() + "' in ClickHouse at " + settings.clickHouse()
                     + " replicates " + saved.description() + ", and " + now.description()
-                    + " is unrelated to that. Nothing was written. Correct the source's address, or give this pipeline another name and other ClickHouse databases."
+                    + " is unrelated to that. Nothing was written. Correct the source's address, or give this"
+                    + " pipeline another name and other ClickHouse databases."
                     + " If it really takes the old source's place, run 'lockstep accept-source'.");
         });
     }

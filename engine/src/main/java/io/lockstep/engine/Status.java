@@ -39,7 +39,10 @@ public record Status(
 
     /** {@code rows} were written since the process started. */
     public record Table(
-            TableId source, TableId replica, List<String> columns, long rows,
+            TableId source,
+            TableId replica,
+            List<String> columns,
+            long rows,
             List<Owed> debts,
             @Nullable Verified verified) {}
 

@@ -44,7 +44,10 @@ final class Watermarks {
         readAhead.merge(mark, version, Math::min);
     }
 
-    /** For the last boundary, which has passed this mark. Before a run's first mark, an earlier run's rows may lie ahead. */
+    /**
+     * For the last boundary, which has passed this mark. Before a run's first mark, an earlier run's rows may lie
+     * ahead.
+     */
     Optional<Watermark> at(Position boundary, long mark) {
         readAhead.headMap(mark, true).clear();
         long read = readAhead.values().stream().reduce(atBoundary, Math::min);

@@ -3,6 +3,7 @@ package io.lockstep.model;
 import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
@@ -41,7 +42,7 @@ public final class Watchdog implements AutoCloseable {
     /** Waits that begin from now on are not watched. */
     @Override
     public void close() {
-        clock.setRejectedExecutionHandler(new ScheduledThreadPoolExecutor.DiscardPolicy());
+        clock.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
         clock.shutdownNow();
     }
 

@@ -31,7 +31,10 @@ public final class LeaseTable {
     private final String holder;
     private final String server;
 
-    /** @param server where this holder has the source's lock, or empty; see {@link io.lockstep.model.source.Lease#server} */
+    /**
+     * @param server where this holder has the source's lock, or empty; see {@link
+     * io.lockstep.model.source.Lease#server}
+     */
     public LeaseTable(ClickHouse clickHouse, Settings settings, String holder, String server) {
         this.clickHouse = clickHouse;
         this.settings = settings;

@@ -28,6 +28,8 @@ public record TableState(
         @Nullable Overlap overlap) {
 
     /**
+     * What sets a keyless table's old rows apart.
+     *
      * @param copy the version of a copy whose rows stand beside the old ones, or 0
      * @param unfilled the columns in which old rows may not have the source's values
      */

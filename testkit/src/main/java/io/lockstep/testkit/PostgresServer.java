@@ -138,8 +138,8 @@ public final class PostgresServer extends SourceServer {
 
     /** Waits until each of the primary's failover slots would survive this standby's promotion. Needs version 17. */
     public void awaitSlotsOf(SourceServer primary) {
-        String slots =
-                "SELECT slot_name FROM pg_replication_slots WHERE failover AND NOT temporary AND invalidation_reason IS NULL ORDER BY 1";
+        String slots = "SELECT slot_name FROM pg_replication_slots WHERE failover AND NOT temporary AND"
+                + " invalidation_reason IS NULL ORDER BY 1";
         Await.until("the standby has the failover slots", () -> {
             // A slot moves on only at a snapshot, and the worker that copies it naps for up to 30 s unless it is woken.
             primary.sql(SYSTEM, "SELECT pg_log_standby_snapshot()");

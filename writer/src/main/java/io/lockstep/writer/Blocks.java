@@ -42,7 +42,8 @@ public record Blocks(ClickHouse clickHouse) {
         String excused = "SELECT " + expired + " OR count() > 0 FROM system.mutations WHERE database = "
                 + literal(table.name().namespace()) + " AND table = "
                 + literal(table.name().name())
-                + " AND match(command, 'DELETE|TTL|_row_exists') AND (NOT is_done OR create_time > now() - 60) AND arrayMax(block_numbers.number) > "
+                + " AND match(command, 'DELETE|TTL|_row_exists') AND (NOT is_done OR create_time > now() - 60)"
+                + " AND arrayMax(block_numbers.number) > "
                 + block.number();
         // Unlike system.parts, a read of the table is never behind on a replica.
         String held = "SELECT count() > 0 AND " + block.number() + " BETWEEN min(" + FIRST + ") AND max(" + LAST

@@ -98,7 +98,8 @@ public final class Catalog {
         String engine = row.get(4).split("[ (]", 2)[0];
         if (!engine.endsWith("ReplacingMergeTree")) {
             throw new Problem.Halt("ClickHouse has a " + engine + " table named " + id
-                    + ", where a replica table must go. Lockstep writes only ReplacingMergeTree tables, and replaces no other."
+                    + ", where a replica table must go. Lockstep writes only ReplacingMergeTree tables, and"
+                    + " replaces no other."
                     + " Rename it, or map the source's database to another name.");
         }
         List<ReplicaColumn> columns = new ArrayList<>();

@@ -285,6 +285,7 @@ public final class ClickHouse implements AutoCloseable {
     }
 
     /** A server that is too busy to say is given the benefit of the doubt. */
+    @SuppressWarnings("try") // Closing a response declares every exception.
     private boolean isRunning(String id, Client probe) {
         QuerySettings query = new QuerySettings().setFormat(ClickHouseFormat.TabSeparated);
         pinned.of(replicas, Map.of()).forEach(query::serverSetting);

@@ -24,7 +24,7 @@ public final class Erasure {
         this.tombstones = tombstones;
     }
 
-    /** @param upTo no row at or below this version will be written to the table again */
+    /** For a table to which no row at or below version {@code upTo} will be written again. */
     public static Erasure of(ClickHouse clickHouse, Target target, long upTo) {
         Bookkeeping books = target.books();
         return new Erasure(

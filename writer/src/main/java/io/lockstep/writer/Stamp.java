@@ -3,7 +3,7 @@ package io.lockstep.writer;
 /** The bookkeeping that goes with a row. The ids matter only in a keyless table. */
 public record Stamp(long version, boolean deleted, RowId row, RowId retiredBy) {
     /** No tombstone of a keyless row is below this. Those of format 1 have exactly this version. */
- static final long RETIRED = Long.MAX_VALUE;
+    static final long RETIRED = Long.MAX_VALUE;
 
     public static Stamp live(long version) {
         return live(version, RowId.NONE);
@@ -18,8 +18,12 @@ public record Stamp(long version, boolean deleted, RowId row, RowId retiredBy) {
     }
 
     /** A row id is never used again, so its tombstone adds 2^63 to its version and outranks every replay of its insert. */
- public static Stamp retirement(long version, RowId row, RowId by) { return new Stamp(Long.MIN_VALUE | version, true, row, by); }
+    public static Stamp retirement(long version, RowId row, RowId by) {
+        return new Stamp(Long.MIN_VALUE | version, true, row, by);
+    }
 
- /** The version that the sequencer gave, from an expression for a stored one. */
- static String drawn(String stored) { return "bitAnd(" + stored + ", " + Long.MAX_VALUE + ")"; }
+    /** The version that the sequencer gave, from an expression for a stored one. */
+    static String drawn(String stored) {
+        return "bitAnd(" + stored + ", " + Long.MAX_VALUE + ")";
+    }
 }

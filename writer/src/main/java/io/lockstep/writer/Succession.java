@@ -125,7 +125,7 @@ public record Succession(
                         + quote(old.name())));
     }
 
-    /** @param complete whether every old row is sure to have its place */
+    /** It is {@code complete} if every old row is sure to have its place. */
     public record CarryOver(List<Step> steps, boolean complete) {}
 
     private boolean holdsOldKey(List<String> key) {

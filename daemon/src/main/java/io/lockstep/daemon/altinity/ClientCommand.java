@@ -94,8 +94,11 @@ public final class ClientCommand extends RemoteCommand {
     protected int run(Client client, PrintWriter out) throws IOException {
         switch (verb) {
             case "start_replica" -> start(client, out);
-case "restart" -> { steer(client, "restart"); start(client, out); }
-case "stop_replica" -> steer(client, "pause");
+            case "restart" -> {
+                steer(client, "restart");
+                start(client, out);
+            }
+            case "stop_replica" -> steer(client, "pause");
             case "show_replica_status" ->
                 out.println(client.get("/status", JsonNode.class).toPrettyString());
             case "change_replication_source" -> move(client, "/binlog", binlog(), out);
@@ -127,21 +130,27 @@ case "stop_replica" -> steer(client, "pause");
     private static void move(Client client, String path, Map<String, String> body, PrintWriter out) throws IOException {
         confirm("Go on from that position?", out);
         boolean paused = client.get("/api/status", StatusReport.class).state().equals("paused");
-        steer(client, "pause"); try {
+        steer(client, "pause");
+        try {
             client.call("POST", path, body);
         } catch (Problem.Refusal refusal) {
-            if (!paused) { steer(client, "resume"); }
+            if (!paused) {
+                steer(client, "resume");
+            }
             throw refusal;
         }
-        start(client, out); }
+        start(client, out);
+    }
 
-private static void start(Client client, PrintWriter out) {
-steer(client, "reload");
-steer(client, "resume");
-out.println("Started Replication....");
-}
+    private static void start(Client client, PrintWriter out) {
+        steer(client, "reload");
+        steer(client, "resume");
+        out.println("Started Replication....");
+    }
 
-private static void steer(Client client, String order) { client.call("POST", "/api/" + order, Map.of()); }
+    private static void steer(Client client, String order) {
+        client.call("POST", "/api/" + order, Map.of());
+    }
 
     private static void confirm(String question, PrintWriter out) throws IOException {
         if (!Prompt.agrees(question, out)) {

@@ -1,11 +1,11 @@
 package io.lockstep.daemon.altinity;
 
-import io.lockstep.daemon.http.Guard;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Context;
 import io.lockstep.config.SourceSettings;
+import io.lockstep.daemon.http.Guard;
 import io.lockstep.daemon.http.Json;
 import io.lockstep.daemon.service.Pipeline;
 import io.lockstep.engine.Control;
@@ -41,7 +41,9 @@ public final class LegacyRoutes {
 
     public void addTo(RoutesConfig routes) {
         routes.get("/status", this::status);
-        if (pipeline.config().takeover() != null) { addActingGets(routes); }
+        if (pipeline.config().takeover() != null) {
+            addActingGets(routes);
+        }
         routes.post("/binlog", request -> binlog(Json.body(request, JsonNode.class)));
         routes.post("/lsn", request -> move(Json.body(request, JsonNode.class), Map.of("lsn", "lsn")));
         routes.delete("/offsets", request -> copyAgain());
@@ -50,13 +52,20 @@ public final class LegacyRoutes {
     }
 
     /** Any page can make a browser send a GET, so these exist only where old scripts may need them. */
-private void addActingGets(RoutesConfig routes) {
-routes.get("/stop", Guard.notForBrowsers(request -> control.pause()));
-routes.get("/start", Guard.notForBrowsers(request -> { start(); request.result("Started Replication...., this might take 60 seconds...."); }));
-routes.get("/restart", Guard.notForBrowsers(request -> { control.restart(); start(); request.result("Started Replication...."); }));
-}
+    private void addActingGets(RoutesConfig routes) {
+        routes.get("/stop", Guard.notForBrowsers(request -> control.pause()));
+        routes.get("/start", Guard.notForBrowsers(request -> {
+            start();
+            request.result("Started Replication...., this might take 60 seconds....");
+        }));
+        routes.get("/restart", Guard.notForBrowsers(request -> {
+            control.restart();
+            start();
+            request.result("Started Replication....");
+        }));
+    }
 
-private void status(Context request) {
+    private void status(Context request) {
         Status status = control.status();
         ReplicaStatus replica = ReplicaStatus.of(pipeline.config(), status);
         Duration lag = status.lag();

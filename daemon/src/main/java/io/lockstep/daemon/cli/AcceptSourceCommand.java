@@ -8,8 +8,8 @@ import picocli.CommandLine.Command;
 
 @Command(
         name = "accept-source",
-        description =
-                "Gives a stopped pipeline to a source that is unrelated to its old one. The next run copies every table.")
+        description = "Gives a stopped pipeline to a source that is unrelated to its old one. The next run"
+                + " copies every table.")
 public final class AcceptSourceCommand extends ConfirmedCommand {
     @Override
     String question(Settings settings) {

@@ -1,20 +1,19 @@
 package io.lockstep.daemon.cli;
 
-import io.lockstep.model.TableShape;
-import io.lockstep.config.Selector;
-import io.lockstep.config.TableFilter;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import io.lockstep.config.Config;
+import io.lockstep.config.Selector;
 import io.lockstep.config.Settings;
+import io.lockstep.config.TableFilter;
 import io.lockstep.config.Takeover;
 import io.lockstep.daemon.altinity.Importer;
 import io.lockstep.daemon.service.Sources;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
+import io.lockstep.model.TableShape;
 import io.lockstep.model.source.Source;
 import io.lockstep.model.source.Source.TableSurvey;
 import io.lockstep.writer.Preflight;
@@ -25,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -82,7 +82,8 @@ public final class CheckCommand implements Callable<Integer> {
         return errors == 0 ? 0 : 1;
     }
 
-    private List<TableSurvey> examine(Config config) { Settings settings = config.settings();
+    private List<TableSurvey> examine(Config config) {
+        Settings settings = config.settings();
         Source source = Sources.of(settings);
         findings.addAll(source.check());
         List<TableSurvey> tables = source.survey();
@@ -93,24 +94,34 @@ public final class CheckCommand implements Callable<Integer> {
                     "Check the include and exclude lists, and what the user may read."));
         }
         Stream.concat(config.unmatched(columns(tables)).stream(), unmatchedExclusions(settings).stream())
-.forEach(unmatched -> findings.add(new Finding(Finding.Severity.WARNING, unmatched, "Unless it is meant for a table or column that is yet to come, correct it. A full name is "
- + (settings.source().database().isEmpty() ? "database" : "schema") + ".table or that with .column.")));
-return tables; }
+                .forEach(unmatched -> findings.add(new Finding(
+                        Finding.Severity.WARNING,
+                        unmatched,
+                        "Unless it is meant for a table or column that is yet to come, correct it. A full name is "
+                                + (settings.source().database().isEmpty() ? "database" : "schema")
+                                + ".table or that with .column.")));
+        return tables;
+    }
 
-private static List<String> unmatchedExclusions(Settings settings) {
-TableFilter filter = settings.filter();
-if (Selector.exclusions(filter).findAny().isEmpty()) { return List.of(); }
-try {
-return Selector.unmatched(Selector.exclusions(filter), columns(Sources.of(settings.withFilter(filter.withoutExclusions())).survey()));
-} catch (Problem.Refusal | Problem.Halt unreadable) {
-// A table is often excluded just because it cannot be read.
-return List.of();
-}
-}
+    private static List<String> unmatchedExclusions(Settings settings) {
+        TableFilter filter = settings.filter();
+        if (Selector.exclusions(filter).findAny().isEmpty()) {
+            return List.of();
+        }
+        try {
+            return Selector.unmatched(
+                    Selector.exclusions(filter),
+                    columns(Sources.of(settings.withFilter(filter.withoutExclusions()))
+                            .survey()));
+        } catch (Problem.Refusal | Problem.Halt unreadable) {
+            // A table is often excluded just because it cannot be read.
+            return List.of();
+        }
+    }
 
-private static Map<TableId, List<String>> columns(List<TableSurvey> tables) {
-return tables.stream().map(TableSurvey::shape).collect(toMap(TableShape::id, TableShape::names));
-}
+    private static Map<TableId, List<String>> columns(List<TableSurvey> tables) {
+        return tables.stream().map(TableSurvey::shape).collect(toMap(TableShape::id, TableShape::names));
+    }
 
     /** One server that cannot be used does not hide what is wrong with the other. */
     private <T> Optional<T> attempt(Supplier<T> examination) {

@@ -34,7 +34,7 @@ final class StatusText {
             summary.row("Last error", status.lastError());
         }
         status.warnings().forEach(warning -> summary.row("Warning", warning));
-Grid tables = new Grid().row("TABLE", "STATE", "ROWS", "VERIFIED", "OWED");
+        Grid tables = new Grid().row("TABLE", "STATE", "ROWS", "VERIFIED", "OWED");
         for (StatusReport.Table table : status.tables()) {
             tables.row(
                     table.name(),

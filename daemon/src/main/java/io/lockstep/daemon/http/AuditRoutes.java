@@ -26,9 +26,7 @@ public record AuditRoutes(Pipeline pipeline) {
                 request -> Json.reply(request, auditor.repair(Json.body(request, Auditor.Repair.class))));
         routes.post("/api/resync", request -> {
             resync(Json.body(request, Resync.class));
-            Json.reply(
-                    request,
-                    StatusReport.of(pipeline));
+            Json.reply(request, StatusReport.of(pipeline));
         });
     }
 

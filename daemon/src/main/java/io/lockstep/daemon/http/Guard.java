@@ -1,6 +1,5 @@
 package io.lockstep.daemon.http;
 
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.javalin.http.ConflictResponse;
@@ -15,6 +14,7 @@ import java.security.MessageDigest;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,20 +58,26 @@ public final class Guard implements Handler {
         }
     }
 
-    /** For a GET that changes state. A page can have the browser leave out where it came from, but not that it is a browser. */
-public static Handler notForBrowsers(Handler action) {
-return request -> {
-String agent = Objects.requireNonNullElse(request.userAgent(), "");
-String accepted = Objects.requireNonNullElse(request.header("Accept"), "");
-if (Stream.of("Origin", "Referer", "Sec-Fetch-Site").anyMatch(name -> request.header(name) != null)
- || (agent.startsWith("Mozilla/") && !agent.contains("PowerShell")) || accepted.startsWith("image/") || accepted.contains("xhtml")) {
-throw new ForbiddenResponse("A browser may not call " + request.path() + ". Use the status page, or POST /api/pause, /api/resume or /api/restart.");
-}
-action.handle(request);
-};
-}
+    /**
+     * For a GET that changes state. A page can have the browser leave out where it came from, but not that it is a
+     * browser.
+     */
+    public static Handler notForBrowsers(Handler action) {
+        return request -> {
+            String agent = Objects.requireNonNullElse(request.userAgent(), "");
+            String accepted = Objects.requireNonNullElse(request.header("Accept"), "");
+            if (Stream.of("Origin", "Referer", "Sec-Fetch-Site").anyMatch(name -> request.header(name) != null)
+                    || (agent.startsWith("Mozilla/") && !agent.contains("PowerShell"))
+                    || accepted.startsWith("image/")
+                    || accepted.contains("xhtml")) {
+                throw new ForbiddenResponse("A browser may not call " + request.path()
+                        + ". Use the status page, or POST /api/pause, /api/resume or /api/restart.");
+            }
+            action.handle(request);
+        };
+    }
 
-private static void requireToken(Context request, Secret token) {
+    private static void requireToken(Context request, Secret token) {
         if (!MessageDigest.isEqual(
                 presented(request).getBytes(UTF_8), token.reveal().getBytes(UTF_8))) {
             request.header("WWW-Authenticate", "Bearer");

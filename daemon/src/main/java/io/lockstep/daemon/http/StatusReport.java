@@ -1,6 +1,5 @@
 package io.lockstep.daemon.http;
 
-import java.util.stream.Collectors;
 import io.lockstep.config.Config;
 import io.lockstep.daemon.service.Pipeline;
 import io.lockstep.engine.Status;
@@ -11,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link Status} as the API gives it. These names are public: the page, the commands and users' scripts read them. */
@@ -20,7 +20,8 @@ public record StatusReport(
         @Nullable Double lagSeconds,
         @Nullable Map<String, String> position,
         @Nullable Long retainedLogBytes,
-        @Nullable String lastError, List<String> warnings,
+        @Nullable String lastError,
+        List<String> warnings,
         Status.Counts counts,
         List<Table> tables,
         List<Event> events) {
@@ -37,13 +38,19 @@ public record StatusReport(
     public record Event(String at, String kind, String text) {}
 
     static StatusReport of(Pipeline pipeline) {
-Status status = pipeline.control().status();
-Config config = pipeline.config();
-boolean tablesKnown = !status.tables().isEmpty() || status.state() == Status.State.STREAMING;
-return of(config.settings().name(), status, tablesKnown ? config.unmatched(status.tables().stream().collect(Collectors.toMap(Status.Table::source, Status.Table::columns))) : List.of());
-}
+        Status status = pipeline.control().status();
+        Config config = pipeline.config();
+        boolean tablesKnown = !status.tables().isEmpty() || status.state() == Status.State.STREAMING;
+        return of(
+                config.settings().name(),
+                status,
+                tablesKnown
+                        ? config.unmatched(status.tables().stream()
+                                .collect(Collectors.toMap(Status.Table::source, Status.Table::columns)))
+                        : List.of());
+    }
 
-static StatusReport of(String name, Status status, List<String> warnings) {
+    static StatusReport of(String name, Status status, List<String> warnings) {
         Position position = status.position();
         return new StatusReport(
                 name,
@@ -51,7 +58,8 @@ static StatusReport of(String name, Status status, List<String> warnings) {
                 lagSeconds(status),
                 position == null ? null : new TreeMap<>(position.fields()),
                 status.retainedLogBytes(),
-                status.error(), warnings,
+                status.error(),
+                warnings,
                 status.counts(),
                 status.tables().stream()
                         .map(table -> table(table, status.state()))

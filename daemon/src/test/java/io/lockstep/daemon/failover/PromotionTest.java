@@ -151,8 +151,8 @@ class PromotionTest {
             open.setAutoCommit(false);
             open.createStatement().execute("INSERT INTO events VALUES (7)");
             try (Orders orders = new Orders(rig)) {
-                primary.sql(
-                        "ALTER TABLE quiet ADD note int DEFAULT 3; CREATE TABLE late (id int PRIMARY KEY); INSERT INTO late VALUES (1)");
+                primary.sql("ALTER TABLE quiet ADD note int DEFAULT 3; CREATE TABLE late (id int PRIMARY KEY);"
+                        + " INSERT INTO late VALUES (1)");
                 rig.run("resync", "--table", "events").orThrow();
                 open.commit();
             }

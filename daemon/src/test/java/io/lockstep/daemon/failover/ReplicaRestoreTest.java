@@ -27,8 +27,8 @@ class ReplicaRestoreTest {
         rig.replica().sql("INSERT INTO backup.t SELECT * FROM " + restored);
         rig.start();
         rig.source()
-                .sql(
-                        "UPDATE orders SET n = 0 WHERE id = 1; DELETE FROM orders WHERE id = 2; INSERT INTO orders VALUES (4, 4)");
+                .sql("UPDATE orders SET n = 0 WHERE id = 1; DELETE FROM orders WHERE id = 2; INSERT INTO"
+                        + " orders VALUES (4, 4)");
         rig.sync();
         rig.product().stop();
 

@@ -86,7 +86,9 @@ class StatusPageTest {
                         new Status.Counts(0, 0, 0, 0, 0),
                         IntStream.range(0, 5_000)
                                 .mapToObj(StatusPageTest::table)
-                                .toList(), List.of()), List.of("x in table.include.list matches nothing."));
+                                .toList(),
+                        List.of()),
+                List.of("x in table.include.list matches nothing."));
         try (Port port = Port.reserve("Test", Ports.LOOPBACK, 0)) {
             port.serve(routes -> {
                 Page.addTo(routes);
@@ -99,7 +101,7 @@ class StatusPageTest {
             browser.awaitText("#tables tr:nth-child(1)", "t4321", "7 differ");
             browser.awaitText("#tables tr:nth-child(2)", "t2500", "250 of about 1,000");
             browser.awaitText("#warnings", "matches nothing");
-browser.photograph("status-page-large");
+            browser.photograph("status-page-large");
 
             browser.find("#next").click();
             browser.awaitText("#shown", "51–100 of 5,000");
@@ -111,7 +113,10 @@ browser.photograph("status-page-large");
     private static Status.Table table(int number) {
         TableId id = new TableId("app", "t%04d".formatted(number));
         return new Status.Table(
-                id, id, List.of(), number,
+                id,
+                id,
+                List.of(),
+                number,
                 number == 2_500 ? List.of(new Status.Owed("first copy", true, 250, 1_000)) : List.of(),
                 new Status.Verified(Instant.now(), number, number == 4_321 ? 7 : 0, 0));
     }

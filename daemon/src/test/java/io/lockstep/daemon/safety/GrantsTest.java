@@ -16,9 +16,8 @@ class GrantsTest {
     void checkNamesEveryGrantAndThoseAreEnough(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.MYSQL);
         rig.source()
-                .sql(
-                        Orders.CREATE
-                                + "CREATE TABLE people (id int PRIMARY KEY, note text); INSERT INTO people VALUES (1, 'erase-me')");
+                .sql(Orders.CREATE + "CREATE TABLE people (id int PRIMARY KEY, note text); INSERT INTO people"
+                        + " VALUES (1, 'erase-me')");
         rig.configure("clickhouse.server.user", ClickHouseServer.BARE);
         assertThat(rig.run("check").out())
                 .contains(

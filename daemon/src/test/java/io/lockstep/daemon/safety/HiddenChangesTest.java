@@ -38,8 +38,8 @@ class HiddenChangesTest {
         Rig rig = rigs.fresh(Flavor.MYSQL);
         rig.start();
         rig.source()
-                .sql(
-                        "CREATE TABLE part (n int NOT NULL) ENGINE MyISAM; CREATE TABLE whole (n int NOT NULL) ENGINE MERGE UNION (part)");
+                .sql("CREATE TABLE part (n int NOT NULL) ENGINE MyISAM; CREATE TABLE whole (n int NOT NULL)"
+                        + " ENGINE MERGE UNION (part)");
         Http.of(rig).awaitState("halted");
         assertThat(rig.run("check").out()).contains("app.whole has the engine MRG_MYISAM");
         rig.product().stop();

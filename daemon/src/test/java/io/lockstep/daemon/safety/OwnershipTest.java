@@ -30,8 +30,8 @@ class OwnershipTest {
         rig.product().stop();
         String state = rig.replica().sql("SELECT max(version) FROM lockstep.state");
         try (SourceServer other = flavor.start()) {
-            other.sql(
-                    "CREATE TABLE parity_mark (id int PRIMARY KEY, n int NOT NULL); INSERT INTO parity_mark VALUES (1, 0)");
+            other.sql("CREATE TABLE parity_mark (id int PRIMARY KEY, n int NOT NULL); INSERT INTO"
+                    + " parity_mark VALUES (1, 0)");
             rig.configureHosts(other);
 
             assertThat(refusal(rig)).contains(":" + rig.source().port(), ":" + other.port(), "accept-source");

@@ -32,7 +32,8 @@ class SourceHarmTest {
         rig.launch();
         Await.until("the copy holds its lock", () -> !rig.source()
                 .sql(flavor.pick(
-                        "SELECT 1 FROM performance_schema.processlist WHERE info LIKE 'SELECT %FROM `app`.`events`%' AND user = 'repl'",
+                        "SELECT 1 FROM performance_schema.processlist WHERE info LIKE 'SELECT %FROM"
+                                + " `app`.`events`%' AND user = 'repl'",
                         "SELECT 1 FROM pg_stat_activity WHERE query LIKE 'COPY%events%'"))
                 .isEmpty());
 
@@ -105,8 +106,8 @@ class SourceHarmTest {
         rig.product().stop();
 
         rig.source()
-                .sql(
-                        "BEGIN; ALTER TABLE orders DROP CONSTRAINT orders_pkey; UPDATE orders SET n = 0; ALTER TABLE orders ADD PRIMARY KEY (id); COMMIT");
+                .sql("BEGIN; ALTER TABLE orders DROP CONSTRAINT orders_pkey; UPDATE orders SET n = 0; ALTER"
+                        + " TABLE orders ADD PRIMARY KEY (id); COMMIT");
         rig.start();
         rig.product().stop();
         assertThat(rig.run("teardown", "--yes").orThrow()).contains("event trigger");

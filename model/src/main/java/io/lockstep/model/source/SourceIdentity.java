@@ -1,8 +1,8 @@
 package io.lockstep.model.source;
 
-import java.util.TreeSet;
 import java.util.Collections;
 import java.util.Set;
+import java.util.TreeSet;
 
 /**
  * Tells one source from another, whatever its host name.

@@ -5,6 +5,7 @@ import io.lockstep.model.TableId;
 import io.lockstep.model.Threads;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
@@ -16,7 +17,7 @@ public final class LockWatch implements AutoCloseable {
 
     public LockWatch() {
         clock.setRemoveOnCancelPolicy(true);
-        clock.setRejectedExecutionHandler(new ScheduledThreadPoolExecutor.DiscardPolicy());
+        clock.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
     }
 
     /**

@@ -141,8 +141,8 @@ final class Preflight {
 
     /** RDS purges by a setting of its own, and by default as soon as it can. */
     private void checkRdsRetention() {
-        if (server.rows(
-                        "SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = 'mysql' AND TABLE_NAME = 'rds_configuration'")
+        if (server.rows("SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = 'mysql' AND TABLE_NAME ="
+                        + " 'rds_configuration'")
                 .isEmpty()) {
             return;
         }

@@ -16,7 +16,8 @@ import java.util.Objects;
  */
 final class HiddenRows {
     private static final String STORED_ELSEWHERE = """
-        SELECT c.oid, a.amname FROM pg_class c JOIN pg_am a ON a.oid = c.relam WHERE c.relkind = 'r' AND a.amhandler <> 'heap_tableam_handler'::regproc""";
+        SELECT c.oid, a.amname FROM pg_class c JOIN pg_am a ON a.oid = c.relam
+            WHERE c.relkind = 'r' AND a.amhandler <> 'heap_tableam_handler'::regproc""";
 
     /** Each extension's own list of its tables, and what it calls them. */
     private static final Map<String, String> EXTENSIONS = Map.of(
@@ -47,12 +48,12 @@ final class HiddenRows {
             if (server.facts().standby()
                     && (coverage == Coverage.INSERTS || coverage == Coverage.SOME)
                     && !catalog.publications().own()) {
-                findings.add(
-                        new Finding(
-                                Severity.ERROR,
-                                "Some changes to " + table.id()
-                                        + " are not published, and a standby's statistics do not show them either.",
-                                "Publish insert, update and delete for the whole table, or exclude it, or read from the primary."));
+                findings.add(new Finding(
+                        Severity.ERROR,
+                        "Some changes to " + table.id()
+                                + " are not published, and a standby's statistics do not show them either.",
+                        "Publish insert, update and delete for the whole table, or exclude it, or read"
+                                + " from the primary."));
             }
             for (Publications.Publication publication : catalog.publications().all()) {
                 table.parts().stream()
@@ -87,9 +88,8 @@ final class HiddenRows {
         Map<Long, String> keepers = new HashMap<>();
         server.rows(STORED_ELSEWHERE).forEach(row -> keepers.put(row.number(0), "the access method " + row.text(1)));
         EXTENSIONS.forEach((list, query) -> {
-            if (!server.rows(
-                            "SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE nspname || '.' || relname = "
-                                    + Sql.text(list))
+            if (!server.rows("SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE nspname"
+                            + " || '.' || relname = " + Sql.text(list))
                     .isEmpty()) {
                 server.rows(query + list).forEach(row -> keepers.put(row.number(0), row.text(1)));
             }

@@ -23,7 +23,8 @@ import java.util.stream.IntStream;
  */
 final class LockedTable {
     private static final String COLUMNS = """
-            SELECT a.attnum, a.attname, a.atttypid, a.atttypmod, format_type(a.atttypid, a.atttypmod), n.nspname, c.relname, pg_backend_pid()
+            SELECT a.attnum, a.attname, a.atttypid, a.atttypmod, format_type(a.atttypid, a.atttypmod),
+                n.nspname, c.relname, pg_backend_pid()
             FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid JOIN pg_namespace n ON n.oid = c.relnamespace
             WHERE c.oid = %d AND a.attnum > 0 AND NOT a.attisdropped""";
 

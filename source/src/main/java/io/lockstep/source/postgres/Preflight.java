@@ -72,12 +72,11 @@ final class Preflight {
                     server + " is a standby, and only PostgreSQL " + OLDEST_STANDBY + " or later decodes on one.",
                     "Point database.hostname at the primary."));
         }
-        return Optional.of(
-                        new Finding(
-                                Severity.ERROR,
-                                server + " is a standby, where Lockstep cannot keep publication " + names.publication()
-                                        + ".",
-                                "Point database.hostname at the primary. To read from the standby, create a publication on the primary and name it in publication.name."))
+        return Optional.of(new Finding(
+                        Severity.ERROR,
+                        server + " is a standby, where Lockstep cannot keep publication " + names.publication() + ".",
+                        "Point database.hostname at the primary. To read from the standby, create a"
+                                + " publication on the primary and name it in publication.name."))
                 .filter(finding -> publications.own());
     }
 
@@ -118,7 +117,8 @@ final class Preflight {
         }
         if (facts.flag(2) && !facts.flag(11)) {
             warn(
-                    "Without hot_standby_feedback, a vacuum on the primary can invalidate the slot, and every table is then copied again.",
+                    "Without hot_standby_feedback, a vacuum on the primary can invalidate the slot, and every"
+                            + " table is then copied again.",
                     "ALTER SYSTEM SET hot_standby_feedback = on; and set primary_slot_name.");
         }
         if (facts.flag(6)) {

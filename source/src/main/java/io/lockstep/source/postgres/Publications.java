@@ -84,9 +84,9 @@ final class Publications {
         if (foreign.isEmpty()
                 && second.filter(comment -> !comment.startsWith(names.signature()))
                         .isPresent()) {
-            throw new Problem.Refusal(
-                    "Publication " + names.insertsPublication()
-                            + " was not made by this pipeline, which needs that name. Rename it, or give the pipeline another name.");
+            throw new Problem.Refusal("Publication " + names.insertsPublication()
+                    + " was not made by this pipeline, which needs that name. Rename it, or give the"
+                    + " pipeline another name.");
         }
         boolean from15 = connection.getMetaData().getDatabaseMajorVersion() >= 15;
         List<Publication> found = new ArrayList<>();

@@ -47,7 +47,8 @@ final class Server implements AutoCloseable {
             "CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END";
 
     private static final String FACTS = "SELECT pg_backend_pid(), " + STARTED
-            + ", pg_is_in_recovery(), CASE WHEN current_setting('server_version_num')::int >= 170000 THEN set_config('transaction_timeout', '0', false) END";
+            + ", pg_is_in_recovery(), CASE WHEN current_setting('server_version_num')::int >= 170000 THEN"
+            + " set_config('transaction_timeout', '0', false) END";
 
     static final String APPLICATION = "lockstep";
 

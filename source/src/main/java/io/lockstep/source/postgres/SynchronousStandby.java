@@ -17,12 +17,12 @@ final class SynchronousStandby {
                 .map(name -> name.strip().replace("\"", ""))
                 .anyMatch(name -> name.equals("*") || name.equalsIgnoreCase(Slot.application(names)));
         return fits && !server.facts().standby()
-                ? Optional.of(
-                        new Finding(
-                                Finding.Severity.ERROR,
-                                "With synchronous_standby_names = " + Sql.text(setting) + ", " + server
-                                        + " would count Lockstep as the standby that makes a commit safe.",
-                                "ALTER SYSTEM SET synchronous_standby_names to the application names of the real standbys; SELECT pg_reload_conf();"))
+                ? Optional.of(new Finding(
+                        Finding.Severity.ERROR,
+                        "With synchronous_standby_names = " + Sql.text(setting) + ", " + server
+                                + " would count Lockstep as the standby that makes a commit safe.",
+                        "ALTER SYSTEM SET synchronous_standby_names to the application names of the real"
+                                + " standbys; SELECT pg_reload_conf();"))
                 : Optional.empty();
     }
 }

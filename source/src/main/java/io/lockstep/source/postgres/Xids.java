@@ -15,7 +15,8 @@ record Xids(long next, Set<Long> running) {
     private static final String ON_STANDBY = """
     SELECT concat(low, ':', high, ':', (SELECT string_agg(xid::text, ',') FROM generate_series(low, high - 1) xid
         WHERE pg_xact_status(xid::text::xid8) = 'in progress'))
-    FROM pg_current_snapshot() s, LATERAL (SELECT pg_snapshot_xmin(s)::text::bigint, pg_snapshot_xmax(s)::text::bigint) x (low, high)""";
+    FROM pg_current_snapshot() s,
+                LATERAL (SELECT pg_snapshot_xmin(s)::text::bigint, pg_snapshot_xmax(s)::text::bigint) x (low, high)""";
 
     static String query(Server server) {
         return server.facts().standby() ? ON_STANDBY : CURRENT;

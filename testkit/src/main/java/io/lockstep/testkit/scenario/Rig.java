@@ -225,8 +225,8 @@ public final class Rig implements AutoCloseable {
 
     /** Throws if any version of any row in ClickHouse, deleted or not, or the daemon's log has this text. */
     public void checkNowhere(String text) {
-        String search =
-                "SELECT count() FROM %s WHERE position(toString(tuple(*)), unhex('%s')) > 0 SETTINGS apply_deleted_mask = 0";
+        String search = "SELECT count() FROM %s WHERE position(toString(tuple(*)), unhex('%s')) > 0 SETTINGS"
+                + " apply_deleted_mask = 0";
         String hex = HexFormat.of().formatHex(text.getBytes(UTF_8));
         List<String> holders = new ArrayList<>(replica.sql("""
         SELECT '`' || database || '`.`' || replaceAll(name, '`', '``') || '`' FROM system.tables
