@@ -71,14 +71,13 @@ class AdoptionTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "(id Int32, a Int32) ENGINE = MergeTree ORDER BY tuple()",
-                "(id Int32, a Int32) ENGINE = Memory",
+                "(id Int32, a Int32) ENGINE = ReplacingMergeTree ORDER BY tuple()",
                 "(id Int32, a Int32, at DateTime) ENGINE = ReplacingMergeTree(at) ORDER BY id",
                 COLUMNS + ") ENGINE = ReplacingMergeTree(v, d) ORDER BY a",
                 COLUMNS + ") ENGINE = ReplacingMergeTree(v, d) PARTITION BY d ORDER BY id",
-                COLUMNS + ") ENGINE = MergeTree ORDER BY (id, v)",
+                COLUMNS + ") ENGINE = ReplacingMergeTree ORDER BY (id, v)",
                 COLUMNS + ", at DateTime64(9) DEFAULT now64(9)) ENGINE = ReplacingMergeTree(v, d) ORDER BY (id, at)",
-                "(id Int32, a Int32, _version UInt64) ENGINE = MergeTree ORDER BY (id, _version)"
+                "(id Int32, a Int32, _version UInt64) ENGINE = ReplacingMergeTree ORDER BY (id, _version)"
             })
     void aTableThatCannotReplaceRowsIsRebuiltAsOneThatCan(String definition) {
         ReplicaTable rebuilt = create(((Plan.Rebuild) adopt(create(definition))).design());
@@ -88,6 +87,14 @@ class AdoptionTest {
 
         assertThat(select("id", rebuilt)).containsExactly("1", "2");
         assertThat(adopt(rebuilt)).isEqualTo(new Plan.InPlace(List.of(), rebuilt, List.of()));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"MergeTree ORDER BY id", "SummingMergeTree ORDER BY id", "Memory"})
+    void aTableOfAnotherEngineIsNeverReplaced(String engine) {
+        assertThatThrownBy(() -> adopt(create("(id Int32, a Int32) ENGINE = " + engine)))
+                .isInstanceOf(Problem.Halt.class)
+                .hasMessageContaining(engine.split(" ")[0] + " table named");
     }
 
     @Test
