@@ -321,17 +321,17 @@
             <version>1.22.0</version>
             <configuration>
               <targetClasses>
-                <class>io.lockstep.engine.VersionSequencer</class>
-                <class>io.lockstep.engine.Checkpointer</class>
-                <class>io.lockstep.engine.Journal</class>
-                <class>io.lockstep.writer.Planner</class>
-                <class>io.lockstep.writer.AlterPlanner</class>
-                <class>io.lockstep.writer.Alteration</class>
+                <class>io.lockstep.engine.clock.VersionSequencer</class>
+                <class>io.lockstep.engine.checkpoint.Checkpointer</class>
+                <class>io.lockstep.engine.checkpoint.Journal</class>
+                <class>io.lockstep.writer.plan.Planner</class>
+                <class>io.lockstep.writer.plan.AlterPlanner</class>
+                <class>io.lockstep.writer.plan.AlterBuilder</class>
               </targetClasses>
               <targetTests>
-                <test>io.lockstep.engine.VersionSequencerTest</test>
-                <test>io.lockstep.engine.CheckpointerTest</test>
-                <test>io.lockstep.writer.Planner*Test</test>
+                <test>io.lockstep.engine.clock.VersionSequencerTest</test>
+                <test>io.lockstep.engine.checkpoint.CheckpointerTest</test>
+                <test>io.lockstep.writer.plan.Planner*Test</test>
               </targetTests>
               <!-- A wait that never ends should fail its test, and not count as a time-out. -->
               <jvmArgs>

@@ -1,5 +1,7 @@
 package io.lockstep.config;
 
+import io.lockstep.config.filter.Selector;
+import io.lockstep.config.filter.TableFilter;
 import io.lockstep.model.TableId;
 import java.util.HashMap;
 import java.util.List;
@@ -31,21 +33,21 @@ public record Config(
             Pattern.compile("(database|schema|table)\\.(include|exclude)\\.list|copy\\.rows\\.per\\.second");
 
     /** Keys that differ, sorted: those that a running pipeline can take on, and the others. */
-    public record Changes(List<String> reloadable, List<String> needRestart) {}
+    public record ChangedKeys(List<String> reloadable, List<String> needRestart) {}
 
     /** A sentence for each include pattern and override that matches none of the replicated tables and their columns. */
     public List<String> unmatched(Map<TableId, List<String>> tables) {
         return Selector.unmatched(Stream.concat(Selector.includes(settings.filter()), overrides.stream()), tables);
     }
 
-    public Changes changesFrom(Config earlier) {
+    public ChangedKeys changesFrom(Config earlier) {
         List<String> changed = Stream.concat(values.keySet().stream(), earlier.values.keySet().stream())
                 .distinct()
                 .filter(key -> !Objects.equals(values.get(key), earlier.values.get(key)))
                 .sorted()
                 .toList();
         Predicate<String> reloadable = RELOADABLE.asMatchPredicate();
-        return new Changes(
+        return new ChangedKeys(
                 changed.stream().filter(reloadable).toList(),
                 changed.stream().filter(reloadable.negate()).toList());
     }

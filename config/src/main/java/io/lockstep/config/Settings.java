@@ -1,5 +1,6 @@
 package io.lockstep.config;
 
+import io.lockstep.config.filter.TableFilter;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,8 +17,8 @@ public record Settings(
         Layout layout,
         Policies policies,
         Tuning tuning,
-        Verification verification,
-        @Nullable History history) {
+        VerifySettings verification,
+        @Nullable HistorySettings history) {
     public Settings withFilter(TableFilter other) {
         return new Settings(name, source, clickHouse, other, naming, layout, policies, tuning, verification, history);
     }

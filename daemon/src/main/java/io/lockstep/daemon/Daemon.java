@@ -3,12 +3,12 @@ package io.lockstep.daemon;
 import io.lockstep.config.Config;
 import io.lockstep.config.ServiceSettings;
 import io.lockstep.daemon.altinity.StatusView;
-import io.lockstep.daemon.http.Port;
-import io.lockstep.daemon.http.Trend;
+import io.lockstep.daemon.api.TrendSampler;
+import io.lockstep.daemon.http.HttpPort;
 import io.lockstep.daemon.service.ConfigOrigin;
-import io.lockstep.daemon.service.Pipeline;
+import io.lockstep.daemon.service.PipelineService;
 import io.lockstep.engine.Control;
-import io.lockstep.engine.verify.Patrol;
+import io.lockstep.engine.verify.ScheduledVerifier;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,13 +21,13 @@ import org.slf4j.LoggerFactory;
 public final class Daemon implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Daemon.class);
 
-    private final Pipeline pipeline;
-    private final Trend trend;
-    private final Patrol patrol;
+    private final PipelineService pipeline;
+    private final TrendSampler trend;
+    private final ScheduledVerifier patrol;
     private final StatusView view;
-    private final List<Port> ports;
+    private final List<HttpPort> ports;
 
-    private Daemon(Pipeline pipeline, Trend trend, List<Port> ports) {
+    private Daemon(PipelineService pipeline, TrendSampler trend, List<HttpPort> ports) {
         this.pipeline = pipeline;
         this.trend = trend;
         this.patrol = pipeline.patrol();
@@ -52,21 +52,21 @@ public final class Daemon implements AutoCloseable {
         config.warnings().forEach(warning -> LOG.warn("{}", warning));
         config.notes().forEach(note -> LOG.info("{}", note));
 
-        Port control = Port.reserve("Status page and API", service.address(), service.port());
-        List<Port> ports = new ArrayList<>(List.of(control));
+        HttpPort control = HttpPort.reserve("Status page and API", service.address(), service.port());
+        List<HttpPort> ports = new ArrayList<>(List.of(control));
         try {
             Integer metricsPort = service.metricsPort();
             if (metricsPort != null) {
-                ports.add(Port.reserve("Metrics", service.address(), metricsPort));
+                ports.add(HttpPort.reserve("Metrics", service.address(), metricsPort));
             }
-            Pipeline pipeline = new Pipeline(origin, config);
-            Trend trend = new Trend(pipeline.control());
+            PipelineService pipeline = new PipelineService(origin, config);
+            TrendSampler trend = new TrendSampler(pipeline.control());
             Endpoints endpoints = new Endpoints(pipeline, trend);
             control.serve(endpoints::control);
             ports.stream().skip(1).forEach(port -> port.serve(endpoints::metricsOnly));
             return new Daemon(pipeline, trend, ports);
         } catch (RuntimeException e) {
-            ports.forEach(Port::close);
+            ports.forEach(HttpPort::close);
             throw e;
         }
     }
@@ -107,7 +107,7 @@ public final class Daemon implements AutoCloseable {
         } finally {
             view.close();
             trend.close();
-            ports.forEach(Port::close);
+            ports.forEach(HttpPort::close);
         }
     }
 }

@@ -3,24 +3,24 @@ package io.lockstep.daemon;
 import io.javalin.config.RoutesConfig;
 import io.lockstep.config.Config;
 import io.lockstep.config.Takeover;
-import io.lockstep.daemon.altinity.LegacyMetrics;
-import io.lockstep.daemon.altinity.LegacyRoutes;
-import io.lockstep.daemon.http.Api;
-import io.lockstep.daemon.http.AuditRoutes;
-import io.lockstep.daemon.http.Guard;
-import io.lockstep.daemon.http.Metrics;
-import io.lockstep.daemon.http.Page;
-import io.lockstep.daemon.http.Trend;
-import io.lockstep.daemon.service.Pipeline;
+import io.lockstep.daemon.altinity.AltinityMetrics;
+import io.lockstep.daemon.api.AltinityRoutes;
+import io.lockstep.daemon.api.ControlRoutes;
+import io.lockstep.daemon.api.Metrics;
+import io.lockstep.daemon.api.TrendSampler;
+import io.lockstep.daemon.api.VerifyRoutes;
+import io.lockstep.daemon.http.AccessGuard;
+import io.lockstep.daemon.http.StatusPage;
+import io.lockstep.daemon.service.PipelineService;
 import org.jspecify.annotations.Nullable;
 
 /** What each port serves. Nothing here is built before a port's first request. */
 final class Endpoints {
-    private final Pipeline pipeline;
-    private final Trend trend;
+    private final PipelineService pipeline;
+    private final TrendSampler trend;
     private @Nullable Metrics metrics;
 
-    Endpoints(Pipeline pipeline, Trend trend) {
+    Endpoints(PipelineService pipeline, TrendSampler trend) {
         this.pipeline = pipeline;
         this.trend = trend;
     }
@@ -28,11 +28,11 @@ final class Endpoints {
     /** A route added here is behind the guard, and a {@link Problem} that it throws becomes problem+json. */
     void control(RoutesConfig routes) {
         Config config = pipeline.config();
-        routes.before(new Guard(config.settings().name(), config.service().token()));
-        new Api(pipeline, trend).addTo(routes);
-        new AuditRoutes(pipeline).addTo(routes);
-        new LegacyRoutes(pipeline).addTo(routes);
-        Page.addTo(routes);
+        routes.before(new AccessGuard(config.settings().name(), config.service().token()));
+        new ControlRoutes(pipeline, trend).addTo(routes);
+        new VerifyRoutes(pipeline).addTo(routes);
+        new AltinityRoutes(pipeline).addTo(routes);
+        StatusPage.addTo(routes);
         metricsOnly(routes);
     }
 
@@ -45,7 +45,7 @@ final class Endpoints {
             metrics = new Metrics(pipeline.config().settings().name(), pipeline.control());
             Takeover takeover = pipeline.config().takeover();
             if (takeover != null) {
-                metrics.add(new LegacyMetrics(takeover.topicPrefix(), pipeline.control()));
+                metrics.add(new AltinityMetrics(takeover.topicPrefix(), pipeline.control()));
             }
         }
         return metrics;

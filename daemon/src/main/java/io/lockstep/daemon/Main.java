@@ -2,16 +2,16 @@ package io.lockstep.daemon;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lockstep.daemon.altinity.ClientCommand;
-import io.lockstep.daemon.audit.RepairCommand;
-import io.lockstep.daemon.audit.ResyncCommand;
-import io.lockstep.daemon.audit.VerifyCommand;
 import io.lockstep.daemon.cli.AcceptSourceCommand;
 import io.lockstep.daemon.cli.AdoptTablesCommand;
+import io.lockstep.daemon.cli.AltinityClientCommand;
 import io.lockstep.daemon.cli.CheckCommand;
+import io.lockstep.daemon.cli.ControlCommands;
 import io.lockstep.daemon.cli.StatusCommand;
-import io.lockstep.daemon.cli.Steering;
 import io.lockstep.daemon.cli.TeardownCommand;
+import io.lockstep.daemon.verify.RepairCommand;
+import io.lockstep.daemon.verify.ResyncCommand;
+import io.lockstep.daemon.verify.VerifyCommand;
 import io.lockstep.model.Problem;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
@@ -33,24 +33,24 @@ import picocli.CommandLine.UnmatchedArgumentException;
                 + "%nExit status: 0 success, 1 a finding, 2 it could not be done.",
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
-        versionProvider = Main.Version.class)
+        versionProvider = Main.VersionProvider.class)
 public final class Main {
     private static final List<Class<?>> COMMANDS = List.of(
             RunCommand.class,
             CheckCommand.class,
             StatusCommand.class,
-            Steering.Pause.class,
-            Steering.Resume.class,
-            Steering.Restart.class,
-            Steering.Reload.class,
-            Steering.SkipDdl.class,
+            ControlCommands.PauseCommand.class,
+            ControlCommands.ResumeCommand.class,
+            ControlCommands.RestartCommand.class,
+            ControlCommands.ReloadCommand.class,
+            ControlCommands.SkipDdlCommand.class,
             VerifyCommand.class,
             RepairCommand.class,
             ResyncCommand.class,
             AcceptSourceCommand.class,
             AdoptTablesCommand.class,
             TeardownCommand.class,
-            ClientCommand.class);
+            AltinityClientCommand.class);
 
     private Main() {}
 
@@ -81,8 +81,9 @@ public final class Main {
         if (args.length == 0) {
             return new String[] {"run"};
         }
-        if (ClientCommand.beginsWith(args[0])) {
-            return Stream.concat(Stream.of(ClientCommand.NAME), Stream.of(args)).toArray(String[]::new);
+        if (AltinityClientCommand.beginsWith(args[0])) {
+            return Stream.concat(Stream.of(AltinityClientCommand.NAME), Stream.of(args))
+                    .toArray(String[]::new);
         }
         boolean file = !args[0].startsWith("-") && (args[0].contains(".") || args[0].contains("/"));
         return file ? new String[] {"run", "--config", args[0]} : args;
@@ -113,7 +114,7 @@ public final class Main {
         return 2;
     }
 
-    static final class Version implements IVersionProvider {
+    static final class VersionProvider implements IVersionProvider {
         @Override
         public String[] getVersion() {
             return new String[] {"lockstep " + Daemon.version()};

@@ -1,12 +1,12 @@
 package io.lockstep.daemon;
 
-import static io.lockstep.daemon.SteeringTest.started;
+import static io.lockstep.daemon.ControlCommandsTest.started;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockstep.daemon.rig.Http;
 import io.lockstep.daemon.rig.Orders;
 import io.lockstep.daemon.rig.Rigs;
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
 import java.io.PrintWriter;
@@ -55,7 +55,7 @@ class CommandsTest {
         rig.configure("database.user", "weak");
         rig.configure("favourite.colour", "blue");
 
-        Outcome check = rig.run("check");
+        CommandResult check = rig.run("check");
         assertThat(check.status()).as(check.err()).isEqualTo(1);
         assertThat(check.out()).contains("binlog_format", "REPLICATION SLAVE", "favourite.colour", "fix 2 errors");
         check.out().lines().filter(line -> line.contains("Fix: ")).forEach(line -> rig.source()
@@ -70,7 +70,7 @@ class CommandsTest {
         rig.configure("database.password", "wrong-one");
         rig.configure("clickhouse.server.password", "wrong-two");
 
-        Outcome check = rig.run("check");
+        CommandResult check = rig.run("check");
         assertThat(check.status()).isEqualTo(2);
         assertThat(check.err())
                 .hasLineCount(2)
@@ -93,7 +93,7 @@ class CommandsTest {
                 .startsWith("{\"name\":\"parity\",\"state\":\"streaming\"");
 
         rig.product().stop();
-        Outcome stopped = rig.run("status");
+        CommandResult stopped = rig.run("status");
         assertThat(stopped.status()).isEqualTo(2);
         assertThat(stopped.err()).hasLineCount(1).startsWith("Nothing answers at " + api.url());
 
@@ -118,7 +118,7 @@ class CommandsTest {
         Rig rig = rigs.fresh(Flavor.POSTGRES);
         rig.source().sql("CREATE PUBLICATION theirs");
         started(rig);
-        Outcome running = rig.run("teardown", "--yes");
+        CommandResult running = rig.run("teardown", "--yes");
         assertThat(running.status()).isEqualTo(2);
         assertThat(running.err()).contains("is running");
         rig.sync();
@@ -150,19 +150,21 @@ class CommandsTest {
             _complete_lockstep; echo "${COMPREPLY[*]}"
             """;
         assertThat(script).contains(verbs);
-        assertThat(Outcome.of(List.of("bash"), Path.of("."), script).orThrow().strip())
+        assertThat(CommandResult.of(List.of("bash"), Path.of("."), script)
+                        .orThrow()
+                        .strip())
                 .isEqualTo("--accept-gap");
     }
 
-    private static void refused(Outcome outcome, String hint) {
+    private static void refused(CommandResult outcome, String hint) {
         assertThat(outcome.status()).isEqualTo(2);
         assertThat(outcome.err()).contains(hint).doesNotContain("\tat ");
     }
 
-    private static Outcome execute(String... words) {
+    private static CommandResult execute(String... words) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
         int status = Main.execute(words, new PrintWriter(out), new PrintWriter(err));
-        return new Outcome(status, out.toString(), err.toString());
+        return new CommandResult(status, out.toString(), err.toString());
     }
 }

@@ -1,6 +1,6 @@
 package io.lockstep.daemon;
 
-import static io.lockstep.daemon.SteeringTest.started;
+import static io.lockstep.daemon.ControlCommandsTest.started;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,7 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lockstep.daemon.rig.Http;
 import io.lockstep.daemon.rig.Rigs;
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
 import java.io.IOException;
@@ -85,7 +85,7 @@ class ControlPortTest {
     void aCommandDoesNotSteerAnotherPipelineOnItsPort(Rigs rigs) {
         Rig rig = started(rigs.fresh(Flavor.MYSQL));
         rig.configure("name", "other");
-        Outcome pause = rig.run("pause");
+        CommandResult pause = rig.run("pause");
         assertThat(pause.status()).isEqualTo(2);
         assertThat(pause.err()).contains("'parity'", "'other'", "cli.port");
         Http.of(rig).awaitState("streaming");

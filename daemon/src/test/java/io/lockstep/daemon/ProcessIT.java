@@ -10,7 +10,7 @@ import io.lockstep.daemon.rig.Orders;
 import io.lockstep.daemon.rig.Rigs;
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.Child;
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.Ports;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
@@ -178,7 +178,7 @@ class ProcessIT {
         Child daemon = installed.start(rig.configFile());
         Await.untilAsserted(
                 () -> assertThat(Http.of(rig).state()).as(installed.log(daemon)).isEqualTo("streaming"));
-        Outcome verified = installed.run(
+        CommandResult verified = installed.run(
                 installed.lockstep("verify", "-c", rig.configFile().toString()));
 
         assertThat(verified.orThrow()).contains("Equal: 17 rows in 9 tables");
@@ -208,9 +208,9 @@ class ProcessIT {
                 installed.lockstep("teardown", "-c", rig.configFile().toString());
         String slots = "SELECT count(*) FROM pg_replication_slots";
 
-        assertThat(Outcome.of(teardown, Path.of("."), "").status()).isEqualTo(2);
+        assertThat(CommandResult.of(teardown, Path.of("."), "").status()).isEqualTo(2);
         assertThat(rig.source().sql(slots)).isEqualTo("1");
-        assertThat(Outcome.of(teardown, Path.of("."), "yes\n").orThrow()).contains("[y/N]");
+        assertThat(CommandResult.of(teardown, Path.of("."), "yes\n").orThrow()).contains("[y/N]");
         assertThat(rig.source().sql(slots)).isEqualTo("0");
     }
 

@@ -1,6 +1,6 @@
 package io.lockstep.daemon;
 
-import static io.lockstep.daemon.SteeringTest.started;
+import static io.lockstep.daemon.ControlCommandsTest.started;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -8,7 +8,7 @@ import io.lockstep.daemon.rig.Http;
 import io.lockstep.daemon.rig.Rigs;
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.ClickHouseProxy;
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
 import java.time.Duration;
@@ -167,7 +167,7 @@ class RestartTest {
     }
 
     private static void assertUndisturbed(Rig rig, Http api) {
-        Outcome refused = rig.run("restart", "--from", "nonsense");
+        CommandResult refused = rig.run("restart", "--from", "nonsense");
         assertThat(refused.status()).isEqualTo(2);
         assertThat(refused.err()).hasLineCount(1);
         api.awaitState("streaming");

@@ -1,5 +1,12 @@
 package io.lockstep.ddl;
 
+import io.lockstep.ddl.apply.DdlOutcome;
+import io.lockstep.ddl.apply.DmlTargets;
+import io.lockstep.ddl.apply.SchemaEdit;
+import io.lockstep.ddl.lex.Unparsable;
+import io.lockstep.ddl.parse.DdlSession;
+import io.lockstep.ddl.parse.StatementParser;
+import io.lockstep.ddl.schema.MySqlSchema;
 import io.lockstep.model.Change;
 import io.lockstep.model.Problem;
 import io.lockstep.model.SchemaChange;
@@ -26,17 +33,17 @@ public final class DdlTranslator {
      *
      * @throws Problem.Halt if it cannot be parsed and may touch a followed table. The caller adds the position.
      */
-    public Outcome apply(MySqlSchema schema, String sql, Session session) {
+    public DdlOutcome apply(MySqlSchema schema, String sql, DdlSession session) {
         if (isDml(sql, session)) {
             return unchanged(
                     schema,
-                    Dml.targets(schema, sql, session, tables).stream()
-                            .<SchemaChange>map(
-                                    table -> new Change.Owe(table, "a change was logged as a statement, not as rows"))
+                    DmlTargets.targets(schema, sql, session, tables).stream()
+                            .<SchemaChange>map(table -> new Change.RequestBackfill(
+                                    table, "a change was logged as a statement, not as rows"))
                             .toList());
         }
         try {
-            return StatementReader.read(sql, session, tables)
+            return StatementParser.read(sql, session, tables)
                     .map(statement -> new SchemaEdit(schema, session, tables, columns).apply(statement))
                     .orElseGet(() -> unchanged(schema, List.of()));
         } catch (Unparsable unparsable) {
@@ -50,17 +57,17 @@ public final class DdlTranslator {
     }
 
     /** Whether the statement changes rows, as logged under {@code binlog_format=STATEMENT}. */
-    public boolean isDml(String sql, Session session) {
-        return Dml.is(sql, session);
+    public boolean isDml(String sql, DdlSession session) {
+        return DmlTargets.is(sql, session);
     }
 
     /** The followed tables whose names occur in a statement, which need not be one that can be parsed. */
-    public List<TableId> mentioned(MySqlSchema schema, String sql, Session session) {
-        return Dml.mentioned(schema, sql, session);
+    public List<TableId> mentioned(MySqlSchema schema, String sql, DdlSession session) {
+        return DmlTargets.mentioned(schema, sql, session);
     }
 
-    private static Outcome unchanged(MySqlSchema schema, List<SchemaChange> changes) {
-        return new Outcome(schema, changes, List.of(), List.of(), List.of());
+    private static DdlOutcome unchanged(MySqlSchema schema, List<SchemaChange> changes) {
+        return new DdlOutcome(schema, changes, List.of(), List.of(), List.of());
     }
 
     private static String abridged(String text) {

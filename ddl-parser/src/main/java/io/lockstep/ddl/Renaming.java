@@ -2,6 +2,11 @@ package io.lockstep.ddl;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.lockstep.ddl.lex.Unparsable;
+import io.lockstep.ddl.parse.Clause;
+import io.lockstep.ddl.parse.DdlSession;
+import io.lockstep.ddl.parse.DdlStatement;
+import io.lockstep.ddl.parse.StatementParser;
 import io.lockstep.model.TableId;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -17,26 +22,26 @@ public sealed interface Renaming {
     record OfColumn(TableId table, String from, String to) implements Renaming {}
 
     /** CREATE TABLE ... LIKE. */
-    record Twin(TableId original, TableId twin) implements Renaming {}
+    record CreatedLike(TableId original, TableId copy) implements Renaming {}
 
     /** Those of columns come first, under their table's old name. */
-    static List<Renaming> in(String sql, Session session) {
-        Statement statement =
+    static List<Renaming> in(String sql, DdlSession session) {
+        DdlStatement statement =
                 read(sql, session, true).or(() -> read(sql, session, false)).orElse(null);
         List<Renaming> found = new ArrayList<>();
-        if (statement instanceof Statement.CreateLike like) {
-            found.add(new Twin(like.original(), like.table()));
-        } else if (statement instanceof Statement.RenameTables rename) {
+        if (statement instanceof DdlStatement.CreateLike like) {
+            found.add(new CreatedLike(like.original(), like.table()));
+        } else if (statement instanceof DdlStatement.RenameTables rename) {
             Map<TableId, TableId> origins = new LinkedHashMap<>();
             rename.steps()
                     .forEach(step ->
                             origins.put(step.to(), requireNonNullElse(origins.remove(step.from()), step.from())));
             origins.forEach((to, from) -> found.add(new OfTable(from, to)));
-        } else if (statement instanceof Statement.AlterTable alter) {
+        } else if (statement instanceof DdlStatement.AlterTable alter) {
             for (Clause clause : alter.clauses()) {
                 if (clause instanceof Clause.RenameColumn rename) {
                     found.add(new OfColumn(alter.table(), rename.from(), rename.to()));
-                } else if (clause instanceof Clause.Define define && define.replaces() != null) {
+                } else if (clause instanceof Clause.DefineColumn define && define.replaces() != null) {
                     found.add(new OfColumn(
                             alter.table(),
                             define.replaces(),
@@ -50,9 +55,9 @@ public sealed interface Renaming {
     }
 
     /** Where the whole cannot be read, a table's new name still can. */
-    private static Optional<Statement> read(String sql, Session session, boolean whole) {
+    private static Optional<DdlStatement> read(String sql, DdlSession session, boolean whole) {
         try {
-            return StatementReader.read(sql, session, table -> whole);
+            return StatementParser.read(sql, session, table -> whole);
         } catch (Unparsable unparsable) {
             return Optional.empty();
         }

@@ -41,7 +41,7 @@ class AgainstMySqlTest {
     @MethodSource("seeds")
     void followsRandomDdl(long seed) throws SQLException {
         RandomDdl random = new RandomDdl(seed);
-        try (Witness witness = new Witness(server)) {
+        try (MySqlComparison witness = new MySqlComparison(server)) {
             witness.follow("CREATE DATABASE other CHARSET latin1");
             for (int taken = 1; taken <= STATEMENTS; taken++) {
                 followOne(witness, random);
@@ -73,7 +73,7 @@ class AgainstMySqlTest {
     void followsTheDdlOf(Path scenario) throws IOException, SQLException {
         boolean withRows =
                 scenario.getParent().endsWith("ddl") || scenario.getParent().endsWith("keys");
-        try (Witness witness = new Witness(server)) {
+        try (MySqlComparison witness = new MySqlComparison(server)) {
             for (String sql : Files.readString(scenario)
                     .replaceAll("(?m)^-- .*|(?<=;) -- .*", "")
                     .split(";\\n")) {
@@ -88,7 +88,7 @@ class AgainstMySqlTest {
         }
     }
 
-    private static void followOne(Witness witness, RandomDdl random) {
+    private static void followOne(MySqlComparison witness, RandomDdl random) {
         for (int tries = 0; tries < 1000; tries++) {
             if (witness.offer(random.statement(witness.schema()))) {
                 return;

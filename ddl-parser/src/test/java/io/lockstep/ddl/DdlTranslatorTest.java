@@ -3,6 +3,8 @@ package io.lockstep.ddl;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.lockstep.ddl.apply.DdlOutcome;
+import io.lockstep.ddl.schema.MySqlForeignKey;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import java.util.List;
@@ -120,7 +122,7 @@ class DdlTranslatorTest {
 
     @Test
     void foreignKeysFollowTheirParent() {
-        Outcome outcome = replay.apply("ALTER TABLE t RENAME COLUMN id TO code, RENAME TO attic.parent");
+        DdlOutcome outcome = replay.apply("ALTER TABLE t RENAME COLUMN id TO code, RENAME TO attic.parent");
 
         assertThat(outcome.changed()).containsExactly(replay.table("child"));
         assertThat(replay.table("child").foreignKeys())

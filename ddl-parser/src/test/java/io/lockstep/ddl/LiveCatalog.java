@@ -5,6 +5,12 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
+import io.lockstep.ddl.schema.MySqlColumn;
+import io.lockstep.ddl.schema.MySqlForeignKey;
+import io.lockstep.ddl.schema.MySqlIndex;
+import io.lockstep.ddl.schema.MySqlPartitioning;
+import io.lockstep.ddl.schema.MySqlSchema;
+import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.ColumnType;
 import io.lockstep.model.TableId;
 import java.math.BigDecimal;
@@ -18,7 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What a real MySQL holds: definitions, and values in the spelling of {@link Claims}. */
+/** What a real MySQL holds: definitions, and values in the spelling of {@link PredictedRows}. */
 record LiveCatalog(Connection connection) {
     private static final String OURS = " NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') ";
 
@@ -128,9 +134,11 @@ record LiveCatalog(Connection connection) {
 
     private static String spelling(ColumnType type, String text) {
         if (text != null && type instanceof ColumnType.Real) {
-            return Claims.spelling(type, Double.valueOf(text));
+            return PredictedRows.spelling(type, Double.valueOf(text));
         }
-        return text != null && isNumber(type) ? Claims.spelling(type, new BigDecimal(text)) : String.valueOf(text);
+        return text != null && isNumber(type)
+                ? PredictedRows.spelling(type, new BigDecimal(text))
+                : String.valueOf(text);
     }
 
     private static MySqlColumn column(List<String> row) {

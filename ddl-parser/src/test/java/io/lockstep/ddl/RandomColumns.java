@@ -1,5 +1,7 @@
 package io.lockstep.ddl;
 
+import io.lockstep.ddl.schema.MySqlColumn;
+import io.lockstep.ddl.schema.StringTypes;
 import java.util.List;
 import java.util.Random;
 
@@ -102,7 +104,7 @@ final class RandomColumns {
                     case "enum", "set" -> 4;
                     case "date", "datetime", "timestamp" -> 5;
                     case "time", "year", "bit" -> 6;
-                    default -> Strings.isText(column) ? 2 : Strings.isBytes(column) ? 3 : 7;
+                    default -> StringTypes.isText(column) ? 2 : StringTypes.isBytes(column) ? 3 : 7;
                 });
     }
 

@@ -4,6 +4,12 @@ import static io.lockstep.ddl.LiveCatalog.quoted;
 import static io.lockstep.ddl.RandomColumns.split;
 import static java.util.stream.Collectors.joining;
 
+import io.lockstep.ddl.schema.MySqlColumn;
+import io.lockstep.ddl.schema.MySqlForeignKey;
+import io.lockstep.ddl.schema.MySqlIndex;
+import io.lockstep.ddl.schema.MySqlPartitioning;
+import io.lockstep.ddl.schema.MySqlSchema;
+import io.lockstep.ddl.schema.MySqlTable;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;

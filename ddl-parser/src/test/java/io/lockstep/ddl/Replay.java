@@ -3,6 +3,10 @@ package io.lockstep.ddl;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import io.lockstep.ddl.apply.DdlOutcome;
+import io.lockstep.ddl.parse.DdlSession;
+import io.lockstep.ddl.schema.MySqlSchema;
+import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.Change;
 import io.lockstep.model.ColumnOrigin;
 import io.lockstep.model.SchemaChange;
@@ -17,16 +21,16 @@ final class Replay {
             new DdlTranslator(table -> !table.namespace().equals("attic"), (table, column) -> !column.equals("secret"));
     private MySqlSchema schema =
             new MySqlSchema(Map.of(), Map.of("app", "utf8mb4_0900_ai_ci", "other", "latin1_swedish_ci"));
-    private Session session = session("STRICT_TRANS_TABLES", false);
+    private DdlSession session = session("STRICT_TRANS_TABLES", false);
 
     Replay(String... statements) {
         Stream.of(statements).forEach(this::apply);
     }
 
-    static Session session(String sqlMode, boolean lowerCaseNames) {
-        return new Session(
+    static DdlSession session(String sqlMode, boolean lowerCaseNames) {
+        return new DdlSession(
                 "app",
-                Modes.mask(sqlMode),
+                SqlModeBits.mask(sqlMode),
                 80405,
                 "+09:00",
                 "utf8mb4_0900_ai_ci",
@@ -35,7 +39,7 @@ final class Replay {
                 lowerCaseNames);
     }
 
-    Replay under(Session other) {
+    Replay under(DdlSession other) {
         session = other;
         return this;
     }
@@ -44,8 +48,8 @@ final class Replay {
         return schema;
     }
 
-    Outcome apply(String sql) {
-        Outcome outcome = translator.apply(schema, sql, session);
+    DdlOutcome apply(String sql) {
+        DdlOutcome outcome = translator.apply(schema, sql, session);
         schema = outcome.schema();
         return outcome;
     }
@@ -56,7 +60,7 @@ final class Replay {
 
     /** The statement's changes in short. In an ALTER, a=b is kept, a~b converted, a:1 filled and a? computed. */
     String changes(String sql) {
-        Outcome outcome = apply(sql);
+        DdlOutcome outcome = apply(sql);
         return Stream.concat(
                         outcome.changes().stream().map(Replay::brief),
                         outcome.unknown().stream().map(id -> "unknown " + id))
@@ -66,13 +70,13 @@ final class Replay {
 
     private static String brief(SchemaChange change) {
         if (change instanceof SchemaChange.Create create) {
-            return (create.empty() ? "create " : "copy ") + create.shape().id() + " "
-                    + create.shape().names() + " key " + create.shape().key();
+            return (create.empty() ? "create " : "copy ") + create.schema().id() + " "
+                    + create.schema().names() + " key " + create.schema().key();
         } else if (change instanceof SchemaChange.Alter alter) {
             return IntStream.range(0, alter.origins().size())
                     .mapToObj(i ->
-                            brief(alter.shape().names().get(i), alter.origins().get(i)))
-                    .collect(joining(" ", "", " key " + alter.shape().key()));
+                            brief(alter.schema().names().get(i), alter.origins().get(i)))
+                    .collect(joining(" ", "", " key " + alter.schema().key()));
         } else if (change instanceof SchemaChange.Rename rename) {
             return "rename " + rename.from() + " " + rename.to();
         } else if (change instanceof SchemaChange.DeleteRange range) {
@@ -82,7 +86,7 @@ final class Replay {
         }
         return change instanceof SchemaChange.Drop drop
                 ? "drop " + drop.table()
-                : "owe " + ((Change.Owe) change).table();
+                : "owe " + ((Change.RequestBackfill) change).table();
     }
 
     private static String brief(String name, ColumnOrigin origin) {

@@ -1,6 +1,7 @@
 package io.lockstep.engine;
 
 import io.lockstep.config.Settings;
+import io.lockstep.engine.status.Status;
 import io.lockstep.model.source.Source;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +22,7 @@ public interface Control {
     /** Reconnects and goes on from the checkpoint. */
     void restart();
 
-    /** Goes on from another position; see {@link io.lockstep.model.source.Source#locate}. A pause stays. */
+    /** Goes on from another position; see {@link Source#locate}. A pause stays. */
     void restartFrom(Map<String, String> position, boolean acceptGap);
 
     /** Passes over the statement that halted the pipeline. */

@@ -4,19 +4,51 @@ import static java.util.stream.Collectors.toSet;
 
 import io.lockstep.config.Settings;
 import io.lockstep.config.Tuning;
+import io.lockstep.engine.backfill.Backfill;
+import io.lockstep.engine.backfill.BackfillScheduler;
+import io.lockstep.engine.backfill.ReadConcurrency;
+import io.lockstep.engine.backfill.RowCondition;
+import io.lockstep.engine.backfill.Throttle;
+import io.lockstep.engine.checkpoint.Checkpointer;
+import io.lockstep.engine.checkpoint.Journal;
+import io.lockstep.engine.checkpoint.RestoreCheck;
+import io.lockstep.engine.clock.VersionSequencer;
+import io.lockstep.engine.clock.Watermarks;
+import io.lockstep.engine.lifecycle.Leadership;
+import io.lockstep.engine.lifecycle.SourceCheck;
+import io.lockstep.engine.lifecycle.StartPoint;
+import io.lockstep.engine.lifecycle.StartupSync;
+import io.lockstep.engine.schema.DeletedRowEraser;
+import io.lockstep.engine.schema.Inheritance;
+import io.lockstep.engine.schema.Reconciler;
+import io.lockstep.engine.schema.SchemaFollower;
+import io.lockstep.engine.status.StatusTracker;
+import io.lockstep.engine.stream.AuditLogWriter;
+import io.lockstep.engine.stream.CascadeDetector;
+import io.lockstep.engine.stream.FlushInterval;
+import io.lockstep.engine.stream.KeyedWriter;
+import io.lockstep.engine.stream.KeylessWriter;
+import io.lockstep.engine.stream.LostCommits;
+import io.lockstep.engine.stream.RefetchQueue;
+import io.lockstep.engine.stream.RowRefetcher;
+import io.lockstep.engine.stream.RowWriter;
+import io.lockstep.engine.table.CapturedTable;
+import io.lockstep.engine.table.CapturedTables;
+import io.lockstep.engine.table.Replica;
+import io.lockstep.engine.task.PeriodicTask;
 import io.lockstep.model.Change;
 import io.lockstep.model.Problem;
 import io.lockstep.model.RowChange;
 import io.lockstep.model.TableId;
-import io.lockstep.model.Threads;
-import io.lockstep.model.source.Feed;
+import io.lockstep.model.concurrent.Threads;
+import io.lockstep.model.source.ChangeStream;
 import io.lockstep.model.source.SourceIdentity;
-import io.lockstep.store.Debt;
+import io.lockstep.store.BackfillRequest;
 import io.lockstep.store.OffsetStore;
-import io.lockstep.writer.Blocks;
-import io.lockstep.writer.ChunkWriter;
-import io.lockstep.writer.KeylessRows;
-import io.lockstep.writer.Rejected;
+import io.lockstep.writer.client.StatementRejected;
+import io.lockstep.writer.insert.ChunkWriter;
+import io.lockstep.writer.rows.KeylessRows;
+import io.lockstep.writer.table.InsertBlocks;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
@@ -40,42 +72,42 @@ final class Pipeline implements AutoCloseable {
     private static final Duration IDLE_WAIT = Duration.ofMillis(50);
     private static final Duration TRANSACTION_WAIT = Duration.ofSeconds(10);
 
-    private final Feed feed;
-    private final Board board;
+    private final ChangeStream feed;
+    private final StatusTracker board;
     private final Replica replica;
-    private final Tables tables;
-    private final Marks marks;
+    private final CapturedTables tables;
+    private final Watermarks marks;
     private final ChunkWriter writer;
     private final ExecutorService copiers;
     private final Checkpointer checkpointer;
     private final Reconciler reconciler;
     private final SchemaFollower follower;
-    private final Stocktaking stocktaking;
-    private final OwedRows owed;
-    private final Cascades cascades;
-    private final KeyedStream keyed;
-    private final KeylessStream keyless;
-    private final Payer payer;
+    private final StartupSync stocktaking;
+    private final RefetchQueue owed;
+    private final CascadeDetector cascades;
+    private final KeyedWriter keyed;
+    private final KeylessWriter keyless;
+    private final BackfillScheduler payer;
     private final RestoreCheck restores;
     private final LostCommits lost;
-    private final Eraser eraser;
+    private final DeletedRowEraser eraser;
     private final OffsetStore store;
     private final boolean jumped;
-    private final Inspection.Parts parts;
+    private final VerifySession.Parts parts;
     private final Consumer<Change> intake;
-    private final Cadence cadence = new Cadence();
-    private final Pace settling = new Pace(Duration.ofMillis(200), 1);
-    private final Pace paying = new Pace(BUSY_WAIT, 4);
-    private final Pace reporting = new Pace(Duration.ofMillis(100), 50);
-    private final Pace erasing = new Pace(Duration.ofMillis(50), 20);
-    private final Pace checking = new Pace(Duration.ofSeconds(5), 100);
-    private final Pace purging = new Pace(Duration.ofSeconds(10), 100);
+    private final FlushInterval cadence = new FlushInterval();
+    private final PeriodicTask settling = new PeriodicTask(Duration.ofMillis(200), 1);
+    private final PeriodicTask paying = new PeriodicTask(BUSY_WAIT, 4);
+    private final PeriodicTask reporting = new PeriodicTask(Duration.ofMillis(100), 50);
+    private final PeriodicTask erasing = new PeriodicTask(Duration.ofMillis(50), 20);
+    private final PeriodicTask checking = new PeriodicTask(Duration.ofSeconds(5), 100);
+    private final PeriodicTask purging = new PeriodicTask(Duration.ofSeconds(10), 100);
     private boolean ready;
     private boolean heard;
     private boolean owing;
     private boolean inTransaction;
 
-    Pipeline(Settings settings, Tenure tenure, Feed feed, Opening opening, Board board) {
+    Pipeline(Settings settings, Leadership tenure, ChangeStream feed, StartPoint opening, StatusTracker board) {
         this.store = tenure.store();
         this.jumped = opening.jump() != null;
         Tuning tuning = settings.tuning();
@@ -87,12 +119,12 @@ final class Pipeline implements AutoCloseable {
         this.feed = feed;
         this.board = board;
         this.replica = Replica.of(tenure.clickHouse(), settings);
-        this.tables = new Tables(store.tables(), store.dropped());
-        this.marks = new Marks(feed::mark);
+        this.tables = new CapturedTables(store.tables(), store.dropped());
+        this.marks = new Watermarks(feed::requestWatermark);
         this.writer = new ChunkWriter(
                 tenure.clickHouse(), tuning, outage -> board.retrying(String.valueOf(outage.getMessage())));
         this.copiers = Executors.newFixedThreadPool(tuning.copyThreads(), Threads.named("copy"));
-        this.restores = new RestoreCheck(store, new Blocks(tenure.clickHouse()), tables, versions, board);
+        this.restores = new RestoreCheck(store, new InsertBlocks(tenure.clickHouse()), tables, versions, board);
         this.checkpointer =
                 new Checkpointer(store, writer, tables, marks, versions, restores, board, feed::acknowledge);
 
@@ -106,27 +138,27 @@ final class Pipeline implements AutoCloseable {
                 board,
                 new Inheritance(replica, tables, board));
         this.follower = new SchemaFollower(settings, replica, tables, reconciler, journal, marks, versions, board);
-        this.stocktaking = new Stocktaking(settings, opening, replica, tables, reconciler, follower, journal, board);
+        this.stocktaking = new StartupSync(settings, opening, replica, tables, reconciler, follower, journal, board);
 
         RowWriter rows = new RowWriter(versions, reconciler);
-        Rereader rereader = new Rereader(feed.reader(), replica.rows(), writer, rows, ignoreDeletes);
-        this.owed = new OwedRows(tables, rereader, checkpointer, marks, versions);
+        RowRefetcher rereader = new RowRefetcher(feed.reader(), replica.rows(), writer, rows, ignoreDeletes);
+        this.owed = new RefetchQueue(tables, rereader, checkpointer, marks, versions);
         this.lost = new LostCommits(store, replica, tables, checkpointer, owed, marks, copiers, board);
-        this.cascades = new Cascades(tables, owed);
-        this.keyed = new KeyedStream(rows, owed, ignoreDeletes);
-        this.keyless = new KeylessStream(
+        this.cascades = new CascadeDetector(tables, owed);
+        this.keyed = new KeyedWriter(rows, owed, ignoreDeletes);
+        this.keyless = new KeylessWriter(
                 rows, writer, new KeylessRows(tenure.clickHouse(), replica.rows()), lost, journal, ignoreDeletes);
-        this.eraser = new Eraser(settings, store, replica, tables, checkpointer, board);
+        this.eraser = new DeletedRowEraser(settings, store, replica, tables, checkpointer, board);
 
         Throttle throttle = new Throttle(tuning.copyRowsPerSecond());
-        Copy.Means means =
-                new Copy.Means(feed.reader(), replica.rows(), copiers, throttle, new Headroom(), settings.policies());
-        this.parts = new Inspection.Parts(tables, marks, replica, reconciler, means);
-        this.payer = new Payer(
+        Backfill.Resources means = new Backfill.Resources(
+                feed.reader(), replica.rows(), copiers, throttle, new ReadConcurrency(), settings.policies());
+        this.parts = new VerifySession.Parts(tables, marks, replica, reconciler, means);
+        this.payer = new BackfillScheduler(
                 tables, reconciler, keyless, checkpointer, marks, versions, board, means, 4 * tuning.copyThreads());
         this.intake = settings.history() == null
                 ? this::apply
-                : new Chronicle(settings, replica, writer, versions, this::settle, this::apply);
+                : new AuditLogWriter(settings, replica, writer, versions, this::settle, this::apply);
     }
 
     /** Whether the tables are known, and changes are being applied. */
@@ -174,12 +206,13 @@ final class Pipeline implements AutoCloseable {
     }
 
     List<CompletableFuture<Void>> resync(List<String> names, @Nullable String where) {
-        Debt.Scope scope = where == null ? new Debt.Whole() : new Debt.Where(RowCondition.check(where));
+        BackfillRequest.Scope scope =
+                where == null ? new BackfillRequest.Whole() : new BackfillRequest.Where(RowCondition.check(where));
         return owe(tables.named(names), "a resync", scope);
     }
 
     /** For an operator, who suspects that others have written to these tables. */
-    List<CompletableFuture<Void>> owe(List<Table> suspect, String reason, Debt.Scope scope) {
+    List<CompletableFuture<Void>> owe(List<CapturedTable> suspect, String reason, BackfillRequest.Scope scope) {
         reconciler.outrank(suspect);
         List<CompletableFuture<Void>> paid =
                 suspect.stream().map(table -> table.owe(reason, scope).join()).toList();
@@ -193,7 +226,7 @@ final class Pipeline implements AutoCloseable {
         report();
     }
 
-    Inspection.Parts parts() {
+    VerifySession.Parts parts() {
         return parts;
     }
 
@@ -228,7 +261,7 @@ final class Pipeline implements AutoCloseable {
     private void take(Change change) {
         heard = true;
         intake.accept(change);
-        if (change instanceof Change.Rows || change instanceof Change.OweKeys) {
+        if (change instanceof Change.Rows || change instanceof Change.RequestRefetch) {
             inTransaction = true;
         } else if (change instanceof Change.Commit) {
             inTransaction = false;
@@ -239,20 +272,20 @@ final class Pipeline implements AutoCloseable {
         if (change instanceof Change.Rows rows) {
             apply(rows);
         } else if (change instanceof Change.Commit commit) {
-            checkpointer.boundary(commit.position(), commit.notes());
-        } else if (change instanceof Change.Mark mark) {
+            checkpointer.boundary(commit.position(), commit.sourceState());
+        } else if (change instanceof Change.Watermark mark) {
             checkpointer.watermarks().boundary();
             marks.deliver(mark.token()).ifPresent(checkpointer::reached);
             settling.run(this::settle);
-        } else if (change instanceof Change.OweKeys keys) {
-            Table table = tables.get(keys.table());
+        } else if (change instanceof Change.RequestRefetch keys) {
+            CapturedTable table = tables.get(keys.table());
             keys.keys().forEach(key -> owed.oweKey(table, key));
-        } else if (change instanceof Change.Owe owe) {
+        } else if (change instanceof Change.RequestBackfill owe) {
             owed.oweWhole(tables.get(owe.table()), owe.reason());
         } else if (change instanceof Change.Barrier barrier) {
             follow(barrier);
         } else {
-            begin((Change.Inventory) change);
+            begin((Change.TableList) change);
         }
         if (owed.full()) {
             owed.settle();
@@ -260,7 +293,7 @@ final class Pipeline implements AutoCloseable {
     }
 
     private void apply(Change.Rows rows) {
-        Table table = tables.get(rows.table());
+        CapturedTable table = tables.get(rows.table());
         boolean linked = cascades.concern(table);
         boolean hasKey = !table.shape().keyless();
         for (RowChange change : rows.changes()) {
@@ -280,17 +313,17 @@ final class Pipeline implements AutoCloseable {
 
     private void follow(Change.Barrier barrier) {
         if (barrier.changes().isEmpty()) {
-            checkpointer.boundary(barrier.position(), barrier.notes());
+            checkpointer.boundary(barrier.position(), barrier.sourceState());
             return;
         }
-        keyless.holdingBack().forEach(Table::stopCopy);
+        keyless.holdingBack().forEach(CapturedTable::stopCopy);
         settle();
-        follower.follow(barrier.changes(), barrier.committed(), barrier.position(), barrier.notes());
+        follower.follow(barrier.changes(), barrier.committed(), barrier.position(), barrier.sourceState());
         checkpointer.reached(barrier.committed());
         board.schemaChange(barrier.statement());
     }
 
-    private void begin(Change.Inventory inventory) {
+    private void begin(Change.TableList inventory) {
         marks.askIfDue();
         lost.notice(feed.identity(), inventory.fork(), jumped);
         stocktaking.take(inventory);
@@ -324,10 +357,11 @@ final class Pipeline implements AutoCloseable {
     }
 
     private void purge() {
-        Set<TableId> inUse = tables.all().stream().map(Table::destination).collect(toSet());
+        Set<TableId> inUse =
+                tables.all().stream().map(CapturedTable::destination).collect(toSet());
         try {
             replica.attic().purge(inUse).forEach(step -> step.run(replica.clickHouse()));
-        } catch (Rejected kept) {
+        } catch (StatementRejected kept) {
             board.warn("The trash could not be emptied. " + kept.getMessage());
         }
     }

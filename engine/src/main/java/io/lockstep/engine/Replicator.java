@@ -1,15 +1,26 @@
 package io.lockstep.engine;
 
 import io.lockstep.config.Settings;
+import io.lockstep.engine.lifecycle.LeaderElection;
+import io.lockstep.engine.lifecycle.Leadership;
+import io.lockstep.engine.lifecycle.Predecessor;
+import io.lockstep.engine.lifecycle.RetryPolicy;
+import io.lockstep.engine.lifecycle.SourceCheck;
+import io.lockstep.engine.lifecycle.StartPoint;
+import io.lockstep.engine.lifecycle.TableCheck;
+import io.lockstep.engine.status.Status;
+import io.lockstep.engine.status.StatusTracker;
+import io.lockstep.engine.table.CapturedTables;
+import io.lockstep.engine.task.Inbox;
 import io.lockstep.model.Problem;
-import io.lockstep.model.Threads;
-import io.lockstep.model.source.Feed;
-import io.lockstep.model.source.Monitor;
+import io.lockstep.model.concurrent.Threads;
+import io.lockstep.model.source.ChangeStream;
 import io.lockstep.model.source.Source;
 import io.lockstep.model.source.SourceIdentity;
+import io.lockstep.model.source.SourceMonitor;
 import io.lockstep.store.Checkpoint;
 import io.lockstep.store.OffsetStore;
-import io.lockstep.writer.ClickHouse;
+import io.lockstep.writer.client.ClickHouse;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -37,20 +48,20 @@ public final class Replicator implements Control, AutoCloseable {
     private static final String STANDING_BY = "This instance is a standby. Ask the one that holds the lock.";
 
     private final Predecessor predecessor;
-    private final Board board = new Board();
-    private final Recovery recovery = new Recovery(board);
-    private final Inbox<Tenure> orders = new Inbox<>();
+    private final StatusTracker board = new StatusTracker();
+    private final RetryPolicy recovery = new RetryPolicy(board);
+    private final Inbox<Leadership> orders = new Inbox<>();
     private final Inbox<Pipeline> errands = new Inbox<>();
     private final Semaphore wake = new Semaphore(0);
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final Thread thread;
     private volatile Setup setup;
     private volatile boolean closing;
-    private volatile @Nullable Tenure tenure;
+    private volatile @Nullable Leadership tenure;
     private volatile Runnable wakeFeed = () -> {};
 
     // Touched by the pipeline's thread alone.
-    private final Candidacy candidacy = new Candidacy();
+    private final LeaderElection candidacy = new LeaderElection();
     private boolean started;
     private boolean held;
     private boolean halted;
@@ -128,8 +139,9 @@ public final class Replicator implements Control, AutoCloseable {
             Optional<Checkpoint> saved = owner.store().checkpoint();
             Source.Jump jump = setup.source()
                     .locate(position, saved.map(Checkpoint::position).orElse(null));
-            boolean owedAlready =
-                    saved.map(Checkpoint::jump).map(Checkpoint.Jump::owesAll).orElse(false);
+            boolean owedAlready = saved.map(Checkpoint::jump)
+                    .map(Checkpoint.Jump::backfillsAll)
+                    .orElse(false);
             Checkpoint.Jump owed = new Checkpoint.Jump(owedAlready || (jump.skips() && !acceptGap));
             owner.store()
                     .batch()
@@ -137,7 +149,7 @@ public final class Replicator implements Control, AutoCloseable {
                     .save();
             board.moved(jump.position());
             board.warn("Going on from " + jump.position() + ", as the operator asked."
-                    + (jump.skips() && !owed.owesAll() ? " The gap was accepted: its changes stay missing." : ""));
+                    + (jump.skips() && !owed.backfillsAll() ? " The gap was accepted: its changes stay missing." : ""));
             halted = false;
         });
     }
@@ -171,9 +183,9 @@ public final class Replicator implements Control, AutoCloseable {
     }
 
     /** For one verification or repair. */
-    public Inspection inspect() {
+    public VerifySession verifySession() {
         Setup used = setup;
-        return new Inspection(this, used.settings(), used.source());
+        return new VerifySession(this, used.settings(), used.source());
     }
 
     /** Drains and checkpoints, unless a server keeps it from that. */
@@ -190,7 +202,7 @@ public final class Replicator implements Control, AutoCloseable {
     /** Stops as {@code kill -9} would: nothing more is sent. */
     public void abort() {
         closing = true;
-        Tenure current = tenure;
+        Leadership current = tenure;
         if (current != null) {
             current.fence().shut();
         }
@@ -211,7 +223,7 @@ public final class Replicator implements Control, AutoCloseable {
     }
 
     /** Runs on the pipeline's thread, after it has drained and checkpointed. */
-    private void order(Consumer<Tenure> work) {
+    private void order(Consumer<Leadership> work) {
         if (board.state() == Status.State.STANDBY) {
             throw new Problem.Refusal(STANDING_BY);
         }
@@ -228,7 +240,7 @@ public final class Replicator implements Control, AutoCloseable {
         Threads.await(done);
     }
 
-    private void watch(Monitor monitor) {
+    private void watch(SourceMonitor monitor) {
         board.watch(monitor).close();
     }
 
@@ -291,12 +303,12 @@ public final class Replicator implements Control, AutoCloseable {
         rest(IDLE_WAIT);
     }
 
-    private void own(Tenure owner) {
+    private void own(Leadership owner) {
         try {
             tenure = owner;
 
             owner.store().checkpoint().ifPresent(saved -> board.saved(saved.position()));
-            board.tables(new Tables(owner.store().tables(), List.of()).report());
+            board.tables(new CapturedTables(owner.store().tables(), List.of()).report());
             while (!closing) {
                 owner.fence().check();
                 orders.serve(owner);
@@ -310,7 +322,7 @@ public final class Replicator implements Control, AutoCloseable {
         }
     }
 
-    private Optional<Status.State> resting(Tenure owner) {
+    private Optional<Status.State> resting(Leadership owner) {
         if (halted) {
             return Optional.of(Status.State.HALTED);
         }
@@ -326,11 +338,11 @@ public final class Replicator implements Control, AutoCloseable {
         rest(IDLE_WAIT);
     }
 
-    private void replicate(Tenure owner) {
+    private void replicate(Leadership owner) {
         Setup used = setup;
-        Opening opening = Opening.of(owner.store(), used.settings().policies(), predecessor, skipDdl);
+        StartPoint opening = StartPoint.of(owner.store(), used.settings().policies(), predecessor, skipDdl);
         skipDdl = false;
-        try (Feed feed = owner.open(used.source(), opening.start());
+        try (ChangeStream feed = owner.open(used.source(), opening.start());
                 Pipeline pipeline = new Pipeline(used.settings(), owner, feed, opening, board)) {
             used.admit(owner.store(), feed.identity());
             wakeFeed = feed::wake;

@@ -2,10 +2,11 @@ package io.lockstep.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lockstep.engine.clock.VersionSequencer;
 import io.lockstep.model.Row;
 import io.lockstep.store.OffsetStore;
-import io.lockstep.writer.ReplicaRows;
-import io.lockstep.writer.Stamp;
+import io.lockstep.writer.rows.ReplicaRows;
+import io.lockstep.writer.table.RowMetadata;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +22,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Replays runs of the Lean model: the real sequencer, sweep and FINAL must do what the proofs take them to do. */
 class ModelTraceTest {
     @AutoClose
-    private final Warehouse warehouse = new Warehouse();
+    private final ReplicaFixture warehouse = new ReplicaFixture();
 
     private final ReplicaRows rows = warehouse.replica.rows();
     private VersionSequencer versions;
@@ -70,7 +71,9 @@ class ModelTraceTest {
     private void insert(long key, String value, long version) {
         boolean deleted = value.equals("-");
         Row row = new Row(key, deleted ? null : Long.valueOf(value));
-        rows.load(warehouse.target, sink -> sink.accept(row, deleted ? Stamp.tombstone(version) : Stamp.live(version)));
+        rows.load(
+                warehouse.target,
+                sink -> sink.accept(row, deleted ? RowMetadata.tombstone(version) : RowMetadata.live(version)));
     }
 
     private List<String> shown(int keys) {

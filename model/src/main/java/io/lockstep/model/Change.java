@@ -14,14 +14,15 @@ public sealed interface Change {
      * @param gap why changes before {@code position} were missed, if any were
      * @param fork set if the source has lost the end of what was delivered, but nothing is missed
      */
-    record Inventory(
-            List<TableShape> tables,
+    record TableList(
+            List<TableSchema> tables,
             Position position,
-            Notes notes,
+            SourceState sourceState,
             @Nullable String gap,
-            @Nullable Fork fork) implements Change {
-        public Inventory(List<TableShape> tables, Position position, Notes notes, @Nullable String gap) {
-            this(tables, position, notes, gap, null);
+            @Nullable Fork fork)
+            implements Change {
+        public TableList(List<TableSchema> tables, Position position, SourceState sourceState, @Nullable String gap) {
+            this(tables, position, sourceState, gap, null);
         }
     }
 
@@ -47,13 +48,14 @@ public sealed interface Change {
      *
      * @param cause null for a prepared transaction, which may have been rolled back
      */
-    record OweKeys(TableId table, List<Row> keys, @Nullable Transaction cause) implements Change {}
+    record RequestRefetch(
+            TableId table, List<Row> keys, @Nullable Transaction cause) implements Change {}
 
     /** Any row of the table may have changed unseen. */
-    record Owe(TableId table, String reason) implements Change, SchemaChange {}
+    record RequestBackfill(TableId table, String reason) implements Change, SchemaChange {}
 
     /** A boundary between transactions: a feed resumed here delivers exactly what follows. */
-    record Commit(Position position, Notes notes) implements Change {}
+    record Commit(Position position, SourceState sourceState) implements Change {}
 
     /**
      * Schema changes, applied in order and saved with {@code position}. A feed resumed there delivers exactly what
@@ -61,9 +63,10 @@ public sealed interface Change {
      *
      * @param statement the DDL, or a description where the log has none
      */
-    record Barrier(List<SchemaChange> changes, String statement, Instant committed, Position position, Notes notes)
+    record Barrier(
+            List<SchemaChange> changes, String statement, Instant committed, Position position, SourceState sourceState)
             implements Change {}
 
-    /** Answers {@link io.lockstep.model.source.Feed#mark}, and with it every lower token. */
-    record Mark(long token) implements Change {}
+    /** Answers {@code ChangeStream.requestWatermark}, and with it every lower token. */
+    record Watermark(long token) implements Change {}
 }

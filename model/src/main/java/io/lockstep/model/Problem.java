@@ -46,10 +46,10 @@ public abstract sealed class Problem extends RuntimeException {
     }
 
     /** A read met a table that is no longer as the feed last delivered it. The feed explains it before its next mark. */
-    public static final class ShapeMoved extends Problem {
+    public static final class SchemaChanged extends Problem {
         private static final long serialVersionUID = 1;
 
-        public ShapeMoved(String message, @Nullable Throwable cause) {
+        public SchemaChanged(String message, @Nullable Throwable cause) {
             super(message, cause);
         }
     }

@@ -11,9 +11,9 @@ public sealed interface SchemaChange
                 SchemaChange.Truncate,
                 SchemaChange.DeleteRange,
                 SchemaChange.Alter,
-                Change.Owe {
+                Change.RequestBackfill {
     /** A table appears. Unless it is {@code empty}, it has rows that the feed will not deliver. */
-    record Create(TableShape shape, boolean empty) implements SchemaChange {}
+    record Create(TableSchema schema, boolean empty) implements SchemaChange {}
 
     /** A table is dropped, or leaves the replicated names. */
     record Drop(TableId table) implements SchemaChange {}
@@ -35,5 +35,5 @@ public sealed interface SchemaChange
             @Nullable Object until) implements SchemaChange {}
 
     /** The table has a new shape under the same name. {@code origins} has an entry for each of its columns. */
-    record Alter(TableShape shape, List<ColumnOrigin> origins) implements SchemaChange {}
+    record Alter(TableSchema schema, List<ColumnOrigin> origins) implements SchemaChange {}
 }

@@ -1,5 +1,6 @@
 package io.lockstep.store;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.lockstep.model.Position;
 import org.jspecify.annotations.Nullable;
 
@@ -10,5 +11,5 @@ import org.jspecify.annotations.Nullable;
  */
 public record Checkpoint(Position position, @Nullable Jump jump) {
     /** {@code owesAll} if changes are skipped, and the operator did not accept the gap. */
-    public record Jump(boolean owesAll) {}
+    public record Jump(@JsonProperty("owesAll") boolean backfillsAll) {}
 }

@@ -1,10 +1,11 @@
 package io.lockstep.store;
 
-import io.lockstep.model.TableShape;
-import io.lockstep.writer.ReplicaTable;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import io.lockstep.model.TableSchema;
+import io.lockstep.writer.table.ReplicaTable;
 
 /**
  * A replica table that the user had added to, as it was when the source dropped it. The next table of its name inherits
  * that.
  */
-public record DroppedTable(TableShape shape, ReplicaTable definition) {}
+public record DroppedTable(@JsonProperty("shape") TableSchema schema, ReplicaTable definition) {}

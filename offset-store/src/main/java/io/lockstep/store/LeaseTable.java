@@ -1,14 +1,14 @@
 package io.lockstep.store;
 
-import static io.lockstep.writer.Sql.literal;
-import static io.lockstep.writer.Sql.quote;
+import static io.lockstep.writer.sql.Sql.literal;
+import static io.lockstep.writer.sql.Sql.quote;
 
 import io.lockstep.config.Settings;
 import io.lockstep.model.TableId;
-import io.lockstep.writer.ClickHouse;
-import io.lockstep.writer.Ddl;
-import io.lockstep.writer.ReplicaColumn;
-import io.lockstep.writer.ReplicaTable;
+import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.table.ClickHouseDdl;
+import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.type.ReplicaColumn;
 import java.time.Duration;
 import java.util.List;
 
@@ -32,8 +32,7 @@ public final class LeaseTable {
     private final String server;
 
     /**
-     * @param server where this holder has the source's lock, or empty; see {@link
-     * io.lockstep.model.source.Lease#server}
+     * @param server where this holder has the source's lock, or empty; see {@code Lease.server}
      */
     public LeaseTable(ClickHouse clickHouse, Settings settings, String holder, String server) {
         this.clickHouse = clickHouse;
@@ -81,7 +80,7 @@ public final class LeaseTable {
     }
 
     private void create() {
-        Ddl ddl = new Ddl(settings.layout().cluster());
+        ClickHouseDdl ddl = new ClickHouseDdl(settings.layout().cluster());
         ReplicaTable.Engine engine = new ReplicaTable.Engine(
                 "version", "released", List.of("pipeline", "holder"), "", "renewed_at + toIntervalDay(1)", List.of());
         ddl.createDatabase(name.namespace()).run(clickHouse);

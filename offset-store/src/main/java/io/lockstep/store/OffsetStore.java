@@ -1,15 +1,15 @@
 package io.lockstep.store;
 
-import static io.lockstep.writer.Sql.quote;
+import static io.lockstep.writer.sql.Sql.quote;
 
 import io.lockstep.config.Settings;
-import io.lockstep.model.Notes;
 import io.lockstep.model.Problem;
+import io.lockstep.model.SourceState;
 import io.lockstep.model.TableId;
 import io.lockstep.model.source.SourceIdentity;
-import io.lockstep.writer.Block;
-import io.lockstep.writer.ClickHouse;
-import io.lockstep.writer.Step;
+import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.Step;
+import io.lockstep.writer.table.Block;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -25,8 +25,8 @@ public final class OffsetStore {
     private static final int FORMAT = 2;
     private static final String TABLE = "table/";
     private static final String DROPPED = "dropped/";
-    private static final String NOTE = "note/";
-    private static final String WATERMARK = "watermark/";
+    private static final String SOURCE_STATE = "note/";
+    private static final String PAST_CHECKPOINT = "watermark/";
     private static final String BLOCK = "block/";
 
     private final StateTable table;
@@ -93,8 +93,8 @@ public final class OffsetStore {
         return get("erased", Long.class);
     }
 
-    public Map<String, String> notes() {
-        return withPrefix(NOTE);
+    public Map<String, String> sourceState() {
+        return withPrefix(SOURCE_STATE);
     }
 
     /** The source that the state belongs to; empty before the first checkpoint, and in format 1. */
@@ -108,8 +108,8 @@ public final class OffsetStore {
     }
 
     /** By slot. Slots are used again, since an erased key would stay in the table. */
-    public Map<String, Watermark> watermarks() {
-        return withPrefix(WATERMARK, Watermark.class);
+    public Map<String, PastCheckpoint> pastCheckpoints() {
+        return withPrefix(PAST_CHECKPOINT, PastCheckpoint.class);
     }
 
     public Optional<SuspectVersions> suspectVersions() {
@@ -183,7 +183,7 @@ public final class OffsetStore {
         }
 
         public Batch table(TableState state) {
-            return put(TABLE + quote(state.shape().id()), json.write(state));
+            return put(TABLE + quote(state.schema().id()), json.write(state));
         }
 
         public Batch forget(TableId table) {
@@ -198,9 +198,9 @@ public final class OffsetStore {
             return put("erased", json.write(epochMillis));
         }
 
-        public Batch notes(Notes notes) {
-            notes.erased().forEach(key -> erase(NOTE + key));
-            notes.written().forEach((key, value) -> put(NOTE + key, value));
+        public Batch sourceState(SourceState notes) {
+            notes.erased().forEach(key -> erase(SOURCE_STATE + key));
+            notes.written().forEach((key, value) -> put(SOURCE_STATE + key, value));
             return this;
         }
 
@@ -210,13 +210,13 @@ public final class OffsetStore {
 
         /** Forgets all that held for the old source alone. */
         public Batch replaceSource(SourceIdentity source) {
-            Stream.of(NOTE, WATERMARK)
+            Stream.of(SOURCE_STATE, PAST_CHECKPOINT)
                     .forEach(prefix -> withPrefix(prefix).keySet().forEach(key -> erase(prefix + key)));
             return erase("checkpoint").suspect(null).source(source).put("source.replaced", json.write(true));
         }
 
-        public Batch watermark(String slot, @Nullable Watermark watermark) {
-            return set(WATERMARK + slot, watermark);
+        public Batch pastCheckpoint(String slot, @Nullable PastCheckpoint watermark) {
+            return set(PAST_CHECKPOINT + slot, watermark);
         }
 
         public Batch suspect(@Nullable SuspectVersions versions) {

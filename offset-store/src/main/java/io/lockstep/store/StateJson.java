@@ -19,7 +19,7 @@ final class StateJson {
             .setVisibility(PropertyAccessor.IS_GETTER, JsonAutoDetect.Visibility.NONE);
 
     StateJson() {
-        for (Class<?> sealed : List.of(ColumnType.class, Debt.Scope.class)) {
+        for (Class<?> sealed : List.of(ColumnType.class, BackfillRequest.Scope.class)) {
             mapper.addMixIn(sealed, Tagged.class).registerSubtypes(sealed.getPermittedSubclasses());
         }
     }

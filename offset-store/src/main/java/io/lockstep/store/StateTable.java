@@ -1,16 +1,16 @@
 package io.lockstep.store;
 
-import static io.lockstep.writer.Sql.literal;
-import static io.lockstep.writer.Sql.quote;
+import static io.lockstep.writer.sql.Sql.literal;
+import static io.lockstep.writer.sql.Sql.quote;
 
 import io.lockstep.config.Settings;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
-import io.lockstep.writer.ClickHouse;
-import io.lockstep.writer.Ddl;
-import io.lockstep.writer.ReplicaColumn;
-import io.lockstep.writer.ReplicaTable;
-import io.lockstep.writer.RowBuffer;
+import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.table.ClickHouseDdl;
+import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.type.ReplicaColumn;
+import io.lockstep.writer.type.RowBuffer;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -69,7 +69,7 @@ final class StateTable {
     /** Begins the next epoch with these entries. */
     void claim(Map<String, String> entries) {
         if (!exists()) {
-            Ddl ddl = new Ddl(settings.layout().cluster());
+            ClickHouseDdl ddl = new ClickHouseDdl(settings.layout().cluster());
             ReplicaTable.Engine engine = new ReplicaTable.Engine(
                     "version",
                     "erased",

@@ -1,8 +1,9 @@
 package io.lockstep.store;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.lockstep.model.TableId;
-import io.lockstep.model.TableShape;
-import io.lockstep.writer.ReplicaTable;
+import io.lockstep.model.TableSchema;
+import io.lockstep.writer.table.ReplicaTable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -10,20 +11,20 @@ import org.jspecify.annotations.Nullable;
  * What is saved of a replicated table.
  *
  * @param shadow while the table is rebuilt, where its rows go
- * @param seen the table that rows go to, as Lockstep last left it; null until it exists
+ * @param fingerprint the table that rows go to, as Lockstep last left it; null until it exists
  * @param readAhead whether it holds rows that were read from a source ahead of the saved position
- * @param debts paid in this order
+ * @param backfills paid in this order
  * @param rewrittenAt the version of its last change that its rows' versions do not show, such as DDL or a copy
  * @param overlap set while a keyless table that keeps rows is owed a copy
  */
 public record TableState(
-        TableShape shape,
+        @JsonProperty("shape") TableSchema schema,
         TableId replica,
         @Nullable TableId shadow,
-        ReplicaTable.@Nullable Imprint seen,
+        @JsonProperty("seen") ReplicaTable.@Nullable Imprint fingerprint,
         boolean readAhead,
-        List<Debt> debts,
-        @Nullable Verification verification,
+        @JsonProperty("debts") List<BackfillRequest> backfills,
+        @Nullable LastVerification verification,
         long rewrittenAt,
         @Nullable Overlap overlap) {
 
@@ -36,5 +37,5 @@ public record TableState(
     public record Overlap(long copy, List<String> unfilled) {}
 
     /** The last verification's result. */
-    public record Verification(long epochMillis, long rows, long differences, long undecided) {}
+    public record LastVerification(long epochMillis, long rows, long differences, long undecided) {}
 }

@@ -1,6 +1,6 @@
 package io.lockstep.store;
 
-import io.lockstep.testkit.Server;
+import io.lockstep.testkit.TestServer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -17,7 +17,7 @@ final class Cutter implements AutoCloseable {
     private final CountDownLatch cut = new CountDownLatch(1);
     private final ServerSocket listener;
 
-    Cutter(Server server, int bytes) throws IOException {
+    Cutter(TestServer server, int bytes) throws IOException {
         listener = new ServerSocket(0, 8, InetAddress.getByName(server.host()));
         threads.submit(() -> {
             while (true) {

@@ -4,25 +4,25 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lockstep.config.ConfigLoader;
 import io.lockstep.config.Layout;
 import io.lockstep.config.Settings;
+import io.lockstep.config.load.ConfigLoader;
 import io.lockstep.model.Column;
 import io.lockstep.model.ColumnType;
 import io.lockstep.model.ForeignKey;
-import io.lockstep.model.Notes;
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
+import io.lockstep.model.SourceState;
 import io.lockstep.model.TableId;
-import io.lockstep.model.TableShape;
+import io.lockstep.model.TableSchema;
 import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.testkit.ClickHouseProxy;
 import io.lockstep.testkit.ClickHouseServer;
-import io.lockstep.writer.Block;
-import io.lockstep.writer.ClickHouse;
-import io.lockstep.writer.ReplicaColumn;
-import io.lockstep.writer.ReplicaTable;
-import io.lockstep.writer.Step;
+import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.Step;
+import io.lockstep.writer.table.Block;
+import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.type.ReplicaColumn;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
@@ -47,7 +47,7 @@ class OffsetStoreTest {
     private static final Checkpoint JUMP =
             new Checkpoint(new Position(Map.of("gtids", "a:1-5")), new Checkpoint.Jump(true));
     private static final TableState STATE = new TableState(
-            new TableShape(
+            new TableSchema(
                     ORDERS,
                     List.of(
                             new Column("id", new ColumnType.Int(64, false), false),
@@ -68,13 +68,17 @@ class OffsetStoreTest {
             new ReplicaTable.Imprint("uuid-1", Map.of("id", "UInt64"), Layout.BinaryForm.HEX),
             true,
             List.of(
-                    new Debt("first copy", new Debt.Whole(), new Debt.Progress(10, 11, List.of("42"), 42)),
-                    new Debt("resync", new Debt.Where("id > 5"), null),
-                    new Debt(
+                    new BackfillRequest(
+                            "first copy",
+                            new BackfillRequest.Whole(),
+                            new BackfillRequest.Progress(10, 11, List.of("42"), 42)),
+                    new BackfillRequest("resync", new BackfillRequest.Where("id > 5"), null),
+                    new BackfillRequest(
                             "cascade",
-                            new Debt.Matching(List.of("note"), List.of(Arrays.asList((String) null), List.of("ÿ\0"))),
+                            new BackfillRequest.Matching(
+                                    List.of("note"), List.of(Arrays.asList((String) null), List.of("ÿ\0"))),
                             null)),
-            new TableState.Verification(1_800_000_000_000L, 100, 2, 1),
+            new TableState.LastVerification(1_800_000_000_000L, 100, 2, 1),
             0,
             null);
 
@@ -129,8 +133,8 @@ class OffsetStoreTest {
         claim();
 
         OffsetStore store = open();
-        TableShape shape =
-                new TableShape(ORDERS, List.of(new Column("n", new ColumnType.Bool(), true)), List.of(), List.of());
+        TableSchema shape =
+                new TableSchema(ORDERS, List.of(new Column("n", new ColumnType.Bool(), true)), List.of(), List.of());
         ReplicaTable.Engine engine =
                 new ReplicaTable.Engine("_version", "is_deleted", List.of("n"), "", "", List.of("a = 1"));
         ReplicaTable definition = new ReplicaTable(
@@ -142,7 +146,7 @@ class OffsetStoreTest {
                 "mine");
         assertThat(store.source()).contains(new SourceIdentity("MySQL at db:3306", Set.of("a", "b"), "a since 5"));
         assertThat(store.sourceReplaced()).isTrue();
-        assertThat(store.watermarks()).isEqualTo(Map.of("0", new Watermark(JUMP.position(), 9, 8)));
+        assertThat(store.pastCheckpoints()).isEqualTo(Map.of("0", new PastCheckpoint(JUMP.position(), 9, 8)));
         assertThat(store.suspectVersions()).contains(new SuspectVersions(9, 8, 20));
         assertThat(store.newestBlocks()).isEqualTo(Map.of("uuid-1", new Block(7, 0)));
         assertThat(store.erasedAt()).contains(1_800_000_000_000L);
@@ -193,19 +197,19 @@ class OffsetStoreTest {
     @Test
     void whatADeposedOwnerStillWritesCountsForNothing() {
         OffsetStore deposed = claim();
-        deposed.batch().checkpoint(at(1)).notes(note("kept", "1")).save();
+        deposed.batch().checkpoint(at(1)).sourceState(note("kept", "1")).save();
         OffsetStore owner = claim();
 
         deposed.batch()
                 .checkpoint(at(9))
                 .table(STATE)
-                .notes(new Notes(Map.of(), Set.of("kept")))
+                .sourceState(new SourceState(Map.of(), Set.of("kept")))
                 .stopped()
                 .save();
 
         assertThat(open().checkpoint()).contains(at(1));
         assertThat(open().tables()).isEmpty();
-        assertThat(open().notes()).containsOnlyKeys("kept");
+        assertThat(open().sourceState()).containsOnlyKeys("kept");
         assertThat(open().running()).isTrue();
         owner.batch().checkpoint(at(2)).stopped().save();
         assertThat(open().checkpoint()).contains(at(2));
@@ -229,8 +233,8 @@ class OffsetStoreTest {
         store.batch()
                 .forget(ORDERS)
                 .table(STATE)
-                .notes(note("a", "1"))
-                .notes(note("a", "2"))
+                .sourceState(note("a", "1"))
+                .sourceState(note("a", "2"))
                 .save();
         assertThat(open().tables()).containsExactly(STATE);
 
@@ -238,7 +242,7 @@ class OffsetStoreTest {
 
         assertThat(store.tables()).isEmpty();
         assertThat(claim().tables()).isEmpty();
-        assertThat(open().notes()).isEqualTo(Map.of("a", "2"));
+        assertThat(open().sourceState()).isEqualTo(Map.of("a", "2"));
     }
 
     @Test
@@ -256,11 +260,11 @@ class OffsetStoreTest {
     void aLargeBatchIsOnePartAndAnUnchangedOneIsNone() {
         OffsetStore store = claim();
         SERVER.sql("SYSTEM STOP MERGES lockstep.state");
-        Notes notes = new Notes(
+        SourceState notes = new SourceState(
                 IntStream.range(0, 3000).boxed().collect(Collectors.toMap(Object::toString, i -> "x".repeat(10_000))),
                 Set.of());
 
-        store.batch().checkpoint(at(1)).notes(notes).save();
+        store.batch().checkpoint(at(1)).sourceState(notes).save();
         store.batch().checkpoint(at(1)).forget(ORDERS).save();
 
         assertThat(SERVER.sql("SELECT count() FROM lockstep.state GROUP BY _part ORDER BY 1"))
@@ -307,7 +311,7 @@ class OffsetStoreTest {
     @Timeout(90)
     void aBatchThatIsCutOnItsWayLeavesNoPartOfItself() throws IOException, InterruptedException {
         claim();
-        Notes notes = new Notes(
+        SourceState notes = new SourceState(
                 IntStream.range(0, 1000).boxed().collect(Collectors.toMap(Object::toString, i -> "x".repeat(5000))),
                 Set.of());
         for (int bytes = 20_000; bytes < 5_000_000; bytes *= 3) {
@@ -316,10 +320,10 @@ class OffsetStoreTest {
                             new ClickHouse(settings("p", cutter.port()).clickHouse())) {
                 OffsetStore store = new OffsetStore(client, settings("p"));
 
-                assertThatThrownBy(store.batch().notes(notes)::save).isInstanceOf(Problem.Outage.class);
+                assertThatThrownBy(store.batch().sourceState(notes)::save).isInstanceOf(Problem.Outage.class);
                 cutter.awaitCut();
             }
-            assertThat(open().notes()).as("cut after %d bytes", bytes).isEmpty();
+            assertThat(open().sourceState()).as("cut after %d bytes", bytes).isEmpty();
         }
     }
 
@@ -330,7 +334,7 @@ class OffsetStoreTest {
                 .paused(true)
                 .journal(PLAN)
                 .table(STATE)
-                .notes(note("it's\ta/key", "é\n\\N"))
+                .sourceState(note("it's\ta/key", "é\n\\N"))
                 .save();
         store.batch().journalDone(1).save();
     }
@@ -342,7 +346,7 @@ class OffsetStoreTest {
         assertThat(store.running()).isTrue();
         assertThat(store.journal()).isEqualTo(PLAN.subList(1, 3));
         assertThat(store.tables()).containsExactly(STATE);
-        assertThat(store.notes()).isEqualTo(Map.of("it's\ta/key", "é\n\\N"));
+        assertThat(store.sourceState()).isEqualTo(Map.of("it's\ta/key", "é\n\\N"));
     }
 
     private static void overwrite(String key, String value) {
@@ -350,8 +354,8 @@ class OffsetStoreTest {
                 .formatted(key, value));
     }
 
-    private static Notes note(String key, String value) {
-        return new Notes(Map.of(key, value), Set.of());
+    private static SourceState note(String key, String value) {
+        return new SourceState(Map.of(key, value), Set.of());
     }
 
     private static Checkpoint at(int lsn) {

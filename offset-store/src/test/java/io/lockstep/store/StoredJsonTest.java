@@ -7,8 +7,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.lockstep.model.source.SourceIdentity;
-import io.lockstep.writer.Block;
-import io.lockstep.writer.Step;
+import io.lockstep.writer.client.Step;
+import io.lockstep.writer.table.Block;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.regex.Matcher;
@@ -31,7 +31,7 @@ class StoredJsonTest {
     @Test
     void whatFormatTwoAddsIsWrittenTheSame() throws IOException {
         assertWrittenAs(entry(2, "source"), SourceIdentity.class);
-        assertWrittenAs(entry(2, "watermark/"), Watermark.class);
+        assertWrittenAs(entry(2, "watermark/"), PastCheckpoint.class);
         assertWrittenAs(entry(2, "suspect"), SuspectVersions.class);
         assertWrittenAs(entry(2, "block/"), Block.class);
         assertWrittenAs(entry(2, "dropped/"), DroppedTable.class);

@@ -31,7 +31,7 @@ final class Cache {
                 throw new IllegalStateException("Cannot install " + software.name() + ": install "
                         + String.join(" and ", missing) + ", or start a Docker engine.");
             }
-            Outcome.of(List.of("sh", "-ec", software.installer(), folder.toString()), HOME, "")
+            CommandResult.of(List.of("sh", "-ec", software.installer(), folder.toString()), HOME, "")
                     .orThrow();
         });
     }
@@ -66,7 +66,8 @@ final class Cache {
                 FileChannel.open(Path.of(folder + ".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
             lock.lock();
             if (!Files.exists(complete)) {
-                Outcome.of(List.of("rm", "-rf", folder.toString()), HOME, "").orThrow();
+                CommandResult.of(List.of("rm", "-rf", folder.toString()), HOME, "")
+                        .orThrow();
                 maker.accept(folder);
                 Files.createFile(complete);
             }

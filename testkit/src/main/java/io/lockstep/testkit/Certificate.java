@@ -24,7 +24,7 @@ public final class Certificate implements AutoCloseable {
         keytool.addAll(List.of("-genkeypair", "-keyalg", "RSA", "-keysize", "2048", "-dname", "CN=localhost"));
         keytool.addAll(List.of("-ext", "san=dns:localhost,ip:127.0.0.1", "-ext", "bc=ca:true", "-startdate", "-1d"));
         keytool.addAll(List.of("-alias", ALIAS, "-keystore", "keys.p12", "-storepass", STORE_PASSWORD));
-        Outcome.of(keytool, folder.path(), "").orThrow();
+        CommandResult.of(keytool, folder.path(), "").orThrow();
         keys = Unchecked.get(
                 () -> KeyStore.getInstance(folder.resolve("keys.p12").toFile(), STORE_PASSWORD.toCharArray()));
     }

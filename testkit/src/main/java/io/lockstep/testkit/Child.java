@@ -35,7 +35,7 @@ public final class Child {
 
     public void signal(String name) {
         if (isAlive()) {
-            Outcome.of(List.of("sh", "-c", "kill -s " + name + " " + pid()), Path.of("."), "");
+            CommandResult.of(List.of("sh", "-c", "kill -s " + name + " " + pid()), Path.of("."), "");
         }
     }
 

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * ClickHouse's own engine and HTTP handler, with query_log and part_log. It has no Keeper, so it cannot run replicated
  * tables or ON CLUSTER. Besides {@link #user} there are {@code default}, with no password, and {@link #READER}.
  */
-public final class ClickHouseServer extends Server {
+public final class ClickHouseServer extends TestServer {
     /** A user with {@link #password} who may not write. */
     public static final String READER = "reader";
 

@@ -17,7 +17,7 @@ public record ServerOptions(@Nullable String version, boolean tls, List<String> 
         return new ServerOptions(wanted, tls, arguments);
     }
 
-    /** Also accepts TLS, with a certificate for localhost and 127.0.0.1: see {@link Server#certificate}. */
+    /** Also accepts TLS, with a certificate for localhost and 127.0.0.1: see {@link TestServer#certificate}. */
     public ServerOptions withTls() {
         return new ServerOptions(version, true, arguments);
     }

@@ -5,7 +5,7 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** A server that can be replicated from. It starts with an empty database {@code app}. */
-public abstract sealed class SourceServer extends Server permits MySqlServer, PostgresServer {
+public abstract sealed class SourceServer extends TestServer permits MySqlServer, PostgresServer {
     public static final String DATABASE = "app";
 
     SourceServer(Software software, ServerOptions options) {
@@ -46,7 +46,7 @@ public abstract sealed class SourceServer extends Server permits MySqlServer, Po
     }
 
     public final String sql(String database, String text) {
-        Outcome outcome = site.run(client(database), text);
+        CommandResult outcome = site.run(client(database), text);
         if (outcome.status() != 0) {
             throw new SqlFailure(outcome.err().strip());
         }

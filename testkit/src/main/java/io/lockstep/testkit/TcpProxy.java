@@ -46,7 +46,7 @@ public final class TcpProxy implements AutoCloseable {
     /** Bytes on their way; none at all for the end of the stream. */
     private record Packet(byte[] bytes, long dueNanos) {}
 
-    public TcpProxy(Server target) {
+    public TcpProxy(TestServer target) {
         this(ServerSocketFactory.getDefault(), target.host(), target.port());
     }
 
@@ -70,7 +70,7 @@ public final class TcpProxy implements AutoCloseable {
     }
 
     /** New connections go to this server, as when a name or a load balancer is moved. */
-    public void pointAt(Server server) {
+    public void pointAt(TestServer server) {
         target = new InetSocketAddress(server.host(), server.port());
     }
 

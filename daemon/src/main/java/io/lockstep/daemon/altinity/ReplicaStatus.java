@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.lockstep.config.Config;
 import io.lockstep.config.Takeover;
 import io.lockstep.daemon.http.Json;
-import io.lockstep.engine.Status;
+import io.lockstep.engine.status.Status;
 import io.lockstep.model.Position;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,13 +21,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sourceTime when the source stood where the replica stands now; null until that is known
  */
-record ReplicaStatus(
+public record ReplicaStatus(
         String id,
         String key,
         String value,
         Instant at,
         @Nullable Instant sourceTime) {
-    static ReplicaStatus of(Config config, Status status) {
+    public static ReplicaStatus of(Config config, Status status) {
         Instant now = Instant.now();
         Duration lag = status.lag();
         Instant sourceTime = lag == null ? null : now.minus(lag);

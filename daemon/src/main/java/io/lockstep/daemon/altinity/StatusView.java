@@ -1,21 +1,21 @@
 package io.lockstep.daemon.altinity;
 
-import static io.lockstep.writer.Sql.literal;
-import static io.lockstep.writer.Sql.quote;
+import static io.lockstep.writer.sql.Sql.literal;
+import static io.lockstep.writer.sql.Sql.quote;
 import static java.util.stream.Collectors.joining;
 
 import io.lockstep.config.Config;
 import io.lockstep.config.Takeover;
 import io.lockstep.engine.Control;
-import io.lockstep.engine.Status;
+import io.lockstep.engine.status.Status;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
-import io.lockstep.model.Threads;
-import io.lockstep.writer.ClickHouse;
-import io.lockstep.writer.Ddl;
-import io.lockstep.writer.Rejected;
-import io.lockstep.writer.ReplicaColumn;
-import io.lockstep.writer.ReplicaTable;
+import io.lockstep.model.concurrent.Threads;
+import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.StatementRejected;
+import io.lockstep.writer.table.ClickHouseDdl;
+import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.type.ReplicaColumn;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -75,7 +75,7 @@ public final class StatusView implements AutoCloseable {
             }
         } catch (CancellationException closed) {
             LOG.debug("show_replica_status is no longer kept");
-        } catch (Problem | Rejected failure) {
+        } catch (Problem | StatementRejected failure) {
             LOG.warn(
                     "Cannot keep show_replica_status up to date; replication goes on. Mend this and restart, or set"
                             + " replica.status.view to an empty text. {}",
@@ -85,7 +85,7 @@ public final class StatusView implements AutoCloseable {
 
     private void write(TableId offsets) {
         try (ClickHouse clickHouse = new ClickHouse(config.settings().clickHouse())) {
-            Ddl ddl = new Ddl(config.settings().layout().cluster());
+            ClickHouseDdl ddl = new ClickHouseDdl(config.settings().layout().cluster());
             ReplicaTable.Engine engine =
                     new ReplicaTable.Engine("record_insert_ts", "", List.of("offset_key"), "", "", List.of());
             ddl.create(new ReplicaTable(table, "", COLUMNS, List.of(), engine, ""))

@@ -1,7 +1,7 @@
 package io.lockstep.daemon.cli;
 
 import io.lockstep.config.Settings;
-import io.lockstep.engine.SourceCheck;
+import io.lockstep.engine.lifecycle.SourceCheck;
 import io.lockstep.model.source.Source;
 import java.io.PrintWriter;
 import picocli.CommandLine.Command;

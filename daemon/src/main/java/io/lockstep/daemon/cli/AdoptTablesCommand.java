@@ -1,7 +1,7 @@
 package io.lockstep.daemon.cli;
 
 import io.lockstep.config.Settings;
-import io.lockstep.engine.TableCheck;
+import io.lockstep.engine.lifecycle.TableCheck;
 import io.lockstep.model.TableId;
 import io.lockstep.model.source.Source;
 import java.io.PrintWriter;
@@ -22,7 +22,7 @@ public final class AdoptTablesCommand extends ConfirmedCommand {
     @Override
     void run(Settings settings, Source source, PrintWriter out) {
         List<TableId> adopted = TableCheck.adopt(settings, source);
-        adopted.forEach(table -> out.println("Adopted " + Grid.plain(table.toString())));
+        adopted.forEach(table -> out.println("Adopted " + TextTable.plain(table.toString())));
         if (adopted.isEmpty()) {
             out.println("No other pipeline has a table of '" + settings.name() + "'.");
         }

@@ -4,19 +4,19 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import io.lockstep.config.Config;
-import io.lockstep.config.Selector;
 import io.lockstep.config.Settings;
-import io.lockstep.config.TableFilter;
 import io.lockstep.config.Takeover;
-import io.lockstep.daemon.altinity.Importer;
-import io.lockstep.daemon.service.Sources;
+import io.lockstep.config.filter.Selector;
+import io.lockstep.config.filter.TableFilter;
+import io.lockstep.daemon.altinity.OffsetImporter;
+import io.lockstep.daemon.service.SourceFactory;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
-import io.lockstep.model.TableShape;
+import io.lockstep.model.TableSchema;
 import io.lockstep.model.source.Source;
 import io.lockstep.model.source.Source.TableSurvey;
-import io.lockstep.writer.Preflight;
+import io.lockstep.writer.ClickHousePreflight;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,22 +55,22 @@ public final class CheckCommand implements Callable<Integer> {
         Config config = option.origin().load();
         Settings settings = config.settings();
         List<TableSurvey> tables = attempt(() -> examine(config)).orElse(List.of());
-        attempt(() -> Preflight.run(
-                        settings, tables.stream().map(TableSurvey::shape).toList()))
+        attempt(() -> ClickHousePreflight.run(
+                        settings, tables.stream().map(TableSurvey::schema).toList()))
                 .ifPresent(replica -> {
                     findings.addAll(replica.findings());
                     printTables(tables, replica.tables(), out);
                 });
         Takeover takeover = config.takeover();
         if (takeover != null && failures.isEmpty()) {
-            attempt(() -> Importer.foresee(takeover, settings))
+            attempt(() -> OffsetImporter.preview(takeover, settings))
                     .flatMap(prospect -> prospect)
                     .ifPresent(prospect -> {
-                        out.println(Grid.plain(prospect.summary()));
+                        out.println(TextTable.plain(prospect.summary()));
                         findings.addAll(prospect.findings());
                     });
         }
-        config.warnings().forEach(warning -> out.println("WARNING  " + Grid.plain(warning)));
+        config.warnings().forEach(warning -> out.println("WARNING  " + TextTable.plain(warning)));
         findings.forEach(finding -> print(finding, out));
         if (!failures.isEmpty()) {
             throw new Problem.Refusal(String.join("\n", failures));
@@ -78,13 +78,13 @@ public final class CheckCommand implements Callable<Integer> {
         long errors = findings.stream()
                 .filter(finding -> finding.severity() == Finding.Severity.ERROR)
                 .count();
-        out.println(errors == 0 ? "Ready to run." : "Not ready: fix " + Grid.count(errors, "error") + " first.");
+        out.println(errors == 0 ? "Ready to run." : "Not ready: fix " + TextTable.count(errors, "error") + " first.");
         return errors == 0 ? 0 : 1;
     }
 
     private List<TableSurvey> examine(Config config) {
         Settings settings = config.settings();
-        Source source = Sources.of(settings);
+        Source source = SourceFactory.of(settings);
         findings.addAll(source.check());
         List<TableSurvey> tables = source.survey();
         if (tables.isEmpty()) {
@@ -111,7 +111,7 @@ public final class CheckCommand implements Callable<Integer> {
         try {
             return Selector.unmatched(
                     Selector.exclusions(filter),
-                    columns(Sources.of(settings.withFilter(filter.withoutExclusions()))
+                    columns(SourceFactory.of(settings.withFilter(filter.withoutExclusions()))
                             .survey()));
         } catch (Problem.Refusal | Problem.Halt unreadable) {
             // A table is often excluded just because it cannot be read.
@@ -120,7 +120,7 @@ public final class CheckCommand implements Callable<Integer> {
     }
 
     private static Map<TableId, List<String>> columns(List<TableSurvey> tables) {
-        return tables.stream().map(TableSurvey::shape).collect(toMap(TableShape::id, TableShape::names));
+        return tables.stream().map(TableSurvey::schema).collect(toMap(TableSchema::id, TableSchema::names));
     }
 
     /** One server that cannot be used does not hide what is wrong with the other. */
@@ -133,41 +133,43 @@ public final class CheckCommand implements Callable<Integer> {
         }
     }
 
-    private void printTables(List<TableSurvey> tables, List<Preflight.Prospect> prospects, PrintWriter out) {
+    private void printTables(
+            List<TableSurvey> tables, List<ClickHousePreflight.TablePreview> prospects, PrintWriter out) {
         if (tables.isEmpty()) {
             return;
         }
-        Map<TableId, Preflight.Prospect> bySource =
-                prospects.stream().collect(toMap(Preflight.Prospect::source, prospect -> prospect));
-        Grid grid = new Grid().row("TABLE", "ROWS", "SIZE", "REPLICA", "WOULD BE");
+        Map<TableId, ClickHousePreflight.TablePreview> bySource =
+                prospects.stream().collect(toMap(ClickHousePreflight.TablePreview::source, prospect -> prospect));
+        TextTable grid = new TextTable().row("TABLE", "ROWS", "SIZE", "REPLICA", "WOULD BE");
         for (TableSurvey table : tables) {
-            Preflight.Prospect prospect = bySource.get(table.shape().id());
+            ClickHousePreflight.TablePreview prospect =
+                    bySource.get(table.schema().id());
             grid.row(
-                    table.shape().id().toString(),
-                    Grid.count(table.rows()),
-                    Grid.bytes(table.bytes()),
+                    table.schema().id().toString(),
+                    TextTable.count(table.rows()),
+                    TextTable.bytes(table.bytes()),
                     prospect == null ? "" : prospect.replica().toString(),
                     prospect == null ? "refused: see below" : prospect.action());
         }
         out.printf(
                 "%s%n%s, about %s and %s by the source's statistics.%n%n",
                 grid,
-                Grid.count(tables.size(), "table"),
-                Grid.count(tables.stream().mapToLong(TableSurvey::rows).sum(), "row"),
-                Grid.bytes(tables.stream().mapToLong(TableSurvey::bytes).sum()));
+                TextTable.count(tables.size(), "table"),
+                TextTable.count(tables.stream().mapToLong(TableSurvey::rows).sum(), "row"),
+                TextTable.bytes(tables.stream().mapToLong(TableSurvey::bytes).sum()));
         if (showDdl) {
             prospects.forEach(prospect -> prospect.statements().forEach(sql -> out.printf("%s;%n%n", sql)));
         }
         for (TableSurvey table : tables) {
             table.remarks()
-                    .forEach(remark ->
-                            out.println(Grid.plain("COSTLY   " + table.shape().id() + ": " + remark)));
+                    .forEach(remark -> out.println(
+                            TextTable.plain("COSTLY   " + table.schema().id() + ": " + remark)));
         }
     }
 
     private static void print(Finding finding, PrintWriter out) {
         out.printf(
                 "%-7s  %s%n         Fix: %s%n",
-                finding.severity(), Grid.plain(finding.problem()), Grid.plain(finding.fix()));
+                finding.severity(), TextTable.plain(finding.problem()), TextTable.plain(finding.fix()));
     }
 }

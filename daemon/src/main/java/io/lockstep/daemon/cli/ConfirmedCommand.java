@@ -3,7 +3,7 @@ package io.lockstep.daemon.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.lockstep.config.Settings;
-import io.lockstep.daemon.service.Sources;
+import io.lockstep.daemon.service.SourceFactory;
 import io.lockstep.model.Problem;
 import io.lockstep.model.source.Source;
 import java.io.IOException;
@@ -39,7 +39,7 @@ abstract class ConfirmedCommand implements Callable<Integer> {
         if (!confirmed && !Prompt.agrees(question(settings), out)) {
             throw new Problem.Refusal("Nothing was changed. Answer yes, or pass --yes.");
         }
-        run(settings, Sources.of(settings), out);
+        run(settings, SourceFactory.of(settings), out);
         return 0;
     }
 }

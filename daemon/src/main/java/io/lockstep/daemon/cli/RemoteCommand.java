@@ -33,7 +33,7 @@ public abstract class RemoteCommand implements Callable<Integer> {
     private @Nullable CommandSpec spec;
 
     /** Returns the exit status. */
-    protected abstract int run(Client client, PrintWriter out) throws IOException, InterruptedException;
+    protected abstract int run(ApiClient client, PrintWriter out) throws IOException, InterruptedException;
 
     @Override
     public final Integer call() throws IOException, InterruptedException {
@@ -54,7 +54,7 @@ public abstract class RemoteCommand implements Callable<Integer> {
         return configured && url() == null ? Optional.of(origin) : Optional.empty();
     }
 
-    private Client client() {
+    private ApiClient client() {
         URI url = url();
         ConfigOrigin origin = config.origin();
         if (url != null) {
@@ -63,11 +63,11 @@ public abstract class RemoteCommand implements Callable<Integer> {
             }
             return at(url, origin);
         }
-        return origin().map(given -> Client.of(given.load())).orElseGet(() -> at(DEFAULT_URL, origin));
+        return origin().map(given -> ApiClient.of(given.load())).orElseGet(() -> at(DEFAULT_URL, origin));
     }
 
-    private static Client at(URI url, ConfigOrigin origin) {
+    private static ApiClient at(URI url, ConfigOrigin origin) {
         String token = origin.environment().get("LOCKSTEP_CLI_TOKEN");
-        return new Client(url, token == null ? null : new Secret(token), null);
+        return new ApiClient(url, token == null ? null : new Secret(token), null);
     }
 }

@@ -1,7 +1,7 @@
 package io.lockstep.daemon.cli;
 
+import io.lockstep.daemon.api.StatusReport;
 import io.lockstep.daemon.http.Json;
-import io.lockstep.daemon.http.StatusReport;
 import io.lockstep.model.Problem;
 import java.io.PrintWriter;
 import java.util.Map;
@@ -21,7 +21,7 @@ public final class StatusCommand extends RemoteCommand {
     private boolean watch;
 
     @Override
-    protected int run(Client client, PrintWriter out) throws InterruptedException {
+    protected int run(ApiClient client, PrintWriter out) throws InterruptedException {
         if (!watch) {
             StatusReport status = client.get(PATH, StatusReport.class);
             out.println(text(status));
@@ -37,7 +37,7 @@ public final class StatusCommand extends RemoteCommand {
     }
 
     /** A watch outlasts a restart of the daemon. */
-    private String frame(Client client) {
+    private String frame(ApiClient client) {
         try {
             return text(client.get(PATH, StatusReport.class));
         } catch (Problem.Outage e) {

@@ -2,9 +2,9 @@ package io.lockstep.daemon.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import io.lockstep.daemon.api.StatusReport;
 import io.lockstep.daemon.http.Json;
-import io.lockstep.daemon.http.StatusReport;
-import io.lockstep.engine.Status;
+import io.lockstep.engine.status.Status;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
@@ -18,28 +18,28 @@ final class StatusText {
     static String of(StatusReport status) {
         Double lag = status.lagSeconds();
         Long retained = status.retainedLogBytes();
-        Grid summary = new Grid()
+        TextTable summary = new TextTable()
                 .row("Pipeline", status.name())
                 .row("State", status.state())
                 .row("Lag", lag == null ? "unknown" : String.format(Locale.ROOT, "%.1f s", lag))
                 .row("Position", position(status))
                 .row(
                         "Rows",
-                        Grid.count(status.counts().streamedRows()) + " streamed, "
-                                + Grid.count(status.counts().copiedRows()) + " copied");
+                        TextTable.count(status.counts().streamedRows()) + " streamed, "
+                                + TextTable.count(status.counts().copiedRows()) + " copied");
         if (retained != null) {
-            summary.row("Retained log", Grid.bytes(retained));
+            summary.row("Retained log", TextTable.bytes(retained));
         }
         if (status.lastError() != null) {
             summary.row("Last error", status.lastError());
         }
         status.warnings().forEach(warning -> summary.row("Warning", warning));
-        Grid tables = new Grid().row("TABLE", "STATE", "ROWS", "VERIFIED", "OWED");
-        for (StatusReport.Table table : status.tables()) {
+        TextTable tables = new TextTable().row("TABLE", "STATE", "ROWS", "VERIFIED", "OWED");
+        for (StatusReport.TableEntry table : status.tables()) {
             tables.row(
                     table.name(),
                     table.state(),
-                    Grid.count(table.rows()),
+                    TextTable.count(table.rows()),
                     verification(table.lastVerification()),
                     table.debts().stream().map(StatusText::debt).collect(joining("; ")));
         }
@@ -52,20 +52,20 @@ final class StatusText {
         return position == null ? "no position yet" : Json.write(position);
     }
 
-    private static String verification(StatusReport.@Nullable Verification last) {
+    private static String verification(StatusReport.@Nullable VerificationEntry last) {
         if (last == null) {
             return "never";
         }
         String outcome = last.differences() == 0 && last.undecided() == 0
                 ? "equal"
-                : Grid.count(last.differences()) + " differ, " + Grid.count(last.undecided()) + " undecided";
+                : TextTable.count(last.differences()) + " differ, " + TextTable.count(last.undecided()) + " undecided";
         return outcome + " at " + Instant.parse(last.at()).truncatedTo(ChronoUnit.SECONDS);
     }
 
-    private static String debt(Status.Owed debt) {
+    private static String debt(Status.BackfillStatus debt) {
         return debt.paying()
-                ? debt.reason() + " (" + Grid.count(debt.rowsDone()) + " of about " + Grid.count(debt.rowsEstimated())
-                        + ")"
+                ? debt.reason() + " (" + TextTable.count(debt.rowsDone()) + " of about "
+                        + TextTable.count(debt.rowsEstimated()) + ")"
                 : debt.reason();
     }
 }

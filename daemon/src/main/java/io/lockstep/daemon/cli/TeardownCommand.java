@@ -1,7 +1,7 @@
 package io.lockstep.daemon.cli;
 
 import io.lockstep.config.Settings;
-import io.lockstep.engine.SourceCheck;
+import io.lockstep.engine.lifecycle.SourceCheck;
 import io.lockstep.model.Problem;
 import io.lockstep.model.source.Lease;
 import io.lockstep.model.source.Source;
@@ -25,7 +25,7 @@ public final class TeardownCommand extends ConfirmedCommand {
                 .orElseThrow(() -> new Problem.Refusal(
                         "The pipeline '" + settings.name() + "' is running. Stop it and its standbys first."));
         try (lease) {
-            List<String> dropped = source.teardown(SourceCheck.notes(settings, source));
+            List<String> dropped = source.teardown(SourceCheck.savedState(settings, source));
             dropped.forEach(object -> out.println("Dropped " + object));
             if (dropped.isEmpty()) {
                 out.println("Lockstep has nothing on " + settings.source() + " to drop.");

@@ -29,7 +29,7 @@ final class WebServer implements AutoCloseable {
 
     private final Javalin javalin;
 
-    record Failure(String type, String title, int status, String detail) {}
+    record ProblemDetails(String type, String title, int status, String detail) {}
 
     WebServer(ServerSocketChannel channel, Consumer<RoutesConfig> routes) {
         javalin = Javalin.start(config -> {
@@ -87,7 +87,8 @@ final class WebServer implements AutoCloseable {
 
     private static void fail(Context request, HttpStatus status, @Nullable String detail) {
         String title = status.getMessage();
-        Failure failure = new Failure("about:blank", title, status.getCode(), detail == null ? title : detail);
+        ProblemDetails failure =
+                new ProblemDetails("about:blank", title, status.getCode(), detail == null ? title : detail);
         Json.reply(request, failure);
         request.status(status).contentType("application/problem+json");
     }

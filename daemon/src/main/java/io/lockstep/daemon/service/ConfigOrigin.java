@@ -1,7 +1,7 @@
 package io.lockstep.daemon.service;
 
 import io.lockstep.config.Config;
-import io.lockstep.config.ConfigLoader;
+import io.lockstep.config.load.ConfigLoader;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

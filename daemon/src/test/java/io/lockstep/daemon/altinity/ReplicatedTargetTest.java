@@ -1,6 +1,6 @@
 package io.lockstep.daemon.altinity;
 
-import static io.lockstep.writer.Sql.literal;
+import static io.lockstep.writer.sql.Sql.literal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockstep.daemon.rig.Rigs;

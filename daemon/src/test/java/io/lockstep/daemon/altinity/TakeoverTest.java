@@ -1,10 +1,10 @@
 package io.lockstep.daemon.altinity;
 
-import static io.lockstep.daemon.altinity.LeftState.with;
+import static io.lockstep.daemon.altinity.AltinityState.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockstep.daemon.rig.Rigs;
-import io.lockstep.engine.Status;
+import io.lockstep.engine.status.Status;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
 import java.util.Map;
@@ -30,8 +30,8 @@ class TakeoverTest {
     }
 
     /** The connector has copied three loans, and has written half of a later transaction. */
-    private static LeftState stoppedMidway(Rig rig) {
-        LeftState left = new LeftState(rig);
+    private static AltinityState stoppedMidway(Rig rig) {
+        AltinityState left = new AltinityState(rig);
         rig.source().sql(LOANS + "; INSERT INTO loans VALUES (1,'a',1), (2,'b',2), (3,'c',3)");
         String tail = "_version UInt64, %1$s UInt8) ENGINE = ReplacingMergeTree(_version, %1$s) %2$s ORDER BY (id)"
                 .formatted(
@@ -59,7 +59,7 @@ class TakeoverTest {
         return left;
     }
 
-    private static void snapshotHistory(Rig rig, LeftState left) {
+    private static void snapshotHistory(Rig rig, AltinityState left) {
         Map<String, Object> snapshot = with(position(rig), "snapshot", true);
         Stream.of(
                         "SET character_set_server=utf8mb4, collation_server=utf8mb4_0900_ai_ci",
@@ -106,7 +106,7 @@ class TakeoverTest {
     @EnumSource
     void goesOnFromTheOffsetAndCopiesNothing(Flavor flavor) {
         Rig rig = rigs.fresh(flavor);
-        LeftState left = stoppedMidway(rig);
+        AltinityState left = stoppedMidway(rig);
         String stores = left.contents();
         rig.source().sql("DELETE FROM loans WHERE id = 3; UPDATE loans SET id = 5 WHERE id = 4");
 
@@ -145,7 +145,7 @@ class TakeoverTest {
     void withoutAHistoryTheCatalogWillDo() {
         Rig rig = rigs.fresh(Flavor.MYSQL);
         stoppedMidway(rig);
-        rig.replica().sql("TRUNCATE " + LeftState.HISTORY);
+        rig.replica().sql("TRUNCATE " + AltinityState.HISTORY);
         rig.start();
         assertNothingWasCopied(rig);
     }
@@ -156,7 +156,7 @@ class TakeoverTest {
     void aSwapIsNotAppliedTwice(boolean saved) {
         Rig rig = rigs.fresh(Flavor.MYSQL);
         rig.source().sql("CREATE TABLE pairs (id int PRIMARY KEY, a int, b int); INSERT INTO pairs VALUES (1, 10, 20)");
-        LeftState left = stoppedMidway(rig);
+        AltinityState left = stoppedMidway(rig);
         left.statement(with(position(rig), "snapshot", true), showCreate(rig, "pairs"));
         rig.replica().sql("INSERT INTO app.loans VALUES (4,'d',4,2936409995082727434,0)");
         Map<String, Object> before = position(rig);
@@ -179,7 +179,7 @@ class TakeoverTest {
     @EnumSource
     void anUnfinishedSnapshotIsCopiedAgain(Flavor flavor) {
         Rig rig = rigs.fresh(flavor);
-        LeftState left = stoppedMidway(rig);
+        AltinityState left = stoppedMidway(rig);
         left.offset(with(position(rig), "snapshot", true));
         rig.start();
         assertThat(rig.product().log()).contains("had not finished its snapshot");

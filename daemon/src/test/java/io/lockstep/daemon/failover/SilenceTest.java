@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lockstep.daemon.rig.Http;
 import io.lockstep.daemon.rig.Orders;
 import io.lockstep.daemon.rig.Rigs;
-import io.lockstep.model.Watchdog;
+import io.lockstep.model.concurrent.Watchdog;
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.TcpProxy;
 import io.lockstep.testkit.scenario.Flavor;

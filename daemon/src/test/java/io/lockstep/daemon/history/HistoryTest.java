@@ -3,10 +3,10 @@ package io.lockstep.daemon.history;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockstep.daemon.rig.Rigs;
-import io.lockstep.engine.Status;
+import io.lockstep.engine.status.Status;
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.ClickHouseProxy;
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
 import java.io.IOException;
@@ -187,7 +187,7 @@ class HistoryTest {
             rigs.daemon().control().resync(List.of(), null).join();
             expectVersions("t", "id, ifNull(n, 0)", "1,10:r+ 2,0:r+ 3,99:r 3,30:U+ 4,40:r+ 5,50:C");
         }
-        Outcome verified = rig.run("verify");
+        CommandResult verified = rig.run("verify");
         assertThat(verified.status()).as(verified.toString()).isZero();
     }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lockstep.daemon.Daemon;
 import io.lockstep.daemon.Main;
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.scenario.Product;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -85,11 +85,11 @@ final class InProcessProduct implements Product {
     }
 
     @Override
-    public Outcome run(List<String> arguments) {
+    public CommandResult run(List<String> arguments) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
         int status = Main.execute(arguments.toArray(String[]::new), new PrintWriter(out), new PrintWriter(err));
-        return new Outcome(status, out.toString(), err.toString());
+        return new CommandResult(status, out.toString(), err.toString());
     }
 
     @Override

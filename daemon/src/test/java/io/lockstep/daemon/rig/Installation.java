@@ -2,7 +2,7 @@ package io.lockstep.daemon.rig;
 
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.Child;
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.Scratch;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -31,8 +31,8 @@ public final class Installation implements AutoCloseable {
                 .toList();
     }
 
-    public Outcome run(List<String> command) {
-        return Outcome.of(command, folder.path(), "");
+    public CommandResult run(List<String> command) {
+        return CommandResult.of(command, folder.path(), "");
     }
 
     public Child start(List<String> command) {

@@ -7,7 +7,7 @@ import io.lockstep.daemon.rig.Orders;
 import io.lockstep.daemon.rig.Rigs;
 import io.lockstep.testkit.ClickHouseProxy;
 import io.lockstep.testkit.ClickHouseServer;
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
 import java.util.concurrent.CompletableFuture;
@@ -27,7 +27,7 @@ class HiddenChangesTest {
             rig.source().sql("""
                 CREATE TABLE mysql.rds_configuration (name varchar(100), value varchar(100));
                 INSERT INTO mysql.rds_configuration VALUES ('binlog retention hours', NULL)""");
-            Outcome check = rig.run("check");
+            CommandResult check = rig.run("check");
             assertThat(check.status()).isEqualTo(1);
             assertThat(check.out()).contains("binlog-ignore-db=scratch", "rds_set_configuration");
         }

@@ -6,7 +6,7 @@ import io.lockstep.daemon.rig.Http;
 import io.lockstep.daemon.rig.Orders;
 import io.lockstep.daemon.rig.Rigs;
 import io.lockstep.testkit.Await;
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.TcpProxy;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
@@ -54,7 +54,7 @@ class SourceHarmTest {
         rig.source().sql(Orders.CREATE);
         rig.start();
 
-        Outcome resync = rig.run("resync", "--table", "orders", "--where", "9223372036854775800 + n > 0");
+        CommandResult resync = rig.run("resync", "--table", "orders", "--where", "9223372036854775800 + n > 0");
         assertThat(resync.status()).isEqualTo(2);
         assertThat(resync.err()).contains("out of range");
         rig.checkSettled();

@@ -1,11 +1,11 @@
 package io.lockstep.engine.verify;
 
-import io.lockstep.engine.Inspection;
+import io.lockstep.engine.VerifySession;
 import io.lockstep.model.Column;
 import io.lockstep.model.Row;
-import io.lockstep.model.TableShape;
+import io.lockstep.model.TableSchema;
 import io.lockstep.model.source.TableReader;
-import io.lockstep.writer.ReplicaRows;
+import io.lockstep.writer.rows.ReplicaRows;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * stream pass that moment, and reads them from the replica. Rows that still disagree differ only if the replica stored
  * nothing for them from before the round until after it: a value that changes and changes back deceives no round.
  */
-final class Recheck implements Consumer<Tally.Suspect> {
+final class Recheck implements Consumer<HashBuckets.Suspect> {
     private static final int MOST_ROUNDS = 30;
     private static final int MOST_FRUITLESS_ROUNDS = 6;
     private static final int BATCH_KEYS = 10_000;
@@ -32,11 +32,11 @@ final class Recheck implements Consumer<Tally.Suspect> {
     private static final long BATCH_KEY_BYTES = 4 << 20;
     private static final long SHOWN_BYTES = 4 << 20;
 
-    private final Comparison comparison;
-    private final Inspection.Subject subject;
-    private final TableShape shape;
-    private final Findings findings;
-    private final Fingerprints prints;
+    private final TableComparison comparison;
+    private final VerifySession.OpenTable subject;
+    private final TableSchema shape;
+    private final TableReportBuilder findings;
+    private final RowHasher prints;
     private final int[] key;
     private final Map<Long, Row> suspects = new LinkedHashMap<>();
     private long keyBytes;
@@ -46,17 +46,17 @@ final class Recheck implements Consumer<Tally.Suspect> {
         static final Seen NONE = new Seen(0, new long[0], null);
     }
 
-    Recheck(Comparison comparison, Findings findings) {
+    Recheck(TableComparison comparison, TableReportBuilder findings) {
         this.comparison = comparison;
         this.subject = comparison.subject();
-        this.shape = subject.shape();
+        this.shape = subject.schema();
         this.findings = findings;
         this.prints = comparison.fingerprints();
         this.key = shape.indexes(shape.key());
     }
 
     @Override
-    public synchronized void accept(Tally.Suspect suspect) {
+    public synchronized void accept(HashBuckets.Suspect suspect) {
         suspects.put(suspect.id(), suspect.key());
         keyBytes += suspect.key().weight();
         int most = shape.keyless()
@@ -94,7 +94,7 @@ final class Recheck implements Consumer<Tally.Suspect> {
             return before;
         }
         Map<Long, Long> after = traces();
-        comparison.inspection().requireUndisturbed(subject);
+        comparison.inspection().requireUnchanged(subject);
         for (long id : List.copyOf(suspects.keySet())) {
             Seen ours = source.getOrDefault(id, Seen.NONE);
             Seen theirs = replica.getOrDefault(id, Seen.NONE);
@@ -146,7 +146,7 @@ final class Recheck implements Consumer<Tally.Suspect> {
     }
 
     private ReplicaRows.Filter filter() {
-        return shape.keyless() ? ReplicaRows.Filter.ALL : subject.replica().holding(suspects.values());
+        return shape.keyless() ? ReplicaRows.Filter.ALL : subject.replica().withKeys(suspects.values());
     }
 
     private boolean agree(Seen source, Seen replica) {
@@ -167,23 +167,23 @@ final class Recheck implements Consumer<Tally.Suspect> {
         for (int i = 0; i < shape.columns().size(); i++) {
             if (shape.keyless()
                     || (kind == Report.Kind.VALUE_MISMATCH && source.columns()[i] != replica.columns()[i])) {
-                cells.add(Spelling.cell(shape.columns().get(i).name(), shown(source, i), shown(replica, i)));
+                cells.add(ReportValues.cell(shape.columns().get(i).name(), shown(source, i), shown(replica, i)));
             }
         }
         List<Column> keyColumns = shape.columns(shape.key());
         Map<String, String> named = new LinkedHashMap<>();
         for (int i = 0; i < key.length; i++) {
-            named.put(shape.key().get(i), Spelling.literal(keyColumns.get(i).type(), keyValues.get(i)));
+            named.put(shape.key().get(i), ReportValues.literal(keyColumns.get(i).type(), keyValues.get(i)));
         }
         findings.differs(
                 new Report.Sample(kind, named, shape.keyless() ? Math.abs(source.rows() - replica.rows()) : 1, cells),
-                shape.keyless() ? null : Spelling.planKey(keyColumns, keyValues));
+                shape.keyless() ? null : ReportValues.planKey(keyColumns, keyValues));
     }
 
     private @Nullable String shown(Seen side, int column) {
         Row row = side.row();
         return row == null || !comparison.request().showsValues()
                 ? null
-                : Spelling.literal(shape.columns().get(column).type(), row.get(column));
+                : ReportValues.literal(shape.columns().get(column).type(), row.get(column));
     }
 }

@@ -4,14 +4,14 @@ import java.util.List;
 import java.util.Objects;
 
 /** The rows to read from the source again. It holds keys and never values, so an old plan cannot write a stale row. */
-public record RepairPlan(List<Table> tables) {
+public record RepairPlan(List<TablePlan> tables) {
     public RepairPlan {
         require(tables != null && tables.stream().allMatch(Objects::nonNull), "A plan needs its list of tables.");
     }
 
     /** The {@code unlisted} differences have no action, for want of a key or of room, and need a whole copy. */
-    public record Table(String name, List<String> key, List<Action> actions, long unlisted) {
-        public Table {
+    public record TablePlan(String name, List<String> key, List<Action> actions, long unlisted) {
+        public TablePlan {
             require(name != null && key != null && actions != null, "A table needs its name, key and actions.");
             require(unlisted >= 0, "The unlisted differences of " + name + " cannot be fewer than none.");
             require(

@@ -7,7 +7,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What a verification found. Its counts are exact, and its samples are bounded. These names are public, as JSON. */
-public record Report(String at, Verdict verdict, List<Table> tables, RepairPlan plan) {
+public record Report(String at, Verdict verdict, List<TableReport> tables, RepairPlan plan) {
     /** From best to worst. */
     public enum Verdict {
         EQUAL,
@@ -29,7 +29,7 @@ public record Report(String at, Verdict verdict, List<Table> tables, RepairPlan 
      * @param undecided rows that never held still
      * @param trouble why the comparison was not finished
      */
-    public record Table(
+    public record TableReport(
             String name,
             Verdict verdict,
             long sourceRows,
@@ -54,17 +54,20 @@ public record Report(String at, Verdict verdict, List<Table> tables, RepairPlan 
     public record Cell(
             String name, @Nullable String source, @Nullable String target) {}
 
-    public static Report of(List<Findings> findings) {
-        List<Table> tables = findings.stream()
-                .map(Findings::table)
-                .sorted(Comparator.comparing(Table::name))
+    public static Report of(List<TableReportBuilder> findings) {
+        List<TableReport> tables = findings.stream()
+                .map(TableReportBuilder::table)
+                .sorted(Comparator.comparing(TableReport::name))
                 .toList();
         return new Report(
                 Instant.now().toString(),
-                tables.stream().map(Table::verdict).max(Verdict::compareTo).orElse(Verdict.EQUAL),
+                tables.stream()
+                        .map(TableReport::verdict)
+                        .max(Verdict::compareTo)
+                        .orElse(Verdict.EQUAL),
                 tables,
                 new RepairPlan(findings.stream()
-                        .map(Findings::plan)
+                        .map(TableReportBuilder::plan)
                         .filter(table -> table.differences() > 0)
                         .toList()));
     }

@@ -1,51 +1,77 @@
 package io.lockstep.engine.verify;
 
-import io.lockstep.engine.Inspection;
-import io.lockstep.engine.Replicator;
-import io.lockstep.engine.RowCondition;
-import java.util.function.BiFunction;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Audits a pipeline that runs in this process. Requests take turns, which bounds their memory and their load. */
-public final class Verifier implements Auditor {
-    private final Replicator replicator;
-    private final boolean gentle;
-    private volatile @Nullable Verification current;
+/**
+ * Proves that the replica is right, and mends it, while replication runs. Calls wait for their result. A table is named
+ * as {@code namespace.table}, on either side, and no name means all tables.
+ */
+public interface Verifier {
+    Report verify(VerifyRequest request);
 
-    /** @param gentle whether to work at a low rate, as suits the background */
-    public Verifier(Replicator replicator, boolean gentle) {
-        this.replicator = replicator;
-        this.gentle = gentle;
-    }
+    RepairResult repair(RepairRequest request);
 
-    @Override
-    public Report verify(Verify request) {
-        String where = request.where();
-        Verify checked =
-                new Verify(request.tables(), where == null ? null : RowCondition.check(where), request.noValues());
-        return inTurn(checked, (inspection, verification) -> verification.run());
-    }
+    /** Of the verification that an operator is waiting for. Does not wait. */
+    Progress progress();
 
-    @Override
-    public Repaired repair(Repair request) {
-        return inTurn(
-                new Verify(request.tables(), null, true),
-                (inspection, verification) -> new Mending(inspection, verification, request).run());
-    }
-
-    @Override
-    public Progress progress() {
-        Verification verification = current;
-        return verification == null ? new Progress(0, 0, 0, 0) : verification.progress();
-    }
-
-    private synchronized <T> T inTurn(Verify request, BiFunction<Inspection, Verification, T> work) {
-        Inspection inspection = replicator.inspect();
-        try (Verification verification = new Verification(inspection, request, gentle)) {
-            current = verification;
-            return work.apply(inspection, verification);
-        } finally {
-            current = null;
+    /** Its {@code where} is an SQL condition that both sides understand. */
+    record VerifyRequest(List<String> tables, @Nullable String where, boolean noValues) {
+        public VerifyRequest {
+            tables = named(tables);
         }
+
+        boolean showsValues() {
+            return !noValues;
+        }
+    }
+
+    /**
+     * A request to mend differences.
+     *
+     * @param plan what to mend; without one, the tables are verified first
+     * @param maxActions how many differences to mend at most
+     */
+    record RepairRequest(
+            List<String> tables,
+            @Nullable RepairPlan plan,
+            @Nullable Long maxActions,
+            boolean dryRun) {
+        public RepairRequest {
+            tables = named(tables);
+        }
+    }
+
+    /** Only tables of which there is something to say. */
+    record RepairResult(List<TableRepair> tables) {
+        /**
+         * What a repair did to one table.
+         *
+         * @param mended differences that are gone now, or in a dry run would be
+         * @param copied whether that takes a copy of the whole table
+         * @param left differences that the bound left undone
+         * @param unmendable why other differences remain
+         * @param trouble why the table could not be compared or mended
+         */
+        public record TableRepair(
+                String name,
+                long mended,
+                boolean copied,
+                long left,
+                long undecided,
+                List<String> unmendable,
+                @Nullable String trouble) {}
+    }
+
+    /** The rows of both sides count. All are zero while there is none. */
+    record Progress(long tablesDone, long tables, long rowsRead, long rowsEstimated) {}
+
+    /** A request's JSON may leave the names out. */
+    private static List<String> named(@Nullable List<String> tables) {
+        if (tables != null && tables.stream().anyMatch(Objects::isNull)) {
+            throw new IllegalArgumentException("A table's name cannot be null.");
+        }
+        return tables == null ? List.of() : List.copyOf(tables);
     }
 }

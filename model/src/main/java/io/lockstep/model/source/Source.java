@@ -2,14 +2,14 @@ package io.lockstep.model.source;
 
 import io.lockstep.model.Finding;
 import io.lockstep.model.Position;
-import io.lockstep.model.TableShape;
+import io.lockstep.model.TableSchema;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A MySQL or PostgreSQL server, as all above it see it. Every method may throw a {@link io.lockstep.model.Problem}. */
+/** A MySQL or PostgreSQL server, as all above it see it. Every method may throw a {@code Problem}. */
 public interface Source {
     /** Every grant, setting and table that stands in the way or does harm. Changes nothing. */
     List<Finding> check();
@@ -24,7 +24,7 @@ public interface Source {
     Set<String> idsIn(Position position);
 
     /** Returns at once. */
-    Monitor monitor();
+    SourceMonitor monitor();
 
     /** Takes the pipeline's lock, unless another process holds it. */
     Optional<Lease> tryLock();
@@ -33,7 +33,7 @@ public interface Source {
      * Starts to follow the log. Throws a refusal for an unsuitable setting or a missing grant. When the log no longer
      * reaches back to the start, it halts or reports a gap, as {@code on.log.gap} says.
      */
-    Feed open(Start start);
+    ChangeStream open(StreamStart start);
 
     /**
      * Checks a position that an operator asks for, and throws a refusal that says why if it is malformed, purged, in the
@@ -55,5 +55,5 @@ public interface Source {
     record Jump(Position position, boolean skips) {}
 
     /** A table's size, and a remark for each thing that makes it costly to follow. */
-    record TableSurvey(TableShape shape, long rows, long bytes, List<String> remarks) {}
+    record TableSurvey(TableSchema schema, long rows, long bytes, List<String> remarks) {}
 }

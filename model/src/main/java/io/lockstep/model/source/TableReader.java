@@ -1,7 +1,7 @@
 package io.lockstep.model.source;
 
 import io.lockstep.model.Row;
-import io.lockstep.model.TableShape;
+import io.lockstep.model.TableSchema;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -9,27 +9,27 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads tables as they are now, from any thread, streaming and in short transactions. A read sees every transaction of
  * which its feed has delivered any part, and gives the very values that the feed would. It throws
- * {@link io.lockstep.model.Problem.ShapeMoved} where it notices that the table no longer has the given shape.
+ * {@code Problem.SchemaChanged} where it notices that the table no longer has the given shape.
  */
 public interface TableReader {
     /** From the source's statistics. */
-    Size estimate(TableShape table);
+    Size estimate(TableSchema table);
 
     /**
      * The bound about {@code rows} rows past {@code after}, in key order, or null where the rest is no more than that.
      * Bounds are opaque, except that a lone integer key's is its decimal text.
      */
     @Nullable
-    List<String> split(TableShape table, @Nullable List<String> after, long rows);
+    List<String> split(TableSchema table, @Nullable List<String> after, long rows);
 
     /** Reads a range of a keyed table, or all of a keyless one. {@code where} is an operator's SQL condition. */
-    void read(TableShape table, KeyRange range, @Nullable String where, Consumer<Row> rows);
+    void read(TableSchema table, KeyRange range, @Nullable String where, Consumer<Row> rows);
 
     /** Reads the rows that hold one of {@code values}, however many, in {@code columns}, by the source's collation. */
-    void read(TableShape table, List<String> columns, List<Row> values, Consumer<Row> rows);
+    void read(TableSchema table, List<String> columns, List<Row> values, Consumer<Row> rows);
 
     /** Fixes the table's present rows, and returns at once. */
-    Snapshot snapshot(TableShape table);
+    Snapshot snapshot(TableSchema table);
 
     record Size(long rows, long bytes) {
         public long rowBytes() {

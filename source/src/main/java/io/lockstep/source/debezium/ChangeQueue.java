@@ -36,7 +36,7 @@ public final class ChangeQueue {
             await(0);
         }
         if (isOpen()) {
-            if (!(change instanceof Change.Rows || change instanceof Change.OweKeys)) {
+            if (!(change instanceof Change.Rows || change instanceof Change.RequestRefetch)) {
                 settleBoundary();
             }
             wakePoller();

@@ -54,7 +54,7 @@ public final class EmbeddedConnector implements AutoCloseable {
      */
     public static EmbeddedConnector start(Map<String, String> properties, Map<String, Object> offset, Tap tap) {
         EmbeddedConnector connector = new EmbeddedConnector();
-        RunLoader loader = new RunLoader(offset, tap);
+        RunClassLoader loader = new RunClassLoader(offset, tap);
         Thread thread = new Thread(() -> connector.run(properties, loader), "debezium");
         thread.setContextClassLoader(loader);
         thread.setDaemon(true);
@@ -64,10 +64,10 @@ public final class EmbeddedConnector implements AutoCloseable {
 
     /** The tap of the run that this thread belongs to: for a connector or task that Debezium builds by its name. */
     public static <T extends Tap> T tap(Class<T> type) {
-        return type.cast(RunLoader.current().orElseThrow().tap());
+        return type.cast(RunClassLoader.current().orElseThrow().tap());
     }
 
-    private void run(Map<String, String> given, RunLoader loader) {
+    private void run(Map<String, String> given, RunClassLoader loader) {
         Properties properties = new Properties();
         properties.putAll(given);
         properties.putAll(FIXED);

@@ -16,7 +16,7 @@ public final class StreamingHook implements SignalActionProvider {
             EventDispatcher<P, ? extends DataCollectionId> dispatcher,
             ChangeEventSourceCoordinator<P, ?> coordinator,
             CommonConnectorConfig config) {
-        RunLoader.current().ifPresent(run -> run.tap().beforeStreaming(coordinator));
+        RunClassLoader.current().ifPresent(run -> run.tap().beforeStreaming(coordinator));
         return Map.of();
     }
 }

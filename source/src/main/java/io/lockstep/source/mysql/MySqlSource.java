@@ -7,13 +7,20 @@ import io.lockstep.config.Settings;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
-import io.lockstep.model.source.Feed;
+import io.lockstep.model.source.ChangeStream;
 import io.lockstep.model.source.Lease;
-import io.lockstep.model.source.Monitor;
 import io.lockstep.model.source.Source;
 import io.lockstep.model.source.SourceIdentity;
-import io.lockstep.model.source.Start;
-import io.lockstep.source.common.Primary;
+import io.lockstep.model.source.SourceMonitor;
+import io.lockstep.model.source.StreamStart;
+import io.lockstep.source.common.PrimaryFinder;
+import io.lockstep.source.mysql.connection.MySqlLock;
+import io.lockstep.source.mysql.server.BinlogFiles;
+import io.lockstep.source.mysql.server.BinlogPosition;
+import io.lockstep.source.mysql.server.MySqlInstance;
+import io.lockstep.source.mysql.server.ReplicationRole;
+import io.lockstep.source.mysql.stream.BinlogStart;
+import io.lockstep.source.mysql.stream.MySqlChangeStream;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,51 +38,51 @@ public final class MySqlSource implements Source {
     private static final Logger LOG = LoggerFactory.getLogger(MySqlSource.class);
 
     private final Settings settings;
-    private final Primary primary;
+    private final PrimaryFinder primary;
     private final Set<Finding> logged = ConcurrentHashMap.newKeySet();
     /** Some gaps show only when the log is read, so the next feed is told. */
     private final AtomicReference<@Nullable String> gapAhead = new AtomicReference<>();
 
     public MySqlSource(Settings settings) {
         this.settings = settings;
-        this.primary = new Primary(settings.source(), Role::rank);
+        this.primary = new PrimaryFinder(settings.source(), ReplicationRole::rank);
     }
 
     @Override
     public List<Finding> check() {
-        try (Upstream upstream = Upstream.connect(settings, primary.find())) {
-            return Preflight.run(upstream);
+        try (MySqlInstance upstream = MySqlInstance.connect(settings, primary.find())) {
+            return MySqlPreflight.run(upstream);
         }
     }
 
     @Override
     public List<TableSurvey> survey() {
-        try (Upstream upstream = Upstream.connect(settings, primary.find())) {
-            return Survey.run(upstream);
+        try (MySqlInstance upstream = MySqlInstance.connect(settings, primary.find())) {
+            return MySqlSurvey.run(upstream);
         }
     }
 
     @Override
     public Optional<Lease> tryLock() {
-        return NamedLock.tryLock(primary.find(), settings.name());
+        return MySqlLock.tryLock(primary.find(), settings.name());
     }
 
     @Override
-    public Feed open(Start start) {
-        Upstream upstream = Upstream.connect(settings, primary.find());
+    public ChangeStream open(StreamStart start) {
+        MySqlInstance upstream = MySqlInstance.connect(settings, primary.find());
         try {
             requireSuitable(upstream);
-            Opening opening = opening(upstream, start);
-            boolean skipDdl = start instanceof Start.Resume resume && resume.skipDdl();
-            return new MySqlFeed(settings, primary, upstream, opening, skipDdl, gapAhead::set);
+            BinlogStart opening = opening(upstream, start);
+            boolean skipDdl = start instanceof StreamStart.Resume resume && resume.skipDdl();
+            return new MySqlChangeStream(settings, primary, upstream, opening, skipDdl, gapAhead::set);
         } catch (RuntimeException e) {
             upstream.close();
             throw e;
         }
     }
 
-    private void requireSuitable(Upstream upstream) {
-        List<Finding> findings = Preflight.run(upstream);
+    private void requireSuitable(MySqlInstance upstream) {
+        List<Finding> findings = MySqlPreflight.run(upstream);
         String errors = findings.stream()
                 .filter(finding -> finding.severity() == Finding.Severity.ERROR)
                 .map(Finding::toString)
@@ -86,46 +93,53 @@ public final class MySqlSource implements Source {
         findings.stream().filter(logged::add).forEach(finding -> LOG.warn("{}", finding));
     }
 
-    private Opening opening(Upstream upstream, Start start) {
-        if (start instanceof Start.Resume resume) {
+    private BinlogStart opening(MySqlInstance upstream, StreamStart start) {
+        if (start instanceof StreamStart.Resume resume) {
             return reach(
-                    upstream, resume.position(), resume.notes(), at -> Opening.resumed(upstream, at, resume.notes()));
+                    upstream,
+                    resume.position(),
+                    resume.sourceState(),
+                    at -> BinlogStart.resumed(upstream, at, resume.sourceState()));
         }
-        if (start instanceof Start.Elsewhere other) {
-            return reach(upstream, other.position(), other.notes(), at -> Opening.elsewhere(upstream, at, other));
+        if (start instanceof StreamStart.Elsewhere other) {
+            return reach(
+                    upstream, other.position(), other.sourceState(), at -> BinlogStart.elsewhere(upstream, at, other));
         }
-        return Opening.atEnd(upstream, Map.of(), null);
+        return BinlogStart.atEnd(upstream, Map.of(), null);
     }
 
-    private Opening reach(
-            Upstream upstream, Position saved, Map<String, String> notes, Function<LogPosition, Opening> there) {
-        LogPosition wanted = LogPosition.load(saved.fields());
+    private BinlogStart reach(
+            MySqlInstance upstream,
+            Position saved,
+            Map<String, String> notes,
+            Function<BinlogPosition, BinlogStart> there) {
+        BinlogPosition wanted = BinlogPosition.load(saved.fields());
         String found = gapAhead.getAndSet(null);
-        Binlogs.Reach reach = found != null
-                ? new Binlogs.Reach.Lost(found + " since " + wanted)
-                : upstream.binlogs().reach(wanted);
-        if (reach instanceof Binlogs.Reach.Forked forked) {
-            return Opening.forked(upstream, forked.position(), notes, forked.fork());
+        BinlogFiles.Resumption reach = found != null
+                ? new BinlogFiles.Resumption.Lost(found + " since " + wanted)
+                : upstream.binlogs().resumeFrom(wanted);
+        if (reach instanceof BinlogFiles.Resumption.Forked forked) {
+            return BinlogStart.forked(upstream, forked.position(), notes, forked.fork());
         }
-        if (reach instanceof Binlogs.Reach.Found reached) {
+        if (reach instanceof BinlogFiles.Resumption.Found reached) {
             return there.apply(reached.position());
         }
-        String reason = ((Binlogs.Reach.Lost) reach).reason();
+        String reason = ((BinlogFiles.Resumption.Lost) reach).reason();
         String gap = "Changes on " + upstream.server() + " can no longer be read: " + reason + ".";
         if (settings.policies().onLogGap() == Policies.OnLogGap.HALT) {
             throw new Problem.Halt(gap + " Set on.log.gap to copy, which copies every table again.");
         }
-        return Opening.atEnd(upstream, notes, gap);
+        return BinlogStart.atEnd(upstream, notes, gap);
     }
 
     @Override
     public Jump locate(Map<String, String> request, @Nullable Position current) {
-        LogPosition wanted = LogPosition.load(request);
-        try (Upstream upstream = Upstream.connect(settings, primary.find())) {
-            LogPosition found = upstream.binlogs().locate(wanted);
+        BinlogPosition wanted = BinlogPosition.load(request);
+        try (MySqlInstance upstream = MySqlInstance.connect(settings, primary.find())) {
+            BinlogPosition found = upstream.binlogs().locate(wanted);
             return new Jump(
                     found.save(),
-                    current != null && !LogPosition.load(current.fields()).covers(found));
+                    current != null && !BinlogPosition.load(current.fields()).covers(found));
         }
     }
 
@@ -137,7 +151,7 @@ public final class MySqlSource implements Source {
 
     @Override
     public SourceIdentity identify() {
-        try (Upstream upstream = Upstream.connect(settings, primary.find())) {
+        try (MySqlInstance upstream = MySqlInstance.connect(settings, primary.find())) {
             try {
                 return upstream.identity();
             } catch (Problem.Refusal lacking) {
@@ -150,12 +164,12 @@ public final class MySqlSource implements Source {
 
     @Override
     public Set<String> idsIn(Position position) {
-        return Upstream.ids(LogPosition.load(position.fields()));
+        return MySqlInstance.ids(BinlogPosition.load(position.fields()));
     }
 
     /** MySQL frees its log by age, whoever reads it. */
     @Override
-    public Monitor monitor() {
+    public SourceMonitor monitor() {
         return OptionalLong::empty;
     }
 }

@@ -6,15 +6,31 @@ import io.lockstep.config.Settings;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
-import io.lockstep.model.source.Feed;
+import io.lockstep.model.source.ChangeStream;
 import io.lockstep.model.source.Lease;
-import io.lockstep.model.source.Monitor;
 import io.lockstep.model.source.Source;
 import io.lockstep.model.source.SourceIdentity;
-import io.lockstep.model.source.Start;
+import io.lockstep.model.source.SourceMonitor;
+import io.lockstep.model.source.StreamStart;
 import io.lockstep.model.source.TableReader;
-import io.lockstep.source.common.Primary;
-import io.lockstep.source.postgres.Table.Coverage;
+import io.lockstep.source.common.PrimaryFinder;
+import io.lockstep.source.postgres.catalog.CatalogReader;
+import io.lockstep.source.postgres.catalog.PostgresTable;
+import io.lockstep.source.postgres.catalog.PostgresTable.Coverage;
+import io.lockstep.source.postgres.catalog.Publications;
+import io.lockstep.source.postgres.connection.ObjectNames;
+import io.lockstep.source.postgres.connection.PgSql;
+import io.lockstep.source.postgres.connection.PostgresConnections;
+import io.lockstep.source.postgres.connection.PostgresLock;
+import io.lockstep.source.postgres.connection.TextRow;
+import io.lockstep.source.postgres.read.PostgresReader;
+import io.lockstep.source.postgres.setup.PostgresPreflight;
+import io.lockstep.source.postgres.setup.ReplicaIdentityGuard;
+import io.lockstep.source.postgres.stream.PostgresChangeStream;
+import io.lockstep.source.postgres.stream.WalStartup;
+import io.lockstep.source.postgres.wal.ReplicationSlot;
+import io.lockstep.source.postgres.wal.SavedSlot;
+import io.lockstep.source.postgres.wal.WalPosition;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -30,29 +46,29 @@ public final class PostgresSource implements Source {
     private static final Logger LOG = LoggerFactory.getLogger(PostgresSource.class);
 
     private final Settings settings;
-    private final Names names;
-    private final Primary primary;
+    private final ObjectNames names;
+    private final PrimaryFinder primary;
     private final AtomicBoolean madeSlot = new AtomicBoolean();
 
     public PostgresSource(Settings settings) {
         this.settings = settings;
-        this.names = Names.of(settings);
-        this.primary = new Primary(settings.source(), Server::rank);
+        this.names = ObjectNames.of(settings);
+        this.primary = new PrimaryFinder(settings.source(), PostgresConnections::rank);
     }
 
     @Override
     public List<Finding> check() {
-        try (Server server = new Server(primary.find())) {
-            new Slot(server, names).state();
-            return Preflight.check(
+        try (PostgresConnections server = new PostgresConnections(primary.find())) {
+            new ReplicationSlot(server, names).state();
+            return PostgresPreflight.check(
                     server, names, settings.filter(), catalog(server, Map.of()).read());
         }
     }
 
     @Override
     public List<TableSurvey> survey() {
-        try (Server server = new Server(primary.find())) {
-            CatalogReader.Reading catalog = catalog(server, Map.of()).read();
+        try (PostgresConnections server = new PostgresConnections(primary.find())) {
+            CatalogReader.CatalogSnapshot catalog = catalog(server, Map.of()).read();
             Map<Long, TableReader.Size> sizes =
                     PostgresReader.sizes(server, catalog.tables().values());
             return catalog.tables().values().stream()
@@ -63,18 +79,18 @@ public final class PostgresSource implements Source {
         }
     }
 
-    private TableSurvey survey(Table table, TableReader.Size size) {
-        List<String> remarks = Preflight.costs(table, settings.filter()).stream()
+    private TableSurvey survey(PostgresTable table, TableReader.Size size) {
+        List<String> remarks = PostgresPreflight.backfillWarnings(table, settings.filter()).stream()
                 .map(Finding::problem)
                 .toList();
-        return new TableSurvey(table.shape(settings.filter()), size.rows(), size.bytes(), remarks);
+        return new TableSurvey(table.schema(settings.filter()), size.rows(), size.bytes(), remarks);
     }
 
     @Override
     public Optional<Lease> tryLock() {
-        Server server = new Server(primary.find());
+        PostgresConnections server = new PostgresConnections(primary.find());
         try {
-            return AdvisoryLock.tryLock(server, settings.name());
+            return PostgresLock.tryLock(server, settings.name());
         } catch (RuntimeException e) {
             server.close();
             throw e;
@@ -82,19 +98,20 @@ public final class PostgresSource implements Source {
     }
 
     @Override
-    public Feed open(Start start) {
-        Server server = new Server(primary.find());
+    public ChangeStream open(StreamStart start) {
+        PostgresConnections server = new PostgresConnections(primary.find());
         try {
-            CatalogReader catalog = catalog(server, start.notes());
-            CatalogReader.Reading reading = catalog.read();
+            CatalogReader catalog = catalog(server, start.sourceState());
+            CatalogReader.CatalogSnapshot reading = catalog.read();
             // It may be one only for the length of a switch-over.
-            Preflight.unusableStandby(server, names, reading.publications()).ifPresent(standby -> {
-                throw new Problem.Outage(standby.toString(), null);
-            });
-            List<Finding> findings = Preflight.check(server, names, settings.filter(), reading);
-            Preflight.refuseErrors(findings);
+            PostgresPreflight.unusableStandby(server, names, reading.publications())
+                    .ifPresent(standby -> {
+                        throw new Problem.Outage(standby.toString(), null);
+                    });
+            List<Finding> findings = PostgresPreflight.check(server, names, settings.filter(), reading);
+            PostgresPreflight.refuseErrors(findings);
             findings.forEach(finding -> LOG.warn("{}", finding));
-            return new PostgresFeed(
+            return new PostgresChangeStream(
                     settings,
                     names,
                     primary,
@@ -110,33 +127,33 @@ public final class PostgresSource implements Source {
     /** Any LSN will do: the stream begins with the first transaction that commits at or after it. */
     @Override
     public Jump locate(Map<String, String> request, @Nullable Position current) {
-        LogPosition wanted = LogPosition.of(new Position(request));
+        WalPosition wanted = WalPosition.of(new Position(request));
         if (wanted.within() != null) {
             throw new Problem.Refusal("The position " + request + " lies inside a transaction. Give its lsn alone.");
         }
-        try (Server server = new Server(primary.find())) {
+        try (PostgresConnections server = new PostgresConnections(primary.find())) {
             Optional<String> gap =
-                    opener(server, catalog(server, Map.of())).gap(wanted, new Slot(server, names).state());
+                    opener(server, catalog(server, Map.of())).gap(wanted, new ReplicationSlot(server, names).state());
             if (gap.isPresent()) {
                 throw new Problem.Refusal(gap.get() + ". Choose a position between the slot's and the end of the log.");
             }
         }
         return new Jump(
                 wanted.position(),
-                current == null || wanted.lsn().isAfter(LogPosition.of(current).lsn()));
+                current == null || wanted.lsn().isAfter(WalPosition.of(current).lsn()));
     }
 
     @Override
     public List<String> teardown(Map<String, String> notes) {
         List<String> removed = new ArrayList<>();
-        try (Server server = new Server(primary.find())) {
-            Slot slot = new Slot(server, names);
+        try (PostgresConnections server = new PostgresConnections(primary.find())) {
+            ReplicationSlot slot = new ReplicationSlot(server, names);
             Publications publications = server.use(connection -> Publications.read(connection, names));
             if (slot.state().isPresent() && !madeSlot.get()) {
-                SlotNotes.requireOwn(slot, names, publications, notes, !notes.isEmpty());
+                SavedSlot.requireOwn(slot, names, publications, notes, !notes.isEmpty());
             }
             // Behind a pooler no lock shows that the pipeline has stopped.
-            if (server.facts().pooled()
+            if (server.instance().pooled()
                     && slot.state().filter(state -> state.reader() != 0).isPresent()) {
                 throw new Problem.Refusal(slot + " is in use. Stop the pipeline and its standbys first.");
             }
@@ -144,51 +161,51 @@ public final class PostgresSource implements Source {
                 slot.drop();
                 removed.add("replication slot " + names.slot());
             }
-            if (new KeyGuard(server, names).remove()) {
+            if (new ReplicaIdentityGuard(server, names).remove()) {
                 removed.add("event trigger " + names.guard());
             }
             for (Publications.Publication publication :
                     publications.own() ? publications.all() : List.<Publications.Publication>of()) {
-                server.rows("DROP PUBLICATION " + Sql.name(publication.name()));
+                server.rows("DROP PUBLICATION " + PgSql.name(publication.name()));
                 removed.add("publication " + publication.name());
             }
         }
         return removed;
     }
 
-    private CatalogReader catalog(Server server, Map<String, String> notes) {
+    private CatalogReader catalog(PostgresConnections server, Map<String, String> notes) {
         return new CatalogReader(server, names, settings.filter(), notes);
     }
 
-    private Opener opener(Server server, CatalogReader catalog) {
-        return new Opener(settings, server, names, catalog, madeSlot);
+    private WalStartup opener(PostgresConnections server, CatalogReader catalog) {
+        return new WalStartup(settings, server, names, catalog, madeSlot);
     }
 
     @Override
     public SourceIdentity identify() {
-        try (Server server = new Server(primary.find())) {
+        try (PostgresConnections server = new PostgresConnections(primary.find())) {
             return identity(server);
         }
     }
 
-    static SourceIdentity identity(Server server) {
-        Cells row = server.row("SELECT system_identifier, current_database() FROM pg_control_system()");
+    public static SourceIdentity identity(PostgresConnections server) {
+        TextRow row = server.row("SELECT system_identifier, current_database() FROM pg_control_system()");
         return new SourceIdentity(
                 "database " + row.text(1) + " of " + server,
                 Set.of(row.text(0) + "/" + row.text(1)),
-                server.facts().started());
+                server.instance().started());
     }
 
     @Override
     public Set<String> idsIn(Position position) {
-        String cluster = LogPosition.of(position).origin().split("-", 2)[0];
+        String cluster = WalPosition.of(position).origin().split("-", 2)[0];
         return cluster.isEmpty()
                 ? Set.of()
                 : Set.of(cluster + "/" + settings.source().database());
     }
 
     @Override
-    public Monitor monitor() {
+    public SourceMonitor monitor() {
         return PostgresMonitor.start(primary, names);
     }
 }

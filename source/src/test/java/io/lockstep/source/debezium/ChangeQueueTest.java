@@ -25,7 +25,7 @@ class ChangeQueueTest {
         queue.wake();
         assertThat(poll()).succeedsWithin(PATIENCE).isEqualTo(List.of());
 
-        Change mark = new Change.Mark(1);
+        Change mark = new Change.Watermark(1);
         CompletableFuture<List<Change>> later = poll();
         soon(() -> queue.put(mark, 0));
         assertThat(later).succeedsWithin(PATIENCE).isEqualTo(List.of(mark));

@@ -10,7 +10,8 @@ import io.lockstep.model.Problem;
 import io.lockstep.model.Transaction;
 import io.lockstep.model.source.Lease;
 import io.lockstep.model.source.Source;
-import io.lockstep.model.source.Start;
+import io.lockstep.model.source.StreamStart;
+import io.lockstep.source.mysql.connection.MySqlErrors;
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.Certificate;
 import io.lockstep.testkit.TcpProxy;
@@ -20,9 +21,9 @@ import java.util.function.LongFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class MySqlSourceTest extends OnSharedServer {
+class MySqlSourceTest extends OnSharedMySql {
     private static void assertRefused(Source source, String... parts) {
-        assertThatThrownBy(() -> source.open(new Start.Fresh()))
+        assertThatThrownBy(() -> source.open(new StreamStart.Fresh()))
                 .isInstanceOf(Problem.Refusal.class)
                 .hasMessageContainingAll(parts);
     }
@@ -64,7 +65,7 @@ class MySqlSourceTest extends OnSharedServer {
 
     @Test
     void usesTlsWhereTheAccountDemandsIt() {
-        assertStreams(as("guarded", "REQUIRE SSL", Failures.GRANTS));
+        assertStreams(as("guarded", "REQUIRE SSL", MySqlErrors.GRANTS));
     }
 
     @Test
@@ -72,7 +73,7 @@ class MySqlSourceTest extends OnSharedServer {
         assertStreams(as(
                 "guarded",
                 "REQUIRE SSL",
-                Failures.GRANTS,
+                MySqlErrors.GRANTS,
                 "database.ssl.mode",
                 "verify_identity",
                 "database.ssl.truststore",
@@ -143,7 +144,7 @@ class MySqlSourceTest extends OnSharedServer {
         assertThatThrownBy(() -> locate.apply(1L << 31)).hasMessageContaining("future");
         assertThatThrownBy(() -> source().locate(Map.of("gtids", "7"), null)).hasMessageContaining("not a GTID set");
         mirror.changes.clear();
-        mirror.open(source(), new Start.Elsewhere(back.position(), mirror.notes, List.of()))
+        mirror.open(source(), new StreamStart.Elsewhere(back.position(), mirror.state, List.of()))
                 .sync();
         assertThat(mirror.delivered(Change.Rows.class))
                 .extracting(Change.Rows::transaction)
@@ -155,7 +156,7 @@ class MySqlSourceTest extends OnSharedServer {
         sql("CREATE TABLE keyed (id INT PRIMARY KEY); CREATE TABLE keyless (v INT); CREATE VIEW v AS SELECT 1");
         assertThat(source().check()).isEmpty();
         assertThat(source().survey())
-                .extracting(table -> table.shape().id().name(), table -> table.remarks()
+                .extracting(table -> table.schema().id().name(), table -> table.remarks()
                         .size())
                 .containsExactly(tuple("keyed", 0), tuple("keyless", 1));
     }
@@ -170,7 +171,7 @@ class MySqlSourceTest extends OnSharedServer {
     @Test
     void streamsWithAnOddOrEmptyPassword() {
         for (String password : List.of(" a$b{c} &=\"?# ", "")) {
-            Source source = as("odd", "", Failures.GRANTS, "database.password", password);
+            Source source = as("odd", "", MySqlErrors.GRANTS, "database.password", password);
             sql("ALTER USER odd IDENTIFIED BY '" + password + "'");
             assertStreams(source);
         }

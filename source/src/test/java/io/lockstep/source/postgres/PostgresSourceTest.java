@@ -8,14 +8,14 @@ import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
 import io.lockstep.model.source.Lease;
 import io.lockstep.model.source.Source;
-import io.lockstep.model.source.Start;
+import io.lockstep.model.source.StreamStart;
 import io.lockstep.testkit.Await;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-class PostgresSourceTest extends OnSharedServer {
+class PostgresSourceTest extends OnSharedPostgres {
     private static final String[] PLAIN = {"database.user", "plain", "database.password", "secret"};
 
     @BeforeEach
@@ -36,7 +36,7 @@ class PostgresSourceTest extends OnSharedServer {
                 CREATE SCHEMA shed; CREATE TABLE shed.tools (n int); ALTER TABLE shed.tools OWNER TO plain;
                 ALTER TABLE shed.tools ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY""");
         Source source = source(PLAIN);
-        assertThatThrownBy(() -> source.open(new Start.Fresh()))
+        assertThatThrownBy(() -> source.open(new StreamStart.Fresh()))
                 .isInstanceOf(Problem.Refusal.class)
                 .hasMessageContaining("ALTER ROLE \"plain\" REPLICATION;");
         assertThat(sql("SELECT count(*) FROM pg_publication")).isEqualTo("0");
@@ -45,7 +45,7 @@ class PostgresSourceTest extends OnSharedServer {
                 .allSatisfy(error -> sql(error.fix().split(";")[0]));
         assertThat(errors(source)).isEmpty();
 
-        Follower follower = follow(source, new Start.Fresh());
+        StreamFollower follower = follow(source, new StreamStart.Fresh());
         sql("INSERT INTO t VALUES (1); INSERT INTO shed.tools VALUES (2)");
         assertThat(follower.story()).containsExactly("t Insert[after=[1]]", "tools Insert[after=[2]]");
         follower.close();
@@ -61,7 +61,7 @@ class PostgresSourceTest extends OnSharedServer {
     void namesTheStatementWhenANewTableIsNotItsOwn() {
         sql(
                 "CREATE ROLE plain LOGIN REPLICATION PASSWORD 'secret'; GRANT CREATE ON DATABASE app TO plain; ALTER TABLE t OWNER TO plain");
-        Follower follower = follow(source(PLAIN), new Start.Fresh());
+        StreamFollower follower = follow(source(PLAIN), new StreamStart.Fresh());
         sql("CREATE TABLE theirs (id int PRIMARY KEY)");
 
         assertThatThrownBy(follower::catchUp)
@@ -76,8 +76,8 @@ class PostgresSourceTest extends OnSharedServer {
                 CREATE ROLE plain LOGIN REPLICATION PASSWORD 'secret'; GRANT SELECT ON t TO plain""");
         Source source = source("database.user", "plain", "database.password", "secret", "publication.name", "theirs");
         assertThat(source.check()).anyMatch(finding -> finding.fix().contains("ADD TABLE \"public\".\"unlisted\""));
-        assertThat(source.survey()).extracting(survey -> survey.shape().id()).containsExactly(T);
-        Follower follower = follow(source, new Start.Fresh());
+        assertThat(source.survey()).extracting(survey -> survey.schema().id()).containsExactly(T);
+        StreamFollower follower = follow(source, new StreamStart.Fresh());
         sql("INSERT INTO t VALUES (1); INSERT INTO unlisted VALUES (1)");
 
         assertThat(follower.story()).containsExactly("t Insert[after=[1]]");
@@ -92,7 +92,8 @@ class PostgresSourceTest extends OnSharedServer {
         String lsn = sql("SELECT lsn - '0/0' FROM pg_create_logical_replication_slot('theirs', 'pgoutput')");
         sql("INSERT INTO t VALUES (1); INSERT INTO altered VALUES (1); ALTER TABLE altered ADD n int DEFAULT 5");
         Source source = source("slot.name", "theirs", "publication.name", "theirs");
-        Follower follower = follow(source, new Start.Elsewhere(new Position(Map.of("lsn", lsn)), Map.of(), List.of()));
+        StreamFollower follower =
+                follow(source, new StreamStart.Elsewhere(new Position(Map.of("lsn", lsn)), Map.of(), List.of()));
 
         assertThat(follower.inventory.gap()).isNull();
         assertThat(follower.story()).containsExactly("t Insert[after=[1]]", "altered owes all");
@@ -100,7 +101,7 @@ class PostgresSourceTest extends OnSharedServer {
 
     @Test
     void anInvalidatedSlotIsAGap() {
-        Follower first = follow();
+        StreamFollower first = follow();
         first.close();
         sql("ALTER SYSTEM SET max_slot_wal_keep_size = 0; SELECT pg_reload_conf()");
         Await.until("the slot is lost", () -> sql("""
@@ -111,7 +112,7 @@ class PostgresSourceTest extends OnSharedServer {
         assertThatThrownBy(() -> source("on.log.gap", "halt").open(first.latest))
                 .isInstanceOf(Problem.Halt.class)
                 .hasMessageContainingAll("lockstep_test", "invalidated", "on.log.gap");
-        Follower second = follow(source(), first.latest);
+        StreamFollower second = follow(source(), first.latest);
         assertThat(second.inventory.gap()).contains("invalidated");
         sql("INSERT INTO t VALUES (-1)");
         assertThat(second.story()).containsExactly("t Insert[after=[-1]]");
@@ -119,7 +120,7 @@ class PostgresSourceTest extends OnSharedServer {
 
     @Test
     void locatesOnlyWhatTheSlotCanSend() {
-        Follower follower = follow();
+        StreamFollower follower = follow();
         Position start = follower.latest.position();
         follower.catchUp();
         Map<String, String> later =
@@ -140,7 +141,7 @@ class PostgresSourceTest extends OnSharedServer {
         sql("SELECT pg_create_physical_replication_slot('standby')");
 
         assertThatThrownBy(() ->
-                        source("name", "second", "slot.name", "lockstep_test").open(new Start.Fresh()))
+                        source("name", "second", "slot.name", "lockstep_test").open(new StreamStart.Fresh()))
                 .isInstanceOf(Problem.Refusal.class)
                 .hasMessageContaining("was not made by the pipeline 'second'");
         assertThatThrownBy(() -> source("slot.name", "standby").teardown(Map.of()))
@@ -162,7 +163,7 @@ class PostgresSourceTest extends OnSharedServer {
     @Test
     void verifiesTheServersCertificateOnEveryConnection() {
         String trusted = SERVER.certificate().pem().toString();
-        follow(source("database.sslmode", "verify-full", "database.sslrootcert", trusted), new Start.Fresh())
+        follow(source("database.sslmode", "verify-full", "database.sslrootcert", trusted), new StreamStart.Fresh())
                 .catchUp();
         assertThat(
                         sql(

@@ -19,7 +19,7 @@ final class Phases {
     private final Stopwatch watch;
     private final Rig rig;
     private final Flavor flavor;
-    private @Nullable Table shared;
+    private @Nullable BenchTable shared;
 
     Phases(Stopwatch watch) {
         this.watch = watch;
@@ -43,23 +43,25 @@ final class Phases {
             case VERIFY ->
                 Stopwatch.figures()
                         .<ObjectNode>set("integer_key", usual(size).verifyBesideCopy())
-                        .set("string_key", new Table(watch, Shape.stringKey(flavor), size).verifyBesideCopy());
+                        .set(
+                                "string_key",
+                                new BenchTable(watch, BenchSchema.stringKey(flavor), size).verifyBesideCopy());
             case TEN_TIMES ->
                 Stopwatch.figures()
-                        .<ObjectNode>set("once", copyThen(usual(size), Table::bulkBacklog))
-                        .set("ten_times", copyThen(usual(10 * size), Table::bulkBacklog));
+                        .<ObjectNode>set("once", copyThen(usual(size), BenchTable::bulkBacklog))
+                        .set("ten_times", copyThen(usual(10 * size), BenchTable::bulkBacklog));
             case HUGE_TRANSACTION -> {
-                Table table = usual(1);
+                BenchTable table = usual(1);
                 table.copy();
                 yield table.oneTransaction(size);
             }
-            case LARGE_ROWS -> shaped(Shape.largeRows(flavor), size);
-            case WIDE_TABLE -> shaped(Shape.wide(flavor), size);
+            case LARGE_ROWS -> shaped(BenchSchema.largeRows(flavor), size);
+            case WIDE_TABLE -> shaped(BenchSchema.wide(flavor), size);
             case ODD_KEYS ->
                 Stopwatch.figures()
-                        .<ObjectNode>set("string", shaped(Shape.stringKey(flavor), size))
-                        .<ObjectNode>set("uuid", shaped(Shape.uuidKey(flavor), size))
-                        .set("sparse", shaped(Shape.sparseKey(flavor), size));
+                        .<ObjectNode>set("string", shaped(BenchSchema.stringKey(flavor), size))
+                        .<ObjectNode>set("uuid", shaped(BenchSchema.uuidKey(flavor), size))
+                        .set("sparse", shaped(BenchSchema.sparseKey(flavor), size));
             case MANY_TABLES -> manyTables(size);
             case SYSBENCH -> new Sysbench(watch).sustain(size);
             case DEBEZIUM -> besideDebezium(size);
@@ -67,11 +69,11 @@ final class Phases {
         };
     }
 
-    private Table usual(int rows) {
-        return new Table(watch, Shape.usual(flavor), rows);
+    private BenchTable usual(int rows) {
+        return new BenchTable(watch, BenchSchema.usual(flavor), rows);
     }
 
-    private Table copied(int rows) {
+    private BenchTable copied(int rows) {
         if (shared == null) {
             shared = usual(rows);
             shared.copy();
@@ -79,11 +81,11 @@ final class Phases {
         return shared;
     }
 
-    private ObjectNode shaped(Shape shape, int rows) {
-        return copyThen(new Table(watch, shape, rows), Table::growth);
+    private ObjectNode shaped(BenchSchema shape, int rows) {
+        return copyThen(new BenchTable(watch, shape, rows), BenchTable::growth);
     }
 
-    private static ObjectNode copyThen(Table table, Function<Table, ObjectNode> backlog) {
+    private static ObjectNode copyThen(BenchTable table, Function<BenchTable, ObjectNode> backlog) {
         return Stopwatch.figures().<ObjectNode>set("copy", table.copy()).set("backlog", backlog.apply(table));
     }
 
@@ -110,7 +112,7 @@ final class Phases {
     }
 
     private ObjectNode besideDebezium(int rows) {
-        Table table = usual(rows);
+        BenchTable table = usual(rows);
         table.copy();
         try (StockDebezium debezium = new StockDebezium(rig)) {
             ObjectNode lockstep = table.bulkBacklog();
@@ -119,14 +121,14 @@ final class Phases {
     }
 
     private ObjectNode distant(int rows) {
-        ObjectNode figures = Stopwatch.figures().set("near", copyThen(usual(rows), Table::bulkBacklog));
+        ObjectNode figures = Stopwatch.figures().set("near", copyThen(usual(rows), BenchTable::bulkBacklog));
         try (TcpProxy wire = new TcpProxy(rig.replica())) {
             wire.delay(ROUND_TRIP.dividedBy(2));
             for (boolean compress : List.of(false, true)) {
-                Table table = usual(rows);
+                BenchTable table = usual(rows);
                 rig.routeReplicaThrough(wire.port());
                 rig.configure("clickhouse.compress", compress);
-                figures.set(compress ? "far_compressed" : "far", copyThen(table, Table::bulkBacklog));
+                figures.set(compress ? "far_compressed" : "far", copyThen(table, BenchTable::bulkBacklog));
             }
         }
         return figures;

@@ -3,7 +3,7 @@ package io.lockstep.testkit.bench;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.lockstep.testkit.Await;
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.SourceServer;
 import io.lockstep.testkit.scenario.Rig;
 import java.nio.file.Path;
@@ -82,6 +82,6 @@ record Sysbench(Stopwatch watch) {
                 .formatted(source.host(), source.port(), source.user(), source.password());
         String command = "sysbench oltp_write_only --table-size=100000 --threads=4 " + connection + " "
                 + String.join(" ", words);
-        return Outcome.of(List.of(command.split(" ")), Path.of("."), "").orThrow();
+        return CommandResult.of(List.of(command.split(" ")), Path.of("."), "").orThrow();
     }
 }

@@ -16,7 +16,7 @@ final class MySqlTables {
 
     private MySqlTables() {}
 
-    static Collection<SourceTable> read(Session session, List<String> databases) {
+    static Collection<SourceTable> read(OracleConnection session, List<String> databases) {
         session.rows("SET time_zone = '+00:00'");
         Map<String, SourceTable> tables = new TreeMap<>();
         for (List<String> row : session.rows(COLUMNS.formatted(String.join("', '", databases)))) {
@@ -44,14 +44,14 @@ final class MySqlTables {
                                 ? "SUBSTRING(" + value + ", 5)"
                                 : "CONVERT(" + value + " USING utf8mb4)";
                 };
-        Meaning meaning =
+        CanonicalValue meaning =
                 switch (type) {
-                    case "float" -> Meaning.FLOAT;
-                    case "double" -> Meaning.DOUBLE;
-                    case "json" -> Meaning.DOCUMENT;
-                    case "date", "datetime", "timestamp" -> Meaning.MOMENT;
-                    case "time" -> Meaning.DURATION;
-                    default -> text.endsWith(" + 0)") ? Meaning.NUMBER : Meaning.BYTES;
+                    case "float" -> CanonicalValue.FLOAT;
+                    case "double" -> CanonicalValue.DOUBLE;
+                    case "json" -> CanonicalValue.DOCUMENT;
+                    case "date", "datetime", "timestamp" -> CanonicalValue.MOMENT;
+                    case "time" -> CanonicalValue.DURATION;
+                    default -> text.endsWith(" + 0)") ? CanonicalValue.NUMBER : CanonicalValue.BYTES;
                 };
         return new Field(name, "IFNULL(CONCAT('x', HEX(" + text + ")), 'N')", meaning, type.equals("timestamp"));
     }

@@ -33,7 +33,7 @@ public record Oracle(SourceServer source, ClickHouseServer replica, List<String>
         Map<List<String>, Map<String, String>> catalog = replicaCatalog();
         List<String> differences = new ArrayList<>();
         try (Connection connection = source.connect()) {
-            Session session = new Session(connection);
+            OracleConnection session = new OracleConnection(connection);
             for (SourceTable table : source instanceof MySqlServer
                     ? MySqlTables.read(session, databases)
                     : new PostgresTables(session).read(catalog)) {
@@ -55,7 +55,7 @@ public record Oracle(SourceServer source, ClickHouseServer replica, List<String>
         return differences;
     }
 
-    private Optional<String> compare(Session session, SourceTable table, Map<String, String> types) {
+    private Optional<String> compare(OracleConnection session, SourceTable table, Map<String, String> types) {
         Set<String> stale = new TreeSet<>(types.keySet());
         table.fields().forEach(field -> stale.remove(field.name()));
         stale.removeIf(name -> name.startsWith("_") || name.startsWith("local_") || name.startsWith("is_deleted"));

@@ -20,9 +20,9 @@ final class PostgresTables {
             WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence = 'p' AND a.attnum > 0
               AND NOT a.attisdropped AND n.nspname NOT IN ('pg_catalog', 'information_schema') ORDER BY a.attnum""";
 
-    private final Session session;
+    private final OracleConnection session;
 
-    PostgresTables(Session session) {
+    PostgresTables(OracleConnection session) {
         this.session = session;
     }
 
@@ -45,8 +45,8 @@ final class PostgresTables {
     private Field field(String name, String type, String declared, String replicaType) {
         String value = quoted(name);
         boolean isArray = type.startsWith("_");
-        Meaning meaning = type.equals("money")
-                ? Meaning.NUMBER
+        CanonicalValue meaning = type.equals("money")
+                ? CanonicalValue.NUMBER
                 : meaning(isArray ? type.substring(1) : type, declared, replicaType);
         String text = isArray
                 ? "to_json(" + value + "::text[])::text"
@@ -56,24 +56,24 @@ final class PostgresTables {
         String absent = isArray ? "'x5b5d'" : "'N'";
         String asHex = "CASE WHEN num_nulls(" + value + ") = 1 THEN " + absent + " ELSE 'x' || encode(" + bytes
                 + ", 'hex') END";
-        return new Field(name, asHex, isArray ? Meaning.arrayOf(meaning) : meaning, type.equals("timestamptz"));
+        return new Field(name, asHex, isArray ? CanonicalValue.arrayOf(meaning) : meaning, type.equals("timestamptz"));
     }
 
-    private Meaning meaning(String type, String declared, String replicaType) {
+    private CanonicalValue meaning(String type, String declared, String replicaType) {
         return switch (type) {
-            case "int2", "int4", "int8", "oid", "numeric", "bool" -> Meaning.NUMBER;
-            case "float4" -> Meaning.FLOAT;
-            case "float8" -> Meaning.DOUBLE;
-            case "text", "varchar", "bpchar", "name", "uuid", "bytea" -> Meaning.BYTES;
-            case "time" -> Meaning.DURATION;
-            case "json", "jsonb" -> Meaning.DOCUMENT;
-            case "date", "timestamp", "timestamptz" -> Meaning.momentOrInfinity(replicaType);
+            case "int2", "int4", "int8", "oid", "numeric", "bool" -> CanonicalValue.NUMBER;
+            case "float4" -> CanonicalValue.FLOAT;
+            case "float8" -> CanonicalValue.DOUBLE;
+            case "text", "varchar", "bpchar", "name", "uuid", "bytea" -> CanonicalValue.BYTES;
+            case "time" -> CanonicalValue.DURATION;
+            case "json", "jsonb" -> CanonicalValue.DOCUMENT;
+            case "date", "timestamp", "timestamptz" -> CanonicalValue.momentOrInfinity(replicaType);
             default -> readBack(declared.replaceFirst("\\[]$", ""));
         };
     }
 
     /** Any text that PostgreSQL reads back as the same value is that value. */
-    private Meaning readBack(String type) {
+    private CanonicalValue readBack(String type) {
         Map<String, List<List<String>>> known = new HashMap<>();
         return text -> known.computeIfAbsent(
                 HexFormat.of().formatHex(text),

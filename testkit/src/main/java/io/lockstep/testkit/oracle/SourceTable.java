@@ -10,5 +10,5 @@ import java.util.List;
  */
 record SourceTable(String from, List<String> replica, List<Field> fields) {
     /** {@code asHex} is source SQL for the value's text: {@code x} and hex digits, or {@code N} for NULL. */
-    record Field(String name, String asHex, Meaning meaning, boolean isInstant) {}
+    record Field(String name, String asHex, CanonicalValue meaning, boolean isInstant) {}
 }

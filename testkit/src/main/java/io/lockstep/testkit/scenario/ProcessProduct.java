@@ -3,7 +3,7 @@ package io.lockstep.testkit.scenario;
 import static java.util.Objects.requireNonNull;
 
 import io.lockstep.testkit.Child;
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.Scratch;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -26,7 +26,7 @@ public final class ProcessProduct implements Product, AutoCloseable {
         String script = HERE.resolve(System.getProperty("lockstep.command", "scripts/lockstep"))
                 .toString();
         // The launcher builds when needed, which must not count against anyone's patience or timing.
-        Outcome.of(List.of(script, "--version"), HERE, "").orThrow();
+        CommandResult.of(List.of(script, "--version"), HERE, "").orThrow();
         launcher = Stream.of(List.of("env"), environment, List.of(script))
                 .flatMap(List::stream)
                 .toList();
@@ -64,8 +64,8 @@ public final class ProcessProduct implements Product, AutoCloseable {
     }
 
     @Override
-    public Outcome run(List<String> arguments) {
-        return Outcome.of(command(arguments), HERE, "");
+    public CommandResult run(List<String> arguments) {
+        return CommandResult.of(command(arguments), HERE, "");
     }
 
     @Override

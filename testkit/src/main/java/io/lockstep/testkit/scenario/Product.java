@@ -1,6 +1,6 @@
 package io.lockstep.testkit.scenario;
 
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -18,7 +18,7 @@ public interface Product {
     /** Whether a daemon that was launched has ended by itself. */
     boolean hasDied();
 
-    Outcome run(List<String> arguments);
+    CommandResult run(List<String> arguments);
 
     /** All that the daemons have logged since {@link #clearLog}. */
     String log();

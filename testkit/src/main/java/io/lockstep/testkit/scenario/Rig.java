@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.ClickHouseServer;
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.Ports;
 import io.lockstep.testkit.Scratch;
 import io.lockstep.testkit.SourceServer;
@@ -151,7 +151,7 @@ public final class Rig implements AutoCloseable {
     }
 
     /** Runs another of the product's commands, with this configuration. */
-    public Outcome run(String... words) {
+    public CommandResult run(String... words) {
         return product.run(Stream.concat(
                         Stream.of(words), Stream.of("--config", configFile().toString()))
                 .toList());

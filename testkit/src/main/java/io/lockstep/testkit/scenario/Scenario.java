@@ -1,8 +1,8 @@
 package io.lockstep.testkit.scenario;
 
 import io.lockstep.testkit.Await;
-import io.lockstep.testkit.Outcome;
-import io.lockstep.testkit.Server;
+import io.lockstep.testkit.CommandResult;
+import io.lockstep.testkit.TestServer;
 import io.lockstep.testkit.Unchecked;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -95,14 +95,14 @@ public record Scenario(String name, String script) {
                     }
                 });
             case "run" -> {
-                Outcome outcome = rig.run(subject(argument).split(" +"));
+                CommandResult outcome = rig.run(subject(argument).split(" +"));
                 expect(argument, Integer.toString(outcome.status()), "\n" + outcome.out() + outcome.err());
             }
             default -> throw new IllegalArgumentException("unknown directive @" + directive);
         }
     }
 
-    private static Server server(Rig rig, String name) {
+    private static TestServer server(Rig rig, String name) {
         return switch (name) {
             case "source" -> rig.source();
             case "clickhouse" -> rig.replica();

@@ -1,6 +1,6 @@
 package io.lockstep.testkit.soak;
 
-import io.lockstep.testkit.Outcome;
+import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.Scratch;
 import io.lockstep.testkit.Unchecked;
 import java.nio.file.Files;
@@ -24,7 +24,8 @@ final class FakeClock implements AutoCloseable {
     }
 
     List<String> environment() {
-        String library = Outcome.of(List.of("faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD"), folder.path(), "")
+        String library = CommandResult.of(
+                        List.of("faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD"), folder.path(), "")
                 .orThrow();
         return List.of(
                 "LD_PRELOAD=" + library.strip(),

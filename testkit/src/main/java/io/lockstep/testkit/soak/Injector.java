@@ -2,8 +2,8 @@ package io.lockstep.testkit.soak;
 
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.ClickHouseProxy;
-import io.lockstep.testkit.Server;
 import io.lockstep.testkit.TcpProxy;
+import io.lockstep.testkit.TestServer;
 import io.lockstep.testkit.scenario.ProcessProduct;
 import io.lockstep.testkit.scenario.Rig;
 import java.io.IOException;
@@ -57,7 +57,7 @@ final class Injector implements AutoCloseable {
     }
 
     /** The daemon is to be running again by the time of the work, so that it delivers what the backup lacks. */
-    private void backUp(Server server) {
+    private void backUp(TestServer server) {
         server.backUp(BACKUP);
         rig.writeMark();
         rig.await(rig::checkMark);

@@ -59,7 +59,8 @@ class OracleTest {
             DOCUMENT | {"a": 1.0, "b": [true]}    | {"b":[true],"a":1}   | {"a": "1", "b": [true]}
             """)
     void ignoresSpellingButNotValue(String type, String text, String same, String other) throws Exception {
-        Meaning meaning = (Meaning) Meaning.class.getField(type).get(null);
+        CanonicalValue meaning =
+                (CanonicalValue) CanonicalValue.class.getField(type).get(null);
         assertThat(meaning.of(text.getBytes(UTF_8)))
                 .isEqualTo(meaning.of(same.getBytes(UTF_8)))
                 .isNotEqualTo(meaning.of(other.getBytes(UTF_8)));

@@ -1,0 +1,144 @@
+package io.lockstep.config.filter;
+
+import io.lockstep.model.TableId;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Which tables and columns are replicated, by Debezium's include and exclude lists.
+ *
+ * @param database PostgreSQL's, which people write before a schema or in its place; empty for MySQL
+ */
+public record TableFilter(NameRule namespaces, NameRule tables, NameRule columns, String database) {
+    public static final TableFilter ALL = new TableFilter(NameRule.ALL, NameRule.ALL, NameRule.ALL, "");
+
+    /** What gh-ost and pt-online-schema-change append to the name of a table that they copy, after putting _ before it. */
+    private static final Pattern COPY_SUFFIX = Pattern.compile("(?i)(_\\d{14}_del|_(gho|ghc|ghk|del|new|old))$");
+
+    private static final Pattern DRAFT =
+            Pattern.compile("(?i)^_*(%1$s)_|^_+|_+(%1$s)$".formatted("tmp|temp|new|gho|staging|stage"));
+
+    private static final int LONGEST_MYSQL_NAME = 64;
+
+    /** A name passes if it matches an include pattern whole, or there is none, and no exclusion names it. */
+    public record NameRule(List<Pattern> include, List<Exclusion> exclude) {
+        public static final NameRule ALL = new NameRule(List.of(), List.of());
+
+        private NameRule excluding(Collection<String> names) {
+            return new NameRule(
+                    include,
+                    Stream.concat(exclude.stream(), names.stream().map(Exclusion::exactly))
+                            .toList());
+        }
+
+        private boolean admits(String name) {
+            return include.isEmpty()
+                    || include.stream()
+                            .anyMatch(pattern -> pattern.matcher(name).matches());
+        }
+
+        private boolean excludes(Supplier<List<String>> spellings) {
+            return exclude.stream().anyMatch(exclusion -> exclusion.matches(spellings.get()));
+        }
+    }
+
+    public boolean includesNamespace(String namespace) {
+        return namespaces.admits(namespace) && !namespaces.excludes(() -> nameForms(namespace));
+    }
+
+    public boolean includes(TableId table) {
+        return namespaces.admits(table.namespace())
+                && tables.admits(table.toString())
+                && !excludes(table)
+                && !mayCopyExcluded(table);
+    }
+
+    public boolean includes(TableId table, String column) {
+        return columns.admits(table + "." + column) && !excludes(table, column);
+    }
+
+    /** Whether an exclude list names it, rather than an include list leaving it out. That follows it through a rename. */
+    public boolean excludes(TableId table) {
+        return namespaces.excludes(() -> nameForms(table.namespace()))
+                || withOriginals(table).anyMatch(id -> tables.excludes(() -> nameForms(id)));
+    }
+
+    /** The same for a column. */
+    public boolean excludes(TableId table, String column) {
+        return !columns.exclude.isEmpty()
+                && withOriginals(table).anyMatch(id -> columns.excludes(() -> nameForms(id, column)));
+    }
+
+    /** Also excludes these tables and columns, given by their full names. */
+    public TableFilter excluding(Collection<String> moreTables, Collection<String> moreColumns) {
+        return new TableFilter(namespaces, tables.excluding(moreTables), columns.excluding(moreColumns), database);
+    }
+
+    /** With the include lists alone. */
+    public TableFilter withoutExclusions() {
+        return new TableFilter(
+                new NameRule(namespaces.include, List.of()),
+                new NameRule(tables.include, List.of()),
+                new NameRule(columns.include, List.of()),
+                database);
+    }
+
+    List<String> nameForms(String namespace) {
+        return database.isEmpty() ? List.of(namespace) : List.of(namespace, database + "." + namespace);
+    }
+
+    List<String> nameForms(TableId table) {
+        return database.isEmpty()
+                ? List.of(table.toString(), table.name())
+                : List.of(
+                        table.toString(),
+                        table.name(),
+                        database + "." + table,
+                        database + "." + table.name(),
+                        database + "." + table.namespace() + "_" + table.name());
+    }
+
+    public List<String> nameForms(TableId table, String column) {
+        return Stream.concat(nameForms(table).stream().map(name -> name + "." + column), Stream.of(column))
+                .toList();
+    }
+
+    /** The table, and those of which its name says that it is an online schema change's copy. */
+    private static Stream<TableId> withOriginals(TableId table) {
+        return Stream.concat(
+                Stream.of(table), COPY_SUFFIX.matcher(table.name()).find() ? stems(table) : Stream.empty());
+    }
+
+    /**
+     * Both tools cut a name that would be too long. Then only the start of its original is known, and all of it stays
+     * out.
+     */
+    private boolean mayCopyExcluded(TableId table) {
+        return table.name().length() == LONGEST_MYSQL_NAME
+                && stems(table)
+                        .flatMap(stem -> Stream.of(
+                                stem, new TableId(stem.namespace(), stem.name().replaceFirst("_(ne?|ol?)?$", ""))))
+                        .anyMatch(stem -> Stream.concat(tables.exclude.stream(), columns.exclude.stream())
+                                .anyMatch(exclusion -> exclusion.beginsWith(nameForms(stem))));
+    }
+
+    /** pt-online-schema-change adds underscores until the name is free, and the original may have some of its own. */
+    private static Stream<TableId> stems(TableId table) {
+        String name = COPY_SUFFIX.matcher(table.name()).replaceFirst("");
+        return Stream.iterate(name, rest -> rest.startsWith("_"), rest -> rest.substring(1))
+                .map(rest -> new TableId(table.namespace(), rest.substring(1)));
+    }
+
+    /**
+     * Whether a table stays out under a new name. One that was only a draft of it, such as {@code orders_tmp}, does
+     * not.
+     */
+    public boolean staysExcluded(TableId was, TableId now) {
+        return excludes(was)
+                && (was.name().equals(now.name())
+                        || !DRAFT.matcher(was.name()).replaceAll("").equals(now.name()));
+    }
+}

@@ -1,0 +1,76 @@
+package io.lockstep.config.load;
+
+import io.lockstep.config.Config;
+import io.lockstep.config.ServiceSettings;
+import io.lockstep.config.Settings;
+import io.lockstep.config.Takeover;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** Reads a configuration. An unusable one gives a single {@link Problem.Refusal} that lists all its problems. */
+public final class ConfigLoader {
+    /** Variables with a dot are taken for keys, as are the few keys without one. */
+    private static final Pattern KEY_LIKE = Pattern.compile("[a-z].*\\..*|name|ignore_delete|skip_replica_start");
+
+    private ConfigLoader() {}
+
+    /** From a YAML file. The environment fills in {@code ${NAME}}, and its {@code LOCKSTEP_*} variables win. */
+    public static Config fromFile(Path file, Map<String, String> environment) {
+        ConfigProblems remarks = new ConfigProblems();
+        List<ConfigEntry> entries = YamlFile.read(file, remarks);
+        String subject = "The configuration in " + file;
+        if (entries.isEmpty()) {
+            remarks.refuseIfUnusable(subject);
+        }
+        return load(subject, entries, new Interpolator(environment, file.resolveSibling(""), remarks));
+    }
+
+    /** From variables named like the keys, or as {@code LOCKSTEP_UPPER_SNAKE}. */
+    public static Config fromEnvironment(Map<String, String> environment) {
+        List<ConfigEntry> entries = entries(environment).stream()
+                .filter(entry -> KEY_LIKE.matcher(entry.key()).matches())
+                .toList();
+        return load(
+                "The configuration in the environment",
+                entries,
+                new Interpolator(environment, Path.of(""), new ConfigProblems()));
+    }
+
+    /** From flat keys, each value as its {@code toString()}. */
+    public static Config fromMap(Map<String, ?> keys) {
+        return load("The configuration", entries(keys), new Interpolator(Map.of(), Path.of(""), new ConfigProblems()));
+    }
+
+    private static List<ConfigEntry> entries(Map<String, ?> keys) {
+        return keys.entrySet().stream()
+                .map(entry -> new ConfigEntry(entry.getKey(), String.valueOf(entry.getValue()), ""))
+                .sorted(Comparator.comparing(ConfigEntry::key))
+                .toList();
+    }
+
+    private static Config load(String subject, List<ConfigEntry> entries, Interpolator references) {
+        ConfigProblems remarks = references.remarks();
+        ConfigKeys keys = new ConfigKeys(entries, references, remarks);
+        TakeoverKeys takeoverKeys = new TakeoverKeys(keys);
+        boolean altinity = takeoverKeys.isAltinity();
+        if (altinity) {
+            keys.stripQuotes();
+        }
+        Settings settings = new PipelineKeys(keys, altinity).read();
+        ServiceSettings service = ServiceKeys.read(keys);
+        Takeover takeover = takeoverKeys.read(settings.clickHouse());
+        new UnknownKeys(keys, remarks).report(references.environment());
+        remarks.refuseIfUnusable(subject);
+        return new Config(
+                settings,
+                service,
+                altinity ? takeover : null,
+                remarks.warnings(),
+                remarks.notes(),
+                keys.inEffect(),
+                new OverrideKeys(keys, settings.source(), settings.naming()).selectors());
+    }
+}

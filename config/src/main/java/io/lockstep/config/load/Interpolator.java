@@ -1,0 +1,46 @@
+package io.lockstep.config.load;
+
+import java.io.IOException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Fills in {@code ${NAME}} and {@code ${file:path}}. What it fills in is not looked at again. */
+record Interpolator(Map<String, String> environment, Path folder, ConfigProblems remarks) {
+    private static final Pattern REFERENCE = Pattern.compile("\\$\\$\\{|\\$\\{([^{}]*)}");
+    private static final String FILE = "file:";
+
+    String expand(ConfigEntry entry) {
+        return REFERENCE
+                .matcher(entry.value())
+                .replaceAll(match -> Matcher.quoteReplacement(
+                        match.group(1) == null
+                                ? "${"
+                                : resolve(entry, match.group(1), match.group().equals(entry.value()))));
+    }
+
+    /** A reference inside a longer value may be a piece of a password, so only a whole one is named. */
+    private String resolve(ConfigEntry entry, String name, boolean whole) {
+        String subject = entry.label() + " refers to " + (whole ? "${" + name + "}" : "something in ${...}");
+        if (name.startsWith(FILE)) {
+            try {
+                return YamlFile.decode(folder.resolve(name.substring(FILE.length())))
+                        .replaceFirst("\\r?\\n\\z", "");
+            } catch (IOException e) {
+                remarks.problem(subject + ", but " + YamlFile.whyUnreadable(e));
+            } catch (InvalidPathException e) {
+                remarks.problem(subject + ", which is not a valid path.");
+            }
+            return "?";
+        }
+        String value = environment.get(name);
+        if (value == null) {
+            remarks.problem(
+                    subject + ", but no such environment variable is set. Set it, or write $${ for a" + " literal ${.");
+            return "?";
+        }
+        return value;
+    }
+}

@@ -1,0 +1,183 @@
+package io.lockstep.config.load;
+
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.config.Layout;
+import io.lockstep.config.Naming;
+import io.lockstep.config.SourceSettings;
+import io.lockstep.config.filter.Selector;
+import io.lockstep.model.TableId;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the keys that carry a table's or a column's name, and finds those that apply to a table. */
+final class OverrideKeys {
+    /** The fixed parts of these keys. */
+    static final List<String> WORDS = List.of(
+            "column_type_override",
+            "direct",
+            "alias",
+            "default_column_datatype_mapping",
+            "databases",
+            "tables",
+            "primary_key",
+            "partition_by",
+            "settings");
+
+    private static final Pattern COLUMN_KEY = Pattern.compile("column_type_override\\.(direct|alias)\\.(.*)");
+    private static final Pattern DEFAULT_KEY = Pattern.compile("default_column_datatype_mapping\\.(.+)");
+    private static final Pattern TABLE_KEY =
+            Pattern.compile("databases\\.([^.]+)\\.tables\\.(.+)\\.(primary_key|partition_by|settings)");
+    private static final String ANY = "*";
+
+    /** Each name may hold {@code *}. */
+    private record ColumnRule(String database, String namespace, String table, String column, String value) {
+        /** Lower wins. A named column counts for most, then a named table. */
+        int vagueness() {
+            return Stream.of(column, table, namespace, database)
+                    .mapToInt(name -> name.contains(ANY) ? 1 : 0)
+                    .reduce(0, (sum, wild) -> sum * 2 + wild);
+        }
+    }
+
+    private record TableRule(String database, String table, String clause, String value) {}
+
+    private final SourceSettings source;
+    private final Naming naming;
+    private final List<ColumnRule> types = new ArrayList<>();
+    private final List<ColumnRule> aliases = new ArrayList<>();
+    private final List<TableRule> clauses = new ArrayList<>();
+    private final List<Selector> selectors = new ArrayList<>();
+
+    OverrideKeys(ConfigKeys keys, SourceSettings source, Naming naming) {
+        this.source = source;
+        this.naming = naming;
+        each(keys, COLUMN_KEY, (key, value) -> addColumnRule(keys, key, value));
+        types.sort(Comparator.comparingInt(ColumnRule::vagueness));
+        aliases.sort(Comparator.comparingInt(ColumnRule::vagueness));
+        each(
+                keys,
+                DEFAULT_KEY,
+                (key, value) -> types.add(noted(key, new ColumnRule(ANY, ANY, ANY, key.group(1), value))));
+        each(keys, TABLE_KEY, (key, value) -> {
+            TableRule rule = new TableRule(key.group(1), key.group(2), key.group(3), value);
+            clauses.add(rule);
+            selectors.add(new Selector(key.group(), (table, columns) -> applies(rule, table)));
+        });
+    }
+
+    static boolean isKey(String key) {
+        return Stream.of(COLUMN_KEY, DEFAULT_KEY, TABLE_KEY)
+                .anyMatch(pattern -> pattern.matcher(key).matches());
+    }
+
+    List<Selector> selectors() {
+        return List.copyOf(selectors);
+    }
+
+    private ColumnRule noted(Matcher key, ColumnRule rule) {
+        selectors.add(new Selector(
+                key.group(),
+                (table, columns) ->
+                        applies(rule, table) && columns.stream().anyMatch(column -> matches(rule.column(), column))));
+        return rule;
+    }
+
+    private static void each(ConfigKeys keys, Pattern pattern, BiConsumer<Matcher, String> action) {
+        for (String key : keys.matching(pattern)) {
+            Matcher parts = pattern.matcher(key);
+            keys.text(key).filter(value -> parts.matches()).ifPresent(value -> action.accept(parts, value));
+        }
+    }
+
+    private void addColumnRule(ConfigKeys keys, Matcher key, String value) {
+        List<String> names = new ArrayList<>(List.of(key.group(2).split("\\.", -1)));
+        if (names.size() == 3) {
+            names.add(0, ANY);
+        }
+        if (names.size() != 4 || names.contains("")) {
+            keys.refuse(key.group(), "must end in database.table.column or database.schema.table.column.");
+            return;
+        }
+        ColumnRule rule = noted(key, new ColumnRule(names.get(0), names.get(1), names.get(2), names.get(3), value));
+        if (key.group(1).equals("direct")) {
+            types.add(rule);
+        } else if (value.matches("(?s)[^|]+\\|.+") && !rule.column().contains(ANY)) {
+            aliases.add(rule);
+        } else {
+            keys.refuse(key.group(), "must name one column, and its value must be Type|expression.");
+        }
+    }
+
+    Layout.Overrides of(TableId table) {
+        List<ColumnRule> tableTypes =
+                types.stream().filter(rule -> applies(rule, table)).toList();
+        Map<String, Layout.Alias> tableAliases = new LinkedHashMap<>();
+        aliases.stream()
+                .filter(rule -> applies(rule, table))
+                .map(OverrideKeys::alias)
+                .forEach(alias -> tableAliases.putIfAbsent(alias.name(), alias));
+        return new Layout.Overrides(
+                column -> tableTypes.stream()
+                        .filter(rule -> matches(rule.column(), column))
+                        .map(ColumnRule::value)
+                        .findFirst(),
+                List.copyOf(tableAliases.values()),
+                clause(table, "primary_key"),
+                clause(table, "partition_by"),
+                clause(table, "settings"));
+    }
+
+    /** Named as Altinity names it: {@code at} with {@code DateTime64(3)} gives {@code at_datetime64_3_}. */
+    private static Layout.Alias alias(ColumnRule rule) {
+        String[] sides = rule.value().split("\\|", 2);
+        String type = sides[0].strip();
+        String suffix = (type + "_").toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "_");
+        return new Layout.Alias(rule.column(), rule.column() + "_" + suffix, type, sides[1].strip());
+    }
+
+    private boolean applies(ColumnRule rule, TableId table) {
+        return isDatabase(rule.database(), table)
+                && (matches(rule.namespace(), table.namespace())
+                        || (rule.database().equals(ANY) && isDatabase(rule.namespace(), table)))
+                && matches(rule.table(), table.name());
+    }
+
+    private boolean applies(TableRule rule, TableId table) {
+        boolean ownName = source.database().isEmpty() || table.namespace().equals("public");
+        return isDatabase(rule.database(), table)
+                && (matches(rule.table(), naming.replicaOf(table).name())
+                        || matches(rule.table(), ownName ? table.name() : table.toString()));
+    }
+
+    private @Nullable String clause(TableId table, String clause) {
+        return clauses.stream()
+                .filter(rule -> rule.clause().equals(clause) && applies(rule, table))
+                .min(Comparator.comparing(rule -> rule.table().contains(ANY)))
+                .map(TableRule::value)
+                .orElse(null);
+    }
+
+    /** By its name on either side. */
+    private boolean isDatabase(String pattern, TableId table) {
+        return matches(pattern, source.database().isEmpty() ? table.namespace() : source.database())
+                || matches(pattern, naming.replicaOf(table).namespace());
+    }
+
+    private static boolean matches(String pattern, String name) {
+        if (!pattern.contains(ANY)) {
+            return pattern.equalsIgnoreCase(name);
+        }
+        return name.matches(
+                Stream.of(pattern.split("\\*", -1)).map(Pattern::quote).collect(joining(".*", "(?isu)", "")));
+    }
+}

@@ -1,0 +1,160 @@
+package io.lockstep.config.load;
+
+import io.lockstep.config.ClickHouseSettings;
+import io.lockstep.config.HistorySettings;
+import io.lockstep.config.Layout;
+import io.lockstep.config.Layout.BinaryForm;
+import io.lockstep.config.Naming;
+import io.lockstep.config.Policies;
+import io.lockstep.config.Policies.OnLogGap;
+import io.lockstep.config.Policies.OnUnfitValue;
+import io.lockstep.config.Settings;
+import io.lockstep.config.SourceSettings;
+import io.lockstep.config.Tuning;
+import io.lockstep.config.VerifySettings;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a pipeline's settings. {@code altinity} chooses the defaults that keep that connector's tables as they are. */
+record PipelineKeys(ConfigKeys keys, boolean altinity) {
+    private static final int MAX_THREADS = 256;
+
+    /** Current versions end in 2100, and a TTL beyond DateTime's last year, 2106, would wrap around and expire them. */
+    private static final int MAX_HISTORY_DAYS = 2200;
+
+    private static final String ZONE_KEY = "clickhouse.datetime.timezone";
+    private static final String SOURCE_ZONE_KEY = "database.connectionTimeZone";
+    private static final Format<Boolean> FIRST_COPY = Format.oneOf(Map.of(
+            "initial", true,
+            "when_needed", true,
+            "no_data", false,
+            "schema_only", false,
+            "never", false,
+            "recovery", false,
+            "schema_only_recovery", false));
+
+    Settings read() {
+        SourceSettings source = SourceKeys.connection(keys, altinity);
+        HistorySettings history = history();
+        Naming naming = new NamingKeys(keys, source, altinity).naming(history);
+        ClickHouseSettings clickHouse = ClickHouseKeys.connection(keys, altinity);
+        return new Settings(
+                keys.text("name").orElse("lockstep"),
+                source,
+                clickHouse,
+                SourceKeys.filter(keys, source),
+                naming,
+                layout(source, naming, clickHouse.cluster(), history),
+                policies(),
+                tuning(),
+                verification(),
+                history);
+    }
+
+    private Layout layout(
+            SourceSettings source, Naming naming, @Nullable String cluster, @Nullable HistorySettings history) {
+        boolean postgres = source.kind() == SourceSettings.Kind.POSTGRES;
+
+        return new Layout(
+                timeZone(postgres),
+                binaryForm(),
+                // Altinity makes MySQL's tables from DDL, with is_deleted, and PostgreSQL's from records, with _sign.
+                keys.text("replacingmergetree.delete.column")
+                        .orElse(altinity && postgres && history == null ? "_sign" : "is_deleted"),
+                keys.flag("clickhouse.fsync", true),
+                cluster,
+                new OverrideKeys(keys, source, naming)::of,
+                history == null ? 0 : history.ttlDays());
+    }
+
+    private ZoneId timeZone(boolean postgres) {
+        ZoneId utc = ZoneId.of("UTC");
+        Optional<ZoneId> zone = keys.parsed(ZONE_KEY, Format.ZONE);
+        Optional<ZoneId> sourceZone = keys.text(SOURCE_ZONE_KEY).flatMap(Format.ZONE.parser());
+        if (postgres || zone.isEmpty()) {
+            return zone.orElse(utc);
+        }
+        if (sourceZone.isPresent()
+                && !sourceZone.get().getRules().equals(zone.get().getRules())) {
+            keys.refuse(
+                    SOURCE_ZONE_KEY,
+                    "differs from " + ZONE_KEY + ", which asks for DATETIME digits to be shifted."
+                            + " Lockstep keeps them. Remove this key, and resync the tables that hold shifted values.");
+        } else if (altinity && !zone.get().getRules().equals(utc.getRules())) {
+            keys.warn(
+                    ZONE_KEY,
+                    "is not UTC, so older versions of Altinity's connector shifted DATETIME digits."
+                            + " Lockstep keeps them: run verify to find shifted rows.");
+        }
+        return zone.get();
+    }
+
+    private BinaryForm binaryForm() {
+        BinaryForm ofBytes = keys.flag("persist.raw.bytes", !altinity) ? BinaryForm.RAW : BinaryForm.HEX;
+        return keys.parsed(
+                        "binary.handling.mode",
+                        Format.oneOf(Map.of("bytes", ofBytes, "hex", BinaryForm.HEX, "base64", BinaryForm.BASE64)))
+                .orElse(ofBytes);
+    }
+
+    private Policies policies() {
+        Policies usual = Policies.DEFAULT;
+        OnUnfitValue onUnfit = keys.parsed("clamp.out.of.range", Format.FLAG)
+                .map(clamp -> clamp ? OnUnfitValue.NEAREST : OnUnfitValue.HALT)
+                .orElse(usual.onUnfitValue());
+        List<Pattern> ignoredDdl =
+                keys.parsed("ignore.ddl.regex", Format.STATEMENT_PATTERNS).orElse(List.of());
+        boolean noDdl = keys.flag("disable.ddl", false);
+        if (noDdl) {
+            keys.warn(
+                    "disable.ddl",
+                    "keeps dropped and truncated tables, but columns still follow the source, or rows would lose"
+                            + " values. Put the unwanted ones in column.exclude.list.");
+        }
+        return new Policies(
+                keys.parsed("on.unfit.value", Format.choice(OnUnfitValue.class)).orElse(onUnfit),
+                keys.parsed("on.log.gap", Format.choice(OnLogGap.class)).orElse(usual.onLogGap()),
+                keys.parsed("snapshot.mode", FIRST_COPY).orElse(usual.firstCopy()),
+                ignoredDdl,
+                keys.parsed("trash.retention", Format.DURATION).orElse(usual.trashRetention()),
+                keys.flag("skip_replica_start", usual.startPaused()),
+                keys.flag("ignore_delete", usual.ignoreDeletes()),
+                keys.flag("disable.drop.truncate", usual.ignoreDropAndTruncate()) || noDdl);
+    }
+
+    private Tuning tuning() {
+        Tuning usual = Tuning.forCores(Runtime.getRuntime().availableProcessors());
+        long buffer = keys.parsed("buffer.max.bytes", Format.bytes(64)).orElse(usual.bufferBytes());
+        long chunk = keys.parsed("insert.max.bytes", Format.bytes(1)).orElse((long) usual.chunkBytes());
+        return new Tuning(
+                keys.number("insert.max.rows", 1, Integer.MAX_VALUE, usual.chunkRows()),
+                (int) Math.min(chunk, buffer),
+                buffer,
+                keys.number("insert.threads", 1, MAX_THREADS, usual.insertThreads()),
+                keys.number("copy.threads", 1, MAX_THREADS, usual.copyThreads()),
+                keys.number("copy.rows.per.second", 0, Integer.MAX_VALUE, 0));
+    }
+
+    private VerifySettings verification() {
+        Optional<Duration> interval = keys.parsed("verify.interval", Format.DURATION);
+        boolean repair = keys.flag("verify.repair", false);
+        if (repair && interval.isEmpty()) {
+            keys.warn("verify.repair", "has no effect without verify.interval.");
+        }
+        return new VerifySettings(interval.orElse(null), repair);
+    }
+
+    private @Nullable HistorySettings history() {
+        HistorySettings history = new HistorySettings(
+                keys.text("replication.history.database.name").orElse("binlog_history"),
+                keys.text("replication.history.table.name").orElse("history"),
+                keys.number("replication.history.ttl", 1, MAX_HISTORY_DAYS, 30),
+                keys.flag("replication.history.replication_log_only", false));
+        return keys.flag("replication.history.enable", false) ? history : null;
+    }
+}

@@ -1,0 +1,113 @@
+package io.lockstep.daemon.api;
+
+import io.javalin.http.Context;
+import io.javalin.http.Handler;
+import io.lockstep.engine.Control;
+import io.lockstep.engine.status.Status;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
+import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.prometheus.metrics.model.registry.MultiCollector;
+import java.util.List;
+import java.util.function.ToDoubleFunction;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Prometheus text. One scrape shows one moment, and the number of series does not grow with the number of tables. */
+public final class Metrics implements Handler {
+    private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private final Control control;
+    private final String pipeline;
+    private Status scraped;
+
+    public Metrics(String pipeline, Control control) {
+        this.pipeline = pipeline;
+        this.control = control;
+        this.scraped = control.status();
+        bindState();
+        bindCounts();
+        bindTables();
+        List.of(new JvmMemoryMetrics(), new JvmThreadMetrics(), new ProcessorMetrics(), new UptimeMetrics())
+                .forEach(binder -> binder.bindTo(registry));
+    }
+
+    public void add(MultiCollector further) {
+        registry.getPrometheusRegistry().register(further);
+    }
+
+    @Override
+    public synchronized void handle(Context request) {
+        scraped = control.status();
+        request.contentType("text/plain; version=0.0.4; charset=utf-8").result(registry.scrape());
+    }
+
+    private void bindState() {
+        for (Status.State state : Status.State.values()) {
+            gauge(
+                    "state",
+                    "1 for the pipeline's state",
+                    status -> status.state() == state ? 1 : 0,
+                    "state",
+                    StatusReport.word(state));
+        }
+        gauge("lag.seconds", "How far the replica is behind", status -> orNaN(StatusReport.lagSeconds(status)));
+        gauge("retained.log.bytes", "Log that the source must keep", status -> orNaN(status.retainedLogBytes()));
+    }
+
+    private void bindCounts() {
+        String rows = "Rows that ClickHouse has acknowledged";
+        counter("rows", rows, Status.Counts::streamedRows, "path", "stream");
+        counter("rows", rows, Status.Counts::copiedRows, "path", "copy");
+        counter("schema.changes", "Schema changes followed", Status.Counts::schemaChanges);
+        counter("clamped.values", "Values changed to fit their column", Status.Counts::clampedValues);
+        counter("errors", "Outages and halts", Status.Counts::errors);
+    }
+
+    private void bindTables() {
+        gauge("tables", "Tables replicated", status -> status.tables().size());
+        gauge("debts", "Copies that are owed", status -> debts(status).count());
+        gauge("debt.rows", "Rows still to be copied, estimated", status -> debts(status)
+                .mapToLong(debt -> Math.max(0, debt.rowsEstimated() - debt.rowsDone()))
+                .sum());
+        gauge("verified.tables", "Tables that have been verified", status -> verified(status)
+                .count());
+        gauge("verify.differences", "Differences at each table's last verification", status -> verified(status)
+                .mapToLong(Status.Verified::differences)
+                .sum());
+    }
+
+    private void gauge(String name, String help, ToDoubleFunction<Status> value, String... tags) {
+        Gauge.builder("lockstep." + name, this, metrics -> value.applyAsDouble(metrics.scraped))
+                .description(help)
+                .tag("pipeline", pipeline)
+                .tags(tags)
+                .register(registry);
+    }
+
+    private void counter(String name, String help, ToLongFunction<Status.Counts> value, String... tags) {
+        FunctionCounter.builder(
+                        "lockstep." + name, this, metrics -> (double) value.applyAsLong(metrics.scraped.counts()))
+                .description(help)
+                .tag("pipeline", pipeline)
+                .tags(tags)
+                .register(registry);
+    }
+
+    private static Stream<Status.BackfillStatus> debts(Status status) {
+        return status.tables().stream().flatMap(table -> table.debts().stream());
+    }
+
+    private static Stream<Status.Verified> verified(Status status) {
+        return status.tables().stream().flatMap(table -> Stream.ofNullable(table.verified()));
+    }
+
+    private static double orNaN(@Nullable Number value) {
+        return value == null ? Double.NaN : value.doubleValue();
+    }
+}

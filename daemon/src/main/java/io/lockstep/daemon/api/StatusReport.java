@@ -1,0 +1,105 @@
+package io.lockstep.daemon.api;
+
+import io.lockstep.config.Config;
+import io.lockstep.daemon.service.PipelineService;
+import io.lockstep.engine.status.Status;
+import io.lockstep.model.Position;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A {@link Status} as the API gives it. These names are public: the page, the commands and users' scripts read them. */
+public record StatusReport(
+        String name,
+        String state,
+        @Nullable Double lagSeconds,
+        @Nullable Map<String, String> position,
+        @Nullable Long retainedLogBytes,
+        @Nullable String lastError,
+        List<String> warnings,
+        Status.Counts counts,
+        List<TableEntry> tables,
+        List<EventEntry> events) {
+    public record TableEntry(
+            String name,
+            String replica,
+            String state,
+            long rows,
+            List<Status.BackfillStatus> debts,
+            @Nullable VerificationEntry lastVerification) {}
+
+    public record VerificationEntry(String at, long rows, long differences, long undecided) {}
+
+    public record EventEntry(String at, String kind, String text) {}
+
+    static StatusReport of(PipelineService pipeline) {
+        Status status = pipeline.control().status();
+        Config config = pipeline.config();
+        boolean tablesKnown = !status.tables().isEmpty() || status.state() == Status.State.STREAMING;
+        return of(
+                config.settings().name(),
+                status,
+                tablesKnown
+                        ? config.unmatched(status.tables().stream()
+                                .collect(Collectors.toMap(Status.TableStatus::source, Status.TableStatus::columns)))
+                        : List.of());
+    }
+
+    static StatusReport of(String name, Status status, List<String> warnings) {
+        Position position = status.position();
+        return new StatusReport(
+                name,
+                word(status.state()),
+                lagSeconds(status),
+                position == null ? null : new TreeMap<>(position.fields()),
+                status.retainedLogBytes(),
+                status.error(),
+                warnings,
+                status.counts(),
+                status.tables().stream()
+                        .map(table -> table(table, status.state()))
+                        .sorted(Comparator.comparing(TableEntry::name))
+                        .toList(),
+                status.events().stream()
+                        .map(event -> new EventEntry(event.at().toString(), word(event.kind()), event.text()))
+                        .toList());
+    }
+
+    static String word(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
+    }
+
+    static @Nullable Double lagSeconds(Status status) {
+        Duration lag = status.lag();
+        return lag == null ? null : lag.toMillis() / 1000.0;
+    }
+
+    private static TableEntry table(Status.TableStatus table, Status.State pipeline) {
+        Status.Verified last = table.verified();
+        return new TableEntry(
+                table.source().toString(),
+                table.replica().toString(),
+                state(table, pipeline),
+                table.rows(),
+                table.debts(),
+                last == null
+                        ? null
+                        : new VerificationEntry(
+                                last.at().toString(), last.rows(), last.differences(), last.undecided()));
+    }
+
+    private static String state(Status.TableStatus table, Status.State pipeline) {
+        if (pipeline != Status.State.STREAMING && pipeline != Status.State.COPYING) {
+            return word(pipeline);
+        }
+        if (table.debts().isEmpty()) {
+            return "streaming";
+        }
+        return table.debts().stream().anyMatch(Status.BackfillStatus::paying) ? "copying" : "waiting";
+    }
+}

@@ -1,0 +1,60 @@
+package io.lockstep.daemon.api;
+
+import io.lockstep.engine.Control;
+import io.lockstep.engine.status.Status;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Lag and throughput over the last quarter of an hour, so that the page opens with a history. */
+public final class TrendSampler implements AutoCloseable {
+    private static final int PERIOD_SECONDS = 2;
+    private static final int KEPT = 15 * 60 / PERIOD_SECONDS;
+
+    private final Control control;
+    private final Deque<TrendPoint> samples = new ArrayDeque<>();
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(task -> {
+        Thread thread = new Thread(task, "lockstep-trend");
+        thread.setDaemon(true);
+        return thread;
+    });
+    private final Future<?> sampling;
+    private long lastRows;
+    private long lastNanos = System.nanoTime();
+
+    record TrendPoint(Instant at, @Nullable Double lagSeconds, long rowsPerSecond) {}
+
+    public TrendSampler(Control control) {
+        this.control = control;
+        this.sampling = timer.scheduleWithFixedDelay(this::sample, PERIOD_SECONDS, PERIOD_SECONDS, TimeUnit.SECONDS);
+    }
+
+    synchronized List<TrendPoint> samples() {
+        return List.copyOf(samples);
+    }
+
+    private synchronized void sample() {
+        Status status = control.status();
+        long rows = status.counts().streamedRows() + status.counts().copiedRows();
+        long nanos = System.nanoTime();
+        long rate = Math.round((rows - lastRows) * 1e9 / (nanos - lastNanos));
+        lastRows = rows;
+        lastNanos = nanos;
+        samples.addLast(new TrendPoint(Instant.now(), StatusReport.lagSeconds(status), rate));
+        if (samples.size() > KEPT) {
+            samples.removeFirst();
+        }
+    }
+
+    @Override
+    public void close() {
+        sampling.cancel(false);
+        timer.shutdown();
+    }
+}

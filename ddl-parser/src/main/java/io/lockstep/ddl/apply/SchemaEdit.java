@@ -1,0 +1,271 @@
+package io.lockstep.ddl.apply;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.lockstep.ddl.lex.SqlMode;
+import io.lockstep.ddl.parse.CharsetSpec;
+import io.lockstep.ddl.parse.Clause;
+import io.lockstep.ddl.parse.DdlSession;
+import io.lockstep.ddl.parse.DdlStatement;
+import io.lockstep.ddl.schema.MySqlColumn;
+import io.lockstep.ddl.schema.MySqlForeignKey;
+import io.lockstep.ddl.schema.MySqlSchema;
+import io.lockstep.ddl.schema.MySqlTable;
+import io.lockstep.ddl.schema.Undecidable;
+import io.lockstep.model.Change;
+import io.lockstep.model.ColumnOrigin;
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableSchema;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+
+/** Applies one statement to a schema, and gathers what it does to the replicated tables. */
+public final class SchemaEdit {
+    private final MySqlSchema before;
+    private final DdlSession session;
+    private final Predicate<TableId> replicated;
+    private final BiPredicate<TableId, String> replicatedColumn;
+    private final Map<TableId, MySqlTable> tables;
+    private final Map<String, String> databases;
+    private final List<SchemaChange> changes = new ArrayList<>();
+    private final Set<TableId> unknown = new LinkedHashSet<>();
+
+    public SchemaEdit(
+            MySqlSchema before,
+            DdlSession session,
+            Predicate<TableId> replicated,
+            BiPredicate<TableId, String> replicatedColumn) {
+        this.before = before;
+        this.session = session;
+        this.replicated = replicated;
+        this.replicatedColumn = replicatedColumn;
+        this.tables = new TreeMap<>(MySqlSchema.BY_NAME);
+        this.tables.putAll(before.tables());
+        this.databases = new HashMap<>(before.databases());
+    }
+
+    public DdlOutcome apply(DdlStatement statement) {
+        if (statement instanceof DdlStatement.CreateTable create) {
+            create(create.table(), create.ifMissing(), () -> created(create));
+        } else if (statement instanceof DdlStatement.CreateLike like) {
+            create(like.table(), like.ifMissing(), () -> definition(like.original())
+                    .copy(like.table(), List.of()));
+        } else if (statement instanceof DdlStatement.AlterTable alter) {
+            alter(alter.table(), alter.clauses());
+        } else if (statement instanceof DdlStatement.RenameTables rename) {
+            rename(rename.steps());
+        } else if (statement instanceof DdlStatement.DropTables drop) {
+            drop.tables().forEach(this::drop);
+        } else if (statement instanceof DdlStatement.TruncateTable truncate && tables.containsKey(truncate.table())) {
+            changes.add(new SchemaChange.Truncate(truncate.table()));
+        } else if (statement instanceof DdlStatement.RepairTables repair) {
+            repair.tables().stream()
+                    .filter(id ->
+                            tables.containsKey(id) && !definition(id).engine().equalsIgnoreCase("InnoDB"))
+                    .forEach(id -> changes.add(new Change.RequestBackfill(id, "REPAIR TABLE may have removed rows")));
+        } else {
+            database(statement);
+        }
+        return new DdlOutcome(
+                new MySqlSchema(tables, databases),
+                List.copyOf(changes),
+                tables.values().stream()
+                        .filter(table -> !table.equals(before.tables().get(table.id())))
+                        .toList(),
+                before.tables().keySet().stream()
+                        .filter(id -> !tables.containsKey(id))
+                        .sorted(MySqlSchema.BY_NAME)
+                        .toList(),
+                unknown.stream().filter(replicated).toList());
+    }
+
+    /** MySQL words some CREATE statements anew for its log, and in ANSI mode it then leaves out the table's options. */
+    private MySqlTable created(DdlStatement.CreateTable create) {
+        if (SqlMode.ANSI.in(session.sqlMode())
+                && create.clauses().stream()
+                        .noneMatch(clause ->
+                                clause instanceof Clause.SetEngine || clause instanceof Clause.DefaultCharset)) {
+            throw new Undecidable("the log may lack its engine and character set");
+        }
+        return edit(TableEdit.blank(create.table()), create.clauses()).after();
+    }
+
+    private void database(DdlStatement statement) {
+        if (statement instanceof DdlStatement.CreateDatabase create) {
+            if (!create.ifMissing() || !databases.containsKey(create.name())) {
+                encode(create.name(), create.encoding());
+            }
+        } else if (statement instanceof DdlStatement.AlterDatabase alter) {
+            if (!alter.encoding().equals(CharsetSpec.INHERITED)) {
+                encode(alter.name(), alter.encoding());
+            }
+        } else if (statement instanceof DdlStatement.DropDatabase drop) {
+            databases.remove(drop.name());
+            List.copyOf(tables.keySet()).stream()
+                    .filter(id -> id.namespace().equals(drop.name()))
+                    .forEach(this::drop);
+        }
+    }
+
+    private void encode(String database, CharsetSpec encoding) {
+        try {
+            databases.put(database, encoding.resolve(session::serverCollation, session));
+        } catch (Undecidable unknownCharset) {
+            databases.remove(database);
+        }
+    }
+
+    private void create(TableId id, boolean ifMissing, Supplier<MySqlTable> definition) {
+        if (ifMissing && tables.containsKey(id)) {
+            return;
+        }
+        drop(id);
+        try {
+            MySqlTable table = definition.get();
+            put(table);
+            changes.add(new SchemaChange.Create(shape(table), TableEdit.storesRows(table)));
+        } catch (Undecidable undecidable) {
+            unknown.add(id);
+        }
+    }
+
+    private void alter(TableId id, List<Clause> clauses) {
+        try {
+            MySqlTable old = definition(id);
+            TableEdit edit = edit(old, clauses);
+            changes.addAll(edit.rowChanges(name -> replicatedColumn.test(id, name)));
+            editKeys(key -> ForeignKeyEdit.followColumns(key, id, edit.columns()));
+            put(edit.after());
+            reshape(shape(old), edit.after(), edit.origins());
+        } catch (Undecidable undecidable) {
+            drop(id);
+            unknown.add(id);
+        }
+        Clause.last(clauses, Clause.Exchange.class)
+                .map(Clause.Exchange::other)
+                .filter(tables::containsKey)
+                .ifPresent(other ->
+                        changes.add(new Change.RequestBackfill(other, "EXCHANGE PARTITION replaced its rows")));
+        Clause.last(clauses, Clause.RenameTable.class)
+                .filter(rename -> !rename.to().equals(id))
+                .ifPresent(rename -> rename(List.of(new SchemaChange.Rename(id, rename.to()))));
+    }
+
+    /** Adds an ALTER unless the replica has nothing to do. The values of an excluded column are not in the replica. */
+    private void reshape(TableSchema old, MySqlTable table, Map<String, ColumnOrigin> all) {
+        TableSchema shape = shape(table);
+        List<ColumnOrigin> origins = shape.names().stream()
+                .map(name -> requireNonNull(all.get(name)))
+                .map(origin -> isExcluded(origin, old) ? new ColumnOrigin.Computed() : origin)
+                .toList();
+        if (!shape.equals(old)
+                || !origins.equals(
+                        old.names().stream().map(ColumnOrigin.Kept::new).toList())) {
+            changes.add(new SchemaChange.Alter(shape, origins));
+        }
+    }
+
+    private static boolean isExcluded(ColumnOrigin origin, TableSchema old) {
+        return (origin instanceof ColumnOrigin.Kept kept
+                        && old.column(kept.name()).isEmpty())
+                || (origin instanceof ColumnOrigin.Converted converted
+                        && old.column(converted.name()).isEmpty());
+    }
+
+    private void rename(List<SchemaChange.Rename> steps) {
+        // The shapes that the replica has, which other column lists may cut differently under the new names.
+        Map<TableId, TableSchema> moved = new LinkedHashMap<>();
+        Deque<TableId> destinations = destinations(steps);
+        for (SchemaChange.Rename step : steps) {
+            TableSchema shape = moved.remove(step.from());
+            drop(step.to());
+            moved.remove(step.to());
+            if (!replicated.test(destinations.pop())) {
+                drop(step.from());
+            }
+            MySqlTable table = tables.remove(step.from());
+            unknown.remove(step.from());
+            if (table == null) {
+                unknown.add(step.to());
+            } else {
+                changes.add(step);
+                moved.put(step.to(), (shape == null ? shape(table) : shape).renamed(step.to()));
+                tables.put(
+                        step.to(),
+                        table.copy(
+                                step.to(),
+                                table.foreignKeys().stream()
+                                        .map(key -> ForeignKeyEdit.followOwner(key, step.from(), step.to()))
+                                        .toList()));
+            }
+            editKeys(key -> key.parent().equals(step.from()) ? key.to(step.to(), key.parentColumns()) : key);
+        }
+        moved.forEach((id, shape) -> reshape(
+                shape,
+                definition(id),
+                definition(id).columns().stream()
+                        .map(MySqlColumn::name)
+                        .collect(Collectors.toMap(name -> name, ColumnOrigin.Kept::new))));
+    }
+
+    /** For each step, the name that its table has after the last. */
+    private static Deque<TableId> destinations(List<SchemaChange.Rename> steps) {
+        Deque<TableId> destinations = new ArrayDeque<>();
+        Map<TableId, TableId> movedOn = new HashMap<>();
+        for (int i = steps.size() - 1; i >= 0; i--) {
+            SchemaChange.Rename step = steps.get(i);
+            destinations.push(requireNonNullElse(movedOn.remove(step.to()), step.to()));
+            movedOn.put(step.from(), destinations.getFirst());
+        }
+        return destinations;
+    }
+
+    private void drop(TableId id) {
+        if (tables.remove(id) != null) {
+            changes.add(new SchemaChange.Drop(id));
+        }
+    }
+
+    private void put(MySqlTable table) {
+        tables.put(table.id(), table);
+        editKeys(key -> tables.containsKey(key.parent()) ? ForeignKeyEdit.spelled(key, definition(key.parent())) : key);
+    }
+
+    private void editKeys(UnaryOperator<MySqlForeignKey> edit) {
+        tables.replaceAll((id, table) -> table.foreignKeys().isEmpty()
+                ? table
+                : table.copy(id, table.foreignKeys().stream().map(edit).toList()));
+    }
+
+    private TableEdit edit(MySqlTable table, List<Clause> clauses) {
+        return new TableEdit(table, clauses, () -> known(databases, table.id().namespace()), session);
+    }
+
+    private MySqlTable definition(TableId id) {
+        return known(tables, id);
+    }
+
+    private static <K, V> V known(Map<K, V> definitions, K name) {
+        return Optional.ofNullable(definitions.get(name)).orElseThrow(() -> new Undecidable(name + " is not followed"));
+    }
+
+    private TableSchema shape(MySqlTable table) {
+        return table.tableSchema(name -> replicatedColumn.test(table.id(), name));
+    }
+}

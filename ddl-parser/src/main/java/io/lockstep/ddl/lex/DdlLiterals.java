@@ -1,0 +1,91 @@
+package io.lockstep.ddl.lex;
+
+import io.lockstep.ddl.lex.Lexeme.TokenType;
+import java.math.BigInteger;
+import java.time.DateTimeException;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+
+/** The values of literals, where they are spelled so plainly that MySQL can read them only one way. */
+public final class DdlLiterals {
+    private static final Pattern INTEGER = Pattern.compile("[-+]?\\d{1,20}");
+    private static final Pattern MOMENT =
+            Pattern.compile("[1-9]\\d{3}-\\d\\d-\\d\\d( \\d\\d:\\d\\d:\\d\\d(\\.\\d{1,6})?)?");
+
+    private DdlLiterals() {}
+
+    /** The text of a string, of a signed number, or of TRUE or FALSE. */
+    public static Optional<String> text(List<Lexeme> value) {
+        TokenCursor cursor = new TokenCursor(value);
+        String sign = cursor.take("-") ? "-" : "";
+
+        List<Lexeme> rest = cursor.rest();
+        if (rest.size() != 1) {
+            return Optional.empty();
+        }
+        Lexeme only = rest.get(0);
+        if (only.type() == TokenType.NUMBER || (only.type() == TokenType.STRING && sign.isEmpty())) {
+            return Optional.of(sign + only.text());
+        }
+        return Optional.ofNullable(Map.of("TRUE", "1", "FALSE", "0").get(sign + only.keyword()));
+    }
+
+    public static Optional<Lexeme> only(List<Lexeme> value, TokenType... kinds) {
+        return value.size() == 1 && List.of(kinds).contains(value.get(0).type())
+                ? Optional.of(value.get(0))
+                : Optional.empty();
+    }
+
+    public static Optional<BigInteger> integer(List<Lexeme> value) {
+        return text(value).filter(INTEGER.asMatchPredicate()).map(BigInteger::new);
+    }
+
+    public static Optional<LocalDateTime> moment(List<Lexeme> value) {
+        try {
+            return text(value)
+                    .filter(MOMENT.asMatchPredicate())
+                    .map(text -> LocalDateTime.parse(text.contains(" ") ? text.replace(' ', 'T') : text + "T00:00"));
+        } catch (DateTimeException noSuchDay) {
+            return Optional.empty();
+        }
+    }
+
+    public static long micros(LocalDateTime moment, ZoneOffset offset) {
+        return TimeUnit.SECONDS.toMicros(moment.toEpochSecond(offset)) + moment.get(ChronoField.NANO_OF_SECOND) / 1000;
+    }
+
+    /** Of HEX or BITS. */
+    public static byte[] bytes(Lexeme digits) {
+        int radix = digits.type() == TokenType.HEX ? 16 : 2;
+        int perByte = digits.type() == TokenType.HEX ? 2 : 8;
+        String padded = "0".repeat(Math.floorMod(-digits.text().length(), perByte)) + digits.text();
+        byte[] bytes = new byte[padded.length() / perByte];
+        for (int i = 0; i < bytes.length; i++) {
+            bytes[i] = (byte) Integer.parseInt(padded, i * perByte, (i + 1) * perByte, radix);
+        }
+        return bytes;
+    }
+
+    /** A replacement character stands for bytes of the statement that were no text. */
+    public static boolean isIntact(String text) {
+        return text.indexOf(0xFFFD) < 0;
+    }
+
+    public static boolean isAscii(String text) {
+        return text.chars().allMatch(character -> character < 0x80);
+    }
+
+    public static String withoutPadding(String text) {
+        int end = text.length();
+        while (end > 0 && text.charAt(end - 1) == ' ') {
+            end--;
+        }
+        return text.substring(0, end);
+    }
+}

@@ -1,0 +1,178 @@
+package io.lockstep.ddl.lex;
+
+import io.lockstep.ddl.lex.Lexeme.TokenType;
+import io.lockstep.ddl.parse.DdlSession;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts text into lexemes as MySQL does, in linear time. The grammar's own lexer knows neither {@code sql_mode} nor the
+ * server's version, and takes versioned comments for ordinary ones.
+ */
+public final class Lexer {
+    private static final String LETTER = "[\\w$\\x{80}-\\x{10FFFF}]";
+    private static final Pattern WORD = Pattern.compile(LETTER + "++");
+    private static final Pattern NUMBER = Pattern.compile(
+            "(?:\\d++\\.\\d*+|\\.\\d++)(?:[eE][-+]?\\d++)?|\\d++[eE][-+]?\\d++|\\d++(?!" + LETTER + ")");
+    private static final Pattern HEX = Pattern.compile("[xX]'(\\p{XDigit}*+)'|0x(\\p{XDigit}++)(?!" + LETTER + ")");
+    private static final Pattern BITS = Pattern.compile("[bB]'([01]*+)'|0b([01]++)(?!" + LETTER + ")");
+    private static final Pattern BLANK = Pattern.compile("\\s++|(?:#|--(?=[\\x00-\\x20]|\\z))[^\\n]*+");
+    private static final Pattern VERSIONED = Pattern.compile("/\\*!(\\d{6}(?=\\s)|\\d{5})?");
+
+    private final String sql;
+    private final long sqlMode;
+    private final int serverVersion;
+    private final Matcher matcher;
+    private int at;
+    private int count;
+    private int nameEnd = -1;
+    private int qualifierEnd = -1;
+    private boolean inVersionedComment;
+
+    public Lexer(String sql, DdlSession session) {
+        this(sql, session.sqlMode(), session.serverVersion());
+    }
+
+    public Lexer(String sql, long sqlMode, int serverVersion) {
+        this.sql = sql;
+        this.sqlMode = sqlMode;
+        this.serverVersion = serverVersion;
+        this.matcher = WORD.matcher(sql);
+    }
+
+    /** Null at the end. It never fails: what MySQL would refuse comes out as a lexeme that nothing accepts. */
+    public @Nullable Lexeme next() {
+        skipBlanks();
+        if (at == sql.length()) {
+            return null;
+        }
+        count++;
+        boolean qualifies = at == nameEnd && sql.charAt(at) == '.';
+        Lexeme lexeme = qualifies ? symbol() : read();
+        if (qualifies) {
+            qualifierEnd = at;
+        } else if (lexeme.isName()) {
+            nameEnd = at;
+        }
+        return lexeme;
+    }
+
+    /** Over the next few lexemes: enough for a verb, its modifiers and a qualified name. */
+    public TokenCursor head() {
+        return new TokenCursor(Stream.generate(this::next)
+                .limit(10)
+                .takeWhile(Objects::nonNull)
+                .toList());
+    }
+
+    /** How many lexemes it has given. */
+    int count() {
+        return count;
+    }
+
+    private Lexeme read() {
+        char first = sql.charAt(at);
+        if (first == '`' || first == '"' || first == '\'') {
+            boolean name = first == '`' || (first == '"' && SqlMode.ANSI_QUOTES.in(sqlMode));
+            return quoted(first, name ? TokenType.NAME : TokenType.STRING);
+        }
+        // After a qualifier, digits and reserved words are names too.
+        if (at == qualifierEnd && take(WORD)) {
+            return Lexeme.of(TokenType.NAME, matcher.group());
+        }
+        if ("0xX".indexOf(first) >= 0 && take(HEX)) {
+            return digits(TokenType.HEX);
+        }
+        if ("0bB".indexOf(first) >= 0 && take(BITS)) {
+            return digits(TokenType.BITS);
+        }
+        if ((first == '.' || Character.isDigit(first)) && take(NUMBER)) {
+            return Lexeme.of(TokenType.NUMBER, matcher.group());
+        }
+        return take(WORD) ? Lexeme.of(TokenType.WORD, matcher.group()) : symbol();
+    }
+
+    private Lexeme digits(TokenType kind) {
+        return Lexeme.of(kind, matcher.group(matcher.group(1) == null ? 2 : 1));
+    }
+
+    private Lexeme symbol() {
+        return Lexeme.of(TokenType.SYMBOL, String.valueOf(sql.charAt(at++)));
+    }
+
+    private Lexeme quoted(char quote, TokenType kind) {
+        boolean escapes = kind == TokenType.STRING && !SqlMode.NO_BACKSLASH_ESCAPES.in(sqlMode);
+        StringBuilder text = new StringBuilder();
+        at++;
+        while (at < sql.length()) {
+            char next = sql.charAt(at++);
+            if (next == '\\' && escapes && at < sql.length()) {
+                text.append(unescape(sql.charAt(at++)));
+            } else if (next != quote) {
+                text.append(next);
+            } else if (at < sql.length() && sql.charAt(at) == quote) {
+                text.append(sql.charAt(at++));
+            } else {
+                return Lexeme.of(kind, text.toString());
+            }
+        }
+        return Lexeme.of(TokenType.UNCLOSED, String.valueOf(quote));
+    }
+
+    private static String unescape(char escaped) {
+        return switch (escaped) {
+            case '0' -> "\0";
+            case 'b' -> "\b";
+            case 'n' -> "\n";
+            case 'r' -> "\r";
+            case 't' -> "\t";
+            case 'Z' -> "\032";
+            case '%', '_' -> "\\" + escaped;
+            default -> String.valueOf(escaped);
+        };
+    }
+
+    private void skipBlanks() {
+        while (true) {
+            if (sql.startsWith("/*!", at) && take(VERSIONED)) {
+                if (matcher.group(1) == null || Integer.parseInt(matcher.group(1)) <= serverVersion) {
+                    inVersionedComment = true;
+                } else {
+                    skipComment(true);
+                }
+            } else if (sql.startsWith("/*", at)) {
+                at += 2;
+                skipComment(false);
+            } else if (inVersionedComment && sql.startsWith("*/", at)) {
+                at += 2;
+                inVersionedComment = false;
+            } else if (!take(BLANK)) {
+                return;
+            }
+        }
+    }
+
+    /** Only a versioned comment may hold other comments. */
+    private void skipComment(boolean versioned) {
+        while (at < sql.length() && !sql.startsWith("*/", at)) {
+            if (versioned && sql.startsWith("/*", at)) {
+                at += 2;
+                skipComment(false);
+            } else {
+                at++;
+            }
+        }
+        at = Math.min(at + 2, sql.length());
+    }
+
+    private boolean take(Pattern pattern) {
+        boolean found = matcher.usePattern(pattern).region(at, sql.length()).lookingAt();
+        if (found) {
+            at = matcher.end();
+        }
+        return found;
+    }
+}

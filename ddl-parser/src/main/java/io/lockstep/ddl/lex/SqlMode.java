@@ -1,0 +1,23 @@
+package io.lockstep.ddl.lex;
+
+/** The bits of {@code sql_mode} that change what DDL means. */
+public enum SqlMode {
+    REAL_AS_FLOAT(1L),
+    ANSI_QUOTES(1L << 2),
+    ANSI(1L << 18),
+    NO_BACKSLASH_ESCAPES(1L << 20),
+    /** STRICT_TRANS_TABLES or STRICT_ALL_TABLES: an ALTER fails rather than adjust a value. */
+    STRICT(3L << 21),
+    NO_ZERO_IN_DATE(1L << 23),
+    PAD_CHAR_TO_FULL_LENGTH(1L << 31);
+
+    private final long bits;
+
+    SqlMode(long bits) {
+        this.bits = bits;
+    }
+
+    public boolean in(long sqlMode) {
+        return (sqlMode & bits) != 0;
+    }
+}

@@ -1,0 +1,50 @@
+package io.lockstep.ddl.parse;
+
+import io.lockstep.ddl.lex.TokenCursor;
+import io.lockstep.ddl.schema.Charsets;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A character set and a collation as a statement names them. Either may be left out. */
+public record CharsetSpec(
+        @Nullable String charset, @Nullable String collation) {
+    public static final CharsetSpec INHERITED = new CharsetSpec(null, null);
+
+    public CharsetSpec {
+        charset = charset == null ? null : Charsets.canonical(charset);
+        collation = collation == null ? null : Charsets.canonical(collation);
+    }
+
+    /** Reads one CHARACTER SET or COLLATE option of a table or a database, if it comes next. */
+    static Optional<CharsetSpec> read(TokenCursor cursor) {
+        cursor.take("DEFAULT");
+        boolean isCharset = takeCharsetKeyword(cursor);
+        if (!isCharset && !cursor.take("COLLATE")) {
+            return Optional.empty();
+        }
+        cursor.take("=");
+        String name = cursor.next().text();
+        return Optional.of(isCharset ? new CharsetSpec(name, null) : new CharsetSpec(null, name));
+    }
+
+    static boolean takeCharsetKeyword(TokenCursor cursor) {
+        return cursor.take("CHARSET") || cursor.take("CHARACTER", "SET") || cursor.take("CHAR", "SET");
+    }
+
+    public CharsetSpec and(CharsetSpec later) {
+        return new CharsetSpec(
+                later.charset == null ? charset : later.charset, later.collation == null ? collation : later.collation);
+    }
+
+    /** The collation that this amounts to. */
+    public String resolve(Supplier<String> inherited, DdlSession session) {
+        if (collation != null) {
+            return collation;
+        }
+        if (charset == null) {
+            return inherited.get();
+        }
+        return charset.equals("utf8mb4") ? session.utf8mb4Collation() : Charsets.defaultCollation(charset);
+    }
+}

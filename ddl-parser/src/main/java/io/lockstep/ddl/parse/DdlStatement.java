@@ -1,0 +1,29 @@
+package io.lockstep.ddl.parse;
+
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.TableId;
+import java.util.List;
+
+/** DDL that may change a table, as it is written. */
+public sealed interface DdlStatement {
+    record CreateTable(TableId table, boolean ifMissing, List<Clause> clauses) implements DdlStatement {}
+
+    record CreateLike(TableId table, boolean ifMissing, TableId original) implements DdlStatement {}
+
+    /** Also CREATE INDEX and DROP INDEX. */
+    record AlterTable(TableId table, List<Clause> clauses) implements DdlStatement {}
+
+    record RenameTables(List<SchemaChange.Rename> steps) implements DdlStatement {}
+
+    record DropTables(List<TableId> tables) implements DdlStatement {}
+
+    record TruncateTable(TableId table) implements DdlStatement {}
+
+    record RepairTables(List<TableId> tables) implements DdlStatement {}
+
+    record CreateDatabase(String name, boolean ifMissing, CharsetSpec encoding) implements DdlStatement {}
+
+    record AlterDatabase(String name, CharsetSpec encoding) implements DdlStatement {}
+
+    record DropDatabase(String name) implements DdlStatement {}
+}

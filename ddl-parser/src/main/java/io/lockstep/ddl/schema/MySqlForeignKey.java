@@ -1,0 +1,40 @@
+package io.lockstep.ddl.schema;
+
+import io.lockstep.model.TableId;
+import java.util.List;
+import java.util.Locale;
+
+/** A foreign key, with its rules as {@code information_schema.REFERENTIAL_CONSTRAINTS} spells them. */
+public record MySqlForeignKey(
+        String name, List<String> columns, TableId parent, List<String> parentColumns, Rule onDelete, Rule onUpdate) {
+    public MySqlForeignKey {
+        columns = List.copyOf(columns);
+        parentColumns = List.copyOf(parentColumns);
+    }
+
+    /** What a change to the parent does to its children. */
+    public enum Rule {
+        NO_ACTION,
+        RESTRICT,
+        CASCADE,
+        SET_NULL,
+        SET_DEFAULT;
+
+        /** From text such as {@code SET NULL}. */
+        public static Rule of(String text) {
+            return valueOf(text.toUpperCase(Locale.ROOT).replace(' ', '_'));
+        }
+
+        public boolean changesChildren() {
+            return this == CASCADE || this == SET_NULL || this == SET_DEFAULT;
+        }
+    }
+
+    public MySqlForeignKey from(String newName, List<String> newColumns) {
+        return new MySqlForeignKey(newName, newColumns, parent, parentColumns, onDelete, onUpdate);
+    }
+
+    public MySqlForeignKey to(TableId newParent, List<String> newParentColumns) {
+        return new MySqlForeignKey(name, columns, newParent, newParentColumns, onDelete, onUpdate);
+    }
+}

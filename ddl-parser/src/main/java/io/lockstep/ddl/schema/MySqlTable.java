@@ -1,0 +1,73 @@
+package io.lockstep.ddl.schema;
+
+import io.lockstep.model.Column;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableSchema;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table as MySQL defines it.
+ *
+ * @param columns in the order of the binlog's rows, invisible and generated ones included
+ * @param collation what a new text column gets by default
+ * @param engine as in {@code information_schema.TABLES}, in any letter case
+ */
+public record MySqlTable(
+        TableId id,
+        List<MySqlColumn> columns,
+        String collation,
+        String engine,
+        List<MySqlIndex> indexes,
+        List<MySqlForeignKey> foreignKeys,
+        @Nullable MySqlPartitioning partitioning) {
+    public MySqlTable {
+        columns = List.copyOf(columns);
+        indexes = List.copyOf(indexes);
+        foreignKeys = List.copyOf(foreignKeys);
+    }
+
+    /** Column names ignore letter case. */
+    public Optional<MySqlColumn> column(String name) {
+        return columns.stream()
+                .filter(column -> column.name().equalsIgnoreCase(name))
+                .findFirst();
+    }
+
+    /** The primary key, else the unique key over the fewest and earliest columns that are all NOT NULL, else none. */
+    public List<String> key() {
+        List<String> required = columns.stream()
+                .filter(column -> !column.nullable())
+                .map(MySqlColumn::name)
+                .toList();
+        return indexes.stream()
+                .filter(index -> index.unique() && required.containsAll(index.columns()))
+                .min(Comparator.comparing((MySqlIndex index) -> !index.primary())
+                        .thenComparing(index -> index.columns().size())
+                        .thenComparing(
+                                index -> index.columns().stream()
+                                        .mapToInt(required::indexOf)
+                                        .toArray(),
+                                Arrays::compare))
+                .map(MySqlIndex::columns)
+                .orElse(List.of());
+    }
+
+    /** The shape of the columns whose names pass, with no foreign keys: those depend on other tables. */
+    public TableSchema tableSchema(Predicate<String> replicated) {
+        List<Column> shown = columns.stream()
+                .filter(column -> replicated.test(column.name()))
+                .map(column -> new Column(column.name(), column.type(), column.nullable()))
+                .toList();
+        List<String> key = key();
+        return new TableSchema(id, shown, key.stream().allMatch(replicated) ? key : List.of(), List.of());
+    }
+
+    public MySqlTable copy(TableId newId, List<MySqlForeignKey> newForeignKeys) {
+        return new MySqlTable(newId, columns, collation, engine, indexes, newForeignKeys, partitioning);
+    }
+}

@@ -1,0 +1,154 @@
+package io.lockstep.engine.checkpoint;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.lockstep.engine.clock.VersionSequencer;
+import io.lockstep.engine.status.StatusTracker;
+import io.lockstep.engine.table.CapturedTable;
+import io.lockstep.engine.table.CapturedTables;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.store.BackfillRequest;
+import io.lockstep.store.OffsetStore;
+import io.lockstep.writer.table.Block;
+import io.lockstep.writer.table.InsertBlocks;
+import io.lockstep.writer.table.ReplicaTable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Notices replica tables that are older or newer than the state, as after a restore or a TRUNCATE in ClickHouse, and has
+ * them copied again. Each table's newest block is saved with the position, and must be there from then on.
+ */
+public final class RestoreCheck {
+    private static final String NO_UUID = new UUID(0, 0).toString();
+
+    private final InsertBlocks blocks;
+    private final CapturedTables tables;
+    private final VersionSequencer versions;
+    private final StatusTracker board;
+    private final long floor;
+    /** By the table's UUID, which follows it through a rename. */
+    private final Map<String, Block> newest;
+
+    private final Map<String, Long> rowsWhenSeen = new HashMap<>();
+    private boolean begun;
+    private boolean allDue;
+    private boolean denied;
+
+    public RestoreCheck(
+            OffsetStore store,
+            InsertBlocks blocks,
+            CapturedTables tables,
+            VersionSequencer versions,
+            StatusTracker board) {
+        this.blocks = blocks;
+        this.tables = tables;
+        this.versions = versions;
+        this.board = board;
+        this.floor = store.ceiling();
+        this.newest = new HashMap<>(store.newestBlocks());
+    }
+
+    /** Once the tables are bound, and before a run writes to them. */
+    public void begin() {
+        look(tables.all().stream().filter(RestoreCheck::watched).toList(), (table, span) -> {
+            long known = Optional.ofNullable(newest.get(uuid(table)))
+                    .map(Block::number)
+                    .orElse(0L);
+            long highest = span.filter(now -> now.last().number() > known)
+                    .map(now -> blocks.highestVersionAfter(table.target().table(), known))
+                    .orElse(0L);
+            versions.raiseAbove(highest);
+            if (highest > floor && !table.rewrittenAfter(floor)) {
+                recopy(table, "it has rows that are newer than the saved state");
+            }
+        });
+        begun = true;
+        allDue = true;
+    }
+
+    /** The next save looks at every table, and not only at those that were written to. */
+    public void includeAll() {
+        allDue = true;
+    }
+
+    void writeTo(OffsetStore.Batch batch) {
+        List<CapturedTable> due = new ArrayList<>();
+        Set<String> inUse = new HashSet<>();
+        for (CapturedTable table : tables.all()) {
+            if (table.takeEmptied()) {
+                continue;
+            }
+            inUse.add(uuid(table));
+            if (begun && watched(table)) {
+                Long rows = board.rowsWritten(table.id());
+                if (!rows.equals(rowsWhenSeen.put(uuid(table), rows))
+                        || allDue
+                        || table.rewrittenAfter(Long.MAX_VALUE)) {
+                    due.add(table);
+                }
+            }
+        }
+        allDue = false;
+        rowsWhenSeen.keySet().retainAll(inUse);
+        newest.keySet().stream()
+                .filter(uuid -> !inUse.contains(uuid))
+                .toList()
+                .forEach(uuid -> note(uuid, null, batch));
+        look(due, (table, span) -> {
+            Block known = newest.get(uuid(table));
+            if (known != null
+                    && span.filter(now -> now.holds(known)).isEmpty()
+                    && blocks.lost(table.target().table(), known)) {
+                recopy(table, "ClickHouse has lost rows that it had acknowledged");
+            }
+            note(uuid(table), span.map(InsertBlocks.BlockRange::last).orElse(null), batch);
+        });
+    }
+
+    private void look(List<CapturedTable> due, BiConsumer<CapturedTable, Optional<InsertBlocks.BlockRange>> each) {
+        if (due.isEmpty() || denied) {
+            return;
+        }
+        try {
+            Map<TableId, InsertBlocks.BlockRange> spans =
+                    blocks.of(due.stream().map(CapturedTable::destination).collect(toSet()));
+            due.forEach(table -> each.accept(table, Optional.ofNullable(spans.get(table.destination()))));
+        } catch (Problem.Refusal lacking) {
+            denied = true;
+            board.warn("A restore of a replica table will go unnoticed. " + lacking.getMessage());
+        }
+    }
+
+    private void note(String uuid, @Nullable Block block, OffsetStore.Batch batch) {
+        newest.compute(uuid, (same, old) -> block);
+        batch.newestBlock(uuid, block);
+    }
+
+    private void recopy(CapturedTable table, String reason) {
+        board.warn("Copying " + table.replica() + " again: " + reason + ".");
+        table.recopy(reason);
+        if (!table.shape().foreignKeys().isEmpty()) {
+            // A cascade finds this table's children through its rows.
+            tables.descendants(table).forEach(child -> child.oweRecurring(reason, new BackfillRequest.Whole()));
+        }
+    }
+
+    private static boolean watched(CapturedTable table) {
+        return table.bound() && !uuid(table).equals(NO_UUID);
+    }
+
+    private static String uuid(CapturedTable table) {
+        ReplicaTable.Imprint seen = table.seen();
+        return seen == null ? NO_UUID : seen.uuid();
+    }
+}

@@ -1,0 +1,43 @@
+package io.lockstep.engine.lifecycle;
+
+import io.lockstep.model.Problem;
+import io.lockstep.model.source.ChangeStream;
+import io.lockstep.model.source.Source;
+import io.lockstep.model.source.StreamStart;
+import io.lockstep.store.LeaseTable;
+import io.lockstep.store.OffsetStore;
+import io.lockstep.writer.client.ClickHouse;
+
+/**
+ * A spell as the pipeline's only writer, and the state claimed in it.
+ *
+ * @param unfenced the connection by which the lease is kept
+ */
+public record Leadership(Fence fence, ClickHouse clickHouse, OffsetStore store, LeaseTable lease, ClickHouse unfenced)
+        implements AutoCloseable {
+    /** One that cannot reach the log makes way at once, since another process may reach a server that has it. */
+    public ChangeStream open(Source source, StreamStart start) {
+        try {
+            return source.open(start);
+        } catch (Problem.Outage unreachable) {
+            fence.check();
+            fence.shut();
+            lease.release();
+            throw unreachable;
+        }
+    }
+
+    /** Tells the next owner that nothing of this one is under way. */
+    public void resign() {
+        store.batch().stopped().save();
+        fence.shut();
+        lease.release();
+    }
+
+    @Override
+    public void close() {
+        fence.close();
+        clickHouse.close();
+        unfenced.close();
+    }
+}

@@ -1,0 +1,178 @@
+package io.lockstep.engine.schema;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.lockstep.config.Settings;
+import io.lockstep.engine.checkpoint.Checkpointer;
+import io.lockstep.engine.clock.VersionSequencer;
+import io.lockstep.engine.status.StatusTracker;
+import io.lockstep.engine.table.CapturedTable;
+import io.lockstep.engine.table.CapturedTables;
+import io.lockstep.engine.table.Replica;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.model.concurrent.Threads;
+import io.lockstep.store.BackfillRequest;
+import io.lockstep.store.OffsetStore;
+import io.lockstep.writer.client.StatementRejected;
+import io.lockstep.writer.insert.TargetTable;
+import io.lockstep.writer.rows.Erasure;
+import io.lockstep.writer.table.ReplicaTable;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sees to it that a deleted row's values leave ClickHouse within the trash's retention. It goes through the tables
+ * three times in that span, one at a time, and spares the tombstones of the last third: an insert that comes late must
+ * still find them.
+ */
+public final class DeletedRowEraser implements AutoCloseable {
+    private static final Duration SHORTEST_ROUND = Duration.ofSeconds(5);
+
+    private final OffsetStore store;
+    private final Replica replica;
+    private final CapturedTables tables;
+    private final Checkpointer checkpointer;
+    private final StatusTracker board;
+    private final boolean wanted;
+    private final Duration third;
+    private final ExecutorService merger = Executors.newSingleThreadExecutor(Threads.named("erase"));
+    private final Deque<Supplier<Optional<Merge>>> round = new ArrayDeque<>();
+    private @Nullable Merge merge;
+    private long roundBegan;
+
+    /** @param finish is given the merged partitions, on the pipeline's thread */
+    private record Merge(TableId table, Future<List<String>> partitions, Consumer<List<String>> finish) {}
+
+    public DeletedRowEraser(
+            Settings settings,
+            OffsetStore store,
+            Replica replica,
+            CapturedTables tables,
+            Checkpointer checkpointer,
+            StatusTracker board) {
+        this.store = store;
+        this.replica = replica;
+        this.tables = tables;
+        this.checkpointer = checkpointer;
+        this.board = board;
+        this.wanted = settings.history() == null && !settings.policies().ignoreDeletes();
+        this.third = settings.policies().trashRetention().dividedBy(3);
+    }
+
+    public void advance() {
+        if (merge != null) {
+            if (merge.partitions().isDone()) {
+                finish(merge);
+                merge = null;
+            }
+        } else if (!round.isEmpty()) {
+            merge = round.remove().get().orElse(null);
+        } else if (wanted) {
+            beginRoundIfDue();
+        }
+    }
+
+    @Override
+    public void close() {
+        merger.shutdownNow();
+    }
+
+    private void beginRoundIfDue() {
+        long now = System.currentTimeMillis();
+        long last = roundBegan > 0 ? roundBegan : store.erasedAt().orElse(now);
+        if (!store.erasedAt().equals(Optional.of(last))) {
+            store.batch().erasedAt(last).save();
+        }
+        if (Math.abs(now - last) >= Math.max(third.toMillis(), SHORTEST_ROUND.toMillis())) {
+            roundBegan = now;
+            tables.all().forEach(table -> round.add(() -> begin(table)));
+            replica.ownership().tables(replica.clickHouse()).stream()
+                    .filter(Predicate.not(inUse()::contains))
+                    .forEach(name -> round.add(() -> beginUnused(name)));
+        }
+    }
+
+    private Optional<Merge> begin(CapturedTable table) {
+        if (!isCurrent(table)) {
+            return Optional.empty();
+        }
+        TargetTable target = table.target();
+        long upTo = settled(table);
+        Erasure erasure = Erasure.of(replica.clickHouse(), target, upTo);
+        return Optional.of(new Merge(table.replica(), merger.submit(erasure::merge), partitions -> {
+            if (isCurrent(table) && table.target().equals(target)) {
+                table.erased(upTo);
+                checkpointer.save();
+                erasure.dropTombstones(partitions);
+            }
+        }));
+    }
+
+    private Set<TableId> inUse() {
+        return tables.all().stream()
+                .flatMap(table -> Stream.of(table.replica(), table.destination()))
+                .collect(toSet());
+    }
+
+    /** In the trash, or left by a drop that was ignored. Such a one may come back into use. */
+    private Optional<Merge> beginUnused(TableId name) {
+        return replica.catalog().describeOwn(name, replica.ownership()).map(table -> {
+            Erasure erasure = Erasure.ofUnused(replica.clickHouse(), table);
+            return new Merge(name, merger.submit(erasure::merge), partitions -> {
+                if (!inUse().contains(name)
+                        && replica.catalog()
+                                .describeOwn(name, replica.ownership())
+                                .map(ReplicaTable::uuid)
+                                .equals(Optional.of(table.uuid()))) {
+                    erasure.dropTombstones(partitions);
+                }
+            });
+        });
+    }
+
+    private void finish(Merge done) {
+        try {
+            List<String> partitions = Threads.await(done.partitions());
+            if (!partitions.isEmpty()) {
+                done.finish().accept(partitions);
+            }
+        } catch (StatementRejected | Problem.Refusal | Problem.Outage failure) {
+            if (tables.writesTo(done.table())) {
+                board.warn("Deleted rows could not be erased from " + done.table() + " this time. "
+                        + failure.getMessage());
+            }
+        }
+    }
+
+    /** Nothing at or below this version is written again: not by a replay, and not by a copy that is under way. */
+    private long settled(CapturedTable table) {
+        long aged = VersionSequencer.at(System.currentTimeMillis() - third.toMillis());
+        LongStream copies = table.debts().list().stream()
+                .map(BackfillRequest::progress)
+                .filter(Objects::nonNull)
+                .mapToLong(progress -> progress.sweep() - 1);
+        long overlap = table.overlap().copy();
+        return copies.reduce(
+                Math.min(Math.min(aged, checkpointer.savedVersion()), overlap == 0 ? Long.MAX_VALUE : overlap - 1),
+                Math::min);
+    }
+
+    private boolean isCurrent(CapturedTable table) {
+        return table.bound() && tables.find(table.id()).filter(table::equals).isPresent();
+    }
+}

@@ -1,0 +1,45 @@
+package io.lockstep.engine.schema;
+
+import io.lockstep.model.Column;
+import io.lockstep.model.ColumnOrigin;
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.TableSchema;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** What can be told about an ALTER from two shapes. */
+public final class SchemaDiff {
+    private SchemaDiff() {}
+
+    /** Where nothing says how one shape became the other, columns are matched by name. */
+    public static SchemaChange.Alter byName(TableSchema before, TableSchema after) {
+        return new SchemaChange.Alter(
+                after,
+                after.columns().stream().map(column -> origin(before, column)).toList());
+    }
+
+    /** Whether rows that were read by column name, before or after the change, are right either way. */
+    static boolean keepsNames(SchemaChange.Alter change) {
+        List<String> names = change.schema().names();
+        return IntStream.range(0, names.size())
+                .allMatch(i -> !(change.origins().get(i) instanceof ColumnOrigin.Kept kept)
+                        || kept.name().equals(names.get(i)));
+    }
+
+    private static ColumnOrigin origin(TableSchema before, Column column) {
+        Column old = before.column(column.name()).orElse(null);
+        if (old == null) {
+            return new ColumnOrigin.Computed();
+        }
+        return old.equals(column) ? new ColumnOrigin.Kept(old.name()) : new ColumnOrigin.Converted(old.name());
+    }
+
+    /** The columns whose name or values are new. */
+    static List<String> changed(SchemaChange.Alter change) {
+        List<String> names = change.schema().names();
+        return IntStream.range(0, names.size())
+                .filter(i -> !change.origins().get(i).equals(new ColumnOrigin.Kept(names.get(i))))
+                .mapToObj(names::get)
+                .toList();
+    }
+}

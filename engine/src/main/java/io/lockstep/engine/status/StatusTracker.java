@@ -1,0 +1,222 @@
+package io.lockstep.engine.status;
+
+import io.lockstep.model.Position;
+import io.lockstep.model.TableId;
+import io.lockstep.model.source.SourceMonitor;
+import io.lockstep.writer.type.UnfitValue;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What the pipeline tells the operator, in the status and in the log. It outlives restarts. Safe from any thread. */
+public final class StatusTracker {
+    private static final Logger LOG = LoggerFactory.getLogger("io.lockstep.Replicator");
+    private static final int MOST_EVENTS = 200;
+    private static final int LONGEST_EVENT = 1000;
+    private static final long QUIET_NANOS = Duration.ofSeconds(30).toNanos();
+
+    /** An idle source still answers a mark every second. */
+    private static final Duration STALL = Duration.ofSeconds(15);
+
+    private final Deque<Status.Event> events = new ArrayDeque<>();
+    private final Map<TableId, LongAdder> rows = new ConcurrentHashMap<>();
+    private final Set<String> clampedColumns = ConcurrentHashMap.newKeySet();
+    private final LongAdder streamed = new LongAdder();
+    private final LongAdder copied = new LongAdder();
+    private final LongAdder clamped = new LongAdder();
+    private long schemaChanges;
+    private long errors;
+    private Status.State state = Status.State.STARTING;
+    private BooleanSupplier stalled = () -> false;
+    private List<Status.TableStatus> tables = List.of();
+    private @Nullable Instant caughtUpTo;
+    private @Nullable Position position;
+    private SourceMonitor monitor = OptionalLong::empty;
+    private long heardAt = System.nanoTime();
+    private @Nullable String error;
+    private boolean errorIsCurrent;
+    private long reportedAt = System.nanoTime();
+
+    public synchronized Status status() {
+        Instant now = Instant.now();
+        OptionalLong retained = monitor.retainedBytes();
+        return new Status(
+                state(),
+                caughtUpTo == null ? null : Duration.between(caughtUpTo.isAfter(now) ? now : caughtUpTo, now),
+                position,
+                retained.isPresent() ? retained.getAsLong() : null,
+                silent() && !errorIsCurrent ? silence() : error,
+                new Status.Counts(streamed.sum(), copied.sum(), schemaChanges, clamped.sum(), errors),
+                tables.stream().map(this::counted).toList(),
+                List.copyOf(events));
+    }
+
+    public synchronized Status.State state() {
+        return stalled.getAsBoolean() || silent() ? Status.State.RETRYING : state;
+    }
+
+    /** Gives whether that is news. */
+    public synchronized boolean enter(Status.State next) {
+        boolean news = next != state;
+        state = next;
+        stalled = () -> false;
+        return news;
+    }
+
+    /** {@code waiting} is asked from other threads, since the pipeline's own may be the one that waits. */
+    public synchronized void running(List<Status.TableStatus> now, BooleanSupplier waiting) {
+        if (!replicating()) {
+            heard();
+        }
+        state = now.stream().allMatch(table -> table.debts().isEmpty()) ? Status.State.STREAMING : Status.State.COPYING;
+        tables = now;
+        stalled = waiting;
+        if (errorIsCurrent && !waiting.getAsBoolean()) {
+            errorIsCurrent = false;
+            LOG.info("Replicating again");
+        }
+    }
+
+    /** The pipeline has taken something from the feed. */
+    public synchronized void heard() {
+        heardAt = System.nanoTime();
+    }
+
+    /** Gives the one before. */
+    public synchronized SourceMonitor watch(SourceMonitor next) {
+        SourceMonitor before = monitor;
+        monitor = next;
+        return before;
+    }
+
+    public synchronized void tables(List<Status.TableStatus> now) {
+        tables = now;
+    }
+
+    public synchronized void saved(Position saved) {
+        position = saved;
+    }
+
+    /** What was measured at the old position says nothing of the new one, which a standby does not know. */
+    public synchronized void moved(@Nullable Position to) {
+        position = to;
+        caughtUpTo = null;
+    }
+
+    /** The replica holds all that the source had committed by then. */
+    public synchronized void caughtUpTo(Instant moment) {
+        if (caughtUpTo == null || moment.isAfter(caughtUpTo)) {
+            caughtUpTo = moment;
+        }
+    }
+
+    public long rowsWritten(TableId table) {
+        LongAdder count = rows.get(table);
+        return count == null ? 0 : count.sum();
+    }
+
+    public LongConsumer streamCounter(TableId table) {
+        return counter(table, streamed);
+    }
+
+    public LongConsumer copyCounter(TableId table) {
+        return counter(table, copied);
+    }
+
+    public void clamped(UnfitValue unfit) {
+        clamped.increment();
+        String message = String.valueOf(unfit.getMessage());
+        if (clampedColumns.add(message)) {
+            warn(message + ". The nearest value is stored instead, as on.unfit.value says.");
+        }
+    }
+
+    public synchronized void schemaChange(String text) {
+        schemaChanges++;
+        LOG.info("Followed {}", record(Status.Event.Kind.SCHEMA_CHANGE, text));
+    }
+
+    public synchronized void warn(String text) {
+        LOG.warn("{}", record(Status.Event.Kind.WARNING, text));
+    }
+
+    /** One line per outage, however often it is met. */
+    public synchronized void retrying(String reason) {
+        errors++;
+        // A server words each refusal anew, with its figures and query id.
+        if (!errorIsCurrent || (!reason.equals(error) && System.nanoTime() - reportedAt > QUIET_NANOS)) {
+            reportedAt = System.nanoTime();
+            LOG.warn("Retrying until this passes: {}", record(Status.Event.Kind.ERROR, reason));
+        }
+        error = reason;
+        errorIsCurrent = true;
+    }
+
+    public synchronized void halted(String reason) {
+        errors++;
+        enter(Status.State.HALTED);
+        record(Status.Event.Kind.ERROR, reason);
+        LOG.error("Halted: {}", oneLine(reason));
+        error = reason;
+        errorIsCurrent = true;
+    }
+
+    private boolean replicating() {
+        return state == Status.State.STREAMING || state == Status.State.COPYING;
+    }
+
+    private boolean silent() {
+        return replicating() && System.nanoTime() - heardAt > STALL.toNanos();
+    }
+
+    private String silence() {
+        return "Nothing has moved for " + TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - heardAt)
+                + " seconds: a server is silent, or busy with a long statement.";
+    }
+
+    private LongConsumer counter(TableId table, LongAdder total) {
+        LongAdder own = rows.computeIfAbsent(table, unknown -> new LongAdder());
+        return count -> {
+            own.add(count);
+            total.add(count);
+        };
+    }
+
+    private Status.TableStatus counted(Status.TableStatus table) {
+
+        return new Status.TableStatus(
+                table.source(),
+                table.replica(),
+                table.columns(),
+                rowsWritten(table.source()),
+                table.debts(),
+                table.verified());
+    }
+
+    private String record(Status.Event.Kind kind, String text) {
+        String line = oneLine(text.length() > LONGEST_EVENT ? text.substring(0, LONGEST_EVENT) + "..." : text);
+        events.add(new Status.Event(Instant.now(), kind, line));
+        if (events.size() > MOST_EVENTS) {
+            events.remove();
+        }
+        return line;
+    }
+
+    /** A name or statement must not be able to pose as a log line. */
+    private static String oneLine(String text) {
+        return text.replaceAll("[\\s\\p{Cntrl}]+", " ").strip();
+    }
+}

@@ -1,0 +1,87 @@
+package io.lockstep.engine.stream;
+
+import io.lockstep.engine.table.CapturedTable;
+import io.lockstep.engine.task.Batches;
+import io.lockstep.model.Row;
+import io.lockstep.model.TableSchema;
+import io.lockstep.model.source.TableReader;
+import io.lockstep.writer.insert.ChunkWriter;
+import io.lockstep.writer.insert.TargetTable;
+import io.lockstep.writer.rows.ReplicaRows;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/** Writes single rows as the source has them now. It runs between two changes, so its versions fall in their order. */
+public record RowRefetcher(
+        TableReader source, ReplicaRows replica, ChunkWriter writer, RowWriter rows, boolean ignoreDeletes) {
+    void keys(CapturedTable table, List<Row> keys) {
+        Batches.of(keys, batch -> reread(table, batch, row -> {}));
+    }
+
+    /**
+     * Reads again the rows that hold one of these values in the replica, unless they were written after {@code since}.
+     * Gives whether any of them is gone, or differs in the {@code linking} columns.
+     *
+     * @param linking begins with the key
+     * @param found is given those columns of each row, as the replica had them
+     */
+    boolean holders(
+            CapturedTable table,
+            List<String> columns,
+            Set<Row> values,
+            long since,
+            List<String> linking,
+            Consumer<Row> found) {
+        int[] linkingIndexes = table.shape().indexes(linking);
+        int[] key = IntStream.range(0, table.shape().key().size()).toArray();
+        AtomicBoolean moved = new AtomicBoolean();
+        Batches<Row> held = new Batches<>(batch -> {
+            Set<Row> unconfirmed = new HashSet<>(batch);
+            List<Row> keys = batch.stream().map(row -> row.project(key)).toList();
+            reread(table, keys, row -> unconfirmed.remove(row.project(linkingIndexes)));
+            moved.compareAndSet(false, !unconfirmed.isEmpty());
+        });
+        writer.drain();
+        Batches.of(values, batch -> {
+            TargetTable target = table.target();
+            ReplicaRows.Filter filter = replica.matching(target, columns, batch).and(replica.below(target, since));
+            replica.find(target, linking, filter, found.andThen(held));
+        });
+        held.flush();
+        return moved.get();
+    }
+
+    /** Writes the rows that hold one of these values in the source. */
+    void arrivals(CapturedTable table, List<String> columns, Set<Row> values, Consumer<Row> read) {
+        Batches.of(
+                values,
+                batch -> source.read(table.shape(), columns, batch, read.andThen(row -> rows.live(table, row))));
+    }
+
+    private void reread(CapturedTable table, List<Row> keys, Consumer<Row> read) {
+        TableSchema shape = table.shape();
+        int[] key = shape.indexes(shape.key());
+        Set<Row> gone = new HashSet<>(keys);
+        long sweep = rows.versions().next();
+        source.read(shape, shape.key(), keys, row -> {
+            gone.remove(row.project(key));
+            rows.live(table, row);
+            read.accept(row);
+        });
+        if (!table.target().tombstoneNeedsOnlyKey()) {
+            // Only the replica knows where the older rows of these keys lie.
+            writer.drain();
+            List<Row> swept = keys.stream()
+                    .filter(one -> !ignoreDeletes || !gone.contains(one))
+                    .toList();
+            replica.sweep(table.target(), replica.matching(table.target(), shape.key(), swept), sweep);
+        } else if (!ignoreDeletes) {
+            gone.forEach(
+                    one -> rows.tombstone(table, one.widen(key, shape.columns().size())));
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package io.lockstep.engine.stream;
+
+import io.lockstep.engine.clock.VersionSequencer;
+import io.lockstep.engine.schema.Reconciler;
+import io.lockstep.engine.table.CapturedTable;
+import io.lockstep.model.Row;
+import io.lockstep.writer.table.RowMetadata;
+import io.lockstep.writer.type.UnfitValue;
+
+/** Hands single rows to the writer, each with a new version, and widens a column that cannot take one. */
+public record RowWriter(VersionSequencer versions, Reconciler reconciler) {
+    void live(CapturedTable table, Row row) {
+        write(table, row, RowMetadata.live(versions.next()));
+    }
+
+    void tombstone(CapturedTable table, Row row) {
+        write(table, row, RowMetadata.tombstone(versions.next()));
+    }
+
+    void write(CapturedTable table, Row row, RowMetadata stamp) {
+        while (true) {
+            try {
+                table.lane().write(row, stamp);
+                return;
+            } catch (UnfitValue unfit) {
+                reconciler.widen(table, unfit);
+            }
+        }
+    }
+}

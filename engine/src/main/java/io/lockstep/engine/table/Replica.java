@@ -1,0 +1,72 @@
+package io.lockstep.engine.table;
+
+import io.lockstep.config.Settings;
+import io.lockstep.model.TableId;
+import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.plan.Adoption;
+import io.lockstep.writer.plan.MaterializedViews;
+import io.lockstep.writer.plan.Planner;
+import io.lockstep.writer.rows.ReplicaRows;
+import io.lockstep.writer.table.ClickHouseDdl;
+import io.lockstep.writer.table.ReplicaCatalog;
+import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.table.ShadowsAndTrash;
+import io.lockstep.writer.table.TableOwnership;
+import io.lockstep.writer.type.ClickHouseCapabilities;
+import io.lockstep.writer.type.ClickHouseDialect;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The writer's parts, built on one connection pool. */
+public record Replica(
+        ClickHouse clickHouse,
+        ClickHouseDialect dialect,
+        ReplicaCatalog catalog,
+        Planner planner,
+        ClickHouseDdl ddl,
+        ReplicaRows rows,
+        ShadowsAndTrash attic,
+        TableOwnership ownership) {
+
+    public static Replica of(ClickHouse clickHouse, Settings settings) {
+        ClickHouseDialect dialect = new ClickHouseDialect(ClickHouseCapabilities.of(clickHouse), settings.layout());
+        ReplicaCatalog catalog = new ReplicaCatalog(clickHouse);
+        return new Replica(
+                clickHouse,
+                dialect,
+                catalog,
+                new Planner(dialect),
+                new ClickHouseDdl(settings.layout().cluster()),
+                new ReplicaRows(clickHouse, dialect),
+                new ShadowsAndTrash(catalog, settings),
+                new TableOwnership(settings));
+    }
+
+    public Optional<ReplicaTable> describe(TableId name) {
+        return Optional.ofNullable(describe(List.of(name)).get(name));
+    }
+
+    /** Those that exist. Throws a refusal if one is another pipeline's. */
+    public Map<TableId, ReplicaTable> describe(List<TableId> names) {
+        Map<TableId, ReplicaTable> found = catalog.describe(names);
+        found.values().forEach(ownership::refuseIfForeign);
+        return found;
+    }
+
+    public void create(ReplicaTable design) {
+        ddl.create(ownership.marked(design)).run(clickHouse);
+    }
+
+    public ReplicaTable.Imprint imprint(ReplicaTable table) {
+        return table.fingerprint(dialect.layout().binary());
+    }
+
+    public MaterializedViews views() {
+        return new MaterializedViews(catalog, rows);
+    }
+
+    public Adoption adoption() {
+        return new Adoption(planner, rows);
+    }
+}

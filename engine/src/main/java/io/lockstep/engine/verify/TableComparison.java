@@ -1,0 +1,198 @@
+package io.lockstep.engine.verify;
+
+import io.lockstep.config.Policies;
+import io.lockstep.engine.VerifySession;
+import io.lockstep.engine.backfill.Throttle;
+import io.lockstep.engine.task.TaskGroup;
+import io.lockstep.model.Row;
+import io.lockstep.model.TableSchema;
+import io.lockstep.model.concurrent.Threads;
+import io.lockstep.model.source.TableReader;
+import io.lockstep.model.source.TableReader.KeyRange;
+import io.lockstep.writer.rows.ReplicaRows.Filter;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compares one table's rows: reads the source's key ranges in parallel, reads the replica, and rechecks the keys that
+ * disagree. Where both sides order the key alike, each range is compared by itself.
+ */
+final class TableComparison {
+    private static final long RANGE_ROWS = 125_000;
+    private static final long RANGE_BYTES = 128 << 20;
+
+    private final Context means;
+    private final VerifySession.OpenTable subject;
+    private final TableSchema shape;
+    private final RowHasher prints = new RowHasher(ThreadLocalRandom.current().nextLong());
+
+    /**
+     * What all tables of one verification share.
+     *
+     * @param throttle its own, besides the one that it shares with copies
+     * @param rowsRead from both sides together
+     */
+    record Context(
+            VerifySession inspection,
+            Verifier.VerifyRequest request,
+            Executor readers,
+            Throttle throttle,
+            LongAdder rowsRead) {}
+
+    TableComparison(Context means, VerifySession.OpenTable subject) {
+        this.means = means;
+        this.subject = subject;
+        this.shape = subject.schema();
+    }
+
+    void ofAll(TableReportBuilder findings) {
+        String where = request().where();
+        Filter scope = where == null ? Filter.ALL : new Filter(where);
+        if (where != null) {
+            // ClickHouse's refusal of the condition should not have to wait until the source has been read.
+            subject.replica().live(scope.and(Filter.NONE), row -> {});
+        }
+        Recheck recheck = new Recheck(this, findings);
+        Scan scan = new Scan(scope, findings);
+        if (subject.replica().sharesRanges()) {
+            scan.rangeByRange(recheck);
+        } else {
+            scan.asAWhole(recheck);
+        }
+        recheck.flush();
+    }
+
+    void ofKeys(List<Row> keys, TableReportBuilder findings) {
+        Recheck recheck = new Recheck(this, findings);
+        keys.forEach(key -> recheck.accept(
+                new HashBuckets.Suspect(prints.of(subject.replica().expectedKey(key)), key)));
+        recheck.flush();
+    }
+
+    VerifySession inspection() {
+        return means.inspection();
+    }
+
+    Verifier.VerifyRequest request() {
+        return means.request();
+    }
+
+    VerifySession.OpenTable subject() {
+        return subject;
+    }
+
+    RowHasher fingerprints() {
+        return prints;
+    }
+
+    /** Whether the replica is meant to keep rows that the source no longer has. */
+    boolean keepsExtras() {
+        Policies policies = inspection().settings().policies();
+        return policies.keepsRows();
+    }
+
+    /** Reads from the source at the throttles' rate. */
+    void throttled(Consumer<Consumer<Row>> read, Consumer<Row> rows) {
+        Runnable check = () -> {
+            if (Thread.currentThread().isInterrupted()) {
+                throw Threads.cancelled();
+            }
+        };
+        Throttle.run(
+                List.of(subject.throttle(), means.throttle()),
+                shape.keyless(),
+                check,
+                counted -> read.accept(row -> {
+                    counted.run();
+                    rows.accept(row);
+                }));
+    }
+
+    private final class Scan {
+        private final Filter scope;
+        private final TableReportBuilder findings;
+        private final TableReader.Size size = subject.source().estimate(shape);
+        private final TaskGroup job = new TaskGroup(means.readers());
+
+        Scan(Filter scope, TableReportBuilder findings) {
+            this.scope = scope;
+            this.findings = findings;
+        }
+
+        /** A range's two reads are so close together that waiting for the stream between them spares few rechecks. */
+        void rangeByRange(Recheck recheck) {
+            submitRanges(null, range -> {
+                try (HashBuckets tally = HashBuckets.ofRange(shape.columns(shape.key()))) {
+                    readSource(range, tally);
+                    readReplica(subject.replica().within(range), tally);
+                    tally.unequal(!keepsExtras(), recheck);
+                }
+            });
+            finish();
+            inspection().catchUp(subject);
+        }
+
+        void asAWhole(Recheck recheck) {
+            try (HashBuckets tally = HashBuckets.ofTable(shape.columns(shape.key()))) {
+                submitRanges(null, range -> readSource(range, tally));
+                finish();
+                inspection().catchUp(subject);
+                job.submit(() -> readReplica(Filter.ALL, tally));
+                finish();
+                tally.unequal(!keepsExtras(), recheck);
+            }
+        }
+
+        /** Each range queues the next before its own work, so that ranges run in parallel and tables take turns. */
+        private void submitRanges(@Nullable List<String> after, Consumer<KeyRange> work) {
+            job.submit(() -> {
+                long rows = means.throttle().limit(subject.throttle().limit(size.rowsWithin(RANGE_ROWS, RANGE_BYTES)));
+                List<String> upTo = shape.keyless() ? null : subject.source().split(shape, after, rows);
+                if (upTo != null) {
+                    submitRanges(upTo, work);
+                }
+                work.accept(new KeyRange(after, upTo));
+            });
+        }
+
+        private void readSource(KeyRange range, HashBuckets tally) {
+            count(tally, HashBuckets.Side.SOURCE, rows -> subject.source()
+                    .read(shape, range, request().where(), rows));
+        }
+
+        private void readReplica(Filter part, HashBuckets tally) {
+            count(tally, HashBuckets.Side.REPLICA, rows -> subject.replica().live(part.and(scope), rows));
+        }
+
+        private void count(HashBuckets tally, HashBuckets.Side side, Consumer<Consumer<Row>> read) {
+            boolean fromSource = side == HashBuckets.Side.SOURCE;
+            HashBuckets.Buffer sheet = tally.buffer(side);
+            int[] key = shape.indexes(shape.key());
+            Consumer<Row> add = row -> {
+                job.checkCancelled();
+
+                Row values = fromSource ? subject.replica().expected(row) : row;
+                long print = prints.of(values);
+                sheet.add(key.length == 0 ? print : prints.of(values.project(key)), print, row.project(key));
+                means.rowsRead().increment();
+            };
+            Consumer<Consumer<Row>> admitted = rows -> subject.concurrency().admit(size, () -> read.accept(rows));
+            if (fromSource) {
+                throttled(admitted, add);
+            } else {
+                admitted.accept(add);
+            }
+            long count = sheet.finish();
+            findings.read(fromSource ? count : 0, fromSource ? 0 : count);
+        }
+
+        private void finish() {
+            job.await();
+            job.rethrow();
+        }
+    }
+}

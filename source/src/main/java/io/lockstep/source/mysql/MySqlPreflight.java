@@ -1,0 +1,176 @@
+package io.lockstep.source.mysql;
+
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.model.Finding;
+import io.lockstep.model.Finding.Severity;
+import io.lockstep.model.Problem;
+import io.lockstep.source.mysql.connection.MySqlConnections;
+import io.lockstep.source.mysql.schema.RemoteEngines;
+import io.lockstep.source.mysql.server.MySqlCatalog;
+import io.lockstep.source.mysql.server.MySqlInstance;
+import io.lockstep.source.mysql.server.ReplicationRole;
+import io.lockstep.source.mysql.server.ServerVariables;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The grants and settings that following a server depends on. */
+final class MySqlPreflight {
+    private static final Pattern GLOBAL_GRANT = Pattern.compile("GRANT (.*) ON \\*\\.\\* TO (\\S+).*");
+    private static final long SHORT_RETENTION_SECONDS = 86_400;
+
+    private final MySqlConnections server;
+    private final ServerVariables facts;
+    private final MySqlCatalog catalog;
+    private final List<Finding> findings = new ArrayList<>();
+
+    private MySqlPreflight(MySqlConnections server, ServerVariables facts, MySqlCatalog catalog) {
+        this.server = server;
+        this.facts = facts;
+        this.catalog = catalog;
+    }
+
+    static List<Finding> run(MySqlInstance upstream) {
+        ServerVariables facts = upstream.variables();
+        MySqlPreflight preflight = new MySqlPreflight(upstream.server(), facts, upstream.catalog());
+        if (facts.version() < 80000 || facts.get("version").contains("MariaDB")) {
+            preflight.error(
+                    upstream.server() + " has version " + facts.get("version") + ".", "Use MySQL 8.0 or newer.");
+        } else {
+            preflight.checkSettings();
+            if (preflight.checkGrants() && facts.isOn("log_bin")) {
+                preflight.checkCompleteness();
+                preflight.findings.addAll(RemoteEngines.find(upstream));
+            }
+        }
+        return preflight.findings;
+    }
+
+    private void checkSettings() {
+        if (!facts.isOn("log_bin")) {
+            error(server + " writes no binary log (log_bin is OFF).", "Restart it with --log-bin and --server-id.");
+        }
+        if (!facts.get("binlog_format").equals("ROW")) {
+            error(setting("binlog_format") + ", which logs no rows.", "SET PERSIST binlog_format = ROW");
+        }
+        if (!facts.get("binlog_row_image").equals("FULL")) {
+            warn(
+                    setting("binlog_row_image") + ", so changed rows are read again.",
+                    "SET PERSIST binlog_row_image = FULL");
+        }
+        if (!facts.get("binlog_row_value_options").isEmpty()) {
+            warn(
+                    setting("binlog_row_value_options") + ", so rows with changed JSON are read again.",
+                    "SET PERSIST binlog_row_value_options = ''");
+        }
+        long retention = Long.parseLong(facts.get("binlog_expire_logs_seconds"));
+        if (retention > 0 && retention < SHORT_RETENTION_SECONDS) {
+            warn(
+                    setting("binlog_expire_logs_seconds") + ": after a longer stop, every table is copied again.",
+                    "SET PERSIST binlog_expire_logs_seconds = 604800");
+        }
+        if (!facts.hasGtids() && !facts.isOn("performance_schema")) {
+            warn(
+                    server + " has neither GTIDs nor the performance schema, so a read cannot tell when a logged"
+                            + " transaction has become visible, and waits a fixed time.",
+                    "Turn gtid_mode or performance_schema on.");
+        }
+    }
+
+    /** Whether the log can be looked at. SHOW GRANTS includes the active roles. */
+    private boolean checkGrants() {
+        Set<String> held = new HashSet<>();
+        String account = "the user";
+        for (List<String> row : server.rows("SHOW GRANTS")) {
+            Matcher grant = GLOBAL_GRANT.matcher(row.get(0));
+            if (grant.matches()) {
+                held.addAll(List.of(grant.group(1).split(", ?", -1)));
+                account = grant.group(2);
+            }
+        }
+        if (held.contains("ALL PRIVILEGES")) {
+            return true;
+        }
+        String missing = Stream.of("REPLICATION SLAVE", "REPLICATION CLIENT")
+                .filter(grant -> !held.contains(grant))
+                .collect(joining(", "));
+        if (!missing.isEmpty()) {
+            error(account + " lacks " + missing + " on " + server + ".", "GRANT " + missing + " ON *.* TO " + account);
+        }
+        if (!held.contains("SELECT")) {
+            boolean blind = catalog.names().isEmpty() || (!facts.hasGtids() && !canReadThreads());
+            findings.add(new Finding(
+                    blind ? Severity.ERROR : Severity.WARNING,
+                    account
+                            + " lacks SELECT on *.*: a change to an included table that it cannot read stops the pipeline.",
+                    "GRANT SELECT ON *.* TO " + account));
+        }
+        return missing.isEmpty();
+    }
+
+    private boolean canReadThreads() {
+        try {
+            server.rows(
+                    "SELECT 1 FROM performance_schema.threads, performance_schema.events_statements_current LIMIT 0");
+            return true;
+        } catch (Problem.Refusal denied) {
+            return false;
+        }
+    }
+
+    private void checkCompleteness() {
+        List<String> status = server.rows(facts.logStatusQuery()).get(0);
+        if (!status.get(2).isEmpty() || !status.get(3).isEmpty()) {
+            // These go by the session's default database, whichever tables the statement names.
+            error(
+                    server + " has "
+                            + (status.get(2).isEmpty()
+                                    ? "binlog-ignore-db=" + status.get(3)
+                                    : "binlog-do-db=" + status.get(2))
+                            + ", so DDL that is run from another default database is missing from its binary log.",
+                    "Restart it without that option, and choose databases with database.include.list.");
+        }
+        checkRdsRetention();
+        if (!facts.isOn("log_replica_updates")
+                && !facts.isOn("log_slave_updates")
+                && !ReplicationRole.read(server, facts).channels().isEmpty()) {
+            error(
+                    server + " is a replica that does not log what it applies.",
+                    "Restart it with log_replica_updates=ON.");
+        }
+    }
+
+    /** RDS purges by a setting of its own, and by default as soon as it can. */
+    private void checkRdsRetention() {
+        if (server.rows("SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = 'mysql' AND TABLE_NAME ="
+                        + " 'rds_configuration'")
+                .isEmpty()) {
+            return;
+        }
+        String hours = server.value(
+                "SELECT IFNULL(MAX(value), 0) FROM mysql.rds_configuration WHERE name = 'binlog retention hours'");
+        if (!hours.matches("\\d{1,9}") || Long.parseLong(hours) * 3600 < SHORT_RETENTION_SECONDS) {
+            warn(
+                    server + " has 'binlog retention hours' at " + hours
+                            + ": after a longer stop, every table is copied again.",
+                    "CALL mysql.rds_set_configuration('binlog retention hours', 168)");
+        }
+    }
+
+    private String setting(String name) {
+        return server + " has " + name + "=" + facts.get(name);
+    }
+
+    private void error(String problem, String fix) {
+        findings.add(new Finding(Severity.ERROR, problem, fix));
+    }
+
+    private void warn(String problem, String fix) {
+        findings.add(new Finding(Severity.WARNING, problem, fix));
+    }
+}

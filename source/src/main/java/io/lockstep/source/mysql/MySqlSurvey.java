@@ -1,0 +1,52 @@
+package io.lockstep.source.mysql;
+
+import io.lockstep.ddl.schema.MySqlTable;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableSchema;
+import io.lockstep.model.source.Source;
+import io.lockstep.model.source.TableReader;
+import io.lockstep.source.mysql.schema.CascadingKeys;
+import io.lockstep.source.mysql.server.MySqlInstance;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The replicated tables' sizes, and what makes any of them costly to follow. */
+final class MySqlSurvey {
+    private MySqlSurvey() {}
+
+    static List<Source.TableSurvey> run(MySqlInstance upstream) {
+        Map<TableId, MySqlTable> tables = upstream.catalog().tables();
+        Map<TableId, TableReader.Size> sizes = upstream.catalog().sizes();
+        CascadingKeys cascades = upstream.cascades(tables);
+        return tables.values().stream()
+                .sorted(Comparator.comparing(table -> table.id().toString()))
+                .map(table -> {
+                    TableSchema shape = cascades.schema(table);
+                    TableReader.Size size = sizes.getOrDefault(table.id(), new TableReader.Size(0, 0));
+                    return new Source.TableSurvey(
+                            shape, size.rows(), size.bytes(), remarks(table, shape, tables.keySet()));
+                })
+                .toList();
+    }
+
+    private static List<String> remarks(MySqlTable table, TableSchema shape, Set<TableId> replicated) {
+        Set<String> remarks = new LinkedHashSet<>();
+        if (shape.keyless()) {
+            remarks.add(
+                    "it has no usable key, so each update or delete needs a look-up, and its copy is one long read");
+        }
+        shape.foreignKeys().stream()
+                .filter(key -> !key.exact())
+                .forEach(key -> remarks.add("a cascade from " + key.parent() + " copies all of it again"));
+        table.foreignKeys().stream()
+                .filter(key ->
+                        key.onDelete().changesChildren() || key.onUpdate().changesChildren())
+                .filter(key -> !replicated.contains(key.parent()))
+                .forEach(key -> remarks.add(
+                        "a change to " + key.parent() + ", which is not replicated, copies all of it again"));
+        return List.copyOf(remarks);
+    }
+}

@@ -1,0 +1,53 @@
+package io.lockstep.source.mysql.binlog;
+
+import io.lockstep.source.mysql.connection.ByteCursor;
+
+/**
+ * A binlog event. Its body is valid only until the next event is read.
+ *
+ * @param second when it was written; 0 for one that the server made up for this connection
+ * @param end the low 32 bits of the offset at which it ends; 0 if it has no place of its own in the file
+ */
+public record BinlogEvent(int type, long second, long serverId, long size, long end, ByteCursor body) {
+    static final int HEADER_BYTES = 19;
+
+    public static final int QUERY = 2;
+    public static final int ROTATE = 4;
+    public static final int FORMAT_DESCRIPTION = 15;
+    public static final int XID = 16;
+    public static final int EXECUTE_LOAD_QUERY = 18;
+    public static final int TABLE_MAP = 19;
+    public static final int WRITE_ROWS_V1 = 23;
+    public static final int UPDATE_ROWS_V1 = 24;
+    public static final int DELETE_ROWS_V1 = 25;
+    public static final int INCIDENT = 26;
+    public static final int HEARTBEAT = 27;
+    public static final int WRITE_ROWS = 30;
+    public static final int UPDATE_ROWS = 31;
+    public static final int DELETE_ROWS = 32;
+    public static final int GTID = 33;
+    public static final int ANONYMOUS_GTID = 34;
+    public static final int XA_PREPARE = 38;
+    public static final int PARTIAL_UPDATE_ROWS = 39;
+    static final int TRANSACTION_PAYLOAD = 40;
+    public static final int TAGGED_GTID = 42;
+
+    private static final int IGNORABLE_FLAG = 0x80;
+
+    /** With no body yet. */
+    static BinlogEvent header(ByteCursor header) {
+        long second = header.little(4);
+        int type = header.u8();
+        BinlogEvent event = new BinlogEvent(type, second, header.little(4), header.little(4), header.little(4), header);
+        ByteCursor.require(event.size >= HEADER_BYTES && event.size < Integer.MAX_VALUE, "an event of impossible size");
+        boolean ignorable = (header.little(2) & IGNORABLE_FLAG) != 0;
+        if (type > TAGGED_GTID && !ignorable) {
+            throw new ByteCursor.Malformed("an event of the unknown type " + type);
+        }
+        return event;
+    }
+
+    BinlogEvent with(ByteCursor newBody, long newEnd) {
+        return new BinlogEvent(type, second, serverId, size, newEnd, newBody);
+    }
+}

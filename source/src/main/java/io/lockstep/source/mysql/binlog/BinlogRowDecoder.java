@@ -1,0 +1,138 @@
+package io.lockstep.source.mysql.binlog;
+
+import io.lockstep.ddl.schema.MySqlColumn;
+import io.lockstep.model.Row;
+import io.lockstep.model.RowChange;
+import io.lockstep.source.mysql.connection.ByteCursor;
+import io.lockstep.source.mysql.value.BinlogField;
+import io.lockstep.source.mysql.value.BinlogValues;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes one table's rows events into rows of its replicated columns. */
+public final class BinlogRowDecoder {
+    private static final int PARTIAL_JSON = 1;
+
+    private final BinlogField[] fields;
+    private final BinlogValues.@Nullable FieldDecoder[] decoders;
+    private final int[] slots;
+    private final int width;
+    private final long jsonFields;
+    private boolean complete;
+
+    /**
+     * An event's changes.
+     *
+     * @param complete false if some values are {@link BinlogValues#UNKNOWN}
+     */
+    public record DecodedRows(List<RowChange> changes, boolean complete) {}
+
+    public BinlogRowDecoder(
+            List<BinlogField> fields,
+            List<MySqlColumn> columns,
+            Predicate<String> replicated,
+            Function<String, UnaryOperator<byte[]>> toUtf8) {
+        this.fields = fields.toArray(BinlogField[]::new);
+        this.decoders = new BinlogValues.FieldDecoder[fields.size()];
+        this.slots = new int[fields.size()];
+        int next = 0;
+        for (int i = 0; i < slots.length; i++) {
+            if (replicated.test(columns.get(i).name())) {
+                decoders[i] = BinlogValues.decoder(fields.get(i), columns.get(i), toUtf8);
+                slots[i] = next++;
+            }
+        }
+        this.width = next;
+        this.jsonFields = fields.stream()
+                .filter(field -> field.kind() == BinlogField.FieldKind.JSON)
+                .count();
+    }
+
+    public int width() {
+        return width;
+    }
+
+    /** From a rows event's body, past its table number and flags. */
+    public DecodedRows decode(int type, ByteCursor body) {
+        if (type >= BinlogEvent.WRITE_ROWS) {
+            body.skip(body.little(2) - 2);
+        }
+        ByteCursor.require(body.packed() == fields.length, "rows of another width than their table");
+        RowImage first = new RowImage(body);
+        List<RowChange> changes = new ArrayList<>();
+        complete = true;
+        switch (type) {
+            case BinlogEvent.WRITE_ROWS, BinlogEvent.WRITE_ROWS_V1 -> {
+                // Under a minimal image, a row of nothing but defaults has no bytes.
+                do {
+                    changes.add(new RowChange.Insert(first.read(false)));
+                } while (body.remaining() > 0 && first.count > 0);
+            }
+            case BinlogEvent.DELETE_ROWS, BinlogEvent.DELETE_ROWS_V1 -> {
+                while (body.remaining() > 0 && first.count > 0) {
+                    changes.add(new RowChange.Delete(first.read(false)));
+                }
+            }
+            default -> {
+                RowImage second = new RowImage(body);
+                while (body.remaining() > 0 && first.count > 0) {
+                    changes.add(new RowChange.Update(
+                            first.read(false), second.read(type == BinlogEvent.PARTIAL_UPDATE_ROWS)));
+                }
+            }
+        }
+        ByteCursor.require(body.remaining() == 0 && !changes.isEmpty(), "no columns");
+        return new DecodedRows(changes, complete);
+    }
+
+    /** The columns that an event logs of each row before, or after, its change. */
+    private final class RowImage {
+        private final ByteCursor body;
+        private final int logged;
+        private final int count;
+
+        RowImage(ByteCursor body) {
+            this.body = body;
+            this.logged = body.bitmap(fields.length);
+            int bits = 0;
+            for (int i = 0; i < fields.length; i++) {
+                bits += body.bit(logged, i) ? 1 : 0;
+            }
+            this.count = bits;
+        }
+
+        /** The bitmap of differences has a bit for every JSON column, logged or not; that of nulls, for logged ones. */
+        Row read(boolean mayHoldDifferences) {
+            int differences = mayHoldDifferences && (body.packed() & PARTIAL_JSON) != 0 ? body.bitmap(jsonFields) : -1;
+            int nulls = body.bitmap(count);
+            @Nullable Object[] values = new Object[width];
+            for (int i = 0, seen = 0, json = 0; i < fields.length; i++) {
+                boolean difference = differences >= 0
+                        && fields[i].kind() == BinlogField.FieldKind.JSON
+                        && body.bit(differences, json++);
+                BinlogValues.FieldDecoder decoder = decoders[i];
+                Object value = BinlogValues.UNKNOWN;
+                if (body.bit(logged, i)) {
+                    value = body.bit(nulls, seen++) ? null : value(fields[i], difference ? null : decoder);
+                }
+                if (decoder != null) {
+                    values[slots[i]] = value;
+                    complete &= value != BinlogValues.UNKNOWN;
+                }
+            }
+            return new Row(values);
+        }
+
+        private @Nullable Object value(BinlogField field, BinlogValues.@Nullable FieldDecoder decoder) {
+            if (decoder != null) {
+                return decoder.read(body);
+            }
+            body.skip(field.length(body));
+            return BinlogValues.UNKNOWN;
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package io.lockstep.source.mysql.binlog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lockstep.ddl.parse.DdlSession;
+import io.lockstep.source.mysql.connection.ByteCursor;
+import io.lockstep.source.mysql.server.ServerVariables;
+import io.lockstep.source.mysql.value.ServerCharsets;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** A logged statement, with the session variables that its meaning depends on. */
+public final class QueryEvent {
+    private static final int THREAD_AND_DURATION_BYTES = 8;
+    private static final int LOAD_HEADER_BYTES = 13;
+    private static final int TOO_MANY_DATABASES = 254;
+    private static final int UTF8MB4_0900_AI_CI = 255;
+    private static final byte[] BEGIN = "BEGIN".getBytes(UTF_8);
+
+    private final ByteCursor variables;
+    private final ByteCursor database;
+    private final ByteCursor text;
+    private final boolean failed;
+
+    private long sqlMode;
+    private int clientCollation = UTF8MB4_0900_AI_CI;
+    private int connectionCollation = UTF8MB4_0900_AI_CI;
+    private int serverCollation = UTF8MB4_0900_AI_CI;
+    private int utf8mb4Collation = UTF8MB4_0900_AI_CI;
+    private @Nullable String timeZone;
+    private boolean explicitDefaults = true;
+
+    /**
+     * A statement as text.
+     *
+     * @param reliable false if it stopped half-way on an error, or holds bytes that are not text, or text that MySQL may have changed
+     */
+    public record LoggedStatement(String sql, DdlSession session, boolean reliable) {}
+
+    public QueryEvent(BinlogEvent event) {
+        text = event.body();
+        text.skip(THREAD_AND_DURATION_BYTES);
+        int databaseLength = text.u8();
+        failed = text.little(2) != 0;
+        long variablesLength = text.little(2);
+        text.skip(event.type() == BinlogEvent.EXECUTE_LOAD_QUERY ? LOAD_HEADER_BYTES : 0);
+        variables = text.slice(variablesLength);
+        database = text.slice(databaseLength);
+        text.skip(1);
+    }
+
+    public boolean isBegin() {
+        return text.restEquals(BEGIN);
+    }
+
+    public LoggedStatement decode(ServerVariables facts, ServerCharsets encodings) {
+        while (variables.remaining() > 0) {
+            readVariable(variables.u8());
+        }
+        String client = encodings.charset(clientCollation);
+        String connection = encodings.charset(connectionCollation);
+        byte[] utf8 = encodings.toUtf8(client).apply(text.take(text.remaining()));
+        String sql = new String(utf8, UTF_8);
+        DdlSession session = new DdlSession(
+                facts.fold(database.text(database.remaining())),
+                sqlMode,
+                facts.version(),
+                timeZone,
+                encodings.collation(serverCollation),
+                encodings.collation(utf8mb4Collation),
+                explicitDefaults,
+                facts.lowerCaseNames());
+        // MySQL converts literals to the connection's character set, which may not hold them.
+        boolean asWritten = utf8.length == sql.length() || connection.equals(client) || connection.equals("utf8mb4");
+        return new LoggedStatement(sql, session, !failed && asWritten && Arrays.equals(sql.getBytes(UTF_8), utf8));
+    }
+
+    /** Variables come in rising order but for the catalog, and carry no length: an unknown one ends the list. */
+    private void readVariable(int code) {
+        switch (code) {
+            case 0, 3, 10 -> variables.skip(4);
+            case 1 -> sqlMode = variables.little(8);
+            case 4 -> {
+                clientCollation = (int) variables.little(2);
+                connectionCollation = (int) variables.little(2);
+                serverCollation = (int) variables.little(2);
+            }
+            case 5 -> timeZone = variables.text(variables.u8());
+            case 6 -> variables.skip(variables.u8());
+            case 7, 8 -> variables.skip(2);
+            case 9, 17 -> variables.skip(8);
+            case 11 -> {
+                variables.skip(variables.u8());
+                variables.skip(variables.u8());
+            }
+            case 12 -> skipDatabaseNames();
+            case 13 -> variables.skip(3);
+            case 16 -> explicitDefaults = variables.u8() != 0;
+            case 18 -> utf8mb4Collation = (int) variables.little(2);
+            default -> variables.skip(variables.remaining());
+        }
+    }
+
+    private void skipDatabaseNames() {
+        int count = variables.u8();
+        for (int left = count == TOO_MANY_DATABASES ? 0 : count; left > 0; ) {
+            left -= variables.u8() == 0 ? 1 : 0;
+        }
+    }
+}

@@ -1,0 +1,82 @@
+package io.lockstep.source.mysql.read;
+
+import io.lockstep.model.Problem;
+import io.lockstep.model.Row;
+import io.lockstep.model.Transaction;
+import io.lockstep.model.source.Snapshot;
+import io.lockstep.source.mysql.binlog.GtidEvent;
+import io.lockstep.source.mysql.connection.MySqlConnections;
+import io.lockstep.source.mysql.server.BinlogFiles;
+import io.lockstep.source.mysql.server.BinlogPosition;
+import io.lockstep.source.mysql.server.Gtids;
+import io.lockstep.source.mysql.server.MySqlVisibility;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/**
+ * A consistent snapshot between two looks at the end of the log. MySQL tells a snapshot's own position only under a
+ * global lock, so the few transactions that were logged in between may or may not be in it.
+ */
+final class MySqlSnapshot implements Snapshot {
+    private final MySqlConnections server;
+    private final BinlogFiles binlogs;
+    private final BiConsumer<Connection, Consumer<Row>> select;
+    private final BinlogPosition before;
+    private final Connection connection;
+    private volatile long after = Long.MAX_VALUE;
+
+    /** A table that is not {@code versioned} has no snapshots: its bracket closes when it has been read. */
+    MySqlSnapshot(
+            MySqlConnections server,
+            BinlogFiles binlogs,
+            MySqlVisibility visibility,
+            boolean versioned,
+            BiConsumer<Connection, Consumer<Row>> select) {
+        this.server = server;
+        this.binlogs = binlogs;
+        this.select = select;
+        visibility.awaitDelivered();
+        this.connection = server.borrow();
+        try {
+            this.before = binlogs.end();
+            if (before.gtids() == null) {
+                visibility.awaitLogged();
+            }
+            MySqlConnections.rows(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT");
+            if (versioned) {
+                after = binlogs.end().place();
+            }
+        } catch (SQLException | Problem e) {
+            server.discard(connection);
+            throw e instanceof SQLException error ? server.problem(error) : (Problem) e;
+        }
+    }
+
+    @Override
+    public void read(Consumer<Row> rows) {
+        select.accept(connection, rows);
+        if (after == Long.MAX_VALUE) {
+            after = binlogs.end().place();
+        }
+    }
+
+    @Override
+    public Holds holds(Transaction transaction) {
+        if (transaction.place() >= after) {
+            return Holds.NO;
+        }
+        Gtids committed = before.gtids();
+        boolean earlier = transaction.place() < before.place()
+                && (committed == null
+                        || !GtidEvent.isGtid(transaction.id())
+                        || committed.contains(Gtids.parse(transaction.id())));
+        return earlier ? Holds.YES : Holds.UNKNOWN;
+    }
+
+    @Override
+    public void close() {
+        server.discard(connection);
+    }
+}

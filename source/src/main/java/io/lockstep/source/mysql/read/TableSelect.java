@@ -1,0 +1,64 @@
+package io.lockstep.source.mysql.read;
+
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.ddl.schema.MySqlColumn;
+import io.lockstep.model.Problem;
+import io.lockstep.model.Row;
+import io.lockstep.model.TableId;
+import io.lockstep.source.common.DdlLockWatch;
+import io.lockstep.source.mysql.connection.MySqlConnections;
+import io.lockstep.source.mysql.connection.MySqlQuote;
+import io.lockstep.source.mysql.value.MySqlTextValues;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads some columns of a table as rows. */
+final class TableSelect {
+    private final MySqlConnections server;
+    private final TableId table;
+    private final List<MySqlColumn> columns;
+    private final MySqlTextValues.TextParser[] parsers;
+
+    TableSelect(MySqlConnections server, TableId table, List<MySqlColumn> columns) {
+        this.server = server;
+        this.table = table;
+        this.columns = columns;
+        this.parsers = columns.stream().map(MySqlTextValues::parser).toArray(MySqlTextValues.TextParser[]::new);
+    }
+
+    /** @param rest what follows the table's name in the query */
+    void run(Connection connection, String rest, Consumer<Row> rows) throws SQLException {
+        String list = columns.stream().map(MySqlTextValues::expression).collect(joining(", "));
+        String sql = "SELECT " + (list.isEmpty() ? "1" : list) + " FROM " + MySqlQuote.table(table) + " " + rest;
+        DdlLockWatch.WatchedRead hold = server.yieldToDdl(connection, table);
+        try {
+            server.stream(connection, sql, texts -> rows.accept(row(texts)));
+        } finally {
+            hold.close();
+        }
+    }
+
+    private Row row(byte[] @Nullable [] texts) {
+        @Nullable Object[] values = new Object[parsers.length];
+        for (int i = 0; i < values.length; i++) {
+            byte[] text = texts[i];
+            if (text == null && !columns.get(i).nullable()) {
+                throw moved(table, columns.get(i).name(), null);
+            }
+            try {
+                values[i] = text == null ? null : parsers[i].parse(text);
+            } catch (IllegalArgumentException e) {
+                throw moved(table, columns.get(i).name(), e);
+            }
+        }
+        return new Row(values);
+    }
+
+    static Problem moved(TableId table, String column, @Nullable Throwable cause) {
+        return new Problem.SchemaChanged("Column " + table + "." + column + " has changed on MySQL.", cause);
+    }
+}

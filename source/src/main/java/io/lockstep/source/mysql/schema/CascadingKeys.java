@@ -1,0 +1,125 @@
+package io.lockstep.source.mysql.schema;
+
+import io.lockstep.ddl.schema.MySqlColumn;
+import io.lockstep.ddl.schema.MySqlForeignKey;
+import io.lockstep.ddl.schema.MySqlTable;
+import io.lockstep.model.ForeignKey;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableSchema;
+import io.lockstep.source.mysql.server.CaptureScope;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The foreign keys by which InnoDB changes replicated tables without logging it. */
+public final class CascadingKeys {
+    private final Map<TableId, MySqlTable> tables;
+    private final CaptureScope scope;
+    private final Map<TableId, List<MySqlForeignKey>> byChild = new HashMap<>();
+    private final Map<TableId, List<ChildKey>> byParent = new HashMap<>();
+
+    private record ChildKey(TableId child, MySqlForeignKey key) {}
+
+    /** @param all the foreign keys of every table: asked for only if a cascade comes from one that is not replicated */
+    public CascadingKeys(
+            Map<TableId, MySqlTable> tables, CaptureScope scope, Supplier<Map<TableId, List<MySqlForeignKey>>> all) {
+        this.tables = tables;
+        this.scope = scope;
+        tables.forEach((id, table) -> add(id, table.foreignKeys()));
+        if (!tables.keySet().containsAll(byParent.keySet())) {
+            all.get().forEach((id, keys) -> add(id, tables.containsKey(id) ? List.of() : keys));
+        }
+    }
+
+    private void add(TableId child, List<MySqlForeignKey> keys) {
+        for (MySqlForeignKey key : keys) {
+            if (key.onDelete().changesChildren() || key.onUpdate().changesChildren()) {
+                byChild.computeIfAbsent(child, absent -> new ArrayList<>()).add(key);
+                byParent.computeIfAbsent(key.parent(), absent -> new ArrayList<>())
+                        .add(new ChildKey(child, key));
+            }
+        }
+    }
+
+    public TableSchema schema(MySqlTable table) {
+        return withKeys(scope.schema(table));
+    }
+
+    TableSchema withKeys(TableSchema shape) {
+        return new TableSchema(shape.id(), shape.columns(), shape.key(), keys(shape.id()));
+    }
+
+    /** A table's references to replicated tables, direct or through others. */
+    List<ForeignKey> keys(TableId child) {
+        Set<ForeignKey> keys = new LinkedHashSet<>();
+        collect(child, tables.get(child), new HashSet<>(), keys);
+        return keys.stream().sorted(Comparator.comparing(ForeignKey::toString)).toList();
+    }
+
+    private void collect(TableId at, @Nullable MySqlTable direct, Set<TableId> seen, Set<ForeignKey> keys) {
+        for (MySqlForeignKey key : byChild.getOrDefault(at, List.of())) {
+            MySqlTable parent = tables.get(key.parent());
+            if (parent != null) {
+                keys.add(reference(direct, key, parent));
+            } else if (seen.add(key.parent())) {
+                collect(key.parent(), null, seen, keys);
+            }
+        }
+    }
+
+    private ForeignKey reference(@Nullable MySqlTable child, MySqlForeignKey key, MySqlTable parent) {
+        List<MySqlColumn> theirs = replicated(parent, key.parentColumns());
+        List<MySqlColumn> own = child == null || theirs.isEmpty() ? List.of() : replicated(child, key.columns());
+        boolean exact =
+                !own.isEmpty() && IntStream.range(0, own.size()).allMatch(i -> alike(own.get(i), theirs.get(i)));
+        return new ForeignKey(
+                own.stream().map(MySqlColumn::name).toList(),
+                parent.id(),
+                theirs.stream().map(MySqlColumn::name).toList(),
+                key.onDelete().changesChildren(),
+                key.onUpdate().changesChildren(),
+                exact);
+    }
+
+    /** All of the named columns, or none. */
+    private List<MySqlColumn> replicated(MySqlTable table, List<String> names) {
+        List<MySqlColumn> columns = names.stream()
+                .flatMap(name -> table.column(name).stream())
+                .filter(column -> scope.includes(table.id(), column.name()))
+                .toList();
+        return columns.size() == names.size() ? columns : List.of();
+    }
+
+    /** Every other collation ignores at least trailing spaces. */
+    private static boolean alike(MySqlColumn own, MySqlColumn theirs) {
+        return own.type().equals(theirs.type())
+                && own.labels().isEmpty()
+                && (own.collation() == null || "utf8mb4_0900_bin".equals(own.collation()));
+    }
+
+    /** The replicated tables that a delete from this one, or else an update of it, may change. */
+    public List<TableId> affected(TableId parent, boolean delete) {
+        if (!byParent.containsKey(parent)) {
+            return List.of();
+        }
+        Set<TableId> found = new LinkedHashSet<>();
+        Deque<ChildKey> open = new ArrayDeque<>(byParent.get(parent));
+        open.removeIf(link -> !(delete ? link.key.onDelete() : link.key.onUpdate()).changesChildren());
+        for (ChildKey link = open.poll(); link != null; link = open.poll()) {
+            if (found.add(link.child)) {
+                open.addAll(byParent.getOrDefault(link.child, List.of()));
+            }
+        }
+        return found.stream().filter(tables::containsKey).toList();
+    }
+}

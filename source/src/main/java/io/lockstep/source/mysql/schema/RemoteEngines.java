@@ -1,0 +1,44 @@
+package io.lockstep.source.mysql.schema;
+
+import io.lockstep.ddl.schema.MySqlTable;
+import io.lockstep.model.Finding;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.source.mysql.server.MySqlInstance;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** The engines that show rows which are written elsewhere, so that the log does not carry them under the table's name. */
+public final class RemoteEngines {
+    private static final Set<String> NAMES = Set.of("FEDERATED", "MRG_MYISAM", "MERGE");
+
+    private RemoteEngines() {}
+
+    public static List<Finding> find(MySqlInstance upstream) {
+        return upstream
+                .server()
+                .rows("SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE FROM information_schema.TABLES WHERE ENGINE IN ('"
+                        + String.join("', '", NAMES) + "')")
+                .stream()
+                .flatMap(row -> Stream.of(upstream.variables().table(row.get(0), row.get(1)))
+                        .filter(upstream.scope()::includes)
+                        .map(table -> finding(table, row.get(2))))
+                .toList();
+    }
+
+    /** For a table that is made or altered later. */
+    static void refuse(MySqlTable table) {
+        if (NAMES.contains(table.engine().toUpperCase(Locale.ROOT))) {
+            throw new Problem.Halt(finding(table.id(), table.engine()).toString());
+        }
+    }
+
+    private static Finding finding(TableId table, String engine) {
+        return new Finding(
+                Finding.Severity.ERROR,
+                table + " has the engine " + engine + ", and the log does not carry its rows under the table's name.",
+                "Exclude it with table.exclude.list.");
+    }
+}

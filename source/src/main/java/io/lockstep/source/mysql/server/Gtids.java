@@ -1,0 +1,169 @@
+package io.lockstep.source.mysql.server;
+
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.model.Problem;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.LongStream;
+
+/** An immutable set of GTIDs. Adding one is cheap, so every transaction can have the set that it ends with. */
+public final class Gtids {
+    public static final Gtids NONE = new Gtids(Map.of());
+
+    private static final Pattern ORIGIN = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+    private static final Pattern TAG = Pattern.compile("[a-z_][a-z0-9_]{0,31}");
+    private static final Pattern RANGE = Pattern.compile("([1-9]\\d{0,18})(?:-([1-9]\\d{0,18}))?");
+
+    /** By a server's UUID and optional tag, in rising order, with gaps between them. */
+    private final Map<String, List<Interval>> ranges;
+
+    private record Interval(long first, long last) {}
+
+    private Gtids(Map<String, List<Interval>> ranges) {
+        this.ranges = ranges;
+    }
+
+    /** Reads MySQL's notation, or throws a refusal. */
+    public static Gtids parse(String text) {
+        Gtids set = NONE;
+        for (String entry : text.toLowerCase(Locale.ROOT).split(",", -1)) {
+            if (!entry.isBlank()) {
+                try {
+                    set = set.withEntry(entry.strip().split(":", -1));
+                } catch (IllegalArgumentException malformed) {
+                    throw new Problem.Refusal(
+                            "'" + text + "' is not a GTID set. Write it like 3e11fa47-71ca-11e1-9e33-c80aa9429562:1-5.",
+                            malformed);
+                }
+            }
+        }
+        return set;
+    }
+
+    private Gtids withEntry(String[] parts) {
+        if (parts.length < 2 || !ORIGIN.matcher(parts[0]).matches()) {
+            throw new IllegalArgumentException(parts[0]);
+        }
+        Gtids set = this;
+        String origin = parts[0];
+        for (int i = 1; i < parts.length; i++) {
+            Matcher range = RANGE.matcher(parts[i]);
+            if (range.matches()) {
+                long first = Long.parseLong(range.group(1));
+                set = set.with(origin, first, range.group(2) == null ? first : Long.parseLong(range.group(2)));
+            } else if (i < parts.length - 1 && TAG.matcher(parts[i]).matches()) {
+                origin = parts[0] + ":" + parts[i];
+            } else {
+                throw new IllegalArgumentException(parts[i]);
+            }
+        }
+        return set;
+    }
+
+    public Gtids with(String origin, long first, long last) {
+        if (last < first) {
+            throw new IllegalArgumentException(first + "-" + last);
+        }
+        List<Interval> merged = new ArrayList<>(2);
+        long from = first;
+        long to = last;
+        int at = 0;
+        for (Interval range : ranges.getOrDefault(origin, List.of())) {
+            if (range.last < first - 1) {
+                merged.add(range);
+                at++;
+            } else if (range.first - 1 > last) {
+                merged.add(range);
+            } else {
+                from = Math.min(from, range.first);
+                to = Math.max(to, range.last);
+            }
+        }
+        merged.add(at, new Interval(from, to));
+        if (ranges.size() == 1 && ranges.containsKey(origin)) {
+            return new Gtids(Map.of(origin, merged));
+        }
+        Map<String, List<Interval>> all = new HashMap<>(ranges);
+        all.put(origin, merged);
+        return new Gtids(all);
+    }
+
+    public Gtids with(Gtids other) {
+        Gtids set = this;
+        for (Map.Entry<String, List<Interval>> entry : other.ranges.entrySet()) {
+            for (Interval range : entry.getValue()) {
+                set = set.with(entry.getKey(), range.first, range.last);
+            }
+        }
+        return set;
+    }
+
+    public boolean contains(String origin, long first, long last) {
+        for (Interval range : ranges.getOrDefault(origin, List.of())) {
+            if (range.first <= first && last <= range.last) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public boolean contains(Gtids other) {
+        return other.ranges.entrySet().stream().allMatch(entry -> entry.getValue().stream()
+                .allMatch(range -> contains(entry.getKey(), range.first, range.last)));
+    }
+
+    /** Those that both sets have. */
+    Gtids common(Gtids other) {
+        Gtids set = NONE;
+        for (Map.Entry<String, List<Interval>> entry : ranges.entrySet()) {
+            for (Interval own : entry.getValue()) {
+                for (Interval theirs : other.ranges.getOrDefault(entry.getKey(), List.of())) {
+                    long first = Math.max(own.first, theirs.first);
+                    long last = Math.min(own.last, theirs.last);
+                    set = first <= last ? set.with(entry.getKey(), first, last) : set;
+                }
+            }
+        }
+        return set;
+    }
+
+    int origins() {
+        return ranges.size();
+    }
+
+    long size() {
+        return ranges.values().stream()
+                .flatMap(List::stream)
+                .mapToLong(range -> range.last - range.first + 1)
+                .sum();
+    }
+
+    /** Each GTID by itself: for small sets. */
+    public Set<String> members() {
+        Set<String> members = new HashSet<>();
+        ranges.forEach((origin, own) -> own.forEach(
+                range -> LongStream.rangeClosed(range.first, range.last).forEach(n -> members.add(origin + ":" + n))));
+        return members;
+    }
+
+    @Override
+    public String toString() {
+        StringJoiner text = new StringJoiner(",");
+        new TreeMap<>(ranges)
+                .forEach((origin, own) -> text.add(own.stream()
+                        .map(range ->
+                                range.first == range.last ? ":" + range.first : ":" + range.first + "-" + range.last)
+                        .collect(joining("", origin, ""))));
+        return text.toString();
+    }
+}

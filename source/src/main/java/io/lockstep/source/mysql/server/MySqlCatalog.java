@@ -1,0 +1,248 @@
+package io.lockstep.source.mysql.server;
+
+import io.lockstep.ddl.schema.MySqlColumn;
+import io.lockstep.ddl.schema.MySqlForeignKey;
+import io.lockstep.ddl.schema.MySqlIndex;
+import io.lockstep.ddl.schema.MySqlPartitioning;
+import io.lockstep.ddl.schema.MySqlTable;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.model.source.TableReader;
+import io.lockstep.source.mysql.connection.MySqlConnections;
+import io.lockstep.source.mysql.connection.MySqlQuote;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Definitions as they are now, from {@code information_schema}. Its views share no snapshot, so what is read while DDL
+ * runs is only presumed: see {@code SchemaHistory}.
+ */
+public final class MySqlCatalog {
+    private final MySqlConnections server;
+    private final ServerVariables facts;
+    private final CaptureScope scope;
+
+    MySqlCatalog(MySqlConnections server, ServerVariables facts, CaptureScope scope) {
+        this.server = server;
+        this.facts = facts;
+        this.scope = scope;
+    }
+
+    /** Every database's default collation. */
+    public Map<String, String> databases() {
+        Map<String, String> databases = new HashMap<>();
+        server.rows("SELECT SCHEMA_NAME, DEFAULT_COLLATION_NAME FROM information_schema.SCHEMATA")
+                .forEach(row -> databases.put(facts.fold(row.get(0)), row.get(1)));
+        return databases;
+    }
+
+    /** The replicated tables. */
+    public List<TableId> names() {
+        return replicated().rows("TABLES", "TABLE_TYPE", "AND TABLE_TYPE = 'BASE TABLE'").keySet().stream()
+                .filter(scope::includes)
+                .toList();
+    }
+
+    /** The replicated tables. */
+    public Map<TableId, MySqlTable> tables() {
+        return read(replicated());
+    }
+
+    public Optional<MySqlTable> table(TableId id) {
+        return Optional.ofNullable(read(only(id)).get(id));
+    }
+
+    /** The catalog hides a table that the user may not read: this throws a refusal for it. */
+    public void requireReadable(TableId id) {
+        try {
+            server.use(connection -> {
+                server.stream(connection, "SELECT * FROM " + MySqlQuote.table(id) + " LIMIT 0", row -> {});
+                return id;
+            });
+        } catch (Problem.SchemaChanged gone) {
+            // A later statement in the log drops or renames it.
+        }
+    }
+
+    /** The foreign keys of all tables, replicated or not. */
+    Map<TableId, List<MySqlForeignKey>> foreignKeys() {
+        return foreignKeys(new CatalogFilter("TRUE", List.of()));
+    }
+
+    /** Estimates for the replicated tables. */
+    public Map<TableId, TableReader.Size> sizes() {
+        return sizes(replicated());
+    }
+
+    public TableReader.Size size(TableId id) {
+        return sizes(only(id)).getOrDefault(id, new TableReader.Size(0, 0));
+    }
+
+    private Map<TableId, TableReader.Size> sizes(CatalogFilter selection) {
+        Map<TableId, TableReader.Size> sizes = new HashMap<>();
+        String columns = "IFNULL(TABLE_ROWS, 0), IFNULL(DATA_LENGTH, 0)";
+        selection.rows("TABLES", columns, "").forEach((id, rows) -> {
+            List<String> row = rows.get(0);
+            sizes.put(id, new TableReader.Size(Long.parseLong(row.get(0)), Long.parseLong(row.get(1))));
+        });
+        return sizes;
+    }
+
+    /**
+     * Whether a trigger or a stored function may have run at that time. Listing triggers needs a grant, but the
+     * performance schema names those that have run since the server started.
+     */
+    public boolean mayHaveRunPrograms(Instant when) {
+        String programs = """
+                SELECT 1 FROM performance_schema.events_statements_summary_by_program
+                WHERE OBJECT_TYPE IN ('TRIGGER', 'FUNCTION') AND OBJECT_SCHEMA <> 'sys'
+                UNION ALL SELECT 1 FROM performance_schema.global_status
+                WHERE VARIABLE_NAME = 'Uptime' AND UNIX_TIMESTAMP() - VARIABLE_VALUE > ? LIMIT 1""";
+        try {
+            return !facts.isOn("performance_schema")
+                    || !server.rows(programs, Long.toString(when.getEpochSecond()))
+                            .isEmpty();
+        } catch (Problem.Refusal denied) {
+            return true;
+        }
+    }
+
+    public boolean hasPrefixPrimaryKey(TableId id) {
+        return !only(id).rows("STATISTICS", "SUB_PART", "AND INDEX_NAME = 'PRIMARY' AND SUB_PART IS NOT NULL")
+                .isEmpty();
+    }
+
+    private Map<TableId, MySqlTable> read(CatalogFilter selection) {
+        var headers =
+                selection.rows("TABLES", "TABLE_COLLATION, ENGINE, CREATE_OPTIONS", "AND TABLE_TYPE = 'BASE TABLE'");
+        var columns = selection.rows(
+                "COLUMNS", "COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE, EXTRA", "ORDER BY ORDINAL_POSITION");
+        var indexes = selection.rows("STATISTICS", "INDEX_NAME, NON_UNIQUE, COLUMN_NAME", "ORDER BY SEQ_IN_INDEX");
+        var foreignKeys = foreignKeys(selection);
+        Map<TableId, MySqlTable> tables = new HashMap<>();
+        headers.forEach((id, rows) -> {
+            List<List<String>> own = columns.get(id);
+            if (own != null && scope.includes(id)) {
+                List<String> header = rows.get(0);
+                tables.put(
+                        id,
+                        new MySqlTable(
+                                id,
+                                own.stream().map(MySqlCatalog::column).toList(),
+                                header.get(0),
+                                header.get(1),
+                                indexes(indexes.getOrDefault(id, List.of())),
+                                foreignKeys.getOrDefault(id, List.of()),
+                                header.get(2).contains("partitioned") ? partitioning(id) : null));
+            }
+        });
+        return tables;
+    }
+
+    private static MySqlColumn column(List<String> row) {
+        String collation = row.get(2).isEmpty() ? null : row.get(2);
+        return MySqlColumn.fromCatalog(
+                row.get(0), row.get(1), collation, row.get(3).equals("YES"), row.get(4));
+    }
+
+    private static List<MySqlIndex> indexes(List<List<String>> rows) {
+        return byName(rows).values().stream()
+                .map(parts ->
+                        new MySqlIndex(parts.get(0).get(0), parts.get(0).get(1).equals("0"), field(parts, 2)))
+                .toList();
+    }
+
+    private @Nullable MySqlPartitioning partitioning(TableId id) {
+        List<List<String>> rows = only(id).rows(
+                        "PARTITIONS",
+                        "PARTITION_NAME, PARTITION_DESCRIPTION, PARTITION_METHOD, PARTITION_EXPRESSION",
+                        "AND PARTITION_NAME IS NOT NULL ORDER BY PARTITION_ORDINAL_POSITION")
+                .get(id);
+        if (rows == null) {
+            return null;
+        }
+        List<MySqlPartitioning.Partition> partitions = rows.stream()
+                .map(row -> new MySqlPartitioning.Partition(row.get(0), row.get(1)))
+                .distinct()
+                .toList();
+        return new MySqlPartitioning(rows.get(0).get(2), rows.get(0).get(3), partitions);
+    }
+
+    private Map<TableId, List<MySqlForeignKey>> foreignKeys(CatalogFilter selection) {
+        var rules = selection.rows("REFERENTIAL_CONSTRAINTS", "CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE", "");
+        if (rules.isEmpty()) {
+            return Map.of();
+        }
+        var columns = selection.rows(
+                "KEY_COLUMN_USAGE",
+                "CONSTRAINT_NAME, COLUMN_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME",
+                "AND REFERENCED_TABLE_NAME IS NOT NULL ORDER BY ORDINAL_POSITION");
+        Map<TableId, List<MySqlForeignKey>> keys = new HashMap<>();
+        rules.forEach((id, own) -> {
+            Map<String, List<List<String>>> partsByName = byName(columns.getOrDefault(id, List.of()));
+            for (List<String> rule : own) {
+                List<List<String>> parts = partsByName.get(rule.get(0));
+                if (parts != null) {
+                    keys.computeIfAbsent(id, absent -> new ArrayList<>())
+                            .add(new MySqlForeignKey(
+                                    rule.get(0),
+                                    field(parts, 1),
+                                    facts.table(
+                                            parts.get(0).get(2), parts.get(0).get(3)),
+                                    field(parts, 4),
+                                    MySqlForeignKey.Rule.of(rule.get(1)),
+                                    MySqlForeignKey.Rule.of(rule.get(2))));
+                }
+            }
+        });
+        return keys;
+    }
+
+    private static Map<String, List<List<String>>> byName(List<List<String>> rows) {
+        return rows.stream().collect(Collectors.groupingBy(row -> row.get(0), TreeMap::new, Collectors.toList()));
+    }
+
+    private static List<String> field(List<List<String>> rows, int index) {
+        return rows.stream().map(row -> row.get(index)).toList();
+    }
+
+    private CatalogFilter only(TableId id) {
+        return new CatalogFilter("%s = ? AND TABLE_NAME = ?", List.of(id.namespace(), id.name()));
+    }
+
+    private CatalogFilter replicated() {
+        List<String> names =
+                databases().keySet().stream().filter(scope::includesDatabase).toList();
+        return new CatalogFilter("%s IN (NULL" + ", ?".repeat(names.size()) + ")", names);
+    }
+
+    /** Some tables, by a condition in which {@code %s} stands for the column that names the database. */
+    private final class CatalogFilter {
+        private final String condition;
+        private final List<String> parameters;
+
+        CatalogFilter(String condition, List<String> parameters) {
+            this.condition = condition;
+            this.parameters = parameters;
+        }
+
+        Map<TableId, List<List<String>>> rows(String view, String columns, String rest) {
+            String database = view.equals("REFERENTIAL_CONSTRAINTS") ? "CONSTRAINT_SCHEMA" : "TABLE_SCHEMA";
+            String sql = "SELECT %s, TABLE_NAME, %s FROM information_schema.%s WHERE %s %s"
+                    .formatted(database, columns, view, condition.replace("%s", database), rest);
+            Map<TableId, List<List<String>>> rows = new HashMap<>();
+            for (List<String> row : server.rows(sql, parameters.toArray(String[]::new))) {
+                rows.computeIfAbsent(facts.table(row.get(0), row.get(1)), absent -> new ArrayList<>())
+                        .add(row.subList(2, row.size()));
+            }
+            return rows;
+        }
+    }
+}

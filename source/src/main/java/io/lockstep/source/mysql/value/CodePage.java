@@ -1,0 +1,101 @@
+package io.lockstep.source.mysql.value;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lockstep.source.mysql.connection.ByteCursor;
+import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+
+/**
+ * Converts one character set to UTF-8 exactly as a read does, by asking the server about each character once. Java's
+ * tables differ from MySQL's, even for latin1.
+ */
+final class CodePage implements UnaryOperator<byte[]> {
+    private static final int REMEMBERED = 100_000;
+
+    private final String charset;
+    private final Function<List<String>, List<byte[]>> server;
+    private final byte[][] singles;
+    private final boolean extendsAscii;
+    private final Map<Long, byte[]> multiples = new HashMap<>();
+
+    /** @param server gives the UTF-8 of characters that are written in hexadecimal */
+    CodePage(String charset, Function<List<String>, List<byte[]>> server) {
+        this.charset = charset;
+        this.server = server;
+        this.singles = server.apply(
+                        IntStream.range(0, 256).mapToObj("%02x"::formatted).toList())
+                .toArray(byte[][]::new);
+        this.extendsAscii =
+                IntStream.range(0, 128).allMatch(code -> Arrays.equals(singles[code], new byte[] {(byte) code}));
+    }
+
+    @Override
+    public byte[] apply(byte[] text) {
+        if (extendsAscii && isAscii(text)) {
+            return text;
+        }
+        learn(text);
+        ByteArrayOutputStream utf8 = new ByteArrayOutputStream(text.length + text.length / 2);
+        for (int at = 0, width; at < text.length; at += width) {
+            width = width(text, at);
+            utf8.writeBytes(
+                    width == 1 ? singles[text[at] & 0xFF] : requireNonNull(multiples.get(code(text, at, width))));
+        }
+        return utf8.toByteArray();
+    }
+
+    private void learn(byte[] text) {
+        if (multiples.size() > REMEMBERED) {
+            multiples.clear();
+        }
+        Map<Long, String> unknown = new LinkedHashMap<>();
+        for (int at = 0, width; at < text.length; at += width) {
+            width = width(text, at);
+            if (width > 1 && !multiples.containsKey(code(text, at, width))) {
+                unknown.put(code(text, at, width), HexFormat.of().formatHex(text, at, at + width));
+            }
+        }
+        if (!unknown.isEmpty()) {
+            Iterator<byte[]> answers =
+                    server.apply(List.copyOf(unknown.values())).iterator();
+            unknown.keySet().forEach(code -> multiples.put(code, answers.next()));
+        }
+    }
+
+    private static long code(byte[] text, int at, int width) {
+        return new ByteCursor(text, at, at + width).big(width);
+    }
+
+    private int width(byte[] text, int at) {
+        int left = text.length - at;
+        return left == 1 ? 1 : Math.min(left, width(text[at] & 0xFF, text[at + 1] & 0xFF));
+    }
+
+    private int width(int first, int second) {
+        return switch (charset) {
+            case "big5", "euckr", "gb2312", "gbk" -> first > 0x80 ? 2 : 1;
+            case "gb18030" -> first <= 0x80 ? 1 : second <= '9' ? 4 : 2;
+            case "cp932", "sjis" -> (first > 0x80 && first < 0xA0) || first >= 0xE0 ? 2 : 1;
+            case "eucjpms", "ujis" -> first == 0x8F ? 3 : first > 0x80 ? 2 : 1;
+            default -> 1;
+        };
+    }
+
+    private static boolean isAscii(byte[] text) {
+        int bits = 0;
+        for (byte next : text) {
+            bits |= next;
+        }
+        return bits >= 0;
+    }
+}

@@ -1,0 +1,86 @@
+package io.lockstep.source.mysql.value;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.source.mysql.connection.ByteCursor;
+import io.lockstep.source.mysql.connection.MySqlConnections;
+import io.lockstep.source.mysql.connection.MySqlQuote;
+import java.io.ByteArrayOutputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/** A server's collations by number, and its character sets as UTF-8. For one thread at a time. */
+public final class ServerCharsets {
+    private static final int CHARACTERS_PER_QUERY = 500;
+
+    private final MySqlConnections server;
+    private final Map<Integer, String> collations = new HashMap<>();
+    private final Map<String, UnaryOperator<byte[]>> converters = new HashMap<>();
+
+    public ServerCharsets(MySqlConnections server) {
+        this.server = server;
+    }
+
+    public String collation(int id) {
+        return collations.computeIfAbsent(
+                id,
+                absent ->
+                        server
+                                .rows("SELECT COLLATION_NAME FROM information_schema.COLLATIONS WHERE ID = " + id)
+                                .stream()
+                                .map(row -> row.get(0).replaceFirst("^utf8_", "utf8mb3_"))
+                                .findFirst()
+                                .orElseThrow(() -> new ByteCursor.Malformed("the unknown collation " + id)));
+    }
+
+    public String charset(int collationId) {
+        return collation(collationId).split("_", 2)[0];
+    }
+
+    public UnaryOperator<byte[]> toUtf8(String charset) {
+        return converters.computeIfAbsent(charset, absent -> switch (charset) {
+            case "utf8mb4", "utf8mb3", "binary" -> text -> text;
+            case "utf16" -> text -> new String(text, StandardCharsets.UTF_16BE).getBytes(UTF_8);
+            case "utf16le" -> text -> new String(text, StandardCharsets.UTF_16LE).getBytes(UTF_8);
+            case "ucs2" -> text -> fromCodePoints(new ByteCursor(text), 2);
+            case "utf32" -> text -> fromCodePoints(new ByteCursor(text), 4);
+            default -> new CodePage(charset, characters -> convert(charset, characters));
+        });
+    }
+
+    /** MySQL lets a lone surrogate through as three bytes, where Java would put a question mark. */
+    private static byte[] fromCodePoints(ByteCursor text, int width) {
+        ByteArrayOutputStream utf8 = new ByteArrayOutputStream(text.remaining());
+        while (text.remaining() > 0) {
+            int point = (int) text.big(width);
+            int following = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x1_0000 ? 2 : 3;
+            utf8.write((following == 0 ? 0 : 0xFF80 >> following) | point >> (6 * following));
+            for (int left = following - 1; left >= 0; left--) {
+                utf8.write(0x80 | (point >> (6 * left) & 0x3F));
+            }
+        }
+        return utf8.toByteArray();
+    }
+
+    private List<byte[]> convert(String charset, List<String> hexCharacters) {
+        List<byte[]> converted = new ArrayList<>();
+        String template = "IFNULL(HEX(CONVERT(CONVERT(x'%s' USING %s) USING utf8mb4)), '3F')";
+        for (int from = 0; from < hexCharacters.size(); from += CHARACTERS_PER_QUERY) {
+            String query = hexCharacters.stream()
+                    .skip(from)
+                    .limit(CHARACTERS_PER_QUERY)
+                    .map(hex -> template.formatted(hex, MySqlQuote.name(charset)))
+                    .collect(joining(", ", "SELECT ", ""));
+            server.rows(query)
+                    .get(0)
+                    .forEach(hex -> converted.add(HexFormat.of().parseHex(hex)));
+        }
+        return converted;
+    }
+}

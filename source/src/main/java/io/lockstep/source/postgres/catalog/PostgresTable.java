@@ -1,0 +1,150 @@
+package io.lockstep.source.postgres.catalog;
+
+import io.lockstep.config.filter.TableFilter;
+import io.lockstep.model.Column;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableSchema;
+import io.lockstep.source.postgres.value.PostgresType;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table as the catalog described it at one moment. It is known by its OID, and its columns by their numbers.
+ *
+ * @param lastNumber the highest column number ever given out
+ * @param key column numbers
+ * @param parts the table itself, then its partitions at every level
+ */
+public record PostgresTable(
+        long oid,
+        TableId id,
+        List<Attribute> attributes,
+        int lastNumber,
+        List<Integer> key,
+        long keyIndex,
+        List<Part> parts,
+        Published published) {
+
+    /**
+     * A column.
+     *
+     * @param version the transaction that last changed its catalog row
+     * @param expression the OID of its default or generation expression, or zero; ALTER TYPE makes a new one
+     * @param missing its text in the rows that are older than the column
+     * @param uniform false if partitions differ in {@code missing}
+     * @param listed false if the publication's column list leaves it out, or it was excluded under an earlier name
+     */
+    public record Attribute(
+            int number,
+            String name,
+            long typeOid,
+            int modifier,
+            long collation,
+            PostgresType type,
+            boolean notNull,
+            boolean generated,
+            long version,
+            long expression,
+            @Nullable String missing,
+            boolean uniform,
+            boolean listed) {
+
+        Column column() {
+            return new Column(name, type.columnType(), !notNull && type.dimensions() == 0);
+        }
+    }
+
+    /**
+     * A relation that holds rows of the table, or partitions of it.
+     *
+     * @param file changes when the rows are rewritten or truncated; zero unless it holds rows itself
+     * @param link the transaction that made it a partition
+     * @param born whether it was created as a partition, and so never had a row that was not the table's
+     * @param range the rows that it alone holds, where that is a range of one column
+     */
+    public record Part(
+            long oid,
+            TableId id,
+            long file,
+            Identity identity,
+            long link,
+            boolean born,
+            @Nullable Range range) {
+        boolean holdsRows() {
+            return file != 0;
+        }
+    }
+
+    /** A null bound is open. */
+    record Range(
+            int column, @Nullable String from, @Nullable String until) {}
+
+    /** What the log says about the row that an update or a delete hits. */
+    public enum Identity {
+        PRIMARY_KEY,
+        INDEX,
+        FULL,
+        NONE,
+        UNLOGGED
+    }
+
+    /**
+     * What the publications let through.
+     *
+     * @param entries the catalog rows that say so: when they change, changes may have been missed
+     * @param truncates whether the stream shows each TRUNCATE, also of one partition
+     * @param membersOnly whether a partition's changes stop coming once it is detached
+     */
+    public record Published(Coverage coverage, String entries, boolean truncates, boolean membersOnly) {
+        static final Published NOT = new Published(Coverage.NOTHING, "", false, false);
+    }
+
+    public enum Coverage {
+        EVERYTHING,
+        INSERTS,
+        /** Not even every insert. */
+        SOME,
+        NOTHING
+    }
+
+    public boolean partitioned() {
+        return !parts.get(0).holdsRows();
+    }
+
+    public List<Part> leaves() {
+        return parts.stream().filter(Part::holdsRows).toList();
+    }
+
+    /** Whether every update and delete can be published without making it fail. */
+    public boolean identified() {
+        return leaves().stream().allMatch(leaf -> leaf.identity != Identity.NONE);
+    }
+
+    Optional<Attribute> attribute(int number) {
+        return attributes.stream().filter(each -> each.number == number).findFirst();
+    }
+
+    public List<Attribute> replicated(TableFilter filter) {
+        return attributes.stream()
+                .filter(each -> each.listed && filter.includes(id, each.name))
+                .toList();
+    }
+
+    public TableSchema schema(TableFilter filter) {
+        List<Attribute> columns = replicated(filter);
+        List<Attribute> keyColumns =
+                key.stream().map(number -> attribute(number).orElseThrow()).toList();
+        return new TableSchema(
+                id,
+                columns.stream().map(Attribute::column).toList(),
+                columns.containsAll(keyColumns)
+                        ? keyColumns.stream().map(Attribute::name).toList()
+                        : List.of(),
+                List.of());
+    }
+
+    public PostgresTable with(Published other) {
+        return new PostgresTable(oid, id, attributes, lastNumber, key, keyIndex, parts, other);
+    }
+}

@@ -1,0 +1,224 @@
+package io.lockstep.source.postgres.catalog;
+
+import static java.util.stream.Collectors.toMap;
+
+import io.lockstep.config.filter.TableFilter;
+import io.lockstep.model.Change;
+import io.lockstep.model.ColumnOrigin;
+import io.lockstep.model.ColumnType;
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.TableSchema;
+import io.lockstep.model.Verbatim;
+import io.lockstep.source.postgres.catalog.PostgresTable.Attribute;
+import io.lockstep.source.postgres.catalog.PostgresTable.Part;
+import io.lockstep.source.postgres.value.PostgresTextValues;
+import io.lockstep.source.postgres.value.PostgresType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What happened to one table between two looks at the catalog, its name aside. Pure. */
+public final class TableDiff {
+    private final PostgresTable old;
+    private final PostgresTable now;
+    private final TableFilter filter;
+    private final Map<Long, Part> oldParts;
+    private final Map<Long, Part> newParts;
+    private final List<SchemaChange> changes = new ArrayList<>();
+    private boolean copied;
+
+    public TableDiff(PostgresTable old, PostgresTable now, TableFilter filter) {
+        this.old = old;
+        this.now = now;
+        this.filter = filter;
+        this.oldParts = old.parts().stream().collect(toMap(Part::oid, part -> part));
+        this.newParts = now.parts().stream().collect(toMap(Part::oid, part -> part));
+        followColumns();
+        Optional<String> reason = reasonToCopy();
+        if (reason.isPresent()) {
+            changes.add(new Change.RequestBackfill(now.id(), reason.get()));
+            copied = true;
+        } else {
+            departed()
+                    .forEach(part -> changes.add(deleteRange(now, part, filter).orElseThrow()));
+        }
+    }
+
+    public List<SchemaChange> changes() {
+        return changes;
+    }
+
+    /** Whether the changes make the engine read the table again. */
+    public boolean copied() {
+        return copied;
+    }
+
+    /** Whether columns both came and went, so that an earlier row may look like today's and yet hold other columns. */
+    public boolean reshuffled() {
+        int added = now.lastNumber() - old.lastNumber();
+        return added > 0 && now.attributes().size() < old.attributes().size() + added;
+    }
+
+    /** Removes a partition's rows, if they are a range that the replica can find. */
+    public static Optional<SchemaChange> deleteRange(PostgresTable table, Part part, TableFilter filter) {
+        PostgresTable.Range range = part.range();
+        if (range == null) {
+            return Optional.empty();
+        }
+        return table.attribute(range.column())
+                .filter(column -> table.replicated(filter).contains(column) && isExactIn(column.type(), range))
+                .map(column -> new SchemaChange.DeleteRange(
+                        table.id(),
+                        column.name(),
+                        bound(column.type(), range.from()),
+                        bound(column.type(), range.until())));
+    }
+
+    private static boolean isExactIn(PostgresType type, PostgresTable.Range range) {
+        ColumnType column = type.columnType();
+        return (column instanceof ColumnType.Int
+                        || column instanceof ColumnType.Date
+                        || column instanceof ColumnType.Timestamp)
+                && !(bound(type, range.from()) instanceof Verbatim)
+                && !(bound(type, range.until()) instanceof Verbatim);
+    }
+
+    private static @Nullable Object bound(PostgresType type, @Nullable String text) {
+        return text == null ? null : PostgresTextValues.decode(type, text);
+    }
+
+    private void followColumns() {
+        TableSchema before = old.schema(filter).renamed(now.id());
+        TableSchema after = now.schema(filter);
+        Map<Integer, Attribute> had = old.replicated(filter).stream().collect(toMap(Attribute::number, each -> each));
+        boolean rewritten = !files(old).equals(files(now));
+        List<ColumnOrigin> origins = now.replicated(filter).stream()
+                .map(column -> origin(column, had.get(column.number()), rewritten))
+                .toList();
+        if (!after.equals(before)
+                || !origins.equals(
+                        before.names().stream().map(ColumnOrigin.Kept::new).toList())) {
+            changes.add(new SchemaChange.Alter(after, origins));
+            copied = !old.key().equals(now.key()) && !(before.keyless() && after.keyless());
+            copied |= origins.stream()
+                    .anyMatch(origin ->
+                            origin instanceof ColumnOrigin.Converted || origin instanceof ColumnOrigin.Computed);
+        }
+    }
+
+    private static List<Long> files(PostgresTable table) {
+        return table.parts().stream().map(Part::file).toList();
+    }
+
+    /**
+     * Values change only in a rewrite that also touches the column's catalog row. VACUUM FULL touches it too where it
+     * clears a missing value, but leaves the column's default as it is.
+     */
+    private ColumnOrigin origin(Attribute column, @Nullable Attribute was, boolean rewritten) {
+        if (was == null) {
+            String missing = column.missing();
+            Object value = missing == null
+                    ? PostgresTextValues.ofNull(column.type())
+                    : PostgresTextValues.decode(column.type(), missing);
+            boolean provable =
+                    column.number() > old.lastNumber() && !rewritten && column.uniform() && !column.generated();
+            return provable && (value != null || !column.notNull())
+                    ? new ColumnOrigin.Filled(value)
+                    : new ColumnOrigin.Computed();
+        }
+        boolean sameExpression = column.expression() == was.expression();
+        boolean retyped =
+                rewritten && column.version() != was.version() && (column.expression() == 0 || !sameExpression);
+        return retyped
+                        || (column.generated() && !sameExpression)
+                        || !column.type().readsLike(was.type())
+                ? new ColumnOrigin.Converted(was.name())
+                : new ColumnOrigin.Kept(was.name());
+    }
+
+    private Optional<String> reasonToCopy() {
+        if (old.published().coverage() != now.published().coverage()
+                || !old.published().entries().equals(now.published().entries())) {
+            return Optional.of("its place in the publications changed");
+        }
+        if (mayHaveMisreadRows()) {
+            return Optional.of("one column took the place of another");
+        }
+        if (old.keyIndex() != now.keyIndex()
+                && !copied
+                && !now.leaves().stream().allMatch(TableDiff::isAlwaysKeyed)) {
+            return Optional.of("its key was dropped and made again");
+        }
+        // A copy that is under way goes by the key's order.
+        if (!copied && !keyCollations(old).equals(keyCollations(now))) {
+            return Optional.of("its key sorts in another order");
+        }
+        for (Part part : now.parts()) {
+            Part was = oldParts.get(part.oid());
+            if (was == null ? !part.born() : was.link() != part.link()) {
+                return Optional.of("partition " + part.id() + " was attached");
+            }
+            if (!now.published().truncates() && was != null && was.file() != part.file()) {
+                return Optional.of(part.id() + " may have been truncated, which its publication does not show");
+            }
+        }
+        return departed()
+                .filter(part -> !now.published().membersOnly()
+                        || deleteRange(now, part, filter).isEmpty()
+                        || hasDefaultPartition())
+                .map(part -> "partition " + part.id() + " was dropped or detached")
+                .findFirst();
+    }
+
+    private static List<Long> keyCollations(PostgresTable table) {
+        return table.key().stream()
+                .flatMap(number -> table.attribute(number).stream())
+                .map(Attribute::collation)
+                .toList();
+    }
+
+    /** While such a table has no key, PostgreSQL refuses the updates and deletes that the replica could not follow. */
+    private static boolean isAlwaysKeyed(Part leaf) {
+        return leaf.identity() == PostgresTable.Identity.PRIMARY_KEY || leaf.identity() == PostgresTable.Identity.INDEX;
+    }
+
+    private boolean hasDefaultPartition() {
+        return now.parts().size() > 1 && now.parts().stream().allMatch(part -> part.range() == null);
+    }
+
+    private Stream<Part> departed() {
+        return old.parts().stream().filter(part -> !newParts.containsKey(part.oid()));
+    }
+
+    /**
+     * The stream names columns but does not number them. Rows pass for the old shape if its last column's place has gone
+     * to a new one of that type. Partitions order their columns as they like, so there any reused name will do.
+     */
+    private boolean mayHaveMisreadRows() {
+        if (now.partitioned()) {
+            Map<String, Integer> numbers = old.attributes().stream().collect(toMap(Attribute::name, Attribute::number));
+            return reshuffled()
+                    || now.attributes().stream()
+                            .anyMatch(
+                                    column -> numbers.getOrDefault(column.name(), column.number()) != column.number());
+        }
+        List<Attribute> added = now.attributes().stream()
+                .filter(column -> column.number() > old.lastNumber())
+                .toList();
+        boolean anyDropped =
+                now.attributes().size() - added.size() < old.attributes().size();
+        boolean cameAndWent = added.size() < now.lastNumber() - old.lastNumber();
+        Optional<ColumnType> last = old.attributes().stream()
+                .filter(column -> !column.generated())
+                .reduce((first, second) -> second)
+                .map(column -> column.type().columnType());
+        return anyDropped
+                && (cameAndWent
+                        || added.stream()
+                                .anyMatch(column ->
+                                        last.equals(Optional.of(column.type().columnType()))));
+    }
+}

@@ -1,0 +1,55 @@
+package io.lockstep.source.postgres.catalog;
+
+import io.lockstep.source.postgres.connection.PostgresConnections;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The transactions that had ended at one moment, as {@code pg_current_snapshot()} tells them. */
+public record XidSnapshot(long next, Set<Long> running) {
+    private static final String CURRENT = "SELECT pg_current_snapshot()";
+
+    /**
+     * A standby's snapshot lists no running transaction, so each is asked after. That sees more than the snapshot, if
+     * anything.
+     */
+    private static final String ON_STANDBY = """
+    SELECT concat(low, ':', high, ':', (SELECT string_agg(xid::text, ',') FROM generate_series(low, high - 1) xid
+        WHERE pg_xact_status(xid::text::xid8) = 'in progress'))
+    FROM pg_current_snapshot() s,
+                LATERAL (SELECT pg_snapshot_xmin(s)::text::bigint, pg_snapshot_xmax(s)::text::bigint) x (low, high)""";
+
+    public static String query(PostgresConnections server) {
+        return server.instance().standby() ? ON_STANDBY : CURRENT;
+    }
+
+    public static XidSnapshot now(PostgresConnections server) {
+        return parse(server.row(query(server)).text(0));
+    }
+
+    public static XidSnapshot parse(String snapshot) {
+        String[] parts = snapshot.split(":", -1);
+        return new XidSnapshot(
+                Long.parseLong(parts[1]),
+                Stream.of(parts[2].split(","))
+                        .filter(xid -> !xid.isEmpty())
+                        .map(Long::valueOf)
+                        .collect(Collectors.toUnmodifiableSet()));
+    }
+
+    public boolean sees(long xid) {
+        return xid < next && (running.isEmpty() || !running.contains(xid));
+    }
+
+    /** Those that both have seen end. */
+    public XidSnapshot and(XidSnapshot other) {
+        return new XidSnapshot(
+                Math.min(next, other.next),
+                Stream.concat(running.stream(), other.running.stream()).collect(Collectors.toUnmodifiableSet()));
+    }
+
+    /** The log and the catalog hold only an id's low 32 bits. PostgreSQL keeps live ids within 2^31 of each other. */
+    public long widen(int xid) {
+        return next + (xid - (int) next);
+    }
+}

@@ -1,0 +1,117 @@
+package io.lockstep.source.postgres.read;
+
+import io.lockstep.model.Problem;
+import io.lockstep.model.Row;
+import io.lockstep.model.TableId;
+import io.lockstep.source.postgres.catalog.PostgresTable.Attribute;
+import io.lockstep.source.postgres.value.PostgresTextValues;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyOut;
+
+/** Reads the result of a query through COPY's text format, which sends each row as one message. */
+public final class CopyParser {
+    private static final VarHandle WORD = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final long ONES = 0x0101_0101_0101_0101L;
+
+    private final TableId table;
+    private final Attribute[] columns;
+
+    public CopyParser(TableId table, List<Attribute> columns) {
+        this.table = table;
+        this.columns = columns.toArray(Attribute[]::new);
+    }
+
+    void read(Connection connection, String select, Consumer<Row> rows) throws SQLException {
+        CopyOut copy = connection.unwrap(PGConnection.class).getCopyAPI().copyOut("COPY (" + select + ") TO STDOUT");
+        for (byte[] line = copy.readFromCopy(); line != null; line = copy.readFromCopy()) {
+            rows.accept(parse(line));
+        }
+    }
+
+    /** Undoes the escapes in place. */
+    public Row parse(byte[] line) {
+        @Nullable Object[] values = new Object[columns.length];
+        int last = line.length - 1;
+        int from = 0;
+        for (int i = 0; i < values.length; i++) {
+            int to = endOfPlain(line, from, last);
+            boolean escaped = to < last && line[to] == '\\';
+            while (to < last && line[to] != '\t') {
+                to++;
+            }
+            if (to > last || (to == last) != (i == values.length - 1)) {
+                throw new Problem.Halt(
+                        "A row of " + table + " does not have the " + values.length + " values asked for.");
+            }
+            values[i] = value(columns[i], line, from, to, escaped);
+            from = to + 1;
+        }
+        return new Row(values);
+    }
+
+    /** Finds the first tab or backslash, eight bytes at a time. */
+    private static int endOfPlain(byte[] line, int from, int last) {
+        int to = from;
+        for (; to + Long.BYTES <= last; to += Long.BYTES) {
+            long word = (long) WORD.get(line, to);
+            long found = zeros(word ^ (ONES * '\t')) | zeros(word ^ (ONES * '\\'));
+            if (found != 0) {
+                return to + Long.numberOfTrailingZeros(found) / Byte.SIZE;
+            }
+        }
+        while (to < last && line[to] != '\t' && line[to] != '\\') {
+            to++;
+        }
+        return to;
+    }
+
+    /** Its lowest bit that is set lies in the word's first zero byte. */
+    private static long zeros(long word) {
+        return (word - ONES) & ~word & (ONES << 7);
+    }
+
+    private @Nullable Object value(Attribute column, byte[] line, int from, int to, boolean escaped) {
+        if (escaped && to - from == 2 && line[from] == '\\' && line[from + 1] == 'N') {
+            Object none = PostgresTextValues.ofNull(column.type());
+            if (none == null && column.notNull()) {
+                throw new Problem.SchemaChanged("Column " + table + "." + column.name() + " now takes NULL.", null);
+            }
+            return none;
+        }
+        try {
+            return PostgresTextValues.decode(column.type(), line, from, escaped ? unescape(line, from, to) : to);
+        } catch (IllegalArgumentException e) {
+            throw new Problem.Halt(
+                    "A value of " + table + "." + column.name() + " is malformed. Exclude the column to go on.", e);
+        }
+    }
+
+    private static int unescape(byte[] line, int from, int to) {
+        int end = from;
+        int at = from;
+        while (at < to) {
+            byte c = line[at++];
+            line[end++] = c != '\\' || at == to
+                    ? c
+                    : (byte)
+                            switch (line[at++]) {
+                                case 'b' -> '\b';
+                                case 'f' -> '\f';
+                                case 'n' -> '\n';
+                                case 'r' -> '\r';
+                                case 't' -> '\t';
+                                case 'v' -> 0x0b;
+                                default -> line[at - 1];
+                            };
+        }
+        return end;
+    }
+}

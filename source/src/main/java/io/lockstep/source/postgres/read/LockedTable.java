@@ -1,0 +1,152 @@
+package io.lockstep.source.postgres.read;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.model.Problem;
+import io.lockstep.model.Row;
+import io.lockstep.model.TableId;
+import io.lockstep.source.common.DdlLockWatch;
+import io.lockstep.source.postgres.catalog.PostgresTable;
+import io.lockstep.source.postgres.catalog.PostgresTable.Attribute;
+import io.lockstep.source.postgres.connection.PgSql;
+import io.lockstep.source.postgres.connection.PostgresConnections;
+import io.lockstep.source.postgres.connection.PostgresErrors;
+import io.lockstep.source.postgres.connection.TextRow;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+/**
+ * A table in an open read-only transaction, under the names that it has now. It holds the lock that any SELECT takes, so
+ * no DDL comes between the look at its columns and the read.
+ */
+final class LockedTable {
+    private static final String COLUMNS = """
+            SELECT a.attnum, a.attname, a.atttypid, a.atttypmod, format_type(a.atttypid, a.atttypmod),
+                n.nspname, c.relname, pg_backend_pid()
+            FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+            WHERE c.oid = %d AND a.attnum > 0 AND NOT a.attisdropped""";
+
+    private final PostgresConnections server;
+    private final Connection connection;
+    private final PostgresTable table;
+    private final List<Attribute> columns;
+    private final Map<Integer, TextRow> live = new HashMap<>();
+    private final String from;
+    private final int process;
+
+    /** With {@code REPEATABLE READ} the snapshot is taken after the lock: a rewrite looks empty to an older one. */
+    LockedTable(
+            PostgresConnections server,
+            Connection connection,
+            PostgresTable table,
+            List<Attribute> columns,
+            String isolation)
+            throws SQLException {
+        this.server = server;
+        this.connection = connection;
+        this.table = table;
+        this.columns = columns;
+        String sql = COLUMNS.formatted(table.oid());
+        String name = name(PostgresConnections.rows(connection, sql));
+        from = (table.partitioned() ? "" : "ONLY ") + name;
+        List<TextRow> rows = PostgresConnections.rows(
+                connection,
+                server.begin(isolation) + "SET LOCAL lock_timeout = '20s'; LOCK " + from + " IN ACCESS SHARE MODE; "
+                        + sql);
+        rows.forEach(row -> live.put(row.integer(0), row));
+        if (!name(rows).equals(name) || !columns.stream().allMatch(this::isUnchanged)) {
+            throw moved();
+        }
+        process = rows.get(0).integer(7);
+    }
+
+    /** Has the read give way to DDL. A lock that is asked for anew would queue behind that. */
+    DdlLockWatch.WatchedRead watchedBy(DdlLockWatch locks) {
+        return locks.watch(
+                table.id(),
+                () -> server.use(other -> {
+                    try {
+                        PostgresConnections.rows(other, "BEGIN; LOCK " + from + " IN ACCESS SHARE MODE NOWAIT; COMMIT");
+                        return false;
+                    } catch (SQLException e) {
+                        PostgresConnections.rows(other, "ROLLBACK");
+                        return PostgresErrors.LOCK_TIMEOUT.equals(e.getSQLState());
+                    }
+                }),
+                () -> {
+                    server.probe("SELECT pg_terminate_backend(" + process + ")");
+                    PostgresConnections.abort(connection);
+                });
+    }
+
+    private String name(List<TextRow> rows) {
+        if (rows.isEmpty()) {
+            throw moved();
+        }
+        return PgSql.name(new TableId(rows.get(0).text(5), rows.get(0).text(6)));
+    }
+
+    private boolean isUnchanged(Attribute column) {
+        TextRow now = live.get(column.number());
+        return now != null && now.number(2) == column.typeOid() && now.integer(3) == column.modifier();
+    }
+
+    private Problem moved() {
+        return new Problem.SchemaChanged("Table " + table.id() + " has been altered or dropped.", null);
+    }
+
+    String from() {
+        return from;
+    }
+
+    List<Attribute> columns(List<String> names) {
+        return names.stream()
+                .map(name -> columns.stream()
+                        .filter(column -> column.name().equals(name))
+                        .findFirst()
+                        .orElseThrow())
+                .toList();
+    }
+
+    String names(List<Attribute> some) {
+        return some.stream().map(column -> PgSql.name(now(column).text(1))).collect(joining(", "));
+    }
+
+    /** A row of constants, each cast to its column's type. */
+    String tuple(List<Attribute> some, IntFunction<String> constant) {
+        return IntStream.range(0, some.size())
+                .mapToObj(i -> constant.apply(i) + "::" + now(some.get(i)).text(4))
+                .collect(joining(", ", "(", ")"));
+    }
+
+    private TextRow now(Attribute column) {
+        return requireNonNull(live.get(column.number()));
+    }
+
+    List<TextRow> query(String sql) throws SQLException {
+        return server.watched(connection, waiting -> PostgresConnections.rows(connection, sql));
+    }
+
+    void read(String condition, Consumer<Row> rows) throws SQLException {
+        server.watched(connection, waiting -> {
+            new CopyParser(table.id(), columns)
+                    .read(connection, "SELECT " + names(columns) + " FROM " + from + " WHERE " + condition, row -> {
+                        waiting.suspend();
+                        rows.accept(row);
+                        waiting.resume();
+                    });
+            return true;
+        });
+    }
+
+    void end() throws SQLException {
+        PostgresConnections.rows(connection, "COMMIT");
+    }
+}

@@ -1,0 +1,274 @@
+package io.lockstep.source.postgres.read;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.config.filter.TableFilter;
+import io.lockstep.model.ColumnType;
+import io.lockstep.model.Problem;
+import io.lockstep.model.Row;
+import io.lockstep.model.TableSchema;
+import io.lockstep.model.Transaction;
+import io.lockstep.model.source.Snapshot;
+import io.lockstep.model.source.TableReader;
+import io.lockstep.source.common.DdlLockWatch;
+import io.lockstep.source.postgres.catalog.PostgresTable;
+import io.lockstep.source.postgres.catalog.PostgresTable.Attribute;
+import io.lockstep.source.postgres.catalog.XidSnapshot;
+import io.lockstep.source.postgres.connection.PgSql;
+import io.lockstep.source.postgres.connection.PostgresConnections;
+import io.lockstep.source.postgres.connection.PostgresErrors;
+import io.lockstep.source.postgres.connection.TextRow;
+import io.lockstep.source.postgres.value.PostgresLiterals;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads tables by their OIDs and column numbers, so a rename that the feed has yet to deliver does not disturb it. */
+public final class PostgresReader implements TableReader {
+    private static final int VALUES_PER_QUERY = 2_000;
+    private static final int ASSUMED_ROW_BYTES = 100;
+    private static final String SIZES = """
+            SELECT oid, greatest(reltuples::bigint, pg_stat_get_live_tuples(oid)),
+                (relpages + coalesce((SELECT t.relpages FROM pg_class t WHERE t.oid = c.reltoastrelid), 0))::bigint
+                    * current_setting('block_size')::bigint, relpages
+            FROM pg_class c WHERE oid = ANY (%s)""";
+
+    private final PostgresConnections server;
+    private final TableFilter filter;
+    private final ReadableTables tables;
+    private final PostgresVisibility visibility;
+    private final DdlLockWatch locks;
+
+    private interface LockedRead<T> {
+        T run(LockedTable table) throws SQLException;
+    }
+
+    public PostgresReader(
+            PostgresConnections server,
+            TableFilter filter,
+            ReadableTables tables,
+            PostgresVisibility visibility,
+            DdlLockWatch locks) {
+        this.locks = locks;
+        this.server = server;
+        this.filter = filter;
+        this.tables = tables;
+        this.visibility = visibility;
+    }
+
+    /** By table OID, from the statistics alone: {@code pg_table_size} would wait for DDL. */
+    public static Map<Long, Size> sizes(PostgresConnections server, Collection<PostgresTable> tables) {
+        Map<Long, Long> owners = new HashMap<>();
+        Map<Long, Size> sizes = new HashMap<>();
+        for (PostgresTable table : tables) {
+            sizes.put(table.oid(), new Size(0, 0));
+            table.leaves().forEach(leaf -> owners.put(leaf.oid(), table.oid()));
+        }
+        for (TextRow row : server.rows(SIZES.formatted(PgSql.oids(owners.keySet())))) {
+            long rows = Math.max(0, row.number(1));
+            sizes.merge(
+                    requireNonNull(owners.get(row.number(0))),
+                    new Size(rows, row.number(3) == 0 ? rows * ASSUMED_ROW_BYTES : row.number(2)),
+                    (some, more) -> new Size(some.rows() + more.rows(), some.bytes() + more.bytes()));
+        }
+        return sizes;
+    }
+
+    @Override
+    public Size estimate(TableSchema shape) {
+        PostgresTable table = tables.find(shape);
+        return requireNonNull(sizes(server, List.of(table)).get(table.oid()));
+    }
+
+    @Override
+    public @Nullable List<String> split(TableSchema shape, @Nullable List<String> after, long rows) {
+        if (shape.keyless()) {
+            return null;
+        }
+        long estimate = estimate(shape).rows();
+        return read(shape, table -> {
+                    List<Attribute> key = table.columns(shape.key());
+                    String rest = " FROM " + table.from() + " WHERE " + within(table, key, new KeyRange(after, null));
+                    if (key.size() == 1
+                            && key.get(0).type().columnType() instanceof ColumnType.Int integer
+                            && integer.signed()) {
+                        TextRow ends = table.query("SELECT min(%1$s), max(%1$s)".formatted(table.names(key)) + rest)
+                                .get(0);
+                        double span = (double) ends.number(1) - ends.number(0);
+                        // Counting would read the rows twice. Where keys are dense, so many keys are about so many
+                        // rows.
+                        if (span < rows || span < 2.0 * estimate) {
+                            return Optional.of(List.of(Long.toString(ends.number(0) + rows - 1)))
+                                    .filter(bound -> span >= rows);
+                        }
+                    }
+                    List<TextRow> next = table.query("SELECT %1$s%2$s ORDER BY %1$s OFFSET %3$d LIMIT 2"
+                            .formatted(table.names(key), rest, Math.max(0, rows - 1)));
+                    return next.size() == 2 ? Optional.of(next.get(0).values()) : Optional.<List<String>>empty();
+                })
+                .orElse(null);
+    }
+
+    @Override
+    public void read(TableSchema shape, KeyRange range, @Nullable String where, Consumer<Row> rows) {
+        read(shape, table -> {
+            String condition = within(table, table.columns(shape.key()), range);
+            try {
+                table.read(where == null ? condition : condition + " AND (" + where + "\n)", rows);
+            } catch (SQLException e) {
+                if (where != null && String.valueOf(e.getSQLState()).matches("(42|2[0-5F]|3[89F]|54|0A|P0).*")) {
+                    throw new Problem.Refusal(
+                            "PostgreSQL does not accept the condition for " + shape.id() + ": " + e.getMessage(), e);
+                }
+                throw e;
+            }
+            return true;
+        });
+    }
+
+    private static String within(LockedTable table, List<Attribute> key, KeyRange range) {
+        return beyond(table, key, ">", range.after()) + " AND " + beyond(table, key, "<=", range.upTo());
+    }
+
+    private static String beyond(
+            LockedTable table, List<Attribute> key, String operator, @Nullable List<String> bound) {
+        if (bound == null) {
+            return "true";
+        }
+        // An operator may name an integer that the column's own type cannot hold.
+        boolean integer = key.size() == 1 && key.get(0).type().columnType() instanceof ColumnType.Int;
+        return "(" + table.names(key) + ") " + operator + " "
+                + (integer ? PgSql.text(bound.get(0)) + "::bigint" : table.tuple(key, i -> PgSql.text(bound.get(i))));
+    }
+
+    @Override
+    public void read(TableSchema shape, List<String> names, List<Row> values, Consumer<Row> rows) {
+        List<Row> distinct = values.stream().distinct().toList();
+        for (int from = 0; from < distinct.size(); from += VALUES_PER_QUERY) {
+            List<Row> batch = distinct.subList(from, Math.min(distinct.size(), from + VALUES_PER_QUERY));
+            read(shape, table -> {
+                List<Attribute> columns = table.columns(names);
+                String list = batch.stream()
+                        .map(row -> table.tuple(
+                                columns,
+                                i -> PostgresLiterals.ofColumn(columns.get(i).type(), row.get(i))))
+                        .collect(joining(", "));
+                table.read("(" + table.names(columns) + ") IN (VALUES " + list + ")", rows);
+                return true;
+            });
+        }
+    }
+
+    private <T> T read(TableSchema shape, LockedRead<T> read) {
+        PostgresTable table = tables.find(shape);
+        visibility.await();
+        return server.use(connection -> {
+            try {
+                LockedTable locked =
+                        new LockedTable(server, connection, table, table.replicated(filter), "READ COMMITTED");
+                DdlLockWatch.WatchedRead hold = locked.watchedBy(locks);
+                T result;
+                try {
+                    result = read.run(locked);
+                } finally {
+                    hold.close();
+                }
+                locked.end();
+                return result;
+            } catch (SQLException e) {
+                throw problem(table, e);
+            }
+        });
+    }
+
+    private Problem problem(PostgresTable table, SQLException error) {
+        String state = String.valueOf(error.getSQLState());
+        // A key that no longer reads as its type has a label that has been renamed.
+        return PostgresErrors.SHAPE_MOVED.contains(state) || state.equals("22P02")
+                ? new Problem.SchemaChanged("Table " + table.id() + " is being altered: " + error.getMessage(), error)
+                : server.problem(error);
+    }
+
+    @Override
+    public Snapshot snapshot(TableSchema shape) {
+        PostgresTable table = tables.find(shape);
+        visibility.await();
+        XidSnapshot before = server.instance().standby() ? XidSnapshot.now(server) : null;
+        Connection connection = server.borrow();
+        try {
+            LockedTable locked =
+                    new LockedTable(server, connection, table, table.replicated(filter), "REPEATABLE READ");
+            XidSnapshot xids = XidSnapshot.parse(
+                    locked.query(XidSnapshot.query(server)).get(0).text(0));
+            return new PostgresSnapshot(table, connection, locked, before == null ? xids : before, xids);
+        } catch (SQLException | Problem e) {
+            server.discard(connection);
+            throw e instanceof SQLException sql ? problem(table, sql) : server.problem(e);
+        }
+    }
+
+    /** It holds all that {@code least} has seen, and nothing that {@code most} has not. They differ only on a standby. */
+    private final class PostgresSnapshot implements Snapshot {
+        private final PostgresTable table;
+        private final Connection connection;
+        private final LockedTable locked;
+        private final XidSnapshot least;
+        private final XidSnapshot most;
+        private final DdlLockWatch.WatchedRead hold;
+        private final AtomicBoolean closed = new AtomicBoolean();
+        private volatile boolean wasRead;
+
+        PostgresSnapshot(
+                PostgresTable table, Connection connection, LockedTable locked, XidSnapshot least, XidSnapshot most) {
+            this.table = table;
+            this.connection = connection;
+            this.locked = locked;
+            this.least = least;
+            this.most = most;
+            this.hold = locked.watchedBy(locks);
+        }
+
+        @Override
+        public void read(Consumer<Row> rows) {
+            try {
+                try {
+                    locked.read("true", rows);
+                } finally {
+                    hold.close();
+                }
+                locked.end();
+                wasRead = true;
+            } catch (SQLException e) {
+                throw problem(table, e);
+            }
+        }
+
+        @Override
+        public Holds holds(Transaction transaction) {
+            return least.sees(transaction.place())
+                    ? Holds.YES
+                    : most.sees(transaction.place()) ? Holds.UNKNOWN : Holds.NO;
+        }
+
+        @Override
+        public void close() {
+            if (closed.getAndSet(true)) {
+                return;
+            }
+            hold.release();
+            if (wasRead) {
+                server.release(connection);
+            } else {
+                server.discard(connection);
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.lockstep.source.postgres.read;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lockstep.config.filter.TableFilter;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableSchema;
+import io.lockstep.source.postgres.catalog.PostgresTable;
+import io.lockstep.source.postgres.wal.Lsn;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Tells a reader which table a shape stands for. The engine is some way behind the feed, so a definition stays until a
+ * position after its replacement has been saved.
+ */
+public final class ReadableTables {
+    private final TableFilter filter;
+    private final Map<TableId, List<TableVersion>> versions = new HashMap<>();
+    private final Map<Long, TableVersion> current = new HashMap<>();
+    private final Deque<ReplacedVersion> replaced = new ArrayDeque<>();
+
+    private record TableVersion(PostgresTable table, TableSchema shape) {}
+
+    private record ReplacedVersion(TableVersion version, Lsn after) {}
+
+    public ReadableTables(TableFilter filter) {
+        this.filter = filter;
+    }
+
+    public synchronized void deliver(List<PostgresTable> tables, Lsn after) {
+        Map<Long, TableVersion> before = new HashMap<>(current);
+        current.clear();
+        for (PostgresTable table : tables) {
+            TableVersion version = before.get(table.oid());
+            if (version != null && version.table.equals(table)) {
+                before.remove(table.oid());
+            } else {
+                version = new TableVersion(table, table.schema(filter));
+                versions.computeIfAbsent(table.id(), id -> new ArrayList<>()).add(0, version);
+            }
+            current.put(table.oid(), version);
+        }
+        before.values().forEach(version -> replaced.add(new ReplacedVersion(version, after)));
+    }
+
+    public synchronized void saved(Lsn lsn) {
+        while (!replaced.isEmpty() && lsn.isAfter(replaced.getFirst().after)) {
+            TableVersion old = replaced.removeFirst().version;
+            List<TableVersion> named = requireNonNull(versions.get(old.table.id()));
+            named.remove(named.lastIndexOf(old));
+            versions.remove(old.table.id(), List.of());
+        }
+    }
+
+    synchronized PostgresTable find(TableSchema shape) {
+        List<PostgresTable> tables = versions.getOrDefault(shape.id(), List.of()).stream()
+                .filter(version -> version.shape.equals(shape))
+                .map(TableVersion::table)
+                .toList();
+        if (tables.stream().map(PostgresTable::oid).distinct().count() != 1) {
+            throw new Problem.SchemaChanged("Table " + shape.id() + " has been altered or replaced.", null);
+        }
+        return tables.get(0);
+    }
+}

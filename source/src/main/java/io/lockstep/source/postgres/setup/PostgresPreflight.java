@@ -1,0 +1,257 @@
+package io.lockstep.source.postgres.setup;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.config.filter.TableFilter;
+import io.lockstep.model.Finding;
+import io.lockstep.model.Finding.Severity;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.source.postgres.catalog.CatalogReader;
+import io.lockstep.source.postgres.catalog.PostgresTable;
+import io.lockstep.source.postgres.catalog.PostgresTable.Coverage;
+import io.lockstep.source.postgres.catalog.PostgresTable.Identity;
+import io.lockstep.source.postgres.catalog.Publications;
+import io.lockstep.source.postgres.connection.ObjectNames;
+import io.lockstep.source.postgres.connection.PgSql;
+import io.lockstep.source.postgres.connection.PostgresConnections;
+import io.lockstep.source.postgres.connection.TextRow;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Finds the settings, rights and tables that stand in the way or do harm. It changes nothing. */
+public final class PostgresPreflight {
+    private static final int OLDEST_VERSION = 14;
+    private static final int OLDEST_STANDBY = 16;
+    private static final int MOST_SHOWN = 20;
+
+    /** Amazon's services grant replication through a role, not through the attribute. */
+    private static final String SERVER = """
+            SELECT current_user, current_setting('wal_level'), pg_is_in_recovery(),
+                rolsuper OR rolreplication OR EXISTS (SELECT FROM pg_roles r
+                    WHERE r.rolname IN ('rds_replication', 'rds_superuser') AND pg_has_role(r.oid, 'MEMBER')),
+                has_database_privilege(current_database(), 'CREATE'), current_database(),
+                current_setting('max_slot_wal_keep_size') = '-1', current_setting('track_counts')::bool,
+                (SELECT count(*) FROM pg_replication_slots WHERE slot_name <> %s) >= current_setting('max_replication_slots')::int,
+                current_setting('max_wal_senders') = '0',
+                (SELECT string_agg(oid::regprocedure::text, ', ') FROM pg_proc WHERE proname = 'pg_logical_emit_message'
+                    AND proargtypes[2] = 'text'::regtype AND NOT has_function_privilege(oid, 'EXECUTE')),
+                current_setting('hot_standby_feedback')::bool
+            FROM pg_roles WHERE rolname = current_user""";
+
+    private static final String RIGHTS = """
+            SELECT oid, pg_has_role(relowner, 'USAGE'), has_schema_privilege(relnamespace, 'USAGE') IS NOT FALSE,
+                has_table_privilege(oid, 'SELECT') IS NOT FALSE, relrowsecurity AND row_security_active(oid)
+            FROM pg_class WHERE oid = ANY (%s) ORDER BY oid""";
+
+    private final PostgresConnections server;
+    private final ObjectNames names;
+    private final TableFilter filter;
+    private final List<Finding> findings = new ArrayList<>();
+
+    private PostgresPreflight(PostgresConnections server, ObjectNames names, TableFilter filter) {
+        this.server = server;
+        this.names = names;
+        this.filter = filter;
+    }
+
+    public static List<Finding> check(
+            PostgresConnections server, ObjectNames names, TableFilter filter, CatalogReader.CatalogSnapshot catalog) {
+        PostgresPreflight preflight = new PostgresPreflight(server, names, filter);
+        TextRow facts = server.row(SERVER.formatted(PgSql.text(names.slot())));
+        preflight.checkServer(facts, catalog.publications());
+        preflight.checkTables(facts, catalog);
+        return preflight.findings;
+    }
+
+    /** Why this server cannot be read for as long as it is a standby. */
+    public static Optional<Finding> unusableStandby(
+            PostgresConnections server, ObjectNames names, Publications publications) {
+        if (!server.instance().standby()) {
+            return Optional.empty();
+        }
+        if (server.use(connection -> connection.getMetaData().getDatabaseMajorVersion()) < OLDEST_STANDBY) {
+            return Optional.of(new Finding(
+                    Severity.ERROR,
+                    server + " is a standby, and only PostgreSQL " + OLDEST_STANDBY + " or later decodes on one.",
+                    "Point database.hostname at the primary."));
+        }
+        return Optional.of(new Finding(
+                        Severity.ERROR,
+                        server + " is a standby, where Lockstep cannot keep publication " + names.publication() + ".",
+                        "Point database.hostname at the primary. To read from the standby, create a"
+                                + " publication on the primary and name it in publication.name."))
+                .filter(finding -> publications.own());
+    }
+
+    public static void requireVersion(int major, PostgresConnections server) {
+        if (major < OLDEST_VERSION) {
+            throw new Problem.Refusal(
+                    server + " is version " + major + ". Upgrade it to " + OLDEST_VERSION + " or later.");
+        }
+    }
+
+    private void checkServer(TextRow facts, Publications publications) {
+        String role = PgSql.name(facts.text(0));
+        if (!facts.text(1).equals("logical")) {
+            error(
+                    "wal_level is " + facts.text(1) + ", not logical.",
+                    "ALTER SYSTEM SET wal_level = logical; then restart PostgreSQL.");
+        }
+        unusableStandby(server, names, publications).ifPresent(findings::add);
+        SynchronousStandbyCheck.find(server, names).ifPresent(findings::add);
+        if (!facts.flag(3)) {
+            error("Role " + role + " may not replicate.", "ALTER ROLE " + role + " REPLICATION;");
+        }
+        if (!publications.complete() && !facts.flag(4)) {
+            error(
+                    "Role " + role + " may not create publications.",
+                    "GRANT CREATE ON DATABASE " + PgSql.name(facts.text(5)) + " TO " + role + ";");
+        }
+        if (facts.flag(8)) {
+            error("No replication slot is free.", "Raise max_replication_slots, or drop a slot that nobody reads.");
+        }
+        if (facts.flag(9)) {
+            error("max_wal_senders is 0.", "ALTER SYSTEM SET max_wal_senders = 10; then restart PostgreSQL.");
+        }
+        if (!facts.text(10).isEmpty() && !facts.flag(2)) {
+            error(
+                    "Role " + role + " may not write marks into the log.",
+                    "GRANT EXECUTE ON FUNCTION " + facts.text(10) + " TO " + role + ";");
+        }
+        if (facts.flag(2) && !facts.flag(11)) {
+            warn(
+                    "Without hot_standby_feedback, a vacuum on the primary can invalidate the slot, and every"
+                            + " table is then copied again.",
+                    "ALTER SYSTEM SET hot_standby_feedback = on; and set primary_slot_name.");
+        }
+        if (facts.flag(6)) {
+            warn(
+                    "While Lockstep is stopped, its slot keeps WAL without limit.",
+                    "ALTER SYSTEM SET max_slot_wal_keep_size to what the disk can spare.");
+        }
+    }
+
+    private void checkTables(TextRow facts, CatalogReader.CatalogSnapshot catalog) {
+        String role = PgSql.name(facts.text(0));
+        boolean own = catalog.publications().own();
+        Set<Long> astray = new Publisher(server, names)
+                .misplaced(catalog.publications(), catalog.tables().values());
+        findings.addAll(MissingRowsCheck.find(server, filter, catalog));
+        for (TextRow rights :
+                server.rows(RIGHTS.formatted(PgSql.oids(catalog.tables().keySet())))) {
+            PostgresTable table = requireNonNull(catalog.tables().get(rights.number(0)));
+            String name = PgSql.name(table.id());
+            if (!own && table.published().coverage() == Coverage.NOTHING) {
+                warn(
+                        "Table " + table.id() + " is not in publication " + names.publication()
+                                + ", so it is not replicated.",
+                        "ALTER PUBLICATION " + PgSql.name(names.publication()) + " ADD TABLE " + name
+                                + "; or exclude it.");
+                continue;
+            }
+            if (!rights.flag(2)) {
+                error(
+                        "Role " + role + " may not use the schema of " + table.id() + ".",
+                        "GRANT USAGE ON SCHEMA " + PgSql.name(table.id().namespace()) + " TO " + role + ";");
+            }
+            if (astray.contains(table.oid()) && !rights.flag(1)) {
+                findings.add(server.use(connection -> notOwned(connection, table.id())));
+            } else if (!rights.flag(3)) {
+                error(
+                        "Role " + role + " may not read " + table.id() + ".",
+                        "GRANT SELECT ON " + name + " TO " + role + ";");
+            }
+            if (rights.flag(4)) {
+                error(
+                        "Row security would hide rows of " + table.id() + " from a copy.",
+                        "ALTER ROLE " + role + " BYPASSRLS;");
+            }
+            if (!facts.flag(7) && !table.identified()) {
+                error(
+                        "With track_counts off, updates and deletes of " + table.id() + " would go unnoticed.",
+                        "ALTER SYSTEM SET track_counts = on; SELECT pg_reload_conf();");
+            }
+            findings.addAll(backfillWarnings(table, filter));
+        }
+        if (own && !catalog.publications().complete() && !ReplicaIdentityGuard.mayInstall(server)) {
+            warn(
+                    "If a published table loses its key, its updates and deletes fail until Lockstep notices:"
+                            + " within a second while it runs.",
+                    "Replace a key in one transaction, or set REPLICA IDENTITY FULL first.");
+        }
+    }
+
+    static Finding notOwned(Connection connection, TableId table) throws SQLException {
+        TextRow roles = PostgresConnections.rows(
+                        connection,
+                        "SELECT current_user, (SELECT tableowner FROM pg_tables WHERE (schemaname, tablename) = ("
+                                + PgSql.text(table.namespace()) + ", " + PgSql.text(table.name()) + "))")
+                .get(0);
+        String role = PgSql.name(roles.text(0));
+        return new Finding(
+                Severity.ERROR,
+                "Role " + role + " does not own " + table + ", so it cannot publish it.",
+                "GRANT " + PgSql.name(roles.text(1)) + " TO " + role + "; or ALTER TABLE " + PgSql.name(table)
+                        + " OWNER TO " + role
+                        + "; or exclude the table, or name a publication of your own in publication.name.");
+    }
+
+    public static void refuseErrors(List<Finding> findings) {
+        List<String> errors = findings.stream()
+                .filter(finding -> finding.severity() == Severity.ERROR)
+                .map(Finding::toString)
+                .distinct()
+                .toList();
+        if (!errors.isEmpty()) {
+            throw new Problem.Refusal(errors.stream().limit(MOST_SHOWN).collect(joining("\n"))
+                    + (errors.size() > MOST_SHOWN ? "\nThe check command shows all " + errors.size() + "." : ""));
+        }
+    }
+
+    /** What makes a table costly to follow. */
+    public static List<Finding> backfillWarnings(PostgresTable table, TableFilter filter) {
+        List<Finding> costs = new ArrayList<>();
+        String copied = ", so " + table.id() + " is copied again after ";
+        boolean keyless = table.schema(filter).keyless();
+        for (PostgresTable.Part leaf : table.leaves()) {
+            String name = PgSql.name(leaf.id());
+            if (leaf.identity() == Identity.UNLOGGED) {
+                costs.add(new Finding(
+                        Severity.WARNING,
+                        "Partition " + leaf.id() + " is unlogged or foreign" + copied
+                                + "changes that the statistics show.",
+                        "ALTER TABLE " + name + " SET LOGGED; or detach it."));
+            } else if (leaf.identity() == Identity.NONE || (keyless && leaf.identity() != Identity.FULL)) {
+                costs.add(new Finding(
+                        Severity.WARNING,
+                        "Table " + leaf.id() + " has no usable replica identity" + copied + "updates and deletes.",
+                        "Give it a primary key, or ALTER TABLE " + name + " REPLICA IDENTITY "
+                                + (keyless ? "FULL;" : "DEFAULT;")));
+            }
+        }
+        Coverage coverage = table.published().coverage();
+        if (costs.isEmpty()
+                && !table.published().membersOnly()
+                && (coverage == Coverage.INSERTS || coverage == Coverage.SOME)) {
+            costs.add(new Finding(
+                    Severity.WARNING,
+                    "The publication leaves out actions or partitions" + copied + "such changes.",
+                    "Publish insert, update and delete for the whole table."));
+        }
+        return costs;
+    }
+
+    private void error(String problem, String fix) {
+        findings.add(new Finding(Severity.ERROR, problem, fix));
+    }
+
+    private void warn(String problem, String fix) {
+        findings.add(new Finding(Severity.WARNING, problem, fix));
+    }
+}

@@ -1,0 +1,172 @@
+package io.lockstep.source.postgres.setup;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.source.postgres.catalog.PostgresTable;
+import io.lockstep.source.postgres.catalog.PostgresTable.Identity;
+import io.lockstep.source.postgres.catalog.PostgresTable.Part;
+import io.lockstep.source.postgres.catalog.Publications;
+import io.lockstep.source.postgres.connection.ObjectNames;
+import io.lockstep.source.postgres.connection.PgSql;
+import io.lockstep.source.postgres.connection.PostgresConnections;
+import io.lockstep.source.postgres.connection.PostgresErrors;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a pipeline's own publications. PostgreSQL fails every UPDATE and DELETE on a published table that has no replica
+ * identity, so such a table goes into a second publication, of inserts and truncates only.
+ */
+public final class Publisher {
+    private static final Logger LOG = LoggerFactory.getLogger(Publisher.class);
+    private static final int TABLES_PER_STATEMENT = 200;
+
+    /** Dropped meanwhile, no longer in the publication, in it already, or no longer logged. */
+    private static final Set<String> OVERTAKEN = Set.of("42704", "42710", "22023");
+
+    private final PostgresConnections server;
+    private final ObjectNames names;
+
+    /** One table to put into a publication or to take out of it. */
+    private record PublicationEdit(String publication, boolean add, long owner, TableId table) {}
+
+    public Publisher(PostgresConnections server, ObjectNames names) {
+        this.server = server;
+        this.names = names;
+    }
+
+    /** Makes those that are missing, empty. The slot is the pipeline's, or is about to be made. */
+    public void create(Publications present) {
+        server.use(connection -> {
+            boolean from18 = connection.getMetaData().getDatabaseMajorVersion() >= 18;
+            return PostgresConnections.rows(
+                    connection,
+                    "BEGIN;" + creation(present, names.publication(), "insert, update, delete, truncate", from18)
+                            + creation(present, names.insertsPublication(), "insert, truncate", from18)
+                            + "COMMENT ON PUBLICATION " + PgSql.name(names.insertsPublication()) + " IS "
+                            + PgSql.text(names.slotSignature()) + "; COMMIT");
+        });
+        new ReplicaIdentityGuard(server, names).install();
+    }
+
+    /** From 18 on, also after an upgrade, an update fails if its identity holds a generated column that is left out. */
+    private String creation(Publications present, String name, String actions, boolean from18) {
+        String publication = " PUBLICATION " + PgSql.name(name);
+        String create = "CREATE" + publication + " WITH (publish = " + PgSql.text(actions) + "); COMMENT ON"
+                + publication + " IS " + PgSql.text(names.signature()) + ";";
+        return (present.named(name).isEmpty() ? create : "")
+                + (from18 ? "ALTER" + publication + " SET (publish_generated_columns = stored);" : "");
+    }
+
+    /** The OIDs of the tables that are not yet published as they should be. */
+    public Set<Long> misplaced(Publications publications, Collection<PostgresTable> tables) {
+        return plan(publications, tables).stream().map(PublicationEdit::owner).collect(toSet());
+    }
+
+    /** Publishes the tables as they should be, and no others. What DDL or a lock gets in the way of is left. */
+    public void sync(Publications publications, Collection<PostgresTable> tables) {
+        List<PublicationEdit> steps = plan(publications, tables);
+        int from = 0;
+        while (from < steps.size()) {
+            PublicationEdit first = steps.get(from);
+            List<PublicationEdit> batch = steps.stream()
+                    .skip(from)
+                    .limit(TABLES_PER_STATEMENT)
+                    .takeWhile(step -> step.add == first.add && step.publication.equals(first.publication))
+                    .toList();
+            if (!run(batch) && batch.size() > 1) {
+                batch.forEach(step -> run(List.of(step)));
+            }
+            from += batch.size();
+        }
+    }
+
+    /** Removals come first: until then the application's updates may be failing. */
+    private List<PublicationEdit> plan(Publications publications, Collection<PostgresTable> tables) {
+        if (!publications.own()) {
+            return List.of();
+        }
+        Map<Long, Long> owners = new HashMap<>();
+        Map<Long, PublicationEdit> everything = new LinkedHashMap<>();
+        Map<Long, PublicationEdit> inserts = new LinkedHashMap<>();
+        for (PostgresTable table : tables) {
+            table.parts().forEach(part -> owners.put(part.oid(), table.oid()));
+            // A new partition inherits its parent's publications and primary key, but no other kind of identity.
+            boolean whole = table.identified()
+                    && (!table.partitioned() || table.parts().get(0).identity() == Identity.PRIMARY_KEY);
+            (whole ? everything : inserts)
+                    .put(
+                            table.oid(),
+                            new PublicationEdit(
+                                    whole ? names.publication() : names.insertsPublication(),
+                                    true,
+                                    table.oid(),
+                                    table.id()));
+            if (table.identified() && !whole) {
+                for (Part leaf : table.leaves()) {
+                    if (leaf.identity() != Identity.UNLOGGED) {
+                        everything.put(
+                                leaf.oid(), new PublicationEdit(names.publication(), true, table.oid(), leaf.id()));
+                    }
+                }
+            }
+        }
+        List<PublicationEdit> steps = new ArrayList<>();
+        for (Publications.Publication publication : publications.all()) {
+            Map<Long, PublicationEdit> wanted = publication.name().equals(names.publication()) ? everything : inserts;
+            publication.tables().forEach((oid, entry) -> {
+                if (wanted.remove(oid) == null) {
+                    steps.add(new PublicationEdit(
+                            publication.name(), false, owners.getOrDefault(oid, oid), entry.table()));
+                }
+            });
+        }
+        steps.addAll(everything.values());
+        steps.addAll(inserts.values());
+        return steps;
+    }
+
+    /** Its lock lets reads and writes pass. It outwaits autovacuum, which gives way after a second. */
+    private boolean run(List<PublicationEdit> batch) {
+        PublicationEdit first = batch.get(0);
+        String sql = "ALTER PUBLICATION " + PgSql.name(first.publication) + (first.add ? " ADD" : " DROP") + " TABLE "
+                + batch.stream().map(step -> "ONLY " + PgSql.name(step.table)).collect(joining(", "));
+        return server.use(connection -> {
+            try {
+                PostgresConnections.rows(connection, "BEGIN; SET LOCAL lock_timeout = '1500ms'; " + sql + "; COMMIT");
+                return true;
+            } catch (SQLException e) {
+                String state = String.valueOf(e.getSQLState());
+                if (state.equals(PostgresErrors.NO_PRIVILEGE) && batch.size() == 1) {
+                    PostgresConnections.rows(connection, "ROLLBACK");
+                    throw new Problem.Refusal(
+                            PostgresPreflight.notOwned(connection, first.table).toString(), e);
+                }
+                if (!state.equals(PostgresErrors.NO_PRIVILEGE)
+                        && !PostgresErrors.SHAPE_MOVED.contains(state)
+                        && !OVERTAKEN.contains(state)) {
+                    throw e;
+                }
+                if (batch.size() == 1 && state.equals(PostgresErrors.LOCK_TIMEOUT)) {
+                    LOG.info(
+                            "Table {} is locked, so publication {} has to wait for it.",
+                            first.table,
+                            first.publication);
+                }
+                PostgresConnections.rows(connection, "ROLLBACK");
+                return false;
+            }
+        });
+    }
+}

@@ -1,0 +1,84 @@
+package io.lockstep.source.postgres.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lockstep.model.Change;
+import io.lockstep.model.Row;
+import io.lockstep.model.RowChange;
+import io.lockstep.model.Transaction;
+import io.lockstep.source.debezium.ChangeQueue;
+import io.lockstep.source.postgres.wal.WalRowDecoder;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers one transaction's rows and owed keys into changes of a bounded size, in order. */
+final class RowBatcher {
+    private static final long MOST_BYTES = 512 << 10;
+
+    private final ChangeQueue queue;
+    private List<RowChange> rows = new ArrayList<>();
+    private List<Row> keys = new ArrayList<>();
+    private @Nullable WalRowDecoder decoder;
+    private @Nullable Transaction transaction;
+    private long firstOrdinal;
+    private long bytes;
+
+    RowBatcher(ChangeQueue queue) {
+        this.queue = queue;
+    }
+
+    void add(WalRowDecoder from, Transaction within, long ordinal, RowChange change) {
+        if (from != decoder || !keys.isEmpty() || ordinal != firstOrdinal + rows.size()) {
+            flush();
+        }
+        if (rows.isEmpty()) {
+            decoder = from;
+            transaction = within;
+            firstOrdinal = ordinal;
+        }
+        rows.add(change);
+        grow(weight(change));
+    }
+
+    void refetch(WalRowDecoder from, Transaction within, List<Row> owed) {
+        if (from != decoder || !rows.isEmpty()) {
+            flush();
+        }
+        decoder = from;
+        transaction = within;
+        keys.addAll(owed);
+        grow(owed.stream().mapToLong(Row::weight).sum());
+    }
+
+    private static long weight(RowChange change) {
+        if (change instanceof RowChange.Update update) {
+            return update.after().weight() + update.before().weight();
+        }
+        return change instanceof RowChange.Insert insert
+                ? insert.after().weight()
+                : ((RowChange.Delete) change).before().weight();
+    }
+
+    private void grow(long weight) {
+        bytes += weight;
+        if (bytes >= MOST_BYTES) {
+            flush();
+        }
+    }
+
+    void flush() {
+        if (!rows.isEmpty()) {
+            WalRowDecoder from = requireNonNull(decoder);
+            queue.put(
+                    new Change.Rows(from.table(), requireNonNull(transaction), firstOrdinal, rows, from.fullBefore()),
+                    bytes);
+            rows = new ArrayList<>();
+        }
+        if (!keys.isEmpty()) {
+            queue.put(new Change.RequestRefetch(requireNonNull(decoder).table(), keys, transaction), bytes);
+            keys = new ArrayList<>();
+        }
+        bytes = 0;
+    }
+}

@@ -1,0 +1,121 @@
+package io.lockstep.source.postgres.value;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lockstep.model.ValueText;
+import io.lockstep.model.Verbatim;
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Reads an array's text into nested lists. Lower bounds are not kept: ClickHouse's arrays begin at 1. */
+final class ArrayParser {
+    private static final int MOST_DIMENSIONS = 6;
+
+    private final PostgresType type;
+    private final byte[] text;
+    private final int end;
+    private int at;
+    private int dimensions;
+    private boolean ordinary = true;
+
+    private ArrayParser(PostgresType type, byte[] text, int from, int to) {
+        this.type = type;
+        this.text = text;
+        this.at = from;
+        this.end = to;
+    }
+
+    /** An array with other dimensions than declared, or with an element that only text holds, is {@link Verbatim}. */
+    static Object decode(PostgresType type, byte[] text, int from, int to) {
+        ArrayParser reader = new ArrayParser(type, text, from, to);
+        List<@Nullable Object> elements = reader.whole();
+        boolean asDeclared = elements.isEmpty() || reader.dimensions == type.dimensions();
+        if (asDeclared && reader.ordinary) {
+            return elements;
+        }
+        if (type.kind() == PostgresType.Kind.BYTEA) {
+            PostgresType inHex =
+                    new PostgresType(PostgresType.Kind.OTHER, type.base(), 0, 0, 0, type.delimiter(), Map.of());
+            return decode(inHex, text, from, to);
+        }
+        byte[] json = ValueText.format(type.columnType(reader.dimensions), elements);
+        return new Verbatim(new String(json, UTF_8), asDeclared ? nearest(elements) : null);
+    }
+
+    private static @Nullable Object nearest(@Nullable Object value) {
+        if (value instanceof List<?> list) {
+            return list.stream().map(ArrayParser::nearest).toList();
+        }
+        return value instanceof Verbatim verbatim ? verbatim.nearest() : value;
+    }
+
+    private List<@Nullable Object> whole() {
+        if (peek() == '[') {
+            while (peek() != '{') {
+                at++;
+            }
+        }
+        for (int i = at; i < end && text[i] == '{'; i++) {
+            dimensions++;
+        }
+        require(dimensions >= 1 && dimensions <= MOST_DIMENSIONS);
+        List<@Nullable Object> elements = list(dimensions);
+        require(at == end);
+        return elements;
+    }
+
+    private List<@Nullable Object> list(int depth) {
+        require(next() == '{');
+        List<@Nullable Object> elements = new ArrayList<>();
+        while (peek() != '}') {
+            require(elements.isEmpty() || next() == type.delimiter());
+            elements.add(depth > 1 ? list(depth - 1) : element());
+        }
+        at++;
+        return elements;
+    }
+
+    private @Nullable Object element() {
+        int from = at;
+        if (peek() != '"') {
+            while (peek() != type.delimiter() && peek() != '}') {
+                require(next() != '{');
+            }
+            return at - from == 4 && PostgresTextValues.ascii(text, from, at).equals("NULL")
+                    ? null
+                    : value(text, from, at);
+        }
+        at++;
+        ByteArrayOutputStream unquoted = new ByteArrayOutputStream();
+        for (byte c = next(); c != '"'; c = next()) {
+            unquoted.write(c == '\\' ? next() : c);
+        }
+        return value(unquoted.toByteArray(), 0, unquoted.size());
+    }
+
+    private Object value(byte[] bytes, int from, int to) {
+        Object value = PostgresTextValues.scalar(type, bytes, from, to);
+        ordinary &= !(value instanceof Verbatim);
+        return value;
+    }
+
+    private byte peek() {
+        require(at < end);
+        return text[at];
+    }
+
+    private byte next() {
+        byte c = peek();
+        at++;
+        return c;
+    }
+
+    private static void require(boolean wellFormed) {
+        if (!wellFormed) {
+            throw new IllegalArgumentException("not an array");
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package io.lockstep.source.postgres.wal;
+
+import io.lockstep.model.Position;
+import io.lockstep.model.Problem;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a stream resumes. PostgreSQL sends whole transactions only, so a place inside one is a count of its changes.
+ *
+ * @param origin tells the cluster and the publications from any others; empty if unknown
+ * @param lsn the end of the last whole transaction
+ * @param committed when that transaction committed, which tells it from another that a restored server has at the same place
+ * @param within the commit LSN of the transaction of which {@code done} changes have been delivered
+ */
+public record WalPosition(
+        String origin,
+        Lsn lsn,
+        @Nullable Instant committed,
+        @Nullable Lsn within,
+        long done) {
+    public WalPosition(String origin, Lsn lsn) {
+        this(origin, lsn, null, null, 0);
+    }
+
+    public static WalPosition of(Position position) {
+        Map<String, String> fields = position.fields();
+        String within = fields.get("within");
+        String done = fields.getOrDefault("done", "0");
+        if (!fields.containsKey("lsn")
+                || !done.matches("\\d{1,18}")
+                || !fields.getOrDefault("at", "0").matches("\\d{1,18}")) {
+            throw new Problem.Refusal(
+                    "The position " + position + " is not one of PostgreSQL's. Give an lsn such as 0/16B3748.");
+        }
+        return new WalPosition(
+                fields.getOrDefault("origin", ""),
+                Lsn.parse(fields.get("lsn")),
+                fields.containsKey("at")
+                        ? Instant.EPOCH.plus(Long.parseLong(fields.get("at")), ChronoUnit.MICROS)
+                        : null,
+                within == null ? null : Lsn.parse(within),
+                Long.parseLong(done));
+    }
+
+    /** Whether every change that it has passed was committed before this place. */
+    public boolean liesBefore(Lsn place) {
+        return within == null ? !lsn.isAfter(place) : place.isAfter(within);
+    }
+
+    public Position position() {
+        Map<String, String> fields = new HashMap<>(Map.of("origin", origin, "lsn", lsn.toString()));
+        if (committed != null) {
+            fields.put("at", Long.toString(ChronoUnit.MICROS.between(Instant.EPOCH, committed)));
+        }
+        if (within != null) {
+            fields.putAll(Map.of("within", within.toString(), "done", Long.toString(done)));
+        }
+        return new Position(fields);
+    }
+}

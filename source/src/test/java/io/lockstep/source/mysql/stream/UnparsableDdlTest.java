@@ -1,0 +1,61 @@
+package io.lockstep.source.mysql.stream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.lockstep.model.Change;
+import io.lockstep.model.Problem;
+import io.lockstep.source.debezium.ChangeQueue;
+import io.lockstep.source.mysql.InMemoryReplica;
+import io.lockstep.source.mysql.OnSharedMySql;
+import io.lockstep.source.mysql.binlog.BinlogEvent;
+import io.lockstep.source.mysql.connection.ByteCursor;
+import io.lockstep.source.mysql.schema.MySqlDdlHandler;
+import io.lockstep.source.mysql.server.MySqlInstance;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** No statement is known that MySQL accepts and the translator does not, so these tests hand the follower one. */
+class UnparsableDdlTest extends OnSharedMySql {
+    private static final String STATEMENT = "ALTER TABLE t FROBNICATE v";
+
+    private static List<Change> follow(boolean skipDdl, int times) {
+        sql("CREATE TABLE t (v INT); CREATE TABLE other (v INT)");
+        ChangeQueue queue = new ChangeQueue();
+        try (MySqlInstance upstream = MySqlInstance.connect(
+                InMemoryReplica.settings(SERVER),
+                InMemoryReplica.settings(SERVER).source())) {
+            BinlogStart opening = BinlogStart.atEnd(upstream, Map.of(), null);
+            MySqlDdlHandler schema =
+                    new MySqlDdlHandler(upstream, opening.history(), opening.exclusions(), List.of(), skipDdl);
+            BinlogEventHandler follower = new BinlogEventHandler(upstream, opening, schema, queue);
+            byte[] body = ("\0".repeat(8) + "\3\0\0\0\0app\0" + STATEMENT).getBytes(UTF_8);
+            for (int i = 1; i <= times; i++) {
+                long end = opening.position().offset() + 100L * i;
+                follower.accept(new BinlogEvent(BinlogEvent.QUERY, 1, 1, 100, end, new ByteCursor(body)));
+            }
+        }
+        return queue.poll(Duration.ZERO);
+    }
+
+    @Test
+    void haltsWithTheStatementItsPositionAndTheWayOut() {
+        assertThatThrownBy(() -> follow(false, 1))
+                .isInstanceOf(Problem.Halt.class)
+                .hasMessageContainingAll(STATEMENT, "At binlog.0", "ignore.ddl.regex");
+    }
+
+    @Test
+    void owesTheTableOfASkippedStatement() {
+        Change.Barrier barrier = (Change.Barrier) follow(true, 1).get(0);
+        assertThat(barrier.changes()).singleElement().extracting("table").isEqualTo(InMemoryReplica.table("t"));
+    }
+
+    @Test
+    void skipsOnlyOnce() {
+        assertThatThrownBy(() -> follow(true, 2)).isInstanceOf(Problem.Halt.class);
+    }
+}

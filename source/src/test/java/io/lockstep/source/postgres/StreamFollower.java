@@ -1,0 +1,117 @@
+package io.lockstep.source.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lockstep.model.Change;
+import io.lockstep.model.Position;
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.SourceState;
+import io.lockstep.model.TableSchema;
+import io.lockstep.model.source.ChangeStream;
+import io.lockstep.model.source.Source;
+import io.lockstep.model.source.StreamStart;
+import io.lockstep.source.postgres.stream.SchemaChangeText;
+import io.lockstep.testkit.Await;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Reads a feed as the engine does, and remembers where it could resume. */
+public final class StreamFollower implements AutoCloseable {
+    public final ChangeStream feed;
+    public final Change.TableList inventory;
+    final Map<String, String> notes = new HashMap<>();
+    public final Map<Change, StreamStart.Resume> resumes = new IdentityHashMap<>();
+    public StreamStart.Resume latest;
+
+    private final Deque<Change> polled = new ArrayDeque<>();
+    private long token;
+
+    StreamFollower(Source source, StreamStart start) {
+        if (start instanceof StreamStart.Resume resume) {
+            notes.putAll(resume.sourceState());
+        }
+        feed = source.open(start);
+        inventory = (Change.TableList) next();
+        latest = save(inventory, inventory.position(), inventory.sourceState());
+    }
+
+    public TableSchema shape(String name) {
+        return inventory.tables().stream()
+                .filter(shape -> shape.id().name().equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** All up to now, commits aside. */
+    public List<Change> catchUp() {
+        feed.requestWatermark(++token);
+        List<Change> changes = new ArrayList<>();
+        for (Change change = next(); !change.equals(new Change.Watermark(token)); change = next()) {
+            if (change instanceof Change.Commit commit) {
+                latest = save(commit, commit.position(), commit.sourceState());
+            } else if (change instanceof Change.Barrier barrier) {
+                latest = save(barrier, barrier.position(), barrier.sourceState());
+                changes.add(change);
+            } else if (!(change instanceof Change.Watermark)) {
+                changes.add(change);
+            }
+        }
+        return changes;
+    }
+
+    /** One line for each row, key and schema change up to now. */
+    public List<String> story() {
+        return story(catchUp());
+    }
+
+    public static List<String> story(List<Change> changes) {
+        return changes.stream().flatMap(StreamFollower::lines).toList();
+    }
+
+    private static Stream<String> lines(Change change) {
+        if (change instanceof Change.Rows rows) {
+            return rows.changes().stream().map(row -> rows.table().name() + " " + row);
+        }
+        if (change instanceof Change.RequestRefetch owed) {
+            return owed.keys().stream().map(key -> owed.table().name() + " owes " + key);
+        }
+        if (change instanceof Change.Barrier barrier) {
+            return barrier.changes().stream()
+                    .map(each -> each instanceof SchemaChange.Alter alter
+                            ? "alter " + alter.origins()
+                            : SchemaChangeText.of(List.of(each)));
+        }
+        return Stream.of(((Change.RequestBackfill) change).table().name() + " owes all");
+    }
+
+    private Change next() {
+        long deadline = System.nanoTime() + Await.PATIENCE.toNanos();
+        while (polled.isEmpty()) {
+            assertThat(deadline - System.nanoTime())
+                    .as("time left for the feed")
+                    .isPositive();
+            polled.addAll(feed.poll(Duration.ofMillis(100)));
+        }
+        return polled.removeFirst();
+    }
+
+    private StreamStart.Resume save(Change change, Position position, SourceState edits) {
+        notes.keySet().removeAll(edits.erased());
+        notes.putAll(edits.written());
+        StreamStart.Resume resume = new StreamStart.Resume(position, Map.copyOf(notes), false);
+        resumes.put(change, resume);
+        return resume;
+    }
+
+    @Override
+    public void close() {
+        feed.close();
+    }
+}

@@ -1,0 +1,128 @@
+package io.lockstep.writer.client;
+
+import com.clickhouse.client.api.ClientMisconfigurationException;
+import com.clickhouse.client.api.ServerException;
+import io.lockstep.config.ClickHouseSettings;
+import io.lockstep.model.Problem;
+import java.io.IOException;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import javax.net.ssl.SSLHandshakeException;
+import org.jspecify.annotations.Nullable;
+
+/** The one place that decides whether a failure of ClickHouse is worth retrying. */
+final class ClickHouseErrors {
+    /** How an insert of Lockstep's own rows is described. */
+    static final String INSERT = "an insert into ";
+
+    /** These and the codes below are named in ClickHouse's {@code src/Common/ErrorCodes.cpp}. */
+    private static final Set<Integer> BUSY = codes(
+            // Quotas, and too many queries, threads, sessions or connections.
+            "201 202 203 364 439 700 745 749 762 776",
+            // Memory.
+            "173 239 240 241 777 778");
+
+    private static final Set<Integer> PASSING = codes(
+            // Not ClickHouse's own answer, but a proxy's.
+            "0",
+            // The network, and other servers.
+            "23 24 33 95 96 198 209 210 265 279 369 410 1000",
+            // Time-outs, cancellations, locks and restarts.
+            "159 160 216 236 384 394 473 667 677 696 733 735 738",
+            // Too many parts, mutations or pending bytes.
+            "252 574 692",
+            // Disks and object storage.
+            "74 75 76 107 204 243 425 499 500 693 707 900 901 903 1009",
+            // Read-only replicas, quorums, replication and Keeper.
+            "225 234 242 244 254 285 286 289 319 341 415 416 517 529 571 709 774 999");
+
+    /** The end of the data came early. In a statement that is an empty text where a number or a date must be. */
+    private static final Set<Integer> CUT_SHORT = codes("3 32");
+
+    private static final Set<Integer> AWAITING_QUORUM = codes("286 289");
+
+    private static final Set<Integer> BAD_LOGIN = Set.of(192, 193, 194, 195, 516);
+    private static final int ACCESS_DENIED = 497;
+    private static final int READ_ONLY = 164;
+
+    private static final int UNFINISHED = 341;
+    private static final int VIOLATED_CONSTRAINT = 469;
+
+    private ClickHouseErrors() {}
+
+    /** The server's own answer, if it gave one. */
+    static @Nullable ServerException reply(Throwable failure) {
+        Throwable cause = failure.getCause();
+        return failure instanceof ServerException reply ? reply : cause == null ? null : reply(cause);
+    }
+
+    static boolean isBusy(Exception failure) {
+        ServerException reply = reply(failure);
+        return reply != null && BUSY.contains(reply.getCode());
+    }
+
+    /** Another insert has yet to reach its quorum, or this replica has yet to fetch it. */
+    static boolean awaitsQuorum(ServerException reply) {
+        return AWAITING_QUORUM.contains(reply.getCode());
+    }
+
+    static RuntimeException explain(ClickHouseSettings server, String what, Exception failure) {
+        Throwable root = failure;
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            root = cause;
+            if (cause instanceof ServerException reply) {
+                return explain(server, what, reply);
+            }
+            if (cause instanceof ClientMisconfigurationException
+                    || (cause instanceof SSLHandshakeException && !(cause.getCause() instanceof IOException))) {
+                return new Problem.Refusal(
+                        "Cannot connect to ClickHouse at " + server + ": " + cause.getMessage()
+                                + ". Check clickhouse.jdbc.params; sslrootcert names the certificate to trust.",
+                        failure);
+            }
+        }
+        return new Problem.Outage("ClickHouse at " + server + " does not answer: " + root.getMessage(), failure);
+    }
+
+    private static RuntimeException explain(ClickHouseSettings server, String what, ServerException reply) {
+        String said = String.valueOf(reply.getMessage()).lines().findFirst().orElse("");
+        if (BAD_LOGIN.contains(reply.getCode())) {
+            return new Problem.Refusal("ClickHouse at " + server + " refused the login of '" + server.user()
+                    + "'. Check clickhouse.server.user and clickhouse.server.password.");
+        }
+        if (reply.getCode() == ACCESS_DENIED) {
+            return new Problem.Refusal("ClickHouse's user '" + server.user() + "' lacks a grant; give it. " + said);
+        }
+        if (reply.getCode() == READ_ONLY) {
+            return new Problem.Outage(
+                    "ClickHouse at " + server + " lets '" + server.user()
+                            + "' only read. Unless that is meant to pass, give the user readonly = 0. " + said,
+                    reply);
+        }
+        if (reply.getCode() == VIOLATED_CONSTRAINT && said.contains(LateInserts.CONSTRAINT)) {
+            return new Problem.Outage(
+                    "ClickHouse at " + server + " took " + what
+                            + " for a late one. If its clock was set back, drop that table's constraint "
+                            + LateInserts.CONSTRAINT + ".",
+                    reply);
+        }
+        return passes(reply.getCode(), said, what)
+                ? new Problem.Outage("ClickHouse at " + server + " cannot serve now: " + said, reply)
+                : new StatementRejected("ClickHouse refused " + what + ": " + said, reply);
+    }
+
+    private static boolean passes(int code, String said, String what) {
+        boolean failedMutation = code == UNFINISHED && said.contains("during execution of mutation");
+        return BUSY.contains(code)
+                || (PASSING.contains(code) && !failedMutation)
+                || (CUT_SHORT.contains(code) && what.startsWith(INSERT));
+    }
+
+    private static Set<Integer> codes(String... groups) {
+        return Pattern.compile(" ")
+                .splitAsStream(String.join(" ", groups))
+                .map(Integer::valueOf)
+                .collect(Collectors.toUnmodifiableSet());
+    }
+}

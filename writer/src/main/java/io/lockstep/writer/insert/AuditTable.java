@@ -1,0 +1,267 @@
+package io.lockstep.writer.insert;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.lockstep.config.HistorySettings;
+import io.lockstep.config.Layout;
+import io.lockstep.config.Settings;
+import io.lockstep.config.SourceSettings;
+import io.lockstep.model.Change;
+import io.lockstep.model.Column;
+import io.lockstep.model.ColumnType;
+import io.lockstep.model.Problem;
+import io.lockstep.model.Row;
+import io.lockstep.model.RowChange;
+import io.lockstep.model.SchemaChange;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableSchema;
+import io.lockstep.model.Transaction;
+import io.lockstep.model.ValueText;
+import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.plan.TableDesigner;
+import io.lockstep.writer.table.Bookkeeping;
+import io.lockstep.writer.table.ClickHouseDdl;
+import io.lockstep.writer.table.ReplicaCatalog;
+import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.type.ClickHouseCapabilities;
+import io.lockstep.writer.type.ClickHouseDialect;
+import io.lockstep.writer.type.ReplicaColumn;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** History mode's table of every logged change. A change has the same key on every replay, so FINAL shows it once. */
+public final class AuditTable {
+    private static final List<String> KEY = List.of("server_id", "logfile", "position", "sequence", "_time");
+    private static final ColumnType TEXT = new ColumnType.Text();
+    private static final ColumnType LABEL = new ColumnType.Label();
+    private static final List<Column> COLUMNS = List.of(
+            column("gtid", TEXT),
+            column("database", LABEL),
+            column("table", LABEL),
+            column("ddl", TEXT),
+            column("before", TEXT),
+            column("after", TEXT),
+            column("_raw", TEXT),
+            column("_time", new ColumnType.Timestamp(9, true)),
+            column("_operation", LABEL),
+            column("host", LABEL),
+            column("logfile", LABEL),
+            column("position", new ColumnType.Int(64, false)),
+            column("primary_host", LABEL),
+            column("server_id", new ColumnType.Int(32, false)),
+            column("row", new ColumnType.Int(32, false)),
+            column("sequence", new ColumnType.Int(64, false)));
+    private static final byte[] NOTHING = {};
+
+    private final JsonFactory json = new JsonFactory();
+    private final SourceSettings source;
+    private final Layout.BinaryForm binary;
+    private final TargetTable target;
+
+    /** Creates the table unless it exists. */
+    public AuditTable(ClickHouse clickHouse, ClickHouseCapabilities server, Settings settings) {
+        HistorySettings history = requireNonNull(settings.history());
+        Layout layout = settings.layout();
+        Layout plain = new Layout(
+                layout.timeZone(),
+                layout.binary(),
+                "is_deleted",
+                layout.fsync(),
+                layout.cluster(),
+                table -> Layout.Overrides.NONE);
+        TableSchema shape = new TableSchema(new TableId(history.database(), history.table()), COLUMNS, KEY, List.of());
+        ClickHouseDdl ddl = new ClickHouseDdl(layout.cluster());
+        ddl.createDatabase(history.database()).run(clickHouse);
+        ddl.create(design(shape, plain, history.ttlDays())).run(clickHouse);
+        ReplicaTable table = requireNonNull(
+                new ReplicaCatalog(clickHouse).describe(List.of(shape.id())).get(shape.id()));
+        boolean usable = Bookkeeping.of(table, shape, plain).isPresent()
+                && table.identity().containsAll(KEY)
+                && shape.names().stream().allMatch(name -> table.column(name).isPresent());
+        if (!usable) {
+            throw new Problem.Halt(
+                    "ClickHouse's " + shape.id() + " is not laid out as an audit table. Rename it, or set"
+                            + " replication.history.table.name to another name.");
+        }
+        this.source = settings.source();
+        this.binary = layout.binary();
+        // An older audit table keeps whole seconds only.
+        this.target = new TargetTable(shape, table, new ClickHouseDialect(server, plain), rounded -> {});
+    }
+
+    public TargetTable target() {
+        return target;
+    }
+
+    /** The entry for one of these changes. */
+    public Row entry(TableSchema shape, Change.Rows rows, int index) {
+        RowChange change = rows.changes().get(index);
+        List<String> known = rows.fullBefore() ? shape.names() : shape.key();
+        long ordinal = rows.ordinal() + index;
+        if (change instanceof RowChange.Insert insert) {
+            return entry(
+                    shape.id(),
+                    "",
+                    NOTHING,
+                    image(shape, shape.names(), insert.after()),
+                    "CREATE",
+                    rows.transaction(),
+                    ordinal);
+        } else if (change instanceof RowChange.Update update) {
+            return entry(
+                    shape.id(),
+                    "",
+                    image(shape, known, update.before()),
+                    image(shape, shape.names(), update.after()),
+                    "UPDATE",
+                    rows.transaction(),
+                    ordinal);
+        }
+        return entry(
+                shape.id(),
+                "",
+                image(shape, known, ((RowChange.Delete) change).before()),
+                NOTHING,
+                "DELETE",
+                rows.transaction(),
+                ordinal);
+    }
+
+    /** The entry for a row of which the log tells only the key. A digest stands in for its number. */
+    public Row entry(TableSchema shape, Row key, Transaction cause) {
+        byte[] image = image(
+                shape,
+                shape.key(),
+                key.widen(shape.indexes(shape.key()), shape.columns().size()));
+        return entry(shape.id(), "", image, NOTHING, "REREAD", cause, digest(shape.id() + new String(image, UTF_8)));
+    }
+
+    /** The entry for a statement that changed this table. A digest stands in for its place in the log. */
+    public Row entry(TableId table, Change.Barrier barrier) {
+
+        boolean truncates = barrier.changes().contains(new SchemaChange.Truncate(table));
+        Transaction none = new Transaction("", 0, barrier.committed(), 0, "", 0);
+        return entry(
+                table,
+                barrier.statement(),
+                NOTHING,
+                NOTHING,
+                truncates ? "TRUNCATE" : "DDL",
+                none,
+                digest(barrier.position() + " " + table + " " + barrier.statement()));
+    }
+
+    private Row entry(
+            TableId table,
+            String ddl,
+            byte[] before,
+            byte[] after,
+            String operation,
+            Transaction transaction,
+            long ordinal) {
+        byte[] host = text(source.host());
+        return new Row(
+                text(transaction.id()),
+                text(table.namespace()),
+                text(table.name()),
+                text(ddl),
+                before,
+                after,
+                NOTHING,
+                ChronoUnit.MICROS.between(Instant.EPOCH, transaction.committed()),
+                text(operation),
+                host,
+                text(transaction.file()),
+                transaction.offset(),
+                host,
+                transaction.serverId(),
+                Math.max(0, ordinal),
+                ordinal);
+    }
+
+    /** {@code [{"name":"id","index":0,"value":1}, ...]} */
+    private byte[] image(TableSchema shape, List<String> names, Row row) {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (JsonGenerator out = json.createGenerator(bytes)) {
+            out.writeStartArray();
+            for (int index = 0; index < row.size(); index++) {
+                Column column = shape.columns().get(index);
+                if (names.contains(column.name())) {
+                    out.writeStartObject();
+                    out.writeStringField("name", column.name());
+                    out.writeNumberField("index", index);
+                    out.writeFieldName("value");
+                    write(column.type(), row.get(index), out);
+                    out.writeEndObject();
+                }
+            }
+            out.writeEndArray();
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
+        return bytes.toByteArray();
+    }
+
+    private void write(ColumnType type, @Nullable Object value, JsonGenerator out) throws IOException {
+        if (value == null) {
+            out.writeNull();
+            return;
+        }
+        byte[] text = ValueText.format(type, value);
+        if (type instanceof ColumnType.Bytes) {
+            out.writeString(
+                    binary == Layout.BinaryForm.BASE64
+                            ? Base64.getEncoder().encodeToString(text)
+                            : HexFormat.of().formatHex(text));
+        } else if (value instanceof Boolean || (value instanceof Long && type instanceof ColumnType.Int)) {
+            out.writeRawValue(new String(text, UTF_8));
+        } else {
+            out.writeString(new String(text, UTF_8));
+        }
+    }
+
+    private static ReplicaTable design(TableSchema shape, Layout layout, int days) {
+        ReplicaTable plain = new TableDesigner(layout).design(shape.id(), shape);
+        List<ReplicaColumn> columns = new ArrayList<>(plain.columns());
+        columns.add(new ReplicaColumn("db_time", "DateTime", "MATERIALIZED", "now()", ""));
+        ReplicaTable.Engine engine = plain.engine();
+        return new ReplicaTable(
+                shape.id(),
+                "",
+                columns,
+                List.of(),
+                new ReplicaTable.Engine(
+                        engine.version(),
+                        engine.deleted(),
+                        engine.orderBy(),
+                        "toDate(_time)",
+                        "toDate(_time) + toIntervalDay(" + days + ")",
+                        engine.settings()),
+                "");
+    }
+
+    /** Its top bit is set, so it is no row's number. */
+    private static long digest(String text) {
+        return UUID.nameUUIDFromBytes(text(text)).getMostSignificantBits() | Long.MIN_VALUE;
+    }
+
+    private static Column column(String name, ColumnType type) {
+        return new Column(name, type, false);
+    }
+
+    private static byte[] text(String text) {
+        return text.getBytes(UTF_8);
+    }
+}

@@ -1,0 +1,24 @@
+package io.lockstep.writer.plan;
+
+import io.lockstep.writer.client.Step;
+import io.lockstep.writer.table.ReplicaTable;
+import java.util.List;
+import java.util.Map;
+
+/** How a replica table comes to match its source. */
+public sealed interface Plan {
+    /**
+     * The table is altered where it stands.
+     *
+     * @param result the table after the steps
+     * @param refills why old rows will not hold the source's values afterwards; empty if they will
+     */
+    record InPlace(List<Step> steps, ReplicaTable result, List<String> backfillReasons) implements Plan {}
+
+    /**
+     * A shadow table of this design is filled, and takes the table's place.
+     *
+     * @param renames from the old name of each source column that stays, to its new one
+     */
+    record Rebuild(ReplicaTable design, String reason, Map<String, String> renames) implements Plan {}
+}

@@ -1,0 +1,58 @@
+package io.lockstep.writer.rows;
+
+import static io.lockstep.writer.sql.Sql.quote;
+
+import io.lockstep.model.Row;
+import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.insert.HistoryWriter;
+import io.lockstep.writer.insert.TargetTable;
+import io.lockstep.writer.table.RowMetadata;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The versions of a table that are above {@code after}, up to and including {@code until}. */
+public record VersionRange(TargetTable target, long after, long until) {
+    /** ClickHouse holds the keys of these rows in memory. */
+    private static final long MOST_ROWS = 5_000_000;
+
+    public ReplicaRows.Filter outside() {
+        return new ReplicaRows.Filter("NOT " + holds(version()));
+    }
+
+    /**
+     * The keys of the rows, deleted ones too, whose newest version is in the range. Empty if there are too many, or any
+     * in a table with no key.
+     */
+    public Optional<List<Row>> lastWritten(ClickHouse clickHouse, ReplicaRows rows, int most) {
+        HistoryWriter history = target.history();
+        String from = " FROM " + quote(target.table().name()) + " WHERE "
+                + (history == null ? "" : history.current() + " AND ");
+        long written = Long.parseLong(clickHouse.value("SELECT count()" + from + holds(version())));
+        if (written == 0 || written > MOST_ROWS) {
+            return written == 0 ? Optional.of(List.of()) : Optional.empty();
+        }
+        String identity = quote(Stream.concat(target.schema().key().stream(), target.table().identity().stream())
+                .filter(name -> target.table().column(name).isPresent())
+                .distinct()
+                .toList());
+        String found = " FROM (SELECT " + identity + from + "(" + identity + ") IN (SELECT " + identity + from
+                + holds(version()) + ") GROUP BY " + identity + " HAVING " + holds("max(" + version() + ")") + " LIMIT "
+                + (most + 1) + ")";
+        List<Row> keys = new ArrayList<>();
+        if (target.schema().keyless()) {
+            return clickHouse.value("SELECT count()" + found).equals("0") ? Optional.of(keys) : Optional.empty();
+        }
+        rows.select(target, target.schema().key(), found, keys::add);
+        return keys.size() > most ? Optional.empty() : Optional.of(keys);
+    }
+
+    private String version() {
+        return quote(target.books().version());
+    }
+
+    private String holds(String stored) {
+        return "(" + RowMetadata.drawn(stored) + " BETWEEN " + (after + 1) + " AND " + until + ")";
+    }
+}

@@ -1,0 +1,92 @@
+package io.lockstep.writer.table;
+
+import static io.lockstep.writer.sql.Sql.literal;
+import static io.lockstep.writer.sql.Sql.quote;
+import static java.util.stream.Collectors.joining;
+
+import io.lockstep.model.TableId;
+import io.lockstep.writer.client.Step;
+import io.lockstep.writer.sql.Sql;
+import io.lockstep.writer.type.ReplicaColumn;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Spells every DDL statement that Lockstep sends. */
+public record ClickHouseDdl(@Nullable String cluster) {
+    /** By the table's UUID, since a server's default path may go by its name, which a shadow and the trash swap. */
+    public static final String KEEPER_PATH = "'/clickhouse/tables/{uuid}/{shard}', '{replica}'";
+    /** What opens a table's list of columns. */
+    public static final String ELEMENTS = " (\n  ";
+
+    public Step createDatabase(String name) {
+        return new Step("CREATE DATABASE IF NOT EXISTS " + quote(name) + onCluster());
+    }
+
+    public Step create(ReplicaTable table) {
+        ReplicaTable.Engine engine = table.engine();
+        String elements = Stream.concat(table.columns().stream().map(ReplicaColumn::sql), table.extras().stream())
+                .collect(joining(",\n  ", ELEMENTS, "\n)"));
+        String arguments = Stream.concat(
+                        Stream.ofNullable(cluster).map(any -> KEEPER_PATH),
+                        Stream.of(engine.version(), engine.deleted())
+                                .filter(name -> !name.isEmpty())
+                                .map(Sql::quote))
+                .collect(joining(", "));
+        return new Step("CREATE TABLE IF NOT EXISTS " + quote(table.name()) + onCluster() + elements
+                + "\nENGINE = " + (cluster == null ? "" : "Replicated") + "ReplacingMergeTree(" + arguments + ")"
+                + clause("PARTITION BY", engine.partitionBy())
+                + clause("ORDER BY", "(" + String.join(", ", engine.orderBy()) + ")")
+                + clause("TTL", engine.ttl())
+                + clause("SETTINGS", String.join(", ", engine.settings()))
+                + clause("COMMENT", table.comment().isEmpty() ? "" : literal(table.comment())));
+    }
+
+    public Step view(TableId name, String query) {
+        return new Step("CREATE OR REPLACE VIEW " + quote(name) + onCluster() + " AS " + query);
+    }
+
+    public Step rename(TableId from, TableId to) {
+        return new Step("RENAME TABLE IF EXISTS " + quote(from) + " TO " + quote(to) + onCluster());
+    }
+
+    /** After RENAME, a materialized view silently gets no rows from either name. EXCHANGE and DROP leave it attached. */
+    List<Step> renameUnderViews(TableId from, TableId to) {
+        return List.of(
+                new Step(
+                        "CREATE TABLE IF NOT EXISTS " + quote(to) + onCluster() + " (placeholder UInt8) ENGINE = Null"),
+                new Step(
+                        "EXCHANGE TABLES " + quote(from) + " AND " + quote(to) + onCluster(),
+                        "SELECT count() < 2 FROM system.tables WHERE (" + ReplicaCatalog.is(from) + ") OR ("
+                                + ReplicaCatalog.is(to) + " AND engine = 'Null')"),
+                drop(from));
+    }
+
+    /** Materialized views are attached by name, so they stay with {@code live}. */
+    public Step exchange(TableId live, ReplicaTable shadow) {
+        return new Step(
+                "EXCHANGE TABLES " + quote(live) + " AND " + quote(shadow.name()) + onCluster(),
+                "SELECT count() FROM system.tables WHERE " + ReplicaCatalog.is(live) + " AND toString(uuid) = "
+                        + literal(shadow.uuid()));
+    }
+
+    public Step truncate(TableId table) {
+        return new Step("TRUNCATE TABLE IF EXISTS " + quote(table) + onCluster());
+    }
+
+    public Step drop(TableId table) {
+        return new Step("DROP TABLE IF EXISTS " + quote(table) + onCluster() + " SYNC");
+    }
+
+    public Step alter(TableId table, String action) {
+        return new Step("ALTER TABLE " + quote(table) + onCluster() + " " + action);
+    }
+
+    private String onCluster() {
+        return cluster == null ? "" : " ON CLUSTER " + quote(cluster);
+    }
+
+    private static String clause(String keyword, String text) {
+        return text.isEmpty() ? "" : "\n" + keyword + " " + text;
+    }
+}

@@ -1,0 +1,68 @@
+package io.lockstep.writer.table;
+
+import static io.lockstep.writer.sql.Sql.literal;
+import static java.util.stream.Collectors.toSet;
+
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.StatementRejected;
+import io.lockstep.writer.sql.Sql;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** ClickHouse refuses an ALTER that would break a materialized view, but lets a plain one break without a word. */
+public record PlainViews(ClickHouse clickHouse) {
+    private static final Pattern TABLE = Pattern.compile("TABLE id: (\\d+),.* table_name: (.*?)(?:, final: .*)?");
+    private static final Pattern PARAMETER = Pattern.compile("\\{\\w+:");
+    private static final Pattern COLUMN =
+            Pattern.compile("COLUMN id: \\d+,.* column_name: (.*), result_type: .*, source_id: (\\d+)");
+
+    /** The views that read a table, each with the columns that it reads. */
+    public Map<TableId, Set<String>> reading(TableId table) {
+        Map<TableId, Set<String>> views = new LinkedHashMap<>();
+        for (List<String> row : clickHouse.rows(
+                "SELECT database, name, as_select FROM system.tables WHERE engine = 'View' AND (position(as_select, "
+                        + literal(table.name()) + ") > 0 OR position(as_select, " + literal(Sql.quote(table.name()))
+                        + ") > 0) AND lower(database) != 'information_schema' ORDER BY database, name")) {
+            columns(row.get(2), table).ifPresent(columns -> views.put(new TableId(row.get(0), row.get(1)), columns));
+        }
+        return views;
+    }
+
+    /** By ClickHouse's own analysis, since a name in the text may be an alias or another table's column. */
+    private Optional<Set<String>> columns(String query, TableId table) {
+        List<String> tree;
+        try {
+            tree = clickHouse.rows("EXPLAIN QUERY TREE " + query).stream()
+                    .map(row -> row.get(0).strip())
+                    .toList();
+        } catch (StatementRejected | Problem.Refusal brokenOrNotOurs) {
+            // One with parameters cannot be analysed, so its text must do.
+            Set<String> names = Sql.names(query);
+            return Optional.of(names)
+                    .filter(all -> PARAMETER.matcher(query).find()
+                            && query.replace("`", "").contains(table.toString()));
+        }
+        Set<String> sources = matches(tree, TABLE)
+                .filter(node -> node.group(2).equals(table.toString()))
+                .map(node -> node.group(1))
+                .collect(toSet());
+        return sources.isEmpty()
+                ? Optional.empty()
+                : Optional.of(matches(tree, COLUMN)
+                        .filter(node -> sources.contains(node.group(2)))
+                        .map(node -> node.group(1))
+                        .collect(toSet()));
+    }
+
+    private static Stream<Matcher> matches(List<String> lines, Pattern pattern) {
+        return lines.stream().map(pattern::matcher).filter(Matcher::matches);
+    }
+}

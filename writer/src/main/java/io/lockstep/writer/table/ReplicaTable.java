@@ -1,0 +1,86 @@
+package io.lockstep.writer.table;
+
+import io.lockstep.config.Layout;
+import io.lockstep.model.TableId;
+import io.lockstep.model.TableSchema;
+import io.lockstep.writer.sql.Sql;
+import io.lockstep.writer.type.ReplicaColumn;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * A ClickHouse table, as it is or as it is to be made. Expressions are ClickHouse's SQL, and empty where absent.
+ *
+ * @param uuid empty until the table exists
+ * @param extras its indexes, projections and constraints
+ */
+public record ReplicaTable(
+        TableId name, String uuid, List<ReplicaColumn> columns, List<String> extras, Engine engine, String comment) {
+    private static final Pattern VOLATILE = Pattern.compile("\\b(now|today|rand|generate)\\w*\\(");
+
+    /**
+     * The table's engine, with its clauses.
+     *
+     * @param version the engine's first argument; empty unless it is a ReplacingMergeTree that has one
+     * @param deleted its second; a table without it tells deleted rows by a sign column
+     */
+    public record Engine(
+            String version,
+            String deleted,
+            List<String> orderBy,
+            String partitionBy,
+            String ttl,
+            List<String> settings) {}
+
+    public Optional<ReplicaColumn> column(String columnName) {
+        return columns.stream()
+                .filter(column -> column.name().equals(columnName))
+                .findFirst();
+    }
+
+    public ReplicaTable named(TableId newName) {
+        return new ReplicaTable(newName, uuid, columns, extras, engine, comment);
+    }
+
+    public ReplicaTable with(List<ReplicaColumn> newColumns) {
+        return new ReplicaTable(name, uuid, List.copyOf(newColumns), extras, engine, comment);
+    }
+
+    /** The columns that say which rows replace each other. ClickHouse can neither rename nor retype them. */
+    public Set<String> identity() {
+        return Sql.names(String.join(", ", engine.orderBy()) + ", " + engine.partitionBy());
+    }
+
+    /** The columns of {@link #identity} that differ between two versions of one source row. */
+    public Set<String> restless(TableSchema shape, Bookkeeping books) {
+        Set<String> sorted = Sql.names(String.join(", ", engine.orderBy()));
+        return columns.stream()
+                .filter(column -> identity().contains(column.name())
+                        && shape.column(column.name()).isEmpty())
+                .filter(column -> List.of(books.version(), books.deleted(), engine.version(), engine.deleted())
+                                .contains(column.name())
+                        || (sorted.contains(column.name())
+                                && VOLATILE.matcher(column.expression()).find()))
+                .map(ReplicaColumn::name)
+                .collect(Collectors.toSet());
+    }
+
+    /** What is remembered of a table, to notice when someone changes it. */
+    public Imprint fingerprint(Layout.BinaryForm binary) {
+        return new Imprint(
+                uuid, columns.stream().collect(Collectors.toMap(ReplicaColumn::name, ReplicaColumn::type)), binary);
+    }
+
+    public record Imprint(String uuid, Map<String, String> types, Layout.BinaryForm binary) {}
+
+    /** Whether its engine goes by versions of the kind that Lockstep writes. */
+    public boolean versioned() {
+        return column(engine.version())
+                .filter(column -> column.type().equals("UInt64"))
+                .isPresent();
+    }
+}

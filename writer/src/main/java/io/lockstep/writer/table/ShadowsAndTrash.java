@@ -1,0 +1,130 @@
+package io.lockstep.writer.table;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lockstep.config.Settings;
+import io.lockstep.model.TableId;
+import io.lockstep.writer.client.Step;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Where tables wait out of the readers' way: shadows being filled, and the trash. That is outside the replica's
+ * databases, except that a database of the Replicated engine lets no table leave or enter. There they stay, under a
+ * prefix.
+ */
+public final class ShadowsAndTrash {
+    private static final Pattern EXPIRY = Pattern.compile(".*_until_(\\d{1,18})_[0-9a-f]{8}");
+    private static final String PREFIX = "_lockstep_";
+
+    private final ReplicaCatalog catalog;
+    private final Supplier<Set<String>> replicatedDatabases;
+    private final ClickHouseDdl ddl;
+    private final String stateDatabase;
+    private final String trashDatabase;
+    private final String shadowPrefix;
+    private final Duration retention;
+
+    public ShadowsAndTrash(ReplicaCatalog catalog, Settings settings) {
+        this(catalog, settings, catalog::replicatedDatabases);
+    }
+
+    ShadowsAndTrash(ReplicaCatalog catalog, Settings settings, Supplier<Set<String>> replicatedDatabases) {
+        this.catalog = catalog;
+        this.replicatedDatabases = replicatedDatabases;
+        this.ddl = new ClickHouseDdl(settings.layout().cluster());
+        this.stateDatabase = settings.clickHouse().stateDatabase();
+        this.trashDatabase = stateDatabase + "_trash";
+        this.shadowPrefix =
+                "shadow_" + suffix(UUID.nameUUIDFromBytes(settings.name().getBytes(UTF_8))) + "_";
+        // A history table holds versions that the source no longer has.
+        this.retention = Collections.max(List.of(
+                settings.policies().trashRetention(),
+                Duration.ofDays(settings.layout().historyDays())));
+    }
+
+    public TableId newShadow(TableId of) {
+        return place(of, stateDatabase, shadowPrefix + plain(of) + "_" + suffix(UUID.randomUUID()));
+    }
+
+    /** Moves a table to the trash if it exists. Its name there tells what it was and when it goes. */
+    public List<Step> trash(TableId table, TableId was) {
+        long until = Instant.now().plus(retention).getEpochSecond();
+        return moveToTrash(
+                table, place(table, trashDatabase, plain(was) + "_until_" + until + "_" + suffix(UUID.randomUUID())));
+    }
+
+    /** A name in the trash that never expires, for a table with rows that exist nowhere else. */
+    public TableId permanentTrashName(TableId was) {
+        return place(was, trashDatabase, plain(was) + "_kept_" + suffix(UUID.randomUUID()));
+    }
+
+    /** Moves a table to such a name. */
+    public List<Step> trashPermanently(TableId table) {
+        return moveToTrash(table, permanentTrashName(table));
+    }
+
+    /** The tables of the trash that will expire. */
+    List<TableId> trashed() {
+        return tables(trashDatabase, "")
+                .filter(table -> EXPIRY.matcher(table.name()).matches())
+                .toList();
+    }
+
+    public boolean canMove(TableId from, TableId to) {
+        return from.namespace().equals(to.namespace())
+                || Collections.disjoint(replicatedDatabases.get(), List.of(from.namespace(), to.namespace()));
+    }
+
+    /** Gives a table a name that is free. The user's materialized views go on reading the old name. */
+    public List<Step> move(TableId from, TableId to) {
+        return catalog.feedsViews(from) ? ddl.renameUnderViews(from, to) : List.of(ddl.rename(from, to));
+    }
+
+    /** Drops the trash whose time is up, and this pipeline's shadows that are not in use. */
+    public List<Step> purge(Set<TableId> shadowsInUse) {
+        long now = Instant.now().getEpochSecond();
+        Stream<TableId> expired = trashed().stream()
+                .filter(table -> Long.parseLong(EXPIRY.matcher(table.name()).replaceFirst("$1")) <= now);
+        Stream<TableId> orphans = tables(stateDatabase, shadowPrefix).filter(table -> !shadowsInUse.contains(table));
+        return Stream.concat(expired, orphans).map(ddl::drop).toList();
+    }
+
+    private List<Step> moveToTrash(TableId table, TableId name) {
+        return Stream.concat(Stream.of(ddl.createDatabase(name.namespace())), move(table, name).stream())
+                .toList();
+    }
+
+    private TableId place(TableId table, String usualDatabase, String name) {
+        return replicatedDatabases.get().contains(table.namespace())
+                ? new TableId(table.namespace(), PREFIX + name)
+                : new TableId(usualDatabase, name);
+    }
+
+    private Stream<TableId> tables(String usualDatabase, String start) {
+        return Stream.concat(
+                        catalog.tablesOf(usualDatabase).stream()
+                                .filter(table -> table.name().startsWith(start)),
+                        replicatedDatabases.get().stream()
+                                .flatMap(database -> catalog.tablesOf(database).stream())
+                                .filter(table -> table.name().startsWith(PREFIX + start)))
+                .distinct();
+    }
+
+    /** ClickHouse makes a file name of a table's, with three bytes for each odd one. */
+    private static String plain(TableId table) {
+        String name = table.toString().replaceAll("\\W", "_");
+        return name.substring(0, Math.min(name.length(), 100));
+    }
+
+    private static String suffix(UUID uuid) {
+        return uuid.toString().substring(0, 8);
+    }
+}

@@ -1,0 +1,109 @@
+package io.lockstep.writer.table;
+
+import static io.lockstep.writer.sql.Sql.literal;
+
+import io.lockstep.config.Settings;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.Step;
+import io.lockstep.writer.sql.Sql;
+import io.lockstep.writer.type.ReplicaColumn;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Which pipeline writes a table. It stands in the comment of the version column, and so follows every rename. */
+public final class TableOwnership {
+    private static final String PREFIX = "Written by Lockstep's pipeline ";
+    private static final Pattern COMMENT = Pattern.compile("COMMENT ('(?:[^'\\\\]++|\\\\.)*+') ?", Pattern.DOTALL);
+
+    private final ClickHouseDdl ddl;
+    private final String pipeline;
+
+    public TableOwnership(Settings settings) {
+        this.ddl = new ClickHouseDdl(settings.layout().cluster());
+        this.pipeline =
+                "'" + settings.name() + "' (state in " + settings.clickHouse().stateDatabase() + ")";
+    }
+
+    /** Whether any table in ClickHouse is another pipeline's. */
+    public boolean othersOwnTables(ClickHouse clickHouse) {
+        return !clickHouse
+                .rows("SELECT 1 FROM system.columns WHERE startsWith(comment, " + literal(PREFIX) + ") AND comment != "
+                        + literal(PREFIX + pipeline) + " LIMIT 1")
+                .isEmpty();
+    }
+
+    /** Every table that is this pipeline's, in the trash too. */
+    public List<TableId> tables(ClickHouse clickHouse) {
+        return clickHouse
+                .rows("SELECT database, table FROM system.columns WHERE comment = " + literal(PREFIX + pipeline))
+                .stream()
+                .map(row -> new TableId(row.get(0), row.get(1)))
+                .toList();
+    }
+
+    public boolean owns(ReplicaTable table) {
+        return owner(table).filter(pipeline::equals).isPresent();
+    }
+
+    /** Throws a refusal if the table is another pipeline's. */
+    public void refuseIfForeign(ReplicaTable table) {
+        owner(table).filter(other -> !other.equals(pipeline)).ifPresent(other -> {
+            throw new Problem.Refusal(
+                    "ClickHouse's " + table.name() + " is written by the pipeline " + other + ", so " + pipeline
+                            + " does not touch it. Exclude the table, or set clickhouse.database.override.map."
+                            + " If the other pipeline is gone for good, run 'lockstep adopt-tables'.");
+        });
+    }
+
+    /** The design of a table that is this pipeline's from its first moment. */
+    public ReplicaTable marked(ReplicaTable design) {
+        return withComment(design, "COMMENT " + literal(PREFIX + pipeline) + " ");
+    }
+
+    /** Makes a table this pipeline's, whoever had it. One that has no version column is about to be replaced. */
+    public List<Step> claim(ReplicaTable table) {
+        return owns(table) || table.column(table.engine().version()).isEmpty()
+                ? List.of()
+                : List.of(comment(table, PREFIX + pipeline));
+    }
+
+    /** Leaves a table to whichever pipeline comes next. */
+    public Step release(ReplicaTable table) {
+        return comment(table, "");
+    }
+
+    public static ReplicaTable unmarked(ReplicaTable table) {
+        return owner(table).isPresent() ? withComment(table, "") : table;
+    }
+
+    private Step comment(ReplicaTable table, String text) {
+        return ddl.alter(
+                table.name(), "COMMENT COLUMN " + Sql.quote(table.engine().version()) + " " + literal(text));
+    }
+
+    private static ReplicaTable withComment(ReplicaTable table, String comment) {
+        return table.with(table.columns().stream()
+                .map(column -> column.name().equals(table.engine().version())
+                        ? new ReplicaColumn(
+                                column.name(),
+                                column.type(),
+                                column.kind(),
+                                column.expression(),
+                                (comment + COMMENT.matcher(column.options()).replaceFirst("")).strip())
+                        : column)
+                .toList());
+    }
+
+    private static Optional<String> owner(ReplicaTable table) {
+        return table.column(table.engine().version())
+                .map(column -> COMMENT.matcher(column.options()))
+                .filter(Matcher::find)
+                .map(comment -> Sql.unquote(comment.group(1)))
+                .filter(text -> text.startsWith(PREFIX))
+                .map(text -> text.substring(PREFIX.length()));
+    }
+}

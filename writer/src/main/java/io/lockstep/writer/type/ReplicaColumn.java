@@ -1,0 +1,45 @@
+package io.lockstep.writer.type;
+
+import static io.lockstep.writer.sql.Sql.quote;
+import static java.util.stream.Collectors.joining;
+
+import java.util.stream.Stream;
+
+/**
+ * A column of a ClickHouse table.
+ *
+ * @param kind DEFAULT, MATERIALIZED, ALIAS or EPHEMERAL, before {@code expression}; empty if it has none
+ * @param options its comment, codec, statistics and TTL
+ */
+public record ReplicaColumn(String name, String type, String kind, String expression, String options) {
+    public ReplicaColumn(String name, String type) {
+        this(name, type, "", "", "");
+    }
+
+    /** Whether it keeps what is inserted. */
+    public boolean stored() {
+        return kind.isEmpty() || kind.equals("DEFAULT");
+    }
+
+    public ReplicaType parsed() {
+        return ReplicaType.parse(type);
+    }
+
+    public ReplicaColumn named(String newName) {
+        return new ReplicaColumn(newName, type, kind, expression, options);
+    }
+
+    public ReplicaColumn typed(String newType) {
+        return new ReplicaColumn(name, newType, kind, expression, options);
+    }
+
+    public ReplicaColumn defaulting(String newExpression) {
+        return new ReplicaColumn(name, type, "DEFAULT", newExpression, options);
+    }
+
+    public String sql() {
+        return Stream.of(quote(name), type, kind, expression, options)
+                .filter(part -> !part.isEmpty())
+                .collect(joining(" "));
+    }
+}

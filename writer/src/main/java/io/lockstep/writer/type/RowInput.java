@@ -1,0 +1,105 @@
+package io.lockstep.writer.type;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.math.BigInteger;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/** Reads the numbers and strings that RowBinary is made of. */
+public final class RowInput {
+    private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+    private final InputStream in;
+    private final byte[] block;
+    private int at;
+    private int end;
+
+    public RowInput(InputStream in, int blockBytes) {
+        this.in = in;
+        this.block = new byte[blockBytes];
+    }
+
+    public boolean hasMore() throws IOException {
+        if (at == end) {
+            at = 0;
+            end = Math.max(0, in.read(block));
+        }
+        return at < end;
+    }
+
+    /** Of up to eight bytes. */
+    long number(int width, boolean signed) throws IOException {
+        long number = 0;
+        if (end - at >= Long.BYTES) {
+            number = (long) LONG.get(block, at);
+            at += width;
+        } else {
+            for (int i = 0; i < width; i++) {
+                number |= (long) next() << (8 * i);
+            }
+        }
+        int spare = Long.SIZE - 8 * width;
+        return signed ? number << spare >> spare : number << spare >>> spare;
+    }
+
+    BigInteger wideNumber(int width, boolean signed) throws IOException {
+        byte[] bigEndian = new byte[width];
+        for (int i = width - 1; i >= 0; i--) {
+            bigEndian[i] = (byte) next();
+        }
+        return signed ? new BigInteger(bigEndian) : new BigInteger(1, bigEndian);
+    }
+
+    public int length() throws IOException {
+        int length = 0;
+        for (int shift = 0; shift < Integer.SIZE; shift += 7) {
+            int part = next();
+            length |= (part & 0x7F) << shift;
+            if (part < 0x80 && length >= 0) {
+                return length;
+            }
+        }
+        throw new IOException("the result holds a value of 2 GiB or more");
+    }
+
+    /** Grows as the bytes come: what follows a failure in the middle of a result is text, and no true length. */
+    byte[] bytes(int length) throws IOException {
+        if (length <= end - at) {
+            at += length;
+            return Arrays.copyOfRange(block, at - length, at);
+        }
+        byte[] bytes = new byte[Math.min(length, block.length)];
+        for (int filled = 0; filled < length; ) {
+            requireMore();
+            if (filled == bytes.length) {
+                bytes = Arrays.copyOf(bytes, (int) Math.min(length, 2L * filled));
+            }
+            int count = Math.min(end - at, bytes.length - filled);
+            System.arraycopy(block, at, bytes, filled, count);
+            at += count;
+            filled += count;
+        }
+        return bytes;
+    }
+
+    public String text() throws IOException {
+        return new String(bytes(length()), UTF_8);
+    }
+
+    private int next() throws IOException {
+        requireMore();
+        return block[at++] & 0xFF;
+    }
+
+    private void requireMore() throws IOException {
+        if (!hasMore()) {
+            throw new EOFException("the result ends inside a row");
+        }
+    }
+}

@@ -1,0 +1,171 @@
+package io.lockstep.writer.type;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toMap;
+
+import io.lockstep.model.ColumnType;
+import io.lockstep.model.ValueText;
+import io.lockstep.model.Verbatim;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.zone.ZoneRules;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a replica column's values as the source's type; one that the type does not have becomes a {@link Verbatim}. It
+ * shares nothing with the encoders, so that it shows their mistakes.
+ */
+@FunctionalInterface
+public interface ValueDecoder {
+    long MICROS_PER_DAY = 86_400_000_000L;
+
+    @Nullable
+    Object read(RowInput in) throws IOException;
+
+    static ValueDecoder of(ColumnType source, ReplicaType replica, ClickHouseDialect dialect) {
+        if (replica instanceof ReplicaType.OrNull orNull) {
+            ValueDecoder inner = of(source, orNull.inner(), dialect);
+            return in -> in.number(1, false) == 1 ? null : inner.read(in);
+        }
+        ColumnType kind = kind(source, replica);
+        ValueDecoder own = ofKind(kind, replica, dialect);
+        return kind.equals(source) ? own : in -> convert(own.read(in), kind, source);
+    }
+
+    /** The type that the column's values are first read as. Only an override makes that another than the source's. */
+    static ColumnType kind(ColumnType source, ReplicaType replica) {
+        boolean whole = source instanceof ColumnType.Int || source instanceof ColumnType.Bool;
+        if (replica instanceof ReplicaType.Int integer) {
+            return whole ? source : new ColumnType.Int(64, integer.signed());
+        } else if (replica instanceof ReplicaType.Bool) {
+            return whole ? source : new ColumnType.Bool();
+        } else if (replica instanceof ReplicaType.Real real) {
+            return source instanceof ColumnType.Real ? source : new ColumnType.Real(real.bits());
+        } else if (replica instanceof ReplicaType.Decimal decimal) {
+            return source instanceof ColumnType.Decimal own && own.scale() == decimal.scale()
+                    ? source
+                    : new ColumnType.Decimal(decimal.precision(), decimal.scale());
+        } else if (replica instanceof ReplicaType.Day || replica instanceof ReplicaType.Moment) {
+            boolean temporal = source instanceof ColumnType.Date || source instanceof ColumnType.Timestamp;
+            return temporal ? source : new ColumnType.Timestamp(6, false);
+        } else if (replica instanceof ReplicaType.Uuid) {
+            return new ColumnType.Uuid();
+        }
+        boolean parsed = replica instanceof ReplicaType.Array && !(source instanceof ColumnType.Array);
+        return parsed ? new ColumnType.Array(new ColumnType.Text()) : source;
+    }
+
+    /** Reads a value's text as another type. */
+    static @Nullable Object convert(@Nullable Object value, ColumnType from, ColumnType to) {
+        return value == null ? null : ValueText.parse(to, ValueText.format(from, value));
+    }
+
+    private static ValueDecoder ofKind(ColumnType kind, ReplicaType replica, ClickHouseDialect dialect) {
+        if (replica instanceof ReplicaType.Int integer) {
+            return whole(kind, integer);
+        } else if (replica instanceof ReplicaType.Bool) {
+            return whole(kind, new ReplicaType.Int(8, false));
+        } else if (replica instanceof ReplicaType.Real real) {
+            return real((ColumnType.Real) kind, real);
+        } else if (replica instanceof ReplicaType.Decimal decimal) {
+            int width = decimal.width();
+            return width <= Long.BYTES
+                    ? in -> BigDecimal.valueOf(in.number(width, true), decimal.scale())
+                    : in -> new BigDecimal(in.wideNumber(width, true), decimal.scale());
+        } else if (replica instanceof ReplicaType.Day day) {
+            return in -> moment(kind, in.number(day.wide() ? 4 : 2, day.wide()) * MICROS_PER_DAY);
+        } else if (replica instanceof ReplicaType.Moment moment) {
+            return moment(kind, moment, dialect.server());
+        } else if (replica instanceof ReplicaType.Uuid) {
+            return in -> new UUID(in.number(8, true), in.number(8, true));
+        } else if (replica instanceof ReplicaType.Array array) {
+            return list(of(((ColumnType.Array) kind).element(), array.element(), dialect));
+        } else if (replica instanceof ReplicaType.FixedText fixed) {
+            return in -> dialect.decode(kind, in.bytes(fixed.length()));
+        } else if (replica instanceof ReplicaType.Choice choice) {
+            Map<Long, String> labels =
+                    choice.labels().entrySet().stream().collect(toMap(Map.Entry::getValue, Map.Entry::getKey));
+            return in -> ValueText.parse(
+                    kind,
+                    labels.getOrDefault(in.number(choice.bits() / 8, true), "").getBytes(UTF_8));
+        }
+        return in -> dialect.decode(kind, in.bytes(in.length()));
+    }
+
+    private static ValueDecoder whole(ColumnType kind, ReplicaType.Int replica) {
+        int width = replica.bits() / 8;
+        boolean signed = replica.signed();
+        if (kind instanceof ColumnType.Int own && width <= Long.BYTES && own.signed() == signed) {
+            return in -> in.number(width, signed);
+        }
+        if (kind instanceof ColumnType.Bool && width == 1) {
+            return in -> {
+                long number = in.number(1, signed);
+                return number == 0 || number == 1 ? (Object) (number == 1) : new Verbatim(Long.toString(number), null);
+            };
+        }
+        return in ->
+                ValueText.parse(kind, in.wideNumber(width, signed).toString().getBytes(UTF_8));
+    }
+
+    private static ValueDecoder real(ColumnType.Real kind, ReplicaType.Real replica) {
+        return in -> {
+            double number = replica.bits() == 32
+                    ? Float.intBitsToFloat((int) in.number(4, true))
+                    : Double.longBitsToDouble(in.number(8, true));
+            if (kind.bits() == 64) {
+                return number;
+            }
+            return Double.compare((float) number, number) == 0
+                    ? (Object) (float) number
+                    : new Verbatim(Double.toString(number), null);
+        };
+    }
+
+    /** An instant is the column's own; any other value is the digits that the column shows in its zone. */
+    private static ValueDecoder moment(ColumnType kind, ReplicaType.Moment replica, ClickHouseCapabilities server) {
+        boolean instant = kind instanceof ColumnType.Timestamp timestamp && timestamp.instant();
+        ZoneId shownIn = replica.zone().isEmpty() ? server.zone() : ZoneId.of(replica.zone());
+        ZoneRules zone = (instant ? ZoneOffset.UTC : shownIn).getRules();
+        long perSecond = BigInteger.TEN.pow(replica.precision()).longValue();
+        long tickNanos = 1_000_000_000 / perSecond;
+        long farthest = Long.MAX_VALUE / 2_000_000;
+        return in -> {
+            long ticks = in.number(replica.wide() ? 8 : 4, replica.wide());
+            long seconds = Math.floorDiv(ticks, perSecond);
+            long nanos = Math.floorMod(ticks, perSecond) * tickNanos;
+            if (nanos % 1000 != 0 || seconds > farthest || seconds < -farthest) {
+                return new Verbatim(BigDecimal.valueOf(ticks, replica.precision()) + " s after 1970", null);
+            }
+            seconds += zone.getOffset(Instant.ofEpochSecond(seconds)).getTotalSeconds();
+            return moment(kind, seconds * 1_000_000 + nanos / 1000);
+        };
+    }
+
+    private static Object moment(ColumnType kind, long micros) {
+        if (kind instanceof ColumnType.Timestamp) {
+            return micros;
+        }
+        return micros % MICROS_PER_DAY == 0
+                ? (Object) (micros / MICROS_PER_DAY)
+                : new Verbatim(new String(ValueText.format(new ColumnType.Timestamp(6, false), micros), UTF_8), null);
+    }
+
+    private static ValueDecoder list(ValueDecoder element) {
+        return in -> {
+            List<@Nullable Object> elements = new ArrayList<>();
+            for (int left = in.length(); left > 0; left--) {
+                elements.add(element.read(in));
+            }
+            return elements;
+        };
+    }
+}
