@@ -7,12 +7,12 @@ abbrev Random := StateT StdGen IO
 
 def below (bound : Nat) : Random Nat := modifyGet fun generator => randNat generator 0 (bound - 1)
 
-/-- The source uses all but the last two, so that a sweep has rows to find. -/
+/-- The number of keys. The source uses all but the last two, so that a sweep has rows to find. -/
 def keys := 7
 
 def anyValue : Random (Option Nat) := do if (← below 4) = 0 then pure none else some <$> below 1000
 
-/-- It stands still, steps back, and jumps past the ceiling. -/
+/-- A clock that stands still, steps back, and jumps past the ceiling. -/
 def anyClock : Random Nat := do pure (1800000000000 + (← below 3) + 45000 * (← below 6))
 
 def anyAction (s : State) : Random Action := do
@@ -23,21 +23,21 @@ def anyAction (s : State) : Random Action := do
   | 10 | 11 | 12 => .acknowledge <$> below s.pending.length
   | 13 | 14 => pure (.checkpoint (s.cursor - (← below 2)))
   | 15 => pure .crash
-  | 16 => pure (if (← below 4) = 0 then .owe s.log.length else .settle)
-  | 17 => pure (.draw (← anyClock) [← below keys])
+  | 16 => pure (if (← below 4) = 0 then .request s.log.length else .complete)
+  | 17 => pure (.begin (← anyClock) [← below keys])
   | 18 | 19 => pure (.read (← below 2) (s.log.length - (← below 2)))
   | 20 | 21 => .finish <$> below 2
   | 22 => pure (.sweep (1 + (← below keys)))
-  | _ => pure .settle
+  | _ => pure .complete
 
 /-- In the order of preference, what brings the pipeline closer to having caught up. -/
-def progress (s : State) (clock : Nat) : List Action :=
+def catchUp (s : State) (clock : Nat) : List Action :=
   [.acknowledge 0, .land 0, .deliver clock] ++
-    if s.cursor < s.log.length then [.owe s.log.length]
+    if s.cursor < s.log.length then [.request s.log.length]
     else if s.checkpoint < s.cursor then [.checkpoint s.cursor]
-    else match s.debt with
-      | .paying { unfinished := range :: _, .. } => [.finish range, .read range s.log.length]
-      | _ => [.draw clock [], .settle, .sweep keys]
+    else match s.backfill with
+      | .running { unfinished := range :: _, .. } => [.finish range, .read range s.log.length]
+      | _ => [.begin clock [], .complete, .sweep keys]
 
 def cell : Option Nat → String
   | none => "-"
@@ -45,18 +45,19 @@ def cell : Option Nat → String
 
 def insertion (r : Row) := s!"insert {r.key} {cell r.value} {r.version}"
 
-def drawn (clock : Nat) (q : Sequencer) := s!"next {clock} {q.last} {q.ceiling}"
+def assigned (clock : Nat) (q : Sequencer) := s!"next {clock} {q.last} {q.ceiling}"
 
 def shown (table : Table) := " ".intercalate ("final" :: (List.range keys).map fun k => cell (table.final k))
 
 def events (before after : State) (action : Action) : List String :=
   let inserted := (after.table.take (after.table.length - before.table.length)).reverse.map insertion
-  match action, after.debt with
-  | .deliver clock, _ => if before.sequencer.last = after.sequencer.last then [] else [drawn clock after.sequencer]
-  | .draw clock _, _ => [drawn clock (before.sequencer.next clock), drawn clock after.sequencer]
+  match action, after.backfill with
+  | .deliver clock, _ => if before.sequencer.last = after.sequencer.last then [] else [assigned clock after.sequencer]
+  | .begin clock _, _ => [assigned clock (before.sequencer.next clock), assigned clock after.sequencer]
   | .land _, _ => inserted
-  | .sweep _, .paying p =>
-    (if after.table.tombstones p.sweepVersion = [] then [s!"sweep {p.sweepVersion}"] else inserted) ++ [shown after.table]
+  | .sweep _, .running p =>
+    (if after.table.tombstones p.sweepVersion = [] then [s!"sweep {p.sweepVersion}"] else inserted) ++
+      [shown after.table]
   | .crash, _ => ["restart", shown after.table]
   | _, _ => []
 
@@ -71,11 +72,11 @@ def trace (seed : Nat) : Random Unit := do
   let table ← (List.range (seed % 2 * 6)).mapM fun _ => do
     pure (⟨← below keys, ← anyValue, 2 ^ (58 + (← below 5)) + (← below 2)⟩ : Row)
   (table.reverse.map insertion ++ ["adopt"]).forM (IO.println ·)
-  let mut s := start {} [] 0 table (if table.isEmpty then .clear else .owed)
+  let mut s := start {} [] 0 table (if table.isEmpty then .idle else .requested)
   for _ in [:150] do
     s ← attempt s [← anyAction s]
   while !s.caughtUp do
-    s ← attempt s (progress s (← anyClock))
+    s ← attempt s (catchUp s (← anyClock))
   IO.println (shown s.table)
 
 def main : IO Unit := (List.range 12).forM fun seed => (trace seed).run' (mkStdGen (7919 * seed + 1))

@@ -1,6 +1,6 @@
 # MySQL into ClickHouse. Only the two connections are required; docs/configuration.md has every key.
 
-# Tells pipelines apart. Their saved state is kept under it, so do not change it later.
+# The pipeline's name. Its saved state is stored under this name, so do not change it later.
 name: shop
 
 database.hostname: localhost
@@ -18,11 +18,11 @@ database.include.list: shop
 # table.exclude.list: shop\.sessions,shop\.tmp_.*
 # column.exclude.list: shop\.customers\.password_hash
 
-# Compare both sides in the background, and mend what differs.
+# Compare both sides in the background, and repair what differs.
 # verify.interval: 6h
 # verify.repair: true
 
-# The status page, the API and the metrics. Any address but loopback needs a token.
+# The status page, the API and the metrics. A non-loopback address needs a token.
 # cli.port: 7000
 # cli.address: 0.0.0.0
 # cli.token: ${file:/etc/lockstep/token}

@@ -1,7 +1,7 @@
 # PostgreSQL into ClickHouse. Only the two connections are required; docs/configuration.md has every key.
-# Nested keys, as here, and dotted ones mean the same.
+# Keys can be nested, as here, or dotted (database.hostname).
 
-# Tells pipelines apart. Their saved state is kept under it, so do not change it later.
+# The pipeline's name. Its saved state is stored under this name, so do not change it later.
 name: shop
 
 database:

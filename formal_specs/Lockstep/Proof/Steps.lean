@@ -19,34 +19,34 @@ theorem mem_copyRows {log : Log} {bounds : List Nat} {range moment version : Nat
   simp only [copyRows, List.mem_map, List.mem_filter, List.mem_eraseDups]
   grind
 
-theorem State.copied_iff {p : Payment} {k : Nat} : s.copied p k ↔
+theorem State.copied_iff {p : Progress} {k : Nat} : s.copied p k ↔
     s.log.lastChange k ≤ p.delivered ∧ s.rightFrom k (p.sweepVersion + 1) ∧
     (∀ r, s.has r → r.version = p.sweepVersion → r.value = none) ∧
     (rangeOf p.bounds k ∈ s.reading → s.log.value k ≠ none → s.has ⟨k, s.log.value k, p.rowVersion⟩) ∧
     (rangeOf p.bounds k ∉ p.unfinished → s.log.value k ≠ none → ⟨k, s.log.value k, p.rowVersion⟩ ∈ s.table) :=
   ⟨fun ⟨a, b, c, d, e⟩ => ⟨a, b, c, d, e⟩, fun ⟨a, b, c, d, e⟩ => ⟨a, b, c, d, e⟩⟩
 
-/-- An action that leaves the debt alone need only keep each of a key's reasons. -/
-theorem State.accounted.keep {k : Nat} (before : s.accounted k) (debt : t.debt = s.debt)
+/-- An action that leaves the backfill alone only has to preserve each case of `accounted`. -/
+theorem State.accounted.keep {k : Nat} (before : s.accounted k) (backfill : t.backfill = s.backfill)
     (delivered : t.log.lastChange k ≤ t.cursor → s.log.lastChange k ≤ s.cursor)
-    (streamed : t.log.lastChange k ≤ t.cursor → ∀ v, (∀ p, s.debt = .paying p → p.rowVersion < v) →
+    (streamed : t.log.lastChange k ≤ t.cursor → ∀ v, (∀ p, s.backfill = .running p → p.rowVersion < v) →
       s.streamed k v → t.streamed k v)
-    (atRest : t.log.lastChange k ≤ t.cursor → s.debt = .clear → s.atRest k → t.atRest k)
-    (copied : t.log.lastChange k ≤ t.cursor → ∀ p, s.debt = .paying p → s.copied p k → t.copied p k) :
+    (atRest : t.log.lastChange k ≤ t.cursor → s.backfill = .idle → s.atRest k → t.atRest k)
+    (copied : t.log.lastChange k ≤ t.cursor → ∀ p, s.backfill = .running p → s.copied p k → t.copied p k) :
     t.accounted k := by
   intro h
   have reason := before (delivered h)
-  rw [debt]
-  cases found : s.debt with
-  | owed => trivial
-  | clear =>
+  rw [backfill]
+  cases found : s.backfill with
+  | requested => trivial
+  | idle =>
     rw [found] at reason
     exact reason.imp (fun ⟨v, sent⟩ => ⟨v, streamed h v (by simp [found]) sent⟩) (atRest h found)
-  | paying p =>
+  | running p =>
     rw [found] at reason
     exact reason.imp (fun ⟨v, above, sent⟩ => ⟨v, above, streamed h v (by simpa [found]) sent⟩) (copied h p found)
 
-/-- Spells the invariant out and leaves the rest to `grind`. -/
+/-- Unfolds the invariant and leaves the rest to `grind`. -/
 local macro "routine" : tactic => `(tactic| (
   simp only [State.copied_iff, State.streamed, State.atRest, State.rightFrom, State.has, State.spent] at *
   grind))
@@ -83,10 +83,10 @@ theorem keeps_deliver {clock : Nat} (inv : Invariant s) (h : step {} s (.deliver
       · trivial
       · exact .inl ⟨q.last, by routine⟩
     · apply (accounted k).keep <;> clear accounted <;> first | rfl | routine
-  · -- The stream passes a change that it does not carry only while its debt waits for the checkpoint.
+  · -- The stream passes a change that it does not carry only while the backfill for it waits for the checkpoint.
     obtain ⟨_, rfl⟩ := provided_eq.mp h
-    have owed : s.debt = .owed := by grind
-    exact ⟨by clear accounted; constructor <;> routine, fun k => by simp [State.accounted, owed]⟩
+    have requested : s.backfill = .requested := by grind
+    exact ⟨by clear accounted; constructor <;> routine, fun k => by simp [State.accounted, requested]⟩
 
 theorem keeps_land {index : Nat} (inv : Invariant s) (h : step {} s (.land index) = some t) : Invariant t := by
   obtain ⟨⟨_, _, _, _, _⟩, accounted⟩ := inv
@@ -120,16 +120,16 @@ theorem keeps_crash (inv : Invariant s) (h : step {} s .crash = some t) : Invari
   refine ⟨by clear accounted; constructor <;> routine, fun k => ?_⟩
   apply (accounted k).keep <;> clear accounted <;> first | rfl | routine
 
-theorem keeps_owe {cause : Nat} (inv : Invariant s) (h : step {} s (.owe cause) = some t) : Invariant t := by
+theorem keeps_request {cause : Nat} (inv : Invariant s) (h : step {} s (.request cause) = some t) : Invariant t := by
   obtain ⟨⟨_, _, _, _, _⟩, -⟩ := inv
   simp only [step, provided_eq] at h
   obtain ⟨_, rfl⟩ := h
   exact ⟨by constructor <;> routine, fun _ _ => trivial⟩
 
-theorem keeps_draw {clock : Nat} {bounds : List Nat} (inv : Invariant s)
-    (h : step {} s (.draw clock bounds) = some t) : Invariant t := by
+theorem keeps_begin {clock : Nat} {bounds : List Nat} (inv : Invariant s)
+    (h : step {} s (.begin clock bounds) = some t) : Invariant t := by
   obtain ⟨⟨_, _, _, _, _⟩, -⟩ := inv
-  cases debt : s.debt <;> simp only [step, debt, provided_eq, reduceCtorEq] at h
+  cases backfill : s.backfill <;> simp only [step, backfill, provided_eq, reduceCtorEq] at h
   obtain ⟨_, rfl⟩ := h
   have := s.sequencer.next_rises clock
   generalize s.sequencer.next clock = first at *
@@ -141,8 +141,8 @@ theorem keeps_draw {clock : Nat} {bounds : List Nat} (inv : Invariant s)
 
 theorem keeps_read {range moment : Nat} (inv : Invariant s) (h : step {} s (.read range moment) = some t) :
     Invariant t := by
-  obtain ⟨⟨_, _, _, _, payment⟩, accounted⟩ := inv
-  cases debt : s.debt <;> simp only [step, debt, provided_eq, reduceCtorEq, if_true] at h
+  obtain ⟨⟨_, _, _, _, progress⟩, accounted⟩ := inv
+  cases backfill : s.backfill <;> simp only [step, backfill, provided_eq, reduceCtorEq, if_true] at h
   rename_i p
   obtain ⟨⟨recent, -⟩, rfl⟩ := h
   have rows := @mem_copyRows s.log p.bounds range moment p.rowVersion
@@ -156,13 +156,13 @@ theorem keeps_read {range moment : Nat} (inv : Invariant s) (h : step {} s (.rea
     exact rows.mpr ⟨c, logged, inside, same ▸ live, by rw [same]⟩
   clear rows
   refine ⟨by clear accounted; constructor <;> routine, fun k => ?_⟩
-  refine (accounted k).keep debt.symm id ?_ (by simp [debt]) ?_ <;> clear accounted
+  refine (accounted k).keep backfill.symm id ?_ (by simp [backfill]) ?_ <;> clear accounted
   · clear complete
     routine
   · intro _ q same ⟨unchanged, right, swept, begun, landed⟩
-    obtain rfl : p = q := by simpa [debt] using same
+    obtain rfl : p = q := by simpa [backfill] using same
     have found := Log.valueAt_eq_value (Nat.le_trans unchanged recent)
-    have above := (payment p debt).1
+    have above := (progress p backfill).1
     refine ⟨unchanged, ?_, ?_, fun reading live => ?_, landed⟩
     · rintro r (old | ⟨w, pending, rfl⟩)
       · exact right r (.inl old)
@@ -180,17 +180,17 @@ theorem keeps_read {range moment : Nat} (inv : Invariant s) (h : step {} s (.rea
 
 theorem keeps_finish {range : Nat} (inv : Invariant s) (h : step {} s (.finish range) = some t) : Invariant t := by
   obtain ⟨⟨_, _, _, _, _⟩, accounted⟩ := inv
-  cases debt : s.debt <;> simp only [step, debt, provided_eq, reduceCtorEq] at h
+  cases backfill : s.backfill <;> simp only [step, backfill, provided_eq, reduceCtorEq] at h
   obtain ⟨_, rfl⟩ := h
   refine ⟨by clear accounted; constructor <;> routine, fun k delivered => ?_⟩
   have reason := accounted k delivered
   clear accounted
-  rw [debt] at reason
+  rw [backfill] at reason
   exact reason.imp id (by clear reason; routine)
 
 theorem keeps_sweep {count : Nat} (inv : Invariant s) (h : step {} s (.sweep count) = some t) : Invariant t := by
   obtain ⟨⟨_, _, _, _, _⟩, accounted⟩ := inv
-  cases debt : s.debt <;> simp only [step, debt, provided_eq, reduceCtorEq] at h
+  cases backfill : s.backfill <;> simp only [step, backfill, provided_eq, reduceCtorEq] at h
   rename_i p
   obtain ⟨-, rfl⟩ := h
   have : ∀ r ∈ (s.table.tombstones p.sweepVersion).take count, r.value = none ∧ r.version = p.sweepVersion :=
@@ -199,18 +199,18 @@ theorem keeps_sweep {count : Nat} (inv : Invariant s) (h : step {} s (.sweep cou
   refine ⟨by clear accounted; constructor <;> routine, fun k => ?_⟩
   apply (accounted k).keep <;> clear accounted <;> routine
 
-theorem keeps_settle (inv : Invariant s) (h : step {} s .settle = some t) : Invariant t := by
-  obtain ⟨⟨_, _, _, _, payment⟩, accounted⟩ := inv
-  cases debt : s.debt <;> simp only [step, debt, provided_eq, reduceCtorEq] at h
+theorem keeps_complete (inv : Invariant s) (h : step {} s .complete = some t) : Invariant t := by
+  obtain ⟨⟨_, _, _, _, progress⟩, accounted⟩ := inv
+  cases backfill : s.backfill <;> simp only [step, backfill, provided_eq, reduceCtorEq] at h
   rename_i p
   obtain ⟨⟨⟨finished, drained⟩, swept⟩, rfl⟩ := h
   refine ⟨by clear accounted; constructor <;> routine, fun k delivered => ?_⟩
   have reason := accounted k delivered
   clear accounted
-  rw [debt] at reason
+  rw [backfill] at reason
   obtain ⟨v, -, streamed⟩ | copied := reason
   · exact .inl ⟨v, streamed⟩
-  have above := (payment p debt).1
+  have above := (progress p backfill).1
   refine .inr ⟨?_, fun w pending key => copied.right _ (.inr ⟨w, pending, rfl⟩) key (by grind)⟩
   by_cases gone : s.log.value k = none
   · exact gone ▸ Table.final_swept (swept trivial) (by routine)
@@ -225,12 +225,12 @@ theorem Invariant.step {action : Action} (inv : Invariant s) (h : step {} s acti
   | .acknowledge _ => keeps_acknowledge inv h
   | .checkpoint _ => keeps_checkpoint inv h
   | .crash => keeps_crash inv h
-  | .owe _ => keeps_owe inv h
-  | .draw _ _ => keeps_draw inv h
+  | .request _ => keeps_request inv h
+  | .begin _ _ => keeps_begin inv h
   | .read _ _ => keeps_read inv h
   | .finish _ => keeps_finish inv h
   | .sweep _ => keeps_sweep inv h
-  | .settle => keeps_settle inv h
+  | .complete => keeps_complete inv h
 
 theorem Invariant.converges (inv : Invariant s) : Converges {} s := by
   intro actions

@@ -5,7 +5,7 @@ import Lockstep.Counterexamples
 `native_decide` are axioms too. -/
 open Lean Lockstep
 
-def promised := [``chunks_converge, ``replay_converges, ``copy_converges, ``takeover_converges, ``needs_ceiling,
+def promised := [``chunks_converge, ``replay_converges, ``backfill_converges, ``takeover_converges, ``needs_ceiling,
   ``needs_acknowledgement, ``needs_version_before_read, ``needs_floor]
 
 run_meta do
