@@ -49,7 +49,7 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.pipeline }} owes a copy that makes no progress."
+          summary: "{{ $labels.pipeline }} has a backfill that makes no progress."
       - alert: LockstepReplicaDiffers
         expr: lockstep_verify_differences > 0
         labels: {severity: critical}

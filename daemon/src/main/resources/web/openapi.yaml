@@ -3,7 +3,7 @@ info:
   title: Lockstep
   version: "1"
   description: >-
-    Steers one pipeline. Calls may be repeated or made at the same time, and a refused one changes nothing.
+    Controls one pipeline. Calls may be repeated or made at the same time, and a refused one changes nothing.
     A body may hold 1 MiB.
 security:
   - {}
@@ -76,7 +76,7 @@ paths:
   /api/skip-ddl:
     post:
       operationId: skipDdl
-      summary: Passes over the statement that halted the pipeline. Its tables become debts.
+      summary: Skips the statement that halted the pipeline, and backfills its tables
       responses: *status
   /api/reload:
     post:
@@ -99,7 +99,7 @@ paths:
       summary: How far the verification under way has come. All zero if there is none.
       responses:
         "200":
-          description: The rows of both sides count
+          description: Progress. Rows are counted on both sides.
           content:
             application/json:
               schema:
@@ -147,7 +147,7 @@ paths:
                 dry_run: {type: boolean, default: false}
       responses:
         "200":
-          description: The tables of which there is something to say
+          description: Only the tables that had differences or problems
           content:
             application/json:
               schema:
@@ -159,11 +159,11 @@ paths:
                       type: object
                       properties:
                         name: {type: string}
-                        mended: {type: integer}
+                        mended: {type: integer, description: Differences repaired}
                         copied: {type: boolean, description: Whether that took a whole copy}
                         left: {type: integer, description: What max_actions left undone}
                         undecided: {type: integer}
-                        unmendable: {type: array, items: {type: string}}
+                        unmendable: {type: array, items: {type: string}, description: Why other differences remain}
                         trouble: {type: [string, "null"]}
         default: *problem
   /api/resync:
@@ -231,7 +231,7 @@ components:
         name: {type: string}
         state: {enum: [starting, copying, streaming, paused, standby, retrying, halted]}
         lag_seconds:
-          description: How long ago the source stood where the replica stands now
+          description: How far the replica is behind the source
           type: [number, "null"]
         position:
           description: The checkpoint
@@ -270,16 +270,17 @@ components:
         name: {type: string, description: On the source}
         replica: {type: string, description: In ClickHouse}
         state:
-          description: While the pipeline runs, streaming, copying or waiting (for a copy). Otherwise the pipeline's.
+          description: While the pipeline runs, streaming, copying or waiting (for a backfill). Otherwise the pipeline's.
           type: string
         rows: {type: integer, description: Written since the process started}
         debts:
+          description: The backfills that are pending or running
           type: array
           items:
             type: object
             properties:
               reason: {type: string}
-              paying: {type: boolean}
+              paying: {type: boolean, description: Whether the backfill is running}
               rows_done: {type: integer}
               rows_estimated: {type: integer}
         last_verification:
@@ -304,8 +305,9 @@ components:
               source_rows: {type: integer}
               target_rows: {type: integer}
               counts: {type: object, additionalProperties: {type: integer}, description: By kind}
-              undecided: {type: integer, description: Rows that never held still}
+              undecided: {type: integer, description: Rows that kept changing while they were compared}
               shape:
+                description: Differences in the table schema
                 type: array
                 items: {type: object, properties: {text: {type: string}, corrected: {type: boolean}}}
               trouble: {type: [string, "null"], description: Why the comparison was not finished}

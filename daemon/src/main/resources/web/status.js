@@ -51,9 +51,9 @@ async function call(path, options) {
   return reply;
 }
 
-// What the list of tables does not show: why a table could not be compared or mended, and what is wrong with its shape.
-function remarks(reply) {
-  return (reply.tables ?? []).flatMap(table => [table.trouble, ...table.unmendable ?? [], ...(table.shape ?? []).map(flaw => flaw.text)]
+// What the list of tables does not show: why a table could not be compared or repaired, and what is wrong with its schema.
+function problems(reply) {
+  return (reply.tables ?? []).flatMap(table => [table.trouble, ...table.unmendable ?? [], ...(table.shape ?? []).map(item => item.text)]
     .filter(Boolean).map(text => `${table.name}: ${text}`));
 }
 
@@ -62,8 +62,8 @@ async function act(action, names) {
   if (action === 'resync' && !confirm(`Copy ${names[0] ?? 'every table'} from the source again?`)) return;
   notify('outcome', `The ${action}${subject} is under way…`, false);
   try {
-    const said = remarks(await call(action, {method: 'POST', body: names && JSON.stringify({tables: names})}));
-    notify('outcome', names && `The ${action}${subject} has ended. ${said.slice(0, 3).join(' · ') || 'The list of tables shows the outcome.'}`, said.length > 0);
+    const found = problems(await call(action, {method: 'POST', body: names && JSON.stringify({tables: names})}));
+    notify('outcome', names && `The ${action}${subject} has ended. ${found.slice(0, 3).join(' · ') || 'The list of tables shows the outcome.'}`, found.length > 0);
   } catch (failure) {
     notify('outcome', `The ${action}${subject} failed. ${failure.message}`, true);
   }
@@ -79,10 +79,10 @@ function drawChart(id, samples, field, format) {
   fill($(`${id}-scale`), samples.length > 1 ? `Peak ${format(peak)} since ${time(times[0]).slice(11)}` : '');
 }
 
-function debtText(debt) {
-  if (!debt.paying) return element('div', 'quiet', debt.reason);
-  const bar = Object.assign(element('progress', ''), {max: Math.max(debt.rows_estimated, debt.rows_done, 1), value: debt.rows_done});
-  return element('div', 'quiet', bar, `${count(debt.rows_done)} of about ${count(debt.rows_estimated)}: ${debt.reason}`);
+function backfillText(backfill) {
+  if (!backfill.paying) return element('div', 'quiet', backfill.reason);
+  const bar = Object.assign(element('progress', ''), {max: Math.max(backfill.rows_estimated, backfill.rows_done, 1), value: backfill.rows_done});
+  return element('div', 'quiet', bar, `${count(backfill.rows_done)} of about ${count(backfill.rows_estimated)}: ${backfill.reason}`);
 }
 
 function verificationText(last) {
@@ -110,12 +110,12 @@ function showTables() {
   while (body.rows.length > shown.length) body.deleteRow(-1);
   while (body.rows.length < shown.length) body.append($('table-row').content.firstElementChild.cloneNode(true));
   shown.forEach((table, i) => {
-    const [name, state, rows, debts, verification] = body.rows[i].cells;
+    const [name, state, rows, backfills, verification] = body.rows[i].cells;
     name.title = `In ClickHouse: ${table.replica}`;
     fill(name, table.name);
     showState(state.firstChild, table.state);
     fill(rows, count(table.rows));
-    fill(debts, ...table.debts.map(debtText));
+    fill(backfills, ...table.debts.map(backfillText));
     fill(verification, ...verificationText(table.last_verification));
   });
 }

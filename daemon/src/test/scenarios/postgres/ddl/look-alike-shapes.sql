@@ -1,4 +1,4 @@
--- Rows that were logged under a shape that looks like the old or the new one, but is not, end up right.
+-- Rows that were logged under a schema that looks like the old or the new one, but is not, end up right.
 CREATE TABLE same_name (id int PRIMARY KEY, zone int);
 CREATE TABLE swapped (id int PRIMARY KEY, a text, b text);
 CREATE TABLE scaled (id int PRIMARY KEY, grams int);

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param options further options for the driver
  * @param stateDatabase holds Lockstep's state and shadow tables; the trash is this name with {@code _trash}
- * @param compress whether inserts are compressed, which pays on a network but not on loopback
+ * @param compress whether inserts are compressed, which helps on a network but not on loopback
  * @param cluster the servers that hold each table; null for a single one
  */
 public record ClickHouseSettings(

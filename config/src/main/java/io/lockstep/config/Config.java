@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param takeover null unless the configuration was written for Altinity's connector
  * @param warnings what may be a mistake, such as an unknown key
  * @param notes why keys that were given are not needed
- * @param values by key, for those in effect; any of them may hold a secret
+ * @param values the values in effect, by key; any of them may hold a secret
  * @param overrides the per-table and per-column keys
  */
 public record Config(
@@ -32,10 +32,10 @@ public record Config(
     private static final Pattern RELOADABLE =
             Pattern.compile("(database|schema|table)\\.(include|exclude)\\.list|copy\\.rows\\.per\\.second");
 
-    /** Keys that differ, sorted: those that a running pipeline can take on, and the others. */
+    /** Keys that differ, sorted: those that a running pipeline can apply, and the others. */
     public record ChangedKeys(List<String> reloadable, List<String> needRestart) {}
 
-    /** A sentence for each include pattern and override that matches none of the replicated tables and their columns. */
+    /** A warning for each include pattern and override that matches none of the replicated tables and their columns. */
     public List<String> unmatched(Map<TableId, List<String>> tables) {
         return Selector.unmatched(Stream.concat(Selector.includes(settings.filter()), overrides.stream()), tables);
     }

@@ -23,16 +23,6 @@ public record Layout(
         @Nullable String cluster,
         Function<TableId, Overrides> overrides,
         int historyDays) {
-    /** Of tables that keep no history. */
-    public Layout(
-            ZoneId timeZone,
-            BinaryForm binary,
-            String deleteColumn,
-            boolean fsync,
-            @Nullable String cluster,
-            Function<TableId, Overrides> overrides) {
-        this(timeZone, binary, deleteColumn, fsync, cluster, overrides, 0);
-    }
 
     public enum BinaryForm {
         RAW,
@@ -41,7 +31,7 @@ public record Layout(
     }
 
     /**
-     * The user's wishes for one source table, in ClickHouse's SQL.
+     * The user's overrides for one source table, in ClickHouse's SQL.
      *
      * @param types by column name
      */

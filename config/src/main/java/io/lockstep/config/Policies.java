@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
  * What Lockstep does where the operator has a choice.
  *
  * @param firstCopy false for {@code snapshot.mode: no_data}
- * @param ignoredDdl statements in which one of these is found are passed over
+ * @param ignoredDdl statements in which one of these is found are skipped
  */
 public record Policies(
         OnUnfitValue onUnfitValue,

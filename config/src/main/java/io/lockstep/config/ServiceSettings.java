@@ -3,7 +3,7 @@ package io.lockstep.config;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The process around the pipeline.
+ * The settings of the process: its ports and its log.
  *
  * @param address where both ports listen; loopback unless there is a token
  * @param port the control port; 0 takes a free one

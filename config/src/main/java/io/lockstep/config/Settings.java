@@ -4,7 +4,7 @@ import io.lockstep.config.filter.TableFilter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that a pipeline is told, validated.
+ * The settings of one pipeline, validated.
  *
  * @param history null unless history mode is on
  */

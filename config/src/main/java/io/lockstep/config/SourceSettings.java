@@ -19,17 +19,6 @@ public record SourceSettings(
         Secret password,
         String database,
         Map<String, String> options) {
-    /** For one server. */
-    public SourceSettings(
-            Kind kind,
-            String host,
-            int port,
-            String user,
-            Secret password,
-            String database,
-            Map<String, String> options) {
-        this(kind, List.of(new Address(host, port)), user, password, database, options);
-    }
 
     public record Address(String host, int port) {
         @Override

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param statusView whether the {@code show_replica_status} view is wanted
  */
 public record Takeover(@Nullable String name, String topicPrefix, Store offsets, Store history, boolean statusView) {
+    public static final String DEFAULT_TOPIC_PREFIX = "embeddedconnector";
+
     public sealed interface Store {}
 
     public record InTable(ClickHouseSettings server, TableId table) implements Store {}

@@ -1,10 +1,10 @@
 package io.lockstep.config;
 
 /**
- * Sizes and rates.
+ * Batch sizes, thread counts and rate limits.
  *
  * @param bufferBytes encoded rows that may be waiting or on their way, over all tables
- * @param copyRowsPerSecond shared by all copies and verification; 0 is unlimited
+ * @param copyRowsPerSecond shared by all backfills and verification; 0 is unlimited
  */
 public record Tuning(
         int chunkRows, int chunkBytes, long bufferBytes, int insertThreads, int copyThreads, long copyRowsPerSecond) {

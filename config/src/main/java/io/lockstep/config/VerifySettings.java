@@ -4,9 +4,9 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Verification in the background.
+ * The settings of scheduled verification.
  *
  * @param interval from one round to the next; null for none
- * @param repair whether the differences that a round finds are mended
+ * @param repair whether the differences that a round finds are repaired
  */
 public record VerifySettings(@Nullable Duration interval, boolean repair) {}

@@ -23,19 +23,19 @@ public final class Daemon implements AutoCloseable {
 
     private final PipelineService pipeline;
     private final TrendSampler trend;
-    private final ScheduledVerifier patrol;
+    private final ScheduledVerifier scheduledVerifier;
     private final StatusView view;
     private final List<HttpPort> ports;
 
     private Daemon(PipelineService pipeline, TrendSampler trend, List<HttpPort> ports) {
         this.pipeline = pipeline;
         this.trend = trend;
-        this.patrol = pipeline.patrol();
+        this.scheduledVerifier = pipeline.scheduleVerification();
         this.view = new StatusView(pipeline.config(), pipeline.control());
         this.ports = ports;
     }
 
-    /** Returns at once. A configuration that cannot be used is refused here; a password or grant, by {@link #ended}. */
+    /** Returns at once. A bad configuration is refused here; a bad password or grant fails {@link #ended}. */
     public static Daemon start(Path config) {
         return start(new ConfigOrigin(config, System.getenv()));
     }
@@ -102,7 +102,7 @@ public final class Daemon implements AutoCloseable {
 
     private synchronized void stopAfter(Runnable stopPipeline) {
         try {
-            patrol.close();
+            scheduledVerifier.close();
             stopPipeline.run();
         } finally {
             view.close();

@@ -2,19 +2,16 @@ package io.lockstep.daemon;
 
 import io.javalin.config.RoutesConfig;
 import io.lockstep.config.Config;
-import io.lockstep.config.Takeover;
-import io.lockstep.daemon.altinity.AltinityMetrics;
 import io.lockstep.daemon.api.AltinityRoutes;
-import io.lockstep.daemon.api.ControlRoutes;
+import io.lockstep.daemon.api.ApiRoutes;
 import io.lockstep.daemon.api.Metrics;
 import io.lockstep.daemon.api.TrendSampler;
-import io.lockstep.daemon.api.VerifyRoutes;
 import io.lockstep.daemon.http.AccessGuard;
 import io.lockstep.daemon.http.StatusPage;
 import io.lockstep.daemon.service.PipelineService;
 import org.jspecify.annotations.Nullable;
 
-/** What each port serves. Nothing here is built before a port's first request. */
+/** The routes of each port. Nothing here is built before a port's first request. */
 final class Endpoints {
     private final PipelineService pipeline;
     private final TrendSampler trend;
@@ -25,12 +22,11 @@ final class Endpoints {
         this.trend = trend;
     }
 
-    /** A route added here is behind the guard, and a {@link Problem} that it throws becomes problem+json. */
+    /** A route added here is behind the access check, and a {@link Problem} that it throws becomes problem+json. */
     void control(RoutesConfig routes) {
         Config config = pipeline.config();
         routes.before(new AccessGuard(config.settings().name(), config.service().token()));
-        new ControlRoutes(pipeline, trend).addTo(routes);
-        new VerifyRoutes(pipeline).addTo(routes);
+        new ApiRoutes(pipeline, trend).addTo(routes);
         new AltinityRoutes(pipeline).addTo(routes);
         StatusPage.addTo(routes);
         metricsOnly(routes);
@@ -42,11 +38,7 @@ final class Endpoints {
 
     private synchronized Metrics metrics() {
         if (metrics == null) {
-            metrics = new Metrics(pipeline.config().settings().name(), pipeline.control());
-            Takeover takeover = pipeline.config().takeover();
-            if (takeover != null) {
-                metrics.add(new AltinityMetrics(takeover.topicPrefix(), pipeline.control()));
-            }
+            metrics = new Metrics(pipeline.config(), pipeline.control());
         }
         return metrics;
     }

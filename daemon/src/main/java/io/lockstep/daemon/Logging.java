@@ -5,7 +5,7 @@ import java.net.URI;
 import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.core.config.Configurator;
 
-/** Departs from {@code log4j2.properties} where the configuration asks for it. */
+/** Applies {@code log.level} and {@code log.format} on top of {@code log4j2.properties}. */
 final class Logging {
     private Logging() {}
 

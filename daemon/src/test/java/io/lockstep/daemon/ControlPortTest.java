@@ -57,7 +57,7 @@ class ControlPortTest {
     }
 
     @Test
-    void aPageFromAnotherOriginCannotSteer(Rigs rigs) {
+    void aPageFromAnotherOriginCannotControlThePipeline(Rigs rigs) {
         Http api = Http.of(started(rigs.fresh(Flavor.MYSQL)));
         api.awaitState("streaming");
         Map.of(
@@ -82,7 +82,7 @@ class ControlPortTest {
     }
 
     @Test
-    void aCommandDoesNotSteerAnotherPipelineOnItsPort(Rigs rigs) {
+    void aCommandDoesNotControlAnotherPipelineOnItsPort(Rigs rigs) {
         Rig rig = started(rigs.fresh(Flavor.MYSQL));
         rig.configure("name", "other");
         CommandResult pause = rig.run("pause");

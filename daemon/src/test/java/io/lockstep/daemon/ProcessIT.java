@@ -118,12 +118,12 @@ class ProcessIT {
     @EnumSource
     void aStandbyWithTheSameFileTakesOverWithinTenSeconds(Flavor flavor, Rigs rigs) {
         Rig rig = rigs.fresh(flavor);
-        Child owner = streaming(rig);
+        Child leader = streaming(rig);
         Child standby = installed.start(rig.configFile());
         rig.await(() -> assertThat(installed.log(standby)).contains("Standing by"));
         try (Orders orders = new Orders(rig)) {
             rig.await(() -> assertThat(Http.of(rig).count("streamed_rows")).isGreaterThan(100));
-            owner.kill();
+            leader.kill();
             rig.writeMark();
             rig.await(Duration.ofSeconds(10), rig::checkMark);
         }
@@ -134,7 +134,7 @@ class ProcessIT {
 
     @ParameterizedTest
     @EnumSource
-    void aFrozenOwnerThatWakesWritesNothingAndStandsBy(Flavor flavor, Rigs rigs) {
+    void aFrozenLeaderThatWakesWritesNothingAndStandsBy(Flavor flavor, Rigs rigs) {
         Rig rig = rigs.fresh(flavor);
         Child frozen = streaming(rig);
         Http first = Http.of(rig);

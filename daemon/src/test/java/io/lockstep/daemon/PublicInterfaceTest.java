@@ -3,10 +3,9 @@ package io.lockstep.daemon;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JavaType;
-import io.lockstep.daemon.api.ControlRoutes;
+import io.lockstep.daemon.api.ApiRoutes;
 import io.lockstep.daemon.api.RestartRequest;
 import io.lockstep.daemon.api.StatusReport;
-import io.lockstep.daemon.api.VerifyRoutes;
 import io.lockstep.daemon.http.Json;
 import io.lockstep.daemon.rig.Http;
 import io.lockstep.daemon.rig.Orders;
@@ -45,8 +44,8 @@ class PublicInterfaceTest {
                 Map.entry("status.state", Status.State.class),
                 Map.entry("status.events[].kind", Status.Event.Kind.class),
                 Map.entry("restart-request", RestartRequest.class),
-                Map.entry("reload", ControlRoutes.Reloaded.class),
-                Map.entry("resync-request", VerifyRoutes.ResyncBody.class),
+                Map.entry("reload", ApiRoutes.Reloaded.class),
+                Map.entry("resync-request", ApiRoutes.ResyncBody.class),
                 Map.entry("verify-request", Verifier.VerifyRequest.class),
                 Map.entry("progress", Verifier.Progress.class),
                 Map.entry("report", Report.class),

@@ -7,12 +7,13 @@ import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 
 /**
- * One entry of an exclude list. One that is passed over leaks data, so it is read in every way that it may be meant: as a
- * regular expression, as a plain or quoted name, with {@code *} or {@code %} as a wildcard, and without its qualifiers.
+ * One entry of an exclude list. An entry that fails to match leaks data, so it is read in every way that it may be
+ * meant: as a regular expression, as a plain or quoted name, with {@code *} or {@code %} as a wildcard, and
+ * unqualified.
  */
-public final class Exclusion {
+public record Exclusion(String text, Pattern asWritten, Pattern asName) {
     private static final int FLAGS = Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE | Pattern.DOTALL;
-    /** What it does not name, it matches. Every short form of a name would be such a thing. */
+    /** A negated pattern would match every short form of a name, so it is tried on the full name only. */
     private static final Pattern NEGATION = Pattern.compile("\\(\\?<?!|\\[\\^");
 
     private static final Pattern SEPARATOR = Pattern.compile("(?<!\\\\)\\.(?![*+?{])");
@@ -20,32 +21,20 @@ public final class Exclusion {
     /** A name may hold a space. But where a further name follows it, or no qualifier came first, a comma is missing. */
     private static final Pattern RUN_TOGETHER = Pattern.compile("[^.]*\\s.*|.*\\s.*\\..*|.*;.*", Pattern.DOTALL);
 
-    private final String text;
-    private final Pattern asWritten;
-    private final Pattern asName;
-
-    private Exclusion(String text, Pattern pattern) {
-        this.text = text;
-        asWritten = pattern;
-        asName = pattern;
-    }
-
-    private Exclusion(String text) {
-        this.text = text;
-        asWritten = Pattern.compile(text, FLAGS);
+    private static Exclusion parse(String text) {
         String name = text.replaceAll("[\"`]|^'|'$", "").replace("\\\\.", "\\.").replaceAll("\\s*(\\\\?\\.)\\s*", "$1");
         // Here a dot only separates, or orders.customer_email would fall under customer.email.
         String regex =
                 WILDCARD.matcher(SEPARATOR.matcher(name).replaceAll("\\\\.")).replaceAll(".*");
-        asName = Pattern.compile(
-                Pattern.quote(name.replace("\\.", "."))
-                        + (NEGATION.matcher(name).find() ? "" : "|" + regex),
-                FLAGS);
+        String literal = Pattern.quote(name.replace("\\.", "."));
+        String either = NEGATION.matcher(name).find() ? literal : literal + "|" + regex;
+        return new Exclusion(text, Pattern.compile(text, FLAGS), Pattern.compile(either, FLAGS));
     }
 
-    /** Of one full name, and no other. */
+    /** Matches this full name and no other. */
     static Exclusion exactly(String name) {
-        return new Exclusion(name, Pattern.compile(Pattern.quote(name), FLAGS));
+        Pattern literal = Pattern.compile(Pattern.quote(name), FLAGS);
+        return new Exclusion(name, literal, literal);
     }
 
     /** Nothing for a text that is no regular expression, or that looks like several entries. */
@@ -53,30 +42,26 @@ public final class Exclusion {
         String unquoted =
                 text.replaceAll("\"[^\"]*\"|`[^`]*`|\\[[^]]*]|\\\\[ ;]", "_").replaceAll("\\s*(\\\\?\\.)\\s*", ".");
         try {
-            return RUN_TOGETHER.matcher(unquoted).matches() ? Optional.empty() : Optional.of(new Exclusion(text));
+            return RUN_TOGETHER.matcher(unquoted).matches() ? Optional.empty() : Optional.of(parse(text));
         } catch (PatternSyntaxException e) {
             return Optional.empty();
         }
     }
 
-    /** The first spelling is the full name. */
-    public boolean matches(List<String> spellings) {
-        return asWritten.matcher(spellings.get(0)).matches()
-                || spellings.stream().anyMatch(asName.asMatchPredicate());
+    /** Takes the ways to write one name, with the full name first. */
+    public boolean matches(List<String> nameForms) {
+        return asWritten.matcher(nameForms.get(0)).matches()
+                || nameForms.stream().anyMatch(asName.asMatchPredicate());
     }
 
-    /** Whether it spells out a name that begins so, rather than leaving that part open. */
-    boolean beginsWith(List<String> spellings) {
-        return spellings.stream().anyMatch(start -> mayGoOn(start) && !mayGoOn(start + "\0"));
+    /** Whether it names something with this prefix literally, rather than through a wildcard. */
+    boolean beginsWith(List<String> nameForms) {
+        return nameForms.stream().anyMatch(start -> matchesPrefix(start) && !matchesPrefix(start + "\0"));
     }
 
-    private boolean mayGoOn(String start) {
+    private boolean matchesPrefix(String start) {
         Matcher matcher = asName.matcher(start);
         return matcher.matches() || matcher.hitEnd();
-    }
-
-    public String text() {
-        return text;
     }
 
     @Override

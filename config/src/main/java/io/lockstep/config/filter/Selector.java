@@ -1,57 +1,46 @@
 package io.lockstep.config.filter;
 
 import io.lockstep.model.TableId;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiPredicate;
-import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A part of the configuration that picks tables or columns, and so may pick none by mistake. */
+/** An include pattern, exclusion or override. It picks tables or columns, and is reported if it picks none. */
 public record Selector(String label, BiPredicate<TableId, List<String>> picks) {
-
     public static Stream<Selector> includes(TableFilter filter) {
-        return Stream.of(
-                        each(
-                                namespaceKey(filter) + ".include.list",
-                                filter.namespaces().include(),
-                                Pattern::pattern,
-                                (pattern, table, columns) ->
-                                        pattern.matcher(table.namespace()).matches()),
-                        each(
-                                "table.include.list",
-                                filter.tables().include(),
-                                Pattern::pattern,
-                                (pattern, table, columns) ->
-                                        pattern.matcher(table.toString()).matches()),
-                        each(
-                                "column.include.list",
-                                filter.columns().include(),
-                                Pattern::pattern,
-                                (pattern, table, columns) -> columns.stream()
-                                        .anyMatch(column -> pattern.matcher(table + "." + column)
-                                                .matches())))
-                .flatMap(selectors -> selectors);
+        String level = filter.database().isEmpty() ? "database" : "schema";
+        List<Selector> all = new ArrayList<>();
+        for (Pattern pattern : filter.namespaces().include()) {
+            all.add(ofTables(pattern + " in " + level + ".include.list", table -> matches(pattern, table.namespace())));
+        }
+        for (Pattern pattern : filter.tables().include()) {
+            all.add(ofTables(pattern + " in table.include.list", table -> matches(pattern, table.toString())));
+        }
+        for (Pattern pattern : filter.columns().include()) {
+            all.add(ofColumns(
+                    pattern + " in column.include.list", (table, name) -> matches(pattern, table + "." + name)));
+        }
+        return all.stream();
     }
 
-    /** Of tables and columns. To be held against what {@link TableFilter#withoutExclusions} passes. */
+    /** The table and column exclusions. Test them against what {@link TableFilter#withoutExclusions} passes. */
     public static Stream<Selector> exclusions(TableFilter filter) {
         return Stream.concat(
-                each(
-                        "table.exclude.list",
-                        filter.tables().exclude(),
-                        Exclusion::text,
-                        (exclusion, table, columns) -> exclusion.matches(filter.nameForms(table))),
-                each(
-                        "column.exclude.list",
-                        filter.columns().exclude(),
-                        Exclusion::text,
-                        (exclusion, table, columns) -> columns.stream()
-                                .anyMatch(column -> exclusion.matches(filter.nameForms(table, column)))));
+                filter.tables().exclude().stream()
+                        .map(entry -> ofTables(
+                                entry.text() + " in table.exclude.list",
+                                table -> entry.matches(filter.nameForms(table)))),
+                filter.columns().exclude().stream()
+                        .map(entry -> ofColumns(
+                                entry.text() + " in column.exclude.list",
+                                (table, column) -> entry.matches(filter.nameForms(table, column)))));
     }
 
-    /** A sentence for each that picks none of these tables, which come with their columns' names. */
+    /** A warning for each selector that picks none of these tables, which come with their columns' names. */
     public static List<String> unmatched(Stream<Selector> selectors, Map<TableId, List<String>> tables) {
         return selectors
                 .filter(selector -> tables.entrySet().stream()
@@ -60,18 +49,15 @@ public record Selector(String label, BiPredicate<TableId, List<String>> picks) {
                 .toList();
     }
 
-    private interface EntryMatcher<T> {
-        boolean picks(T entry, TableId table, List<String> columns);
+    public static Selector ofTables(String label, Predicate<TableId> picks) {
+        return new Selector(label, (table, columns) -> picks.test(table));
     }
 
-    private static <T> Stream<Selector> each(
-            String key, List<T> entries, Function<T, String> text, EntryMatcher<T> test) {
-        return entries.stream()
-                .map(entry -> new Selector(
-                        text.apply(entry) + " in " + key, (table, columns) -> test.picks(entry, table, columns)));
+    public static Selector ofColumns(String label, BiPredicate<TableId, String> picks) {
+        return new Selector(label, (table, columns) -> columns.stream().anyMatch(column -> picks.test(table, column)));
     }
 
-    private static String namespaceKey(TableFilter filter) {
-        return filter.database().isEmpty() ? "database" : "schema";
+    private static boolean matches(Pattern pattern, String name) {
+        return pattern.matcher(name).matches();
     }
 }

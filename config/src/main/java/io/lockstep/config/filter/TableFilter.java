@@ -18,7 +18,7 @@ public record TableFilter(NameRule namespaces, NameRule tables, NameRule columns
     /** What gh-ost and pt-online-schema-change append to the name of a table that they copy, after putting _ before it. */
     private static final Pattern COPY_SUFFIX = Pattern.compile("(?i)(_\\d{14}_del|_(gho|ghc|ghk|del|new|old))$");
 
-    private static final Pattern DRAFT =
+    private static final Pattern STAGING =
             Pattern.compile("(?i)^_*(%1$s)_|^_+|_+(%1$s)$".formatted("tmp|temp|new|gho|staging|stage"));
 
     private static final int LONGEST_MYSQL_NAME = 64;
@@ -40,8 +40,8 @@ public record TableFilter(NameRule namespaces, NameRule tables, NameRule columns
                             .anyMatch(pattern -> pattern.matcher(name).matches());
         }
 
-        private boolean excludes(Supplier<List<String>> spellings) {
-            return exclude.stream().anyMatch(exclusion -> exclusion.matches(spellings.get()));
+        private boolean excludes(Supplier<List<String>> nameForms) {
+            return exclude.stream().anyMatch(exclusion -> exclusion.matches(nameForms.get()));
         }
     }
 
@@ -60,7 +60,7 @@ public record TableFilter(NameRule namespaces, NameRule tables, NameRule columns
         return columns.admits(table + "." + column) && !excludes(table, column);
     }
 
-    /** Whether an exclude list names it, rather than an include list leaving it out. That follows it through a rename. */
+    /** Whether an exclude list names it, rather than an include list leaving it out. An exclusion survives a rename. */
     public boolean excludes(TableId table) {
         return namespaces.excludes(() -> nameForms(table.namespace()))
                 || withOriginals(table).anyMatch(id -> tables.excludes(() -> nameForms(id)));
@@ -106,7 +106,7 @@ public record TableFilter(NameRule namespaces, NameRule tables, NameRule columns
                 .toList();
     }
 
-    /** The table, and those of which its name says that it is an online schema change's copy. */
+    /** The table, and the originals that its name suggests if it is the copy of an online schema change. */
     private static Stream<TableId> withOriginals(TableId table) {
         return Stream.concat(
                 Stream.of(table), COPY_SUFFIX.matcher(table.name()).find() ? stems(table) : Stream.empty());
@@ -132,13 +132,10 @@ public record TableFilter(NameRule namespaces, NameRule tables, NameRule columns
                 .map(rest -> new TableId(table.namespace(), rest.substring(1)));
     }
 
-    /**
-     * Whether a table stays out under a new name. One that was only a draft of it, such as {@code orders_tmp}, does
-     * not.
-     */
-    public boolean staysExcluded(TableId was, TableId now) {
-        return excludes(was)
-                && (was.name().equals(now.name())
-                        || !DRAFT.matcher(was.name()).replaceAll("").equals(now.name()));
+    /** Whether a renamed table stays excluded. A staging table ({@code orders_tmp}) given its final name does not. */
+    public boolean staysExcluded(TableId from, TableId to) {
+        return excludes(from)
+                && (from.name().equals(to.name())
+                        || !STAGING.matcher(from.name()).replaceAll("").equals(to.name()));
     }
 }

@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads ClickHouse's connection. */
+/** Reads the keys of the ClickHouse connection. */
 final class ClickHouseKeys {
     static final int HTTP_PORT = 8123;
     static final int HTTPS_PORT = 8443;
@@ -17,7 +17,7 @@ final class ClickHouseKeys {
     private static final String OPTIONS_KEY = "clickhouse.jdbc.params";
     private static final Pattern URL =
             Pattern.compile("(?i)(?:(https?)://)?(" + Hosts.NAME + ")(?::([1-9]\\d{0,4}))?/?");
-    /** How to get there. Options for retries, time-outs, formats and server settings are the writer's to choose. */
+    /** Only connection options. The writer sets those for retries, time-outs, formats and server settings. */
     private static final Pattern HARMLESS = Pattern.compile("ssl.*|(trust|key)_store.*|proxy_.+|http_header_.+");
 
     private ClickHouseKeys() {}

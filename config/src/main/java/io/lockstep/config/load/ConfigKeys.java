@@ -13,7 +13,7 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 
 /**
- * The keys that were given, read by type. A bad value is remarked on and gives the default, so that reading goes on.
+ * The keys that were given, read by type. A bad value is reported and gives the default, so that reading goes on.
  *
  * <p>The valid keys are those that get asked for, so a reader asks for all of its keys whatever their values. Messages
  * never repeat a value, since any might be a misplaced secret.
@@ -24,13 +24,13 @@ final class ConfigKeys {
     private final Map<String, ConfigEntry> given = new LinkedHashMap<>();
     private final Set<String> asked = new TreeSet<>();
     private final Map<String, Secret> inEffect = new HashMap<>();
-    private final Interpolator references;
-    private final ConfigProblems remarks;
+    private final Interpolator interpolator;
+    private final ConfigProblems problems;
     private boolean stripQuotes;
 
-    ConfigKeys(List<ConfigEntry> entries, Interpolator references, ConfigProblems remarks) {
-        this.references = references;
-        this.remarks = remarks;
+    ConfigKeys(List<ConfigEntry> entries, Interpolator interpolator, ConfigProblems problems) {
+        this.interpolator = interpolator;
+        this.problems = problems;
         for (ConfigEntry entry : entries) {
             ConfigEntry earlier = given.put(entry.key(), entry);
             if (earlier == null || earlier.value().equals(entry.value())) {
@@ -38,9 +38,9 @@ final class ConfigKeys {
             }
             String twice = entry.label() + " is also set on " + earlier.origin();
             if (entry.key().endsWith(".exclude.list")) {
-                remarks.problem(twice + ". Put all its names in one list.");
+                problems.error(twice + ". Put all its names in one list.");
             } else {
-                remarks.warning(twice + "; the later one counts.");
+                problems.warning(twice + "; the later one counts.");
             }
         }
     }
@@ -56,7 +56,7 @@ final class ConfigKeys {
 
     private Optional<ConfigEntry> entry(String key) {
         String variable = variableOf(key);
-        return Optional.ofNullable(references.environment().get(variable))
+        return Optional.ofNullable(interpolator.environment().get(variable))
                 .map(value -> new ConfigEntry(key, value, variable))
                 .or(() -> Optional.ofNullable(given.get(key)));
     }
@@ -64,7 +64,7 @@ final class ConfigKeys {
     /** The value exactly as given, even if empty. */
     Optional<String> verbatim(String key) {
         asked.add(key);
-        Optional<String> value = entry(key).map(references::expand).map(this::unquote);
+        Optional<String> value = entry(key).map(interpolator::expand).map(this::unquote);
         value.ifPresent(text -> inEffect.put(key, new Secret(text)));
         return value;
     }
@@ -81,7 +81,7 @@ final class ConfigKeys {
     String required(String key, String meaning) {
         Optional<String> value = text(key);
         if (value.isEmpty()) {
-            remarks.problem(key + " is missing. Set it to " + meaning + ".");
+            problems.error(key + " is missing. Set it to " + meaning + ".");
         }
         return value.orElse("");
     }
@@ -128,11 +128,11 @@ final class ConfigKeys {
     }
 
     void refuse(String key, String why) {
-        remarks.problem(label(key) + " " + why);
+        problems.error(label(key) + " " + why);
     }
 
     void warn(String key, String why) {
-        remarks.warning(label(key) + " " + why);
+        problems.warning(label(key) + " " + why);
     }
 
     private String label(String key) {

@@ -19,13 +19,13 @@ public final class ConfigLoader {
 
     /** From a YAML file. The environment fills in {@code ${NAME}}, and its {@code LOCKSTEP_*} variables win. */
     public static Config fromFile(Path file, Map<String, String> environment) {
-        ConfigProblems remarks = new ConfigProblems();
-        List<ConfigEntry> entries = YamlFile.read(file, remarks);
+        ConfigProblems problems = new ConfigProblems();
+        List<ConfigEntry> entries = YamlFile.read(file, problems);
         String subject = "The configuration in " + file;
         if (entries.isEmpty()) {
-            remarks.refuseIfUnusable(subject);
+            problems.refuseIfUnusable(subject);
         }
-        return load(subject, entries, new Interpolator(environment, file.resolveSibling(""), remarks));
+        return load(subject, entries, new Interpolator(environment, file.resolveSibling(""), problems));
     }
 
     /** From variables named like the keys, or as {@code LOCKSTEP_UPPER_SNAKE}. */
@@ -51,9 +51,9 @@ public final class ConfigLoader {
                 .toList();
     }
 
-    private static Config load(String subject, List<ConfigEntry> entries, Interpolator references) {
-        ConfigProblems remarks = references.remarks();
-        ConfigKeys keys = new ConfigKeys(entries, references, remarks);
+    private static Config load(String subject, List<ConfigEntry> entries, Interpolator interpolator) {
+        ConfigProblems problems = interpolator.problems();
+        ConfigKeys keys = new ConfigKeys(entries, interpolator, problems);
         TakeoverKeys takeoverKeys = new TakeoverKeys(keys);
         boolean altinity = takeoverKeys.isAltinity();
         if (altinity) {
@@ -62,14 +62,14 @@ public final class ConfigLoader {
         Settings settings = new PipelineKeys(keys, altinity).read();
         ServiceSettings service = ServiceKeys.read(keys);
         Takeover takeover = takeoverKeys.read(settings.clickHouse());
-        new UnknownKeys(keys, remarks).report(references.environment());
-        remarks.refuseIfUnusable(subject);
+        new UnknownKeys(keys, problems).report(interpolator.environment());
+        problems.refuseIfUnusable(subject);
         return new Config(
                 settings,
                 service,
                 altinity ? takeover : null,
-                remarks.warnings(),
-                remarks.notes(),
+                problems.warnings(),
+                problems.notes(),
                 keys.inEffect(),
                 new OverrideKeys(keys, settings.source(), settings.naming()).selectors());
     }

@@ -6,14 +6,14 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** All that there is to say about a configuration, gathered so that it is said at once. */
+/** Collects the errors, warnings and notes about a configuration, so that the user sees them all at once. */
 final class ConfigProblems {
-    private final Set<String> problems = new LinkedHashSet<>();
+    private final Set<String> errors = new LinkedHashSet<>();
     private final Set<String> warnings = new LinkedHashSet<>();
     private final List<String> notes = new ArrayList<>();
 
-    void problem(String text) {
-        problems.add(text);
+    void error(String text) {
+        errors.add(text);
     }
 
     void warning(String text) {
@@ -34,11 +34,11 @@ final class ConfigProblems {
 
     /** The warnings go along, since a misspelt key is the usual cause of a missing one. */
     void refuseIfUnusable(String subject) {
-        if (problems.isEmpty()) {
+        if (errors.isEmpty()) {
             return;
         }
         StringBuilder message = new StringBuilder(subject).append(" cannot be used:");
-        problems.forEach(problem -> message.append("\n  ").append(problem));
+        errors.forEach(error -> message.append("\n  ").append(error));
         warnings.forEach(warning -> message.append("\n  (warning) ").append(warning));
         throw new Problem.Refusal(message.toString());
     }

@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A kind of value.
+ * How one type of configuration value is parsed.
  *
  * @param expected completes "must be ..."
  * @param parser gives nothing for a text that is not of this kind

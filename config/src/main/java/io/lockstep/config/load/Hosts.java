@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Judges host names by their text alone: loading a configuration looks nothing up. */
+/** Parses and classifies host names by their text alone: loading a configuration looks nothing up. */
 final class Hosts {
     static final String NAME = "[\\p{L}\\p{N}_.-]+|\\[[\\p{XDigit}:.]+]";
 

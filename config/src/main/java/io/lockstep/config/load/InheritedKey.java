@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Keys of Debezium and of Altinity's connector that set nothing in Lockstep, and what is said about them.
+ * Keys of Debezium and of Altinity's connector that set nothing in Lockstep, and how each is reported.
  *
  * @param names in which {@code *} stands for any text
  * @param harmless the values that ask for nothing but what Lockstep does anyway
@@ -93,7 +93,7 @@ record InheritedKey(Treatment treatment, List<String> names, String harmless, St
                     "Lockstep copies tables itself; see copy.* and the resync command"),
             notNeeded(
                     "enable.snapshot.ddl enable.ddl.snapshot ddl.retry ddl.schema.change.* include.schema.*",
-                    "tables follow the source's shape, and a first copy never drops one"),
+                    "tables follow the source's schema, and a first copy never drops one"),
             notNeeded(
                     "restart.event.loop* errors.* error.logging.enable default.error.table retriable.* connect.*"
                             + " slot.max.retries slot.retry.delay.ms binlog.read.timeout.ms database.tcpKeepAlive"

@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Fills in {@code ${NAME}} and {@code ${file:path}}. What it fills in is not looked at again. */
-record Interpolator(Map<String, String> environment, Path folder, ConfigProblems remarks) {
+record Interpolator(Map<String, String> environment, Path folder, ConfigProblems problems) {
     private static final Pattern REFERENCE = Pattern.compile("\\$\\$\\{|\\$\\{([^{}]*)}");
     private static final String FILE = "file:";
 
@@ -29,16 +29,16 @@ record Interpolator(Map<String, String> environment, Path folder, ConfigProblems
                 return YamlFile.decode(folder.resolve(name.substring(FILE.length())))
                         .replaceFirst("\\r?\\n\\z", "");
             } catch (IOException e) {
-                remarks.problem(subject + ", but " + YamlFile.whyUnreadable(e));
+                problems.error(subject + ", but " + YamlFile.whyUnreadable(e));
             } catch (InvalidPathException e) {
-                remarks.problem(subject + ", which is not a valid path.");
+                problems.error(subject + ", which is not a valid path.");
             }
             return "?";
         }
         String value = environment.get(name);
         if (value == null) {
-            remarks.problem(
-                    subject + ", but no such environment variable is set. Set it, or write $${ for a" + " literal ${.");
+            problems.error(
+                    subject + ", but no such environment variable is set. Set it, or write $${ for a literal ${.");
             return "?";
         }
         return value;

@@ -42,7 +42,7 @@ final class OverrideKeys {
     /** Each name may hold {@code *}. */
     private record ColumnRule(String database, String namespace, String table, String column, String value) {
         /** Lower wins. A named column counts for most, then a named table. */
-        int vagueness() {
+        int wildcardRank() {
             return Stream.of(column, table, namespace, database)
                     .mapToInt(name -> name.contains(ANY) ? 1 : 0)
                     .reduce(0, (sum, wild) -> sum * 2 + wild);
@@ -62,16 +62,16 @@ final class OverrideKeys {
         this.source = source;
         this.naming = naming;
         each(keys, COLUMN_KEY, (key, value) -> addColumnRule(keys, key, value));
-        types.sort(Comparator.comparingInt(ColumnRule::vagueness));
-        aliases.sort(Comparator.comparingInt(ColumnRule::vagueness));
+        types.sort(Comparator.comparingInt(ColumnRule::wildcardRank));
+        aliases.sort(Comparator.comparingInt(ColumnRule::wildcardRank));
         each(
                 keys,
                 DEFAULT_KEY,
-                (key, value) -> types.add(noted(key, new ColumnRule(ANY, ANY, ANY, key.group(1), value))));
+                (key, value) -> types.add(tracked(key, new ColumnRule(ANY, ANY, ANY, key.group(1), value))));
         each(keys, TABLE_KEY, (key, value) -> {
             TableRule rule = new TableRule(key.group(1), key.group(2), key.group(3), value);
             clauses.add(rule);
-            selectors.add(new Selector(key.group(), (table, columns) -> applies(rule, table)));
+            selectors.add(Selector.ofTables(key.group(), table -> applies(rule, table)));
         });
     }
 
@@ -84,11 +84,9 @@ final class OverrideKeys {
         return List.copyOf(selectors);
     }
 
-    private ColumnRule noted(Matcher key, ColumnRule rule) {
-        selectors.add(new Selector(
-                key.group(),
-                (table, columns) ->
-                        applies(rule, table) && columns.stream().anyMatch(column -> matches(rule.column(), column))));
+    private ColumnRule tracked(Matcher key, ColumnRule rule) {
+        selectors.add(
+                Selector.ofColumns(key.group(), (table, name) -> applies(rule, table) && matches(rule.column(), name)));
         return rule;
     }
 
@@ -108,7 +106,7 @@ final class OverrideKeys {
             keys.refuse(key.group(), "must end in database.table.column or database.schema.table.column.");
             return;
         }
-        ColumnRule rule = noted(key, new ColumnRule(names.get(0), names.get(1), names.get(2), names.get(3), value));
+        ColumnRule rule = tracked(key, new ColumnRule(names.get(0), names.get(1), names.get(2), names.get(3), value));
         if (key.group(1).equals("direct")) {
             types.add(rule);
         } else if (value.matches("(?s)[^|]+\\|.+") && !rule.column().contains(ANY)) {
@@ -167,7 +165,7 @@ final class OverrideKeys {
                 .orElse(null);
     }
 
-    /** By its name on either side. */
+    /** Matches the database's name on the source or in ClickHouse. */
     private boolean isDatabase(String pattern, TableId table) {
         return matches(pattern, source.database().isEmpty() ? table.namespace() : source.database())
                 || matches(pattern, naming.replicaOf(table).namespace());

@@ -21,7 +21,7 @@ final class ServiceKeys {
         } else if (!Hosts.isLoopback(address) && token.isEmpty()) {
             keys.refuse(
                     ADDRESS_KEY,
-                    "is not loopback, so anyone who can reach it could steer the pipeline. Set cli.token.");
+                    "is not loopback, so anyone who can reach it could control the pipeline. Set cli.token.");
         }
         int port = keys.parsed("cli.port", PORT).orElse(7000);
         Optional<Integer> metricsPort = keys.parsed("metrics.port", PORT);

@@ -57,8 +57,10 @@ final class SourceKeys {
         Kind kind = keys.parsed("connector.class", CONNECTOR).orElse(looksLikePostgres ? Kind.POSTGRES : Kind.MYSQL);
         boolean postgres = kind == Kind.POSTGRES;
         List<Address> addresses = addresses(keys, port.orElse(postgres ? POSTGRES_PORT : MYSQL_PORT));
-        Map<String, String> mysqlOptions = mysqlOptions(keys);
-        Map<String, String> postgresOptions = postgresOptions(keys);
+        Map<String, String> mysqlOptions =
+                options(keys, MYSQL_OPTIONS, Map.of("database.server.id", SERVER_ID, "database.ssl.mode", MYSQL_TLS));
+        Map<String, String> postgresOptions =
+                options(keys, POSTGRES_OPTIONS, Map.of("slot.name", SLOT, "database.sslmode", POSTGRES_TLS));
         String foreignTls = postgres ? "database.ssl.mode" : "database.sslmode";
         if (keys.text(foreignTls)
                 .filter(mode -> mode.matches("(?i)require.*|verify.*"))
@@ -96,7 +98,7 @@ final class SourceKeys {
         if (keys.text(other + INCLUDE).isPresent()) {
             keys.warn(other + INCLUDE, "has no effect on this source; use " + own + INCLUDE + ".");
         }
-        // MySQL's people say schema for database, and an exclusion holds under either word.
+        // MySQL's users say schema for database, and an exclusion holds under either word.
         return new TableFilter(rule(keys, own, other), rule(keys, "table"), rule(keys, "column"), source.database());
     }
 
@@ -107,14 +109,6 @@ final class SourceKeys {
                         .flatMap(level ->
                                 keys.parsed(level + ".exclude.list", Format.EXCLUSIONS).orElse(List.of()).stream())
                         .toList());
-    }
-
-    private static Map<String, String> mysqlOptions(ConfigKeys keys) {
-        return options(keys, MYSQL_OPTIONS, Map.of("database.server.id", SERVER_ID, "database.ssl.mode", MYSQL_TLS));
-    }
-
-    private static Map<String, String> postgresOptions(ConfigKeys keys) {
-        return options(keys, POSTGRES_OPTIONS, Map.of("slot.name", SLOT, "database.sslmode", POSTGRES_TLS));
     }
 
     private static Map<String, String> options(

@@ -40,7 +40,7 @@ record TakeoverKeys(ConfigKeys keys) {
     Takeover read(ClickHouseSettings replica) {
         return new Takeover(
                 keys.text("name").orElse(null),
-                keys.text("topic.prefix").orElse("embeddedconnector"),
+                keys.text("topic.prefix").orElse(Takeover.DEFAULT_TOPIC_PREFIX),
                 store(OFFSETS, "offset", "replica_source_info", replica),
                 store(HISTORY, "schema.history", "replicate_schema_history", replica),
                 !keys.verbatim("replica.status.view").map(String::isBlank).orElse(false));
@@ -92,7 +92,7 @@ record TakeoverKeys(ConfigKeys keys) {
                 null);
     }
 
-    /** Debezium 2 and 3 spell these keys differently. */
+    /** Debezium 2 and 3 name these keys differently. */
     private Optional<String> either(String older, String newer) {
         Optional<String> value = keys.text(older);
         return keys.text(newer).or(() -> value);

@@ -14,27 +14,27 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
-/** Accounts for every key that no reader asked for. It runs last, when all valid keys are known. */
+/** Reports each key that no reader asked for: a typo, or an {@link InheritedKey}. All readers must have run. */
 final class UnknownKeys {
     private static final int TYPO_DISTANCE = 2;
     private static final String EXCLUDE_HINT =
             " Exclusions go in one list under table.exclude.list or column.exclude.list.";
 
-    /** Two letters off a shorter variable lie those of launchers and orchestrators: LOCKSTEP_HOME, LOCKSTEP_API_PORT. */
+    /** A shorter near miss may be a launcher's or an orchestrator's variable: LOCKSTEP_HOME, LOCKSTEP_API_PORT. */
     private static final int DISTINCT_VARIABLE_LENGTH = ConfigKeys.VARIABLE_PREFIX.length() + 10;
 
     private static final Pattern MEANS_TO_EXCLUDE = Pattern.compile(
             "(?i)exc?lu[ds]|(black|block|deny).?list|(ignore|skip|omit)d?.?(column|table)|(column|table)s?.?(ignore|skip|omit)");
 
     private final ConfigKeys keys;
-    private final ConfigProblems remarks;
+    private final ConfigProblems problems;
     private final boolean strict;
     private final List<String> valid;
     private final Map<String, List<String>> unneededByReason = new LinkedHashMap<>();
 
-    UnknownKeys(ConfigKeys keys, ConfigProblems remarks) {
+    UnknownKeys(ConfigKeys keys, ConfigProblems problems) {
         this.keys = keys;
-        this.remarks = remarks;
+        this.problems = problems;
         strict = keys.flag("config.keys.strict", false);
         valid = List.copyOf(keys.asked());
     }
@@ -43,21 +43,21 @@ final class UnknownKeys {
         List<ConfigEntry> entries = keys.unasked();
         InheritedKey.exactNames()
                 .filter(key -> environment.containsKey(ConfigKeys.variableOf(key)))
-                .forEach(key -> InheritedKey.of(key).ifPresent(rule -> judge(key, rule)));
+                .forEach(key -> InheritedKey.of(key).ifPresent(rule -> reportInherited(key, rule)));
         for (ConfigEntry entry : entries) {
-            // A slip in snapshot.mode must not pass as one of the snapshot.* keys that are not needed.
+            // A typo in snapshot.mode must not pass as one of the snapshot.* keys that are not needed.
             boolean typo = InheritedKey.exactNames().noneMatch(entry.key()::equals)
                     && nearest(entry.key(), valid, TYPO_DISTANCE).isPresent();
             InheritedKey.of(entry.key())
                     .filter(rule -> !typo)
-                    .ifPresentOrElse(rule -> judge(entry.key(), rule), () -> unknown(entry));
+                    .ifPresentOrElse(rule -> reportInherited(entry.key(), rule), () -> unknown(entry));
         }
         unneededByReason.forEach(
-                (reason, names) -> remarks.note("Not needed, as " + reason + ": " + String.join(", ", names) + "."));
+                (reason, names) -> problems.note("Not needed, as " + reason + ": " + String.join(", ", names) + "."));
         misspeltVariables(environment);
     }
 
-    private void judge(String key, InheritedKey rule) {
+    private void reportInherited(String key, InheritedKey rule) {
         if (rule.treatment() == InheritedKey.Treatment.NOT_NEEDED) {
             unneeded(key, rule.reason());
         } else if (keys.text(key)
@@ -80,42 +80,42 @@ final class UnknownKeys {
         if (entry.value().isEmpty() && valid.stream().anyMatch(name -> name.startsWith(key + "."))) {
             return; // A heading in nested YAML, with all its keys commented out.
         }
-        Optional<String> slip = nearest(key, valid, TYPO_DISTANCE).or(() -> respeltOverride(key));
+        Optional<String> typoOf = nearest(key, valid, TYPO_DISTANCE).or(() -> correctedOverride(key));
         boolean excludes = MEANS_TO_EXCLUDE.matcher(key).find();
-        String hint = slip.or(() -> nearest(key, valid, key.length() / 2).filter(name -> !excludes))
+        String hint = typoOf.or(() -> nearest(key, valid, key.length() / 2).filter(name -> !excludes))
                 .map(name -> " Did you mean " + name + "?")
                 .orElse(excludes ? EXCLUDE_HINT : "");
-        remark(entry.label() + " is not a known key." + hint, strict || slip.isPresent() || excludes);
+        problemOrWarning(entry.label() + " is not a known key." + hint, strict || typoOf.isPresent() || excludes);
     }
 
-    private static Optional<String> respeltOverride(String key) {
+    private static Optional<String> correctedOverride(String key) {
         return Optional.of(Stream.of(key.split("\\.", -1))
                         .map(part ->
                                 nearest(part, OverrideKeys.WORDS, TYPO_DISTANCE).orElse(part))
                         .collect(Collectors.joining(".")))
-                .filter(respelt -> OverrideKeys.isKey(respelt) && ConfigEntry.isPlain(respelt));
+                .filter(corrected -> OverrideKeys.isKey(corrected) && ConfigEntry.isPlain(corrected));
     }
 
-    private void remark(String text, boolean refuse) {
+    private void problemOrWarning(String text, boolean refuse) {
         if (refuse) {
-            remarks.problem(text);
+            problems.error(text);
         } else {
-            remarks.warning(text);
+            problems.warning(text);
         }
     }
 
-    /** Launchers and orchestrators set other {@code LOCKSTEP_} variables, so only near misses are remarked on. */
+    /** Launchers and orchestrators set other {@code LOCKSTEP_} variables, so only near misses are reported. */
     private void misspeltVariables(Map<String, String> environment) {
         List<String> variables = valid.stream().map(ConfigKeys::variableOf).toList();
         for (String name : new TreeSet<>(environment.keySet())) {
             if (name.startsWith(ConfigKeys.VARIABLE_PREFIX) && !variables.contains(name)) {
                 Optional<String> meant = nearest(name, variables, TYPO_DISTANCE);
                 if (meant.isPresent()) {
-                    remark(
+                    problemOrWarning(
                             name + " is not a known variable. Did you mean " + meant.get() + "?",
                             name.length() >= DISTINCT_VARIABLE_LENGTH);
                 } else if (MEANS_TO_EXCLUDE.matcher(name).find()) {
-                    remarks.problem(name + " is not a known variable." + EXCLUDE_HINT);
+                    problems.error(name + " is not a known variable." + EXCLUDE_HINT);
                 }
             }
         }

@@ -26,28 +26,28 @@ final class YamlFile {
 
     private final YAMLParser parser;
     private final int[] codePoints;
-    private final ConfigProblems remarks;
+    private final ConfigProblems problems;
     private final List<ConfigEntry> entries = new ArrayList<>();
 
-    private YamlFile(YAMLParser parser, String text, ConfigProblems remarks) {
+    private YamlFile(YAMLParser parser, String text, ConfigProblems problems) {
         this.parser = parser;
         this.codePoints = text.codePoints().toArray();
-        this.remarks = remarks;
+        this.problems = problems;
     }
 
-    static List<ConfigEntry> read(Path file, ConfigProblems remarks) {
+    static List<ConfigEntry> read(Path file, ConfigProblems problems) {
         try {
             String text = decode(file);
             try (YAMLParser parser = new YAMLFactory().createParser(text)) {
-                return new YamlFile(parser, text, remarks).documents();
+                return new YamlFile(parser, text, problems).documents();
             }
         } catch (JacksonException e) {
             // The parser's own message quotes the line, which may hold a password.
-            remarks.problem("line " + lineOf(e) + " is not valid YAML. Write `key: value` with a space after the colon,"
+            problems.error("line " + lineOf(e) + " is not valid YAML. Write `key: value` with a space after the colon,"
                     + " use no tabs or non-breaking spaces, close every quote, and put a value with punctuation in"
                     + " single quotes.");
         } catch (IOException e) {
-            remarks.problem(whyUnreadable(e));
+            problems.error(whyUnreadable(e));
         }
         return List.of();
     }
@@ -95,7 +95,7 @@ final class YamlFile {
             if (token == JsonToken.START_OBJECT) {
                 mapping("");
             } else if (token == JsonToken.START_ARRAY || !scalar().isEmpty()) {
-                remarks.problem("line " + line() + ": expected lines of the form `key: value`.");
+                problems.error("line " + line() + ": expected lines of the form `key: value`.");
                 parser.skipChildren();
             }
         }
@@ -118,7 +118,7 @@ final class YamlFile {
                 list(new ConfigEntry(key, "", "line " + line));
             } else {
                 ConfigEntry entry = new ConfigEntry(key, scalar(), "line " + line);
-                if (parser.isCurrentAlias() || isClipped()) {
+                if (parser.isCurrentAlias() || hasAnchorOrTag()) {
                     refuse(entry);
                 }
                 entries.add(entry);
@@ -127,7 +127,7 @@ final class YamlFile {
     }
 
     /** YAML takes an unquoted {@code &word} or {@code !word} for an anchor or a tag, and drops it from the value. */
-    private boolean isClipped() {
+    private boolean hasAnchorOrTag() {
         int start = (int) parser.currentTokenLocation().getCharOffset();
         return start < codePoints.length && (codePoints[start] == '&' || codePoints[start] == '!');
     }
@@ -148,7 +148,7 @@ final class YamlFile {
     }
 
     private void refuse(ConfigEntry entry) {
-        remarks.problem(entry.label() + " has a value that YAML does not read as text, for it begins with one of"
+        problems.error(entry.label() + " has a value that YAML does not read as text, for it begins with one of"
                 + " * & ! [ {. Put it in single quotes.");
     }
 

@@ -38,7 +38,13 @@ class SettingsTest {
         Settings settings = config.settings();
         assertThat(settings.name()).isEqualTo("lockstep");
         assertThat(settings.source())
-                .isEqualTo(new SourceSettings(SourceSettings.Kind.MYSQL, "db", 3306, "u", EMPTY, "", Map.of()));
+                .isEqualTo(new SourceSettings(
+                        SourceSettings.Kind.MYSQL,
+                        List.of(new SourceSettings.Address("db", 3306)),
+                        "u",
+                        EMPTY,
+                        "",
+                        Map.of()));
         assertThat(settings.clickHouse())
                 .isEqualTo(
                         new ClickHouseSettings("ch", 8123, false, "default", EMPTY, Map.of(), "lockstep", true, null));
@@ -50,7 +56,8 @@ class SettingsTest {
                         "is_deleted",
                         true,
                         null,
-                        settings.layout().overrides()));
+                        settings.layout().overrides(),
+                        0));
         assertThat(settings.policies()).isEqualTo(Policies.DEFAULT);
         assertThat(settings.tuning())
                 .isEqualTo(Tuning.forCores(Runtime.getRuntime().availableProcessors()));
@@ -138,7 +145,13 @@ class SettingsTest {
     @Test
     void theSourceKindComesFromTheClassThenTheDatabaseThenThePort() {
         assertThat(postgres().settings().source())
-                .isEqualTo(new SourceSettings(SourceSettings.Kind.POSTGRES, "db", 5432, "u", EMPTY, "app", Map.of()));
+                .isEqualTo(new SourceSettings(
+                        SourceSettings.Kind.POSTGRES,
+                        List.of(new SourceSettings.Address("db", 5432)),
+                        "u",
+                        EMPTY,
+                        "app",
+                        Map.of()));
         assertThat(postgres("connector.class=io.debezium.connector.mysql.MySqlConnector")
                         .settings()
                         .source()

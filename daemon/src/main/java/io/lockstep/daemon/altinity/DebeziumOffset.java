@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** One of Debezium's offsets: the connector's own, or that of a schema history record. */
+/** A Debezium offset: the connector's own, or that of a schema history record. */
 record DebeziumOffset(JsonNode fields) {
     private static final Pattern INTERVAL = Pattern.compile(":(\\d{1,18})(?:-(\\d{1,18}))?(?=[:,\\s]|$)");
     private static final Pattern FILE_NUMBER = Pattern.compile(".+\\.(\\d{1,10})");

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
-import io.lockstep.config.Settings;
 import io.lockstep.config.SourceSettings;
 import io.lockstep.config.Takeover;
 import io.lockstep.daemon.http.Json;
@@ -13,8 +12,6 @@ import io.lockstep.engine.lifecycle.Predecessor;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Problem;
 import io.lockstep.model.source.StreamStart;
-import io.lockstep.store.OffsetStore;
-import io.lockstep.writer.client.ClickHouse;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -27,21 +24,13 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finds where Altinity's connector stopped. It only reads that connector's stores. */
-public final class OffsetImporter implements Predecessor {
+/** Finds where Altinity's connector stopped, from its offset and schema history stores. It never writes to them. */
+public record OffsetImporter(Takeover takeover, SourceSettings.Kind source) implements Predecessor {
     private static final Logger LOG = LoggerFactory.getLogger(OffsetImporter.class);
 
     /** A table looks the same before and after two names are swapped. */
     private static final Pattern RENAMING =
             Pattern.compile("\\bRENAME\\b|\\bALTER\\b.*\\bCHANGE\\b", Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
-
-    private final Takeover takeover;
-    private final SourceSettings.Kind source;
-
-    public OffsetImporter(Takeover takeover, SourceSettings.Kind source) {
-        this.takeover = takeover;
-        this.source = source;
-    }
 
     /** What a first start would do, with a sentence that says so. */
     public record ImportPreview(Optional<Handover> handover, String summary, List<Finding> findings) {}
@@ -50,22 +39,13 @@ public final class OffsetImporter implements Predecessor {
 
     @Override
     public Optional<Handover> handover() {
-        ImportPreview prospect = inspect();
-        prospect.findings().forEach(finding -> LOG.warn("{}", finding));
-        LOG.info("{}", prospect.summary());
-        return prospect.handover();
+        ImportPreview preview = preview();
+        preview.findings().forEach(finding -> LOG.warn("{}", finding));
+        LOG.info("{}", preview.summary());
+        return preview.handover();
     }
 
-    /** Empty once the pipeline has a position of its own. */
-    public static Optional<ImportPreview> preview(Takeover takeover, Settings settings) {
-        try (ClickHouse clickHouse = new ClickHouse(settings.clickHouse())) {
-            return new OffsetStore(clickHouse, settings).checkpoint().isPresent()
-                    ? Optional.empty()
-                    : Optional.of(new OffsetImporter(takeover, settings.source().kind()).inspect());
-        }
-    }
-
-    ImportPreview inspect() {
+    public ImportPreview preview() {
         List<Finding> findings = new ArrayList<>();
         Optional<Handover> handover = offset(findings).map(offset -> handover(offset, findings));
         String summary = handover.map(found -> "Taking over from Altinity's connector at " + found.position()
@@ -134,7 +114,7 @@ public final class OffsetImporter implements Predecessor {
                 inDoubt.isEmpty());
     }
 
-    /** All of it or nothing: a history with a hole would give wrong shapes. */
+    /** All of it or nothing: a history with a gap would give wrong table schemas. */
     private List<HistoryRecord> history(List<Finding> findings) {
         List<HistoryRecord> history = new ArrayList<>();
         AtomicBoolean damaged = new AtomicBoolean();

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A pipeline's status in the terms of Altinity's offset table.
  *
- * @param sourceTime when the source stood where the replica stands now; null until that is known
+ * @param sourceTime the source's time at the replica's position; null until that is known
  */
 public record ReplicaStatus(
         String id,
@@ -46,14 +46,11 @@ public record ReplicaStatus(
                 Stream.of("lsn", "lsn_proc", "lsn_commit").forEach(name -> offset.put(name, lsn(fields)));
             }
         }
-        String key = Json.write(List.of(config.settings().name(), Map.of("server", topicPrefix(config))));
+        Takeover takeover = config.takeover();
+        String server = takeover == null ? Takeover.DEFAULT_TOPIC_PREFIX : takeover.topicPrefix();
+        String key = Json.write(List.of(config.settings().name(), Map.of("server", server)));
         return new ReplicaStatus(
                 UUID.nameUUIDFromBytes(key.getBytes(UTF_8)).toString(), key, Json.write(offset), now, sourceTime);
-    }
-
-    static String topicPrefix(Config config) {
-        Takeover takeover = config.takeover();
-        return takeover == null ? "embeddedconnector" : takeover.topicPrefix();
     }
 
     /** Debezium writes an LSN as one number. */

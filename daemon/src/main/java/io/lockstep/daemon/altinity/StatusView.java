@@ -27,8 +27,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the {@code show_replica_status} view true. Altinity's reads an offset table that no longer moves, so it is
- * replaced by one over a table of Lockstep's own. A stopped process writes nothing there, and its lag grows.
+ * Keeps the {@code show_replica_status} view up to date. Altinity's reads an offset table that no longer moves, so it
+ * is replaced by one over a table of Lockstep's own. A stopped process writes nothing there, and its lag grows.
  */
 public final class StatusView implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(StatusView.class);
@@ -54,7 +54,7 @@ public final class StatusView implements AutoCloseable {
         this.table = new TableId(config.settings().clickHouse().stateDatabase(), "replica_status");
         Takeover takeover = config.takeover();
         if (takeover != null && takeover.statusView() && takeover.offsets() instanceof Takeover.InTable offsets) {
-            thread.execute(() -> keep(offsets.table()));
+            thread.execute(() -> maintain(offsets.table()));
         }
     }
 
@@ -63,11 +63,11 @@ public final class StatusView implements AutoCloseable {
         thread.shutdownNow();
     }
 
-    private void keep(TableId offsets) {
+    private void maintain(TableId offsets) {
         try {
             while (true) {
                 try {
-                    awaitNews();
+                    awaitStatus();
                     write(offsets);
                 } catch (Problem.Outage reportedByThePipeline) {
                     Threads.sleep(INTERVAL);
@@ -77,7 +77,7 @@ public final class StatusView implements AutoCloseable {
             LOG.debug("show_replica_status is no longer kept");
         } catch (Problem | StatementRejected failure) {
             LOG.warn(
-                    "Cannot keep show_replica_status up to date; replication goes on. Mend this and restart, or set"
+                    "Cannot keep show_replica_status up to date; replication goes on. Fix this and restart, or set"
                             + " replica.status.view to an empty text. {}",
                     failure.getMessage());
         }
@@ -103,8 +103,8 @@ public final class StatusView implements AutoCloseable {
         }
     }
 
-    /** Only the owner of a pipeline that has heard from its source has something to say. */
-    private ReplicaStatus awaitNews() {
+    /** Waits until this process is the leader and knows its position and lag. */
+    private ReplicaStatus awaitStatus() {
         while (true) {
             Status status = control.status();
             if (status.state() != Status.State.STANDBY && status.position() != null && status.lag() != null) {
@@ -115,7 +115,7 @@ public final class StatusView implements AutoCloseable {
     }
 
     private void insert(ClickHouse clickHouse) {
-        ReplicaStatus status = awaitNews();
+        ReplicaStatus status = awaitStatus();
         clickHouse.execute("INSERT INTO " + quote(table) + " (" + OFFSET_COLUMNS + ") SELECT " + literal(status.id())
                 + ", " + literal(status.key()) + ", " + literal(status.value()) + ", now(), " + ++written);
     }

@@ -9,7 +9,6 @@ import io.lockstep.daemon.altinity.ReplicaStatus;
 import io.lockstep.daemon.http.AccessGuard;
 import io.lockstep.daemon.http.Json;
 import io.lockstep.daemon.service.PipelineService;
-import io.lockstep.engine.Control;
 import io.lockstep.engine.status.Status;
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
@@ -27,47 +26,40 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The REST routes of Altinity's connector, with its bodies and fields. */
-public final class AltinityRoutes {
+public record AltinityRoutes(PipelineService pipeline) {
     private static final Logger LOG = LoggerFactory.getLogger(AltinityRoutes.class);
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT).withZone(ZoneOffset.UTC);
 
-    private final PipelineService pipeline;
-    private final Control control;
-
-    public AltinityRoutes(PipelineService pipeline) {
-        this.pipeline = pipeline;
-        this.control = pipeline.control();
-    }
-
     public void addTo(RoutesConfig routes) {
         routes.get("/status", this::status);
         if (pipeline.config().takeover() != null) {
-            addActingGets(routes);
+            addStateChangingGets(routes);
         }
         routes.post("/binlog", request -> binlog(Json.body(request, JsonNode.class)));
-        routes.post("/lsn", request -> move(Json.body(request, JsonNode.class), Map.of("lsn", "lsn")));
+        routes.post("/lsn", request -> restartFrom(Json.body(request, JsonNode.class), Map.of("lsn", "lsn")));
         routes.delete("/offsets", request -> copyAgain());
         // Table definitions are saved with the position, and cannot get out of step with it.
         routes.delete("/schema-history", request -> {});
     }
 
     /** Any page can make a browser send a GET, so these exist only where old scripts may need them. */
-    private void addActingGets(RoutesConfig routes) {
-        routes.get("/stop", AccessGuard.notForBrowsers(request -> control.pause()));
+    private void addStateChangingGets(RoutesConfig routes) {
+        routes.get("/stop", AccessGuard.notForBrowsers(request -> pipeline.control()
+                .pause()));
         routes.get("/start", AccessGuard.notForBrowsers(request -> {
             start();
             request.result("Started Replication...., this might take 60 seconds....");
         }));
         routes.get("/restart", AccessGuard.notForBrowsers(request -> {
-            control.restart();
+            pipeline.control().restart();
             start();
             request.result("Started Replication....");
         }));
     }
 
     private void status(Context request) {
-        Status status = control.status();
+        Status status = pipeline.control().status();
         ReplicaStatus replica = ReplicaStatus.of(pipeline.config(), status);
         Duration lag = status.lag();
         Map<String, Object> offset = new LinkedHashMap<>();
@@ -80,22 +72,18 @@ public final class AltinityRoutes {
                 request,
                 List.of(
                         Map.of("Seconds_Behind_Source", lag == null ? 0 : lag.toSeconds()),
-                        Map.of("Replica_Running", isRunning(status)),
+                        Map.of("Replica_Running", StatusReport.isRunning(status.state())),
                         Map.of("Database", "system"),
                         offset));
     }
 
-    private static boolean isRunning(Status status) {
-        return status.state() == Status.State.STREAMING || status.state() == Status.State.COPYING;
-    }
-
     private void start() {
         pipeline.reload();
-        control.resume();
+        pipeline.control().resume();
     }
 
     private void binlog(JsonNode body) {
-        if (isRunning(control.status())) {
+        if (StatusReport.isRunning(pipeline.control().status().state())) {
             throw new BadRequestResponse("Replication is running. Stop it first.");
         }
         SourceSettings source = pipeline.config().settings().source();
@@ -103,19 +91,19 @@ public final class AltinityRoutes {
                 "source_host", source.host(),
                 "source_port", Integer.toString(source.port()),
                 "source_user", source.user());
-        boolean moved = connection.entrySet().stream().anyMatch(field -> {
+        boolean differs = connection.entrySet().stream().anyMatch(field -> {
             String given = body.path(field.getKey()).asText("");
             return !given.isEmpty() && !given.equals(field.getValue());
         });
-        if (moved || !body.path("source_password").asText("").isEmpty()) {
+        if (differs || !body.path("source_password").asText("").isEmpty()) {
             throw new BadRequestResponse("The connection cannot be changed here. Leave the source_* fields empty, edit"
                     + " the database.* keys and restart the process.");
         }
-        move(body, Map.of("binlog_file", "file", "binlog_position", "pos", "gtid", "gtids"));
+        restartFrom(body, Map.of("binlog_file", "file", "binlog_position", "pos", "gtid", "gtids"));
     }
 
     /** {@code names} maps the body's fields to a position's. */
-    private void move(JsonNode body, Map<String, String> names) {
+    private void restartFrom(JsonNode body, Map<String, String> names) {
         Map<String, String> position = new HashMap<>();
         names.forEach(
                 (field, name) -> position.put(name, body.path(field).asText("").strip()));
@@ -123,12 +111,12 @@ public final class AltinityRoutes {
         if (position.isEmpty()) {
             throw new BadRequestResponse("The body names no position. Give " + new TreeSet<>(names.keySet()) + ".");
         }
-        Position current = control.status().position();
+        Position current = pipeline.control().status().position();
         if (current != null && position.keySet().equals(Set.of("pos"))) {
             position.put("file", current.fields().getOrDefault("file", ""));
         }
         try {
-            control.restartFrom(position, false);
+            pipeline.control().restartFrom(position, false);
         } catch (Problem.Refusal refusal) {
             throw new BadRequestResponse(String.valueOf(refusal.getMessage()));
         }
@@ -136,7 +124,7 @@ public final class AltinityRoutes {
 
     /** Without offsets, Altinity's connector takes a new snapshot. */
     private void copyAgain() {
-        control.resync(List.of(), null).exceptionally(failure -> {
+        pipeline.control().resync(List.of(), null).exceptionally(failure -> {
             LOG.warn("The copy that DELETE /offsets asked for did not finish: {}", failure.getMessage());
             return null;
         });

@@ -2,6 +2,10 @@ package io.lockstep.daemon.api;
 
 import io.javalin.http.Context;
 import io.javalin.http.Handler;
+import io.lockstep.config.Config;
+import io.lockstep.config.Takeover;
+import io.lockstep.daemon.altinity.AltinityMetrics;
+import io.lockstep.daemon.http.Json;
 import io.lockstep.engine.Control;
 import io.lockstep.engine.status.Status;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -12,22 +16,21 @@ import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import io.prometheus.metrics.model.registry.MultiCollector;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Prometheus text. One scrape shows one moment, and the number of series does not grow with the number of tables. */
+/** The Prometheus metrics. A scrape shows one moment, and the series do not multiply with the tables. */
 public final class Metrics implements Handler {
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final Control control;
     private final String pipeline;
     private Status scraped;
 
-    public Metrics(String pipeline, Control control) {
-        this.pipeline = pipeline;
+    public Metrics(Config config, Control control) {
+        this.pipeline = config.settings().name();
         this.control = control;
         this.scraped = control.status();
         bindState();
@@ -35,10 +38,10 @@ public final class Metrics implements Handler {
         bindTables();
         List.of(new JvmMemoryMetrics(), new JvmThreadMetrics(), new ProcessorMetrics(), new UptimeMetrics())
                 .forEach(binder -> binder.bindTo(registry));
-    }
-
-    public void add(MultiCollector further) {
-        registry.getPrometheusRegistry().register(further);
+        Takeover takeover = config.takeover();
+        if (takeover != null) {
+            registry.getPrometheusRegistry().register(new AltinityMetrics(takeover.topicPrefix(), control));
+        }
     }
 
     @Override
@@ -49,12 +52,8 @@ public final class Metrics implements Handler {
 
     private void bindState() {
         for (Status.State state : Status.State.values()) {
-            gauge(
-                    "state",
-                    "1 for the pipeline's state",
-                    status -> status.state() == state ? 1 : 0,
-                    "state",
-                    StatusReport.word(state));
+            ToDoubleFunction<Status> current = status -> status.state() == state ? 1 : 0;
+            gauge("state", "1 for the pipeline's state", current, "state", Json.word(state));
         }
         gauge("lag.seconds", "How far the replica is behind", status -> orNaN(StatusReport.lagSeconds(status)));
         gauge("retained.log.bytes", "Log that the source must keep", status -> orNaN(status.retainedLogBytes()));
@@ -71,9 +70,10 @@ public final class Metrics implements Handler {
 
     private void bindTables() {
         gauge("tables", "Tables replicated", status -> status.tables().size());
-        gauge("debts", "Copies that are owed", status -> debts(status).count());
-        gauge("debt.rows", "Rows still to be copied, estimated", status -> debts(status)
-                .mapToLong(debt -> Math.max(0, debt.rowsEstimated() - debt.rowsDone()))
+        gauge("debts", "Backfills that are pending or running", status -> backfills(status)
+                .count());
+        gauge("debt.rows", "Rows still to be copied, estimated", status -> backfills(status)
+                .mapToLong(backfill -> Math.max(0, backfill.rowsEstimated() - backfill.rowsDone()))
                 .sum());
         gauge("verified.tables", "Tables that have been verified", status -> verified(status)
                 .count());
@@ -99,7 +99,7 @@ public final class Metrics implements Handler {
                 .register(registry);
     }
 
-    private static Stream<Status.BackfillStatus> debts(Status status) {
+    private static Stream<Status.BackfillStatus> backfills(Status status) {
         return status.tables().stream().flatMap(table -> table.debts().stream());
     }
 

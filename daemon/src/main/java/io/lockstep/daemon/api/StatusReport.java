@@ -1,13 +1,14 @@
 package io.lockstep.daemon.api;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.lockstep.config.Config;
+import io.lockstep.daemon.http.Json;
 import io.lockstep.daemon.service.PipelineService;
 import io.lockstep.engine.status.Status;
 import io.lockstep.model.Position;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -30,8 +31,11 @@ public record StatusReport(
             String replica,
             String state,
             long rows,
-            List<Status.BackfillStatus> debts,
+            @JsonProperty("debts") List<BackfillEntry> backfills,
             @Nullable VerificationEntry lastVerification) {}
+
+    public record BackfillEntry(
+            String reason, @JsonProperty("paying") boolean running, long rowsDone, long rowsEstimated) {}
 
     public record VerificationEntry(String at, long rows, long differences, long undecided) {}
 
@@ -54,7 +58,7 @@ public record StatusReport(
         Position position = status.position();
         return new StatusReport(
                 name,
-                word(status.state()),
+                Json.word(status.state()),
                 lagSeconds(status),
                 position == null ? null : new TreeMap<>(position.fields()),
                 status.retainedLogBytes(),
@@ -66,12 +70,12 @@ public record StatusReport(
                         .sorted(Comparator.comparing(TableEntry::name))
                         .toList(),
                 status.events().stream()
-                        .map(event -> new EventEntry(event.at().toString(), word(event.kind()), event.text()))
+                        .map(event -> new EventEntry(event.at().toString(), Json.word(event.kind()), event.text()))
                         .toList());
     }
 
-    static String word(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT);
+    static boolean isRunning(Status.State state) {
+        return state == Status.State.STREAMING || state == Status.State.COPYING;
     }
 
     static @Nullable Double lagSeconds(Status status) {
@@ -81,25 +85,25 @@ public record StatusReport(
 
     private static TableEntry table(Status.TableStatus table, Status.State pipeline) {
         Status.Verified last = table.verified();
+        List<BackfillEntry> backfills = table.debts().stream()
+                .map(each -> new BackfillEntry(each.reason(), each.paying(), each.rowsDone(), each.rowsEstimated()))
+                .toList();
         return new TableEntry(
                 table.source().toString(),
                 table.replica().toString(),
-                state(table, pipeline),
+                isRunning(pipeline) ? state(backfills) : Json.word(pipeline),
                 table.rows(),
-                table.debts(),
+                backfills,
                 last == null
                         ? null
                         : new VerificationEntry(
                                 last.at().toString(), last.rows(), last.differences(), last.undecided()));
     }
 
-    private static String state(Status.TableStatus table, Status.State pipeline) {
-        if (pipeline != Status.State.STREAMING && pipeline != Status.State.COPYING) {
-            return word(pipeline);
-        }
-        if (table.debts().isEmpty()) {
+    private static String state(List<BackfillEntry> backfills) {
+        if (backfills.isEmpty()) {
             return "streaming";
         }
-        return table.debts().stream().anyMatch(Status.BackfillStatus::paying) ? "copying" : "waiting";
+        return backfills.stream().anyMatch(BackfillEntry::running) ? "copying" : "waiting";
     }
 }

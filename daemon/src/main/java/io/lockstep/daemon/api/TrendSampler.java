@@ -2,6 +2,7 @@ package io.lockstep.daemon.api;
 
 import io.lockstep.engine.Control;
 import io.lockstep.engine.status.Status;
+import io.lockstep.model.concurrent.Threads;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -12,18 +13,15 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Lag and throughput over the last quarter of an hour, so that the page opens with a history. */
+/** Samples lag and throughput, and keeps the last 15 minutes for the status page's charts. */
 public final class TrendSampler implements AutoCloseable {
     private static final int PERIOD_SECONDS = 2;
     private static final int KEPT = 15 * 60 / PERIOD_SECONDS;
 
     private final Control control;
     private final Deque<TrendPoint> samples = new ArrayDeque<>();
-    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(task -> {
-        Thread thread = new Thread(task, "lockstep-trend");
-        thread.setDaemon(true);
-        return thread;
-    });
+    private final ScheduledExecutorService timer =
+            Executors.newSingleThreadScheduledExecutor(Threads.named("lockstep-trend"));
     private final Future<?> sampling;
     private long lastRows;
     private long lastNanos = System.nanoTime();

@@ -28,6 +28,7 @@ public final class AltinityClientCommand extends RemoteCommand {
             "lsn",
             "delete_offsets",
             "delete_schema_history");
+    private static final String HOW_TO_CONFIRM = "Answer y to go ahead.";
     private static final Pattern ADDRESS_OPTION = Pattern.compile("--(host|port|secure)(=.*)?");
 
     @Parameters(
@@ -92,16 +93,16 @@ public final class AltinityClientCommand extends RemoteCommand {
         switch (verb) {
             case "start_replica" -> start(client, out);
             case "restart" -> {
-                steer(client, "restart");
+                post(client, "restart");
                 start(client, out);
             }
-            case "stop_replica" -> steer(client, "pause");
+            case "stop_replica" -> post(client, "pause");
             case "show_replica_status" ->
                 out.println(client.get("/status", JsonNode.class).toPrettyString());
-            case "change_replication_source" -> move(client, "/binlog", binlog(), out);
-            case "lsn" -> move(client, "/lsn", Map.of("lsn", lsn), out);
+            case "change_replication_source" -> restartFrom(client, "/binlog", binlog(), out);
+            case "lsn" -> restartFrom(client, "/lsn", Map.of("lsn", lsn), out);
             case "delete_offsets" -> {
-                confirm("Copy every table again?", out);
+                Terminal.confirm("Copy every table again?", HOW_TO_CONFIRM, out);
                 client.call("DELETE", "/offsets", null);
             }
             case "delete_schema_history" -> {
@@ -124,16 +125,16 @@ public final class AltinityClientCommand extends RemoteCommand {
                 "source_password", sourcePassword);
     }
 
-    private static void move(ApiClient client, String path, Map<String, String> body, PrintWriter out)
+    private static void restartFrom(ApiClient client, String path, Map<String, String> body, PrintWriter out)
             throws IOException {
-        confirm("Go on from that position?", out);
+        Terminal.confirm("Go on from that position?", HOW_TO_CONFIRM, out);
         boolean paused = client.get("/api/status", StatusReport.class).state().equals("paused");
-        steer(client, "pause");
+        post(client, "pause");
         try {
             client.call("POST", path, body);
         } catch (Problem.Refusal refusal) {
             if (!paused) {
-                steer(client, "resume");
+                post(client, "resume");
             }
             throw refusal;
         }
@@ -141,18 +142,12 @@ public final class AltinityClientCommand extends RemoteCommand {
     }
 
     private static void start(ApiClient client, PrintWriter out) {
-        steer(client, "reload");
-        steer(client, "resume");
+        post(client, "reload");
+        post(client, "resume");
         out.println("Started Replication....");
     }
 
-    private static void steer(ApiClient client, String order) {
-        client.call("POST", "/api/" + order, Map.of());
-    }
-
-    private static void confirm(String question, PrintWriter out) throws IOException {
-        if (!Prompt.agrees(question, out)) {
-            throw new Problem.Refusal("Nothing was changed. Answer y to go ahead.");
-        }
+    private static void post(ApiClient client, String action) {
+        client.call("POST", "/api/" + action, Map.of());
     }
 }

@@ -1,6 +1,5 @@
 package io.lockstep.daemon.cli;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import io.lockstep.config.Config;
@@ -9,6 +8,7 @@ import io.lockstep.config.Takeover;
 import io.lockstep.config.filter.Selector;
 import io.lockstep.config.filter.TableFilter;
 import io.lockstep.daemon.altinity.OffsetImporter;
+import io.lockstep.daemon.service.PipelineService;
 import io.lockstep.daemon.service.SourceFactory;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Problem;
@@ -17,72 +17,65 @@ import io.lockstep.model.TableSchema;
 import io.lockstep.model.source.Source;
 import io.lockstep.model.source.Source.TableSurvey;
 import io.lockstep.writer.ClickHousePreflight;
-import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "check",
         description = "Tests both connections, grants and settings, and shows what would be replicated."
                 + " Changes nothing. Exits 1 if something stands in the way.")
-public final class CheckCommand implements Callable<Integer> {
-    @Mixin
-    private final ConfigOption option = new ConfigOption();
+public final class CheckCommand extends BaseCommand {
 
     @Option(names = "--show-ddl", description = "Also prints the statements that ClickHouse would be sent.")
     private boolean showDdl;
-
-    @Spec
-    private @Nullable CommandSpec spec;
 
     private final List<Finding> findings = new ArrayList<>();
     private final List<String> failures = new ArrayList<>();
 
     @Override
     public Integer call() {
-        PrintWriter out = requireNonNull(spec).commandLine().getOut();
-        Config config = option.origin().load();
+        Config config = origin().load();
         Settings settings = config.settings();
-        List<TableSurvey> tables = attempt(() -> examine(config)).orElse(List.of());
+        List<TableSurvey> tables = attempt(() -> checkSource(config)).orElse(List.of());
         attempt(() -> ClickHousePreflight.run(
                         settings, tables.stream().map(TableSurvey::schema).toList()))
                 .ifPresent(replica -> {
                     findings.addAll(replica.findings());
-                    printTables(tables, replica.tables(), out);
+                    printTables(tables, replica.tables());
                 });
         Takeover takeover = config.takeover();
         if (takeover != null && failures.isEmpty()) {
-            attempt(() -> OffsetImporter.preview(takeover, settings))
-                    .flatMap(prospect -> prospect)
-                    .ifPresent(prospect -> {
-                        out.println(TextTable.plain(prospect.summary()));
-                        findings.addAll(prospect.findings());
-                    });
+            attempt(() -> previewTakeover(takeover, settings)).ifPresent(findings::addAll);
         }
-        config.warnings().forEach(warning -> out.println("WARNING  " + TextTable.plain(warning)));
-        findings.forEach(finding -> print(finding, out));
+        config.warnings().forEach(warning -> out().println("WARNING  " + TextTable.plain(warning)));
+        findings.forEach(this::print);
         if (!failures.isEmpty()) {
             throw new Problem.Refusal(String.join("\n", failures));
         }
         long errors = findings.stream()
                 .filter(finding -> finding.severity() == Finding.Severity.ERROR)
                 .count();
-        out.println(errors == 0 ? "Ready to run." : "Not ready: fix " + TextTable.count(errors, "error") + " first.");
+        out().println(errors == 0 ? "Ready to run." : "Not ready: fix " + TextTable.count(errors, "error") + " first.");
         return errors == 0 ? 0 : 1;
     }
 
-    private List<TableSurvey> examine(Config config) {
+    private List<Finding> previewTakeover(Takeover takeover, Settings settings) {
+        if (PipelineService.hasCheckpoint(settings)) {
+            return List.of();
+        }
+        OffsetImporter.ImportPreview preview =
+                new OffsetImporter(takeover, settings.source().kind()).preview();
+        out().println(TextTable.plain(preview.summary()));
+        return preview.findings();
+    }
+
+    private List<TableSurvey> checkSource(Config config) {
         Settings settings = config.settings();
         Source source = SourceFactory.of(settings);
         findings.addAll(source.check());
@@ -123,53 +116,53 @@ public final class CheckCommand implements Callable<Integer> {
         return tables.stream().map(TableSurvey::schema).collect(toMap(TableSchema::id, TableSchema::names));
     }
 
-    /** One server that cannot be used does not hide what is wrong with the other. */
-    private <T> Optional<T> attempt(Supplier<T> examination) {
+    /** Collects a failure and goes on, so that one unusable server does not hide what is wrong with the other. */
+    private <T> Optional<T> attempt(Supplier<T> check) {
         try {
-            return Optional.of(examination.get());
+            return Optional.of(check.get());
         } catch (Problem problem) {
             failures.add(String.valueOf(problem.getMessage()));
             return Optional.empty();
         }
     }
 
-    private void printTables(
-            List<TableSurvey> tables, List<ClickHousePreflight.TablePreview> prospects, PrintWriter out) {
+    private void printTables(List<TableSurvey> tables, List<ClickHousePreflight.TablePreview> previews) {
         if (tables.isEmpty()) {
             return;
         }
         Map<TableId, ClickHousePreflight.TablePreview> bySource =
-                prospects.stream().collect(toMap(ClickHousePreflight.TablePreview::source, prospect -> prospect));
-        TextTable grid = new TextTable().row("TABLE", "ROWS", "SIZE", "REPLICA", "WOULD BE");
+                previews.stream().collect(toMap(ClickHousePreflight.TablePreview::source, preview -> preview));
+        TextTable text = new TextTable().row("TABLE", "ROWS", "SIZE", "REPLICA", "WOULD BE");
         for (TableSurvey table : tables) {
-            ClickHousePreflight.TablePreview prospect =
+            ClickHousePreflight.TablePreview preview =
                     bySource.get(table.schema().id());
-            grid.row(
+            text.row(
                     table.schema().id().toString(),
                     TextTable.count(table.rows()),
                     TextTable.bytes(table.bytes()),
-                    prospect == null ? "" : prospect.replica().toString(),
-                    prospect == null ? "refused: see below" : prospect.action());
+                    preview == null ? "" : preview.replica().toString(),
+                    preview == null ? "refused: see below" : preview.action());
         }
-        out.printf(
-                "%s%n%s, about %s and %s by the source's statistics.%n%n",
-                grid,
-                TextTable.count(tables.size(), "table"),
-                TextTable.count(tables.stream().mapToLong(TableSurvey::rows).sum(), "row"),
-                TextTable.bytes(tables.stream().mapToLong(TableSurvey::bytes).sum()));
+        out().printf(
+                        "%s%n%s, about %s and %s by the source's statistics.%n%n",
+                        text,
+                        TextTable.count(tables.size(), "table"),
+                        TextTable.count(
+                                tables.stream().mapToLong(TableSurvey::rows).sum(), "row"),
+                        TextTable.bytes(
+                                tables.stream().mapToLong(TableSurvey::bytes).sum()));
         if (showDdl) {
-            prospects.forEach(prospect -> prospect.statements().forEach(sql -> out.printf("%s;%n%n", sql)));
+            previews.forEach(preview -> preview.statements().forEach(sql -> out().printf("%s;%n%n", sql)));
         }
         for (TableSurvey table : tables) {
-            table.remarks()
-                    .forEach(remark -> out.println(
+            table.remarks().forEach(remark -> out().println(
                             TextTable.plain("COSTLY   " + table.schema().id() + ": " + remark)));
         }
     }
 
-    private static void print(Finding finding, PrintWriter out) {
-        out.printf(
-                "%-7s  %s%n         Fix: %s%n",
-                finding.severity(), TextTable.plain(finding.problem()), TextTable.plain(finding.fix()));
+    private void print(Finding finding) {
+        out().printf(
+                        "%-7s  %s%n         Fix: %s%n",
+                        finding.severity(), TextTable.plain(finding.problem()), TextTable.plain(finding.fix()));
     }
 }

@@ -3,7 +3,7 @@ package io.lockstep.daemon.cli;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
-import io.lockstep.daemon.api.ControlRoutes;
+import io.lockstep.daemon.api.ApiRoutes;
 import io.lockstep.daemon.api.RestartRequest;
 import io.lockstep.daemon.api.StatusReport;
 import io.lockstep.daemon.http.Json;
@@ -18,32 +18,32 @@ import picocli.CommandLine.Option;
 public final class ControlCommands {
     private ControlCommands() {}
 
-    @Command(name = "pause", description = "Drains, checkpoints and pauses. The pause survives a restart.")
-    public static final class PauseCommand extends RemoteCommand {
+    /** Posts to the route that has the command's name, and prints the resulting state. */
+    abstract static class PostCommand extends RemoteCommand {
+        Object body() {
+            return Map.of();
+        }
+
         @Override
         protected int run(ApiClient client, PrintWriter out) {
-            return steer(client, "/api/pause", Map.of(), out);
+            String route = "/api/" + getClass().getAnnotation(Command.class).name();
+            StatusReport status = client.post(route, body(), StatusReport.class);
+            out.println(status.name() + " is " + status.state() + ", at " + StatusText.position(status));
+            return 0;
         }
     }
+
+    @Command(name = "pause", description = "Drains, checkpoints and pauses. The pause survives a restart.")
+    public static final class PauseCommand extends PostCommand {}
 
     @Command(name = "resume", description = "Ends a pause, or tries again after a halt.")
-    public static final class ResumeCommand extends RemoteCommand {
-        @Override
-        protected int run(ApiClient client, PrintWriter out) {
-            return steer(client, "/api/resume", Map.of(), out);
-        }
-    }
+    public static final class ResumeCommand extends PostCommand {}
 
-    @Command(name = "skip-ddl", description = "Passes over the statement that halted, and copies its tables again.")
-    public static final class SkipDdlCommand extends RemoteCommand {
-        @Override
-        protected int run(ApiClient client, PrintWriter out) {
-            return steer(client, "/api/skip-ddl", Map.of(), out);
-        }
-    }
+    @Command(name = "skip-ddl", description = "Skips the statement that halted, and copies its tables again.")
+    public static final class SkipDdlCommand extends PostCommand {}
 
     @Command(name = "restart", description = "Reconnects, and goes on from the checkpoint or from another position.")
-    public static final class RestartCommand extends RemoteCommand {
+    public static final class RestartCommand extends PostCommand {
         @Option(
                 names = "--from",
                 paramLabel = "POSITION",
@@ -54,8 +54,8 @@ public final class ControlCommands {
         private boolean acceptGap;
 
         @Override
-        protected int run(ApiClient client, PrintWriter out) {
-            return steer(client, "/api/restart", new RestartRequest(from == null ? null : parse(from), acceptGap), out);
+        Object body() {
+            return new RestartRequest(from == null ? null : parse(from), acceptGap);
         }
 
         private static JsonNode parse(String position) {
@@ -73,7 +73,7 @@ public final class ControlCommands {
     public static final class ReloadCommand extends RemoteCommand {
         @Override
         protected int run(ApiClient client, PrintWriter out) {
-            ControlRoutes.Reloaded reloaded = client.post("/api/reload", Map.of(), ControlRoutes.Reloaded.class);
+            ApiRoutes.Reloaded reloaded = client.post("/api/reload", Map.of(), ApiRoutes.Reloaded.class);
             out.println(
                     "Applied: " + (reloaded.applied().isEmpty() ? "nothing" : String.join(", ", reloaded.applied())));
             if (reloaded.needRestart().isEmpty()) {
@@ -82,11 +82,5 @@ public final class ControlCommands {
             out.println("Restart the process to apply: " + String.join(", ", reloaded.needRestart()));
             return 1;
         }
-    }
-
-    private static int steer(ApiClient client, String path, Object body, PrintWriter out) {
-        StatusReport status = client.post(path, body, StatusReport.class);
-        out.println(status.name() + " is " + status.state() + ", at " + StatusText.position(status));
-        return 0;
     }
 }

@@ -4,14 +4,13 @@ import static java.util.stream.Collectors.joining;
 
 import io.lockstep.daemon.api.StatusReport;
 import io.lockstep.daemon.http.Json;
-import io.lockstep.engine.status.Status;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A status for a terminal. */
+/** Formats a status for a terminal. */
 final class StatusText {
     private StatusText() {}
 
@@ -34,14 +33,14 @@ final class StatusText {
             summary.row("Last error", status.lastError());
         }
         status.warnings().forEach(warning -> summary.row("Warning", warning));
-        TextTable tables = new TextTable().row("TABLE", "STATE", "ROWS", "VERIFIED", "OWED");
+        TextTable tables = new TextTable().row("TABLE", "STATE", "ROWS", "VERIFIED", "BACKFILL");
         for (StatusReport.TableEntry table : status.tables()) {
             tables.row(
                     table.name(),
                     table.state(),
                     TextTable.count(table.rows()),
                     verification(table.lastVerification()),
-                    table.debts().stream().map(StatusText::debt).collect(joining("; ")));
+                    table.backfills().stream().map(StatusText::backfill).collect(joining("; ")));
         }
         return status.tables().isEmpty() ? summary.toString() : summary + "\n\n" + tables;
     }
@@ -62,10 +61,9 @@ final class StatusText {
         return outcome + " at " + Instant.parse(last.at()).truncatedTo(ChronoUnit.SECONDS);
     }
 
-    private static String debt(Status.BackfillStatus debt) {
-        return debt.paying()
-                ? debt.reason() + " (" + TextTable.count(debt.rowsDone()) + " of about "
-                        + TextTable.count(debt.rowsEstimated()) + ")"
-                : debt.reason();
+    private static String backfill(StatusReport.BackfillEntry backfill) {
+        String progress =
+                TextTable.count(backfill.rowsDone()) + " of about " + TextTable.count(backfill.rowsEstimated());
+        return backfill.reason() + (backfill.running() ? " (" + progress + ")" : "");
     }
 }

@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Text in aligned columns. Control characters become spaces, so that no name can steer the terminal. */
+/** Text in aligned columns. Control characters become spaces, so that no name can send an escape sequence. */
 public final class TextTable {
     private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
     private static final List<String> UNITS = List.of("KiB", "MiB", "GiB", "TiB", "PiB");

@@ -18,10 +18,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides who may use the control port. With a token, whoever presents it: a browser never adds it by itself. Without
- * one the port is on loopback, and only a web page from elsewhere, open in the operator's browser, must be kept out.
+ * Access control for the control port. With a token, a request must present it, which a browser never does by itself.
+ * Without one the port is on loopback, so only cross-origin requests from the operator's browser must be kept out.
  */
-public final class AccessGuard implements Handler {
+public record AccessGuard(String pipeline, @Nullable Secret token) implements Handler {
     /** Names the pipeline that a client means, since two configurations may name the same port. URL-encoded. */
     public static final String PIPELINE_HEADER = "Lockstep-Pipeline";
 
@@ -29,14 +29,6 @@ public final class AccessGuard implements Handler {
     private static final Pattern LOOPBACK =
             Pattern.compile("(localhost|127(\\.\\d{1,3}){3}|\\[[0:]+1])(:\\d+)?", Pattern.CASE_INSENSITIVE);
     private static final String BEARER = "Bearer ";
-
-    private final String pipeline;
-    private final @Nullable Secret token;
-
-    public AccessGuard(String pipeline, @Nullable Secret token) {
-        this.pipeline = pipeline;
-        this.token = token;
-    }
 
     @Override
     public void handle(Context request) {
@@ -58,10 +50,7 @@ public final class AccessGuard implements Handler {
         }
     }
 
-    /**
-     * For a GET that changes state. A page can have the browser leave out where it came from, but not that it is a
-     * browser.
-     */
+    /** Guards a GET that changes state. A web page can hide its origin, but not that a browser sent the request. */
     public static Handler notForBrowsers(Handler action) {
         return request -> {
             String agent = Objects.requireNonNullElse(request.userAgent(), "");
@@ -85,7 +74,7 @@ public final class AccessGuard implements Handler {
         }
     }
 
-    /** Clients of Altinity's connector send it as a password. A browser is never asked for one, so it keeps none. */
+    /** Altinity's clients send the token as a Basic password. No browser is asked for one, so none caches it. */
     private static String presented(Context request) {
         String header = Objects.requireNonNullElse(request.header("Authorization"), "");
         if (header.regionMatches(true, 0, BEARER, 0, BEARER.length())) {
@@ -100,7 +89,7 @@ public final class AccessGuard implements Handler {
     }
 
     private static void requireOwnOrigin(Context request) {
-        // A foreign name that resolves to loopback would make a foreign page the same origin.
+        // DNS rebinding: a foreign name that resolves to loopback would make a foreign page the same origin.
         String host = Objects.requireNonNullElse(request.header("Host"), "localhost");
         if (!LOOPBACK.matcher(host).matches()) {
             throw new ForbiddenResponse("Lockstep answers only to localhost, not to " + host

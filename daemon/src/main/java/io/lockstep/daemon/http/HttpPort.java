@@ -2,6 +2,7 @@ package io.lockstep.daemon.http;
 
 import io.javalin.config.RoutesConfig;
 import io.lockstep.model.Problem;
+import io.lockstep.model.concurrent.Threads;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
@@ -21,7 +22,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A listening socket. The HTTP server behind it starts with the first connection, so that it costs a pipeline's start
- * nothing. A port that is taken is waited for: a standby with the owner's configuration gets it when the owner ends.
+ * nothing. A port that is taken is waited for: a standby with the same configuration gets it when the leader ends.
  */
 public final class HttpPort implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HttpPort.class);
@@ -65,9 +66,9 @@ public final class HttpPort implements AutoCloseable {
 
     /** Returns at once. */
     public void serve(Consumer<RoutesConfig> routes) {
-        Thread thread = new Thread(() -> startOnDemand(routes), "lockstep-port-" + number());
-        thread.setDaemon(true);
-        thread.start();
+        Threads.named("lockstep-port-" + number())
+                .newThread(() -> startOnDemand(routes))
+                .start();
     }
 
     public int number() {
@@ -126,7 +127,7 @@ public final class HttpPort implements AutoCloseable {
                 reason));
     }
 
-    /** Gives the reason if the port cannot be had now. */
+    /** Gives the reason if the port is in use. */
     private Optional<String> bind() throws IOException {
         try {
             channel.bind(address);

@@ -10,17 +10,22 @@ import io.lockstep.engine.lifecycle.Predecessor;
 import io.lockstep.engine.verify.PipelineVerifier;
 import io.lockstep.engine.verify.ScheduledVerifier;
 import io.lockstep.engine.verify.Verifier;
+import io.lockstep.model.concurrent.Threads;
+import io.lockstep.store.OffsetStore;
+import io.lockstep.writer.client.ClickHouse;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The running engine, with the configuration that is in effect. */
-public final class PipelineService implements AutoCloseable {
+public final class PipelineService implements VerifyBackend {
     private static final Logger LOG = LoggerFactory.getLogger(PipelineService.class);
 
     private final ConfigOrigin origin;
     private final Replicator replicator;
-    private final Verifier auditor;
+    private final Verifier verifier;
     private volatile Config config;
 
     public PipelineService(ConfigOrigin origin, Config config) {
@@ -32,19 +37,32 @@ public final class PipelineService implements AutoCloseable {
                 ? Predecessor.NONE
                 : new OffsetImporter(takeover, settings.source().kind());
         this.replicator = Replicator.open(settings, SourceFactory.of(settings), predecessor);
-        this.auditor = new PipelineVerifier(replicator, false);
+        this.verifier = new PipelineVerifier(replicator, false);
+    }
+
+    /** Whether this pipeline has ever saved a position. It need not be running. */
+    public static boolean hasCheckpoint(Settings settings) {
+        try (ClickHouse clickHouse = new ClickHouse(settings.clickHouse())) {
+            return new OffsetStore(clickHouse, settings).checkpoint().isPresent();
+        }
     }
 
     public Control control() {
         return replicator;
     }
 
-    public Verifier auditor() {
-        return auditor;
+    @Override
+    public Verifier verifier() {
+        return verifier;
     }
 
-    /** Begins to verify in the background, if the configuration asks for that. */
-    public ScheduledVerifier patrol() {
+    @Override
+    public void resync(List<String> tables, @Nullable String where) {
+        Threads.await(replicator.resync(tables, where));
+    }
+
+    /** Starts scheduled verification, if it is configured. */
+    public ScheduledVerifier scheduleVerification() {
         return new ScheduledVerifier(replicator, config.settings().verification());
     }
 
@@ -52,7 +70,7 @@ public final class PipelineService implements AutoCloseable {
         return config;
     }
 
-    /** Reads the configuration again and takes on what needs no restart. A refused one changes nothing. */
+    /** Reads the configuration again and applies what needs no restart. An invalid one changes nothing. */
     public synchronized Config.ChangedKeys reload() {
         Config read = origin.load();
         read.warnings().forEach(warning -> LOG.warn("{}", warning));

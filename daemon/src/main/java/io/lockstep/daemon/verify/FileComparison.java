@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Compares two files of rows, in memory. Numbers compare by value, and objects whatever the order of their fields. The
- * target may be a replica's export with its bookkeeping: the highest version of a key counts, and may be a tombstone.
+ * target may be a replica's export with bookkeeping columns: the highest version of a key counts, and may be a
+ * tombstone.
  */
 final class FileComparison {
     private static final List<String> VERSIONS = List.of("__version", "_version");
@@ -31,8 +32,8 @@ final class FileComparison {
     private final Map<List<String>, FileRow> sources = new LinkedHashMap<>();
     private final Map<List<String>, FileRow> targets = new LinkedHashMap<>();
 
-    /** {@code twins} counts the further rows with its key that no version ranks below it. */
-    private record FileRow(ObjectNode row, int line, BigDecimal version, boolean deleted, int twins) {}
+    /** {@code duplicates} counts the other rows with its key, where no version orders them. */
+    private record FileRow(ObjectNode row, int line, BigDecimal version, boolean deleted, int duplicates) {}
 
     FileComparison(List<String> key, boolean showsValues) {
         this.key = key;
@@ -42,27 +43,27 @@ final class FileComparison {
     Report compare(String name, Path source, Path target) {
         JsonFile.read(source, (row, line) -> addSource(source, row, line));
         JsonFile.read(target, (row, line) -> addTarget(target, row, line));
-        TableReportBuilder findings = new TableReportBuilder(name, key, new TableReportBuilder.MemoryBudget());
+        TableReportBuilder builder = new TableReportBuilder(name, key, new TableReportBuilder.MemoryBudget());
         long live = targets.values().stream()
-                .mapToLong(entry -> entry.deleted() ? 0 : 1 + entry.twins())
+                .mapToLong(entry -> entry.deleted() ? 0 : 1 + entry.duplicates())
                 .sum();
-        findings.read(sources.size(), live);
+        builder.read(sources.size(), live);
         if (!sources.isEmpty() && !targets.isEmpty()) {
-            flaws(sourceFields, targetFields, "missing in the target", findings);
-            flaws(targetFields, sourceFields, "only in the target", findings);
+            reportUnsharedFields(sourceFields, targetFields, "missing in the target", builder);
+            reportUnsharedFields(targetFields, sourceFields, "only in the target", builder);
         }
-        sources.forEach((id, entry) -> compare(entry.row(), targets.remove(id), findings));
+        sources.forEach((id, entry) -> compare(entry.row(), targets.remove(id), builder));
         targets.values().stream()
                 .filter(entry -> !entry.deleted())
-                .forEach(entry -> report(Report.Kind.EXTRA_IN_TARGET, entry.row(), List.of(), findings));
-        return Report.of(List.of(findings));
+                .forEach(entry -> report(Report.Kind.EXTRA_IN_TARGET, entry.row(), List.of(), builder));
+        return Report.of(List.of(builder));
     }
 
     private void addSource(Path file, ObjectNode row, int line) {
         row.fieldNames().forEachRemaining(sourceFields::add);
         FileRow other = sources.put(identity(file, row, line), new FileRow(row, line, BigDecimal.ZERO, false, 0));
         if (other != null) {
-            throw JsonFile.mistake(
+            throw JsonFile.error(
                     file,
                     line,
                     "this row has the same " + String.join(", ", key) + " as that on line " + other.line()
@@ -78,8 +79,10 @@ final class FileComparison {
         row.fieldNames().forEachRemaining(targetFields::add);
         targets.merge(id, new FileRow(row, line, version, deleted, 0), (earlier, later) -> {
             int order = later.version().compareTo(earlier.version());
-            boolean twin = version.signum() == 0 && order == 0 && !earlier.deleted() && !later.deleted();
-            return twin ? new FileRow(row, line, version, false, earlier.twins() + 1) : order < 0 ? earlier : later;
+            boolean duplicate = version.signum() == 0 && order == 0 && !earlier.deleted() && !later.deleted();
+            return duplicate
+                    ? new FileRow(row, line, version, false, earlier.duplicates() + 1)
+                    : order < 0 ? earlier : later;
         });
     }
 
@@ -91,7 +94,7 @@ final class FileComparison {
                 try {
                     return value.isBoolean() ? BigDecimal.valueOf(value.asInt()) : new BigDecimal(value.asText());
                 } catch (NumberFormatException notNumeric) {
-                    throw JsonFile.mistake(file, line, "'" + name + "' must be a number.");
+                    throw JsonFile.error(file, line, "'" + name + "' must be a number.");
                 }
             }
         }
@@ -106,7 +109,7 @@ final class FileComparison {
             if (!value.isValueNode() || value.isNull()) {
                 List<String> fields =
                         row.properties().stream().map(Map.Entry::getKey).toList();
-                throw JsonFile.mistake(
+                throw JsonFile.error(
                         file,
                         line,
                         value.isMissingNode()
@@ -123,21 +126,22 @@ final class FileComparison {
         return Math.abs((long) number.scale()) > 100 ? number.toString() : number.toPlainString();
     }
 
-    private static void flaws(Set<String> fields, Set<String> others, String problem, TableReportBuilder findings) {
+    private static void reportUnsharedFields(
+            Set<String> fields, Set<String> others, String problem, TableReportBuilder builder) {
         fields.stream()
                 .filter(field -> !others.contains(field))
-                .forEach(field -> findings.flaw("column " + field + " is " + problem, false));
+                .forEach(field -> builder.flaw("column " + field + " is " + problem, false));
     }
 
-    private void compare(ObjectNode source, @Nullable FileRow target, TableReportBuilder findings) {
+    private void compare(ObjectNode source, @Nullable FileRow target, TableReportBuilder builder) {
         if (target == null || target.deleted()) {
             report(
                     target == null ? Report.Kind.MISSING_IN_TARGET : Report.Kind.DELETE_MISMATCH,
                     source,
                     List.of(),
-                    findings);
-        } else if (target.twins() > 0) {
-            report(Report.Kind.EXTRA_IN_TARGET, source, List.of(), findings);
+                    builder);
+        } else if (target.duplicates() > 0) {
+            report(Report.Kind.EXTRA_IN_TARGET, source, List.of(), builder);
         } else {
             ObjectNode row = target.row();
             List<Report.Cell> cells = sourceFields.stream()
@@ -146,7 +150,7 @@ final class FileComparison {
                     .map(field -> ReportValues.cell(field, shown(source.path(field)), shown(row.path(field))))
                     .toList();
             if (!cells.isEmpty()) {
-                report(Report.Kind.VALUE_MISMATCH, source, cells, findings);
+                report(Report.Kind.VALUE_MISMATCH, source, cells, builder);
             }
         }
     }
@@ -168,10 +172,10 @@ final class FileComparison {
         return showsValues ? text : null;
     }
 
-    private void report(Report.Kind kind, ObjectNode row, List<Report.Cell> cells, TableReportBuilder findings) {
+    private void report(Report.Kind kind, ObjectNode row, List<Report.Cell> cells, TableReportBuilder builder) {
         Map<String, String> named = new LinkedHashMap<>();
         key.forEach(field -> named.put(field, row.path(field).toString()));
-        findings.differs(
+        builder.differs(
                 new Report.Sample(kind, named, 1, cells),
                 key.stream().map(field -> row.path(field).asText()).toList());
     }

@@ -52,7 +52,7 @@ final class JsonFile {
         }
     }
 
-    static Problem mistake(Path file, int line, String text) {
+    static Problem error(Path file, int line, String text) {
         return new Problem.Refusal(TextTable.plain(file + ", line " + line + ": " + text));
     }
 
@@ -65,7 +65,7 @@ final class JsonFile {
                 objects.accept(MAPPER.readTree(parser), line);
             }
             if (token != null && (token != JsonToken.END_ARRAY || parser.nextToken() != null)) {
-                throw mistake(
+                throw error(
                         file,
                         parser.currentTokenLocation().getLineNr(),
                         "a file must be one array of objects, or hold one object on each line.");
@@ -73,7 +73,7 @@ final class JsonFile {
         } catch (JsonProcessingException malformed) {
             JsonLocation place = malformed.getLocation() == null ? parser.currentLocation() : malformed.getLocation();
             String cause = malformed.getOriginalMessage().replaceFirst(PARSER_ADVICE, "");
-            throw mistake(file, place.getLineNr(), "this is not JSON in UTF-8 or UTF-16. " + cause + ".");
+            throw error(file, place.getLineNr(), "this is not JSON in UTF-8 or UTF-16. " + cause + ".");
         }
     }
 }

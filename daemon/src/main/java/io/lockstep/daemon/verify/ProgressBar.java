@@ -9,8 +9,8 @@ import java.time.Duration;
 import java.util.concurrent.FutureTask;
 import java.util.function.Supplier;
 
-/** One line on a terminal, drawn again and again, and wiped at the end. */
-record ProgressBar(Verifier auditor, PrintWriter terminal) {
+/** Shows a verification's progress on one terminal line, which is erased at the end. */
+record ProgressBar(Verifier verifier, PrintWriter terminal) {
     private static final int WIDTH = 30;
     private static final Duration INTERVAL = Duration.ofMillis(250);
     private static final String WIPE = "\r\033[K";
@@ -27,9 +27,9 @@ record ProgressBar(Verifier auditor, PrintWriter terminal) {
 
     private String line() {
         try {
-            return line(auditor.progress());
+            return line(verifier.progress());
         } catch (Problem unanswered) {
-            // The work's own call says why.
+            // The command's own call reports the failure.
             return "";
         }
     }

@@ -2,20 +2,27 @@ package io.lockstep.daemon.verify;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lockstep.daemon.api.ApiRoutes;
 import io.lockstep.daemon.api.StatusReport;
-import io.lockstep.daemon.api.VerifyRoutes;
 import io.lockstep.daemon.cli.ApiClient;
 import io.lockstep.daemon.http.Json;
+import io.lockstep.daemon.service.VerifyBackend;
 import io.lockstep.engine.verify.RepairPlan;
 import io.lockstep.engine.verify.Report;
+import io.lockstep.engine.verify.Verifier;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The running daemon, through its control port. */
-record RemoteBackend(ApiClient client) implements VerifyBackend {
-    /** The port takes 1 MiB at a time. */
-    private static final int MOST_PLAN_BYTES = 900 << 10;
+/** Verifies, repairs and resyncs through the API of a running daemon. */
+record RemoteBackend(ApiClient client) implements VerifyBackend, Verifier {
+    /** A request's body may hold 1 MiB, so a larger plan is sent in parts. */
+    private static final int MAX_PLAN_BYTES = 900 << 10;
+
+    @Override
+    public Verifier verifier() {
+        return this;
+    }
 
     @Override
     public Report verify(VerifyRequest request) {
@@ -30,11 +37,11 @@ record RemoteBackend(ApiClient client) implements VerifyBackend {
         }
         List<RepairResult.TableRepair> done = new ArrayList<>();
         for (RepairPlan half : halves(plan.tables())) {
-            Long most = request.maxActions();
+            Long limit = request.maxActions();
             long spent =
                     done.stream().mapToLong(RepairResult.TableRepair::mended).sum();
             RepairRequest part =
-                    new RepairRequest(request.tables(), half, most == null ? null : most - spent, request.dryRun());
+                    new RepairRequest(request.tables(), half, limit == null ? null : limit - spent, request.dryRun());
             done.addAll(repair(part).tables());
         }
         return new RepairResult(done);
@@ -47,14 +54,14 @@ record RemoteBackend(ApiClient client) implements VerifyBackend {
 
     @Override
     public void resync(List<String> tables, @Nullable String where) {
-        client.post("/api/resync", new VerifyRoutes.ResyncBody(tables, where), StatusReport.class);
+        client.post("/api/resync", new ApiRoutes.ResyncBody(tables, where), StatusReport.class);
     }
 
     @Override
     public void close() {}
 
     private static boolean needsSplitting(RepairPlan plan) {
-        return Json.write(plan).getBytes(UTF_8).length > MOST_PLAN_BYTES
+        return Json.write(plan).getBytes(UTF_8).length > MAX_PLAN_BYTES
                 && (plan.tables().size() > 1 || !plan.tables().get(0).actions().isEmpty());
     }
 
@@ -64,7 +71,7 @@ record RemoteBackend(ApiClient client) implements VerifyBackend {
         }
         RepairPlan.TablePlan table = tables.get(0);
         if (table.actions().size() < 2) {
-            // A key that no request can carry is mended by a whole copy.
+            // A key too large for any request is repaired by copying the whole table.
             return List.of(part(table, List.of(), table.differences()));
         }
         List<List<RepairPlan.Action>> actions = split(table.actions());

@@ -20,21 +20,22 @@ public final class RepairCommand extends TableCommand {
     @Option(
             names = "--plan",
             paramLabel = "FILE",
-            description = "Mends what 'verify --report' found, in place of verifying.")
+            description = "Repairs what 'verify --report' found, in place of verifying.")
     private @Nullable Path planFile;
 
-    @Option(names = "--max-actions", paramLabel = "N", description = "Mends no more than so many rows.")
+    @Option(names = "--max-actions", paramLabel = "N", description = "Repairs at most N rows.")
     private @Nullable Long maxActions;
 
-    @Option(names = "--dry-run", description = "Only says what it would mend.")
+    @Option(names = "--dry-run", description = "Only says what it would repair.")
     private boolean dryRun;
 
     @Override
     protected int run(ApiClient client, PrintWriter out) {
         RepairPlan plan = planFile == null ? null : ReportFolder.readPlan(planFile);
         Verifier.RepairRequest request = new Verifier.RepairRequest(tables(), plan, maxActions, dryRun);
-        List<RepairResult.TableRepair> tables =
-                withBackend(client, desk -> desk.repair(request)).tables();
+        List<RepairResult.TableRepair> tables = withBackend(
+                        client, backend -> backend.verifier().repair(request))
+                .tables();
         tables.forEach(table -> out.println(TextTable.plain(table.name() + ": " + String.join("; ", outcome(table)))));
         if (tables.isEmpty()) {
             out.println("There is nothing to mend.");

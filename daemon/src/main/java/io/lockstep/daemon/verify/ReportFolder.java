@@ -15,7 +15,7 @@ import java.util.List;
 
 /** The files of {@code verify --report}. */
 record ReportFolder(Path path) {
-    /** Before the comparison, which may take hours. */
+    /** Checks that the folder is writable before the comparison, which may take hours. */
     static ReportFolder prepare(Path path) {
         try {
             Files.delete(Files.createTempFile(Files.createDirectories(path), "report", null));
@@ -42,7 +42,7 @@ record ReportFolder(Path path) {
         }
     }
 
-    /** Gives the folder. */
+    /** Returns the folder. */
     Path write(Report report) {
         try {
             write("report.json", Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(report));

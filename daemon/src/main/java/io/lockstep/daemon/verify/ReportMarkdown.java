@@ -4,13 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.lockstep.daemon.cli.TextTable;
+import io.lockstep.daemon.http.Json;
 import io.lockstep.engine.verify.RepairPlan;
 import io.lockstep.engine.verify.Report;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** A report in full, for people. Users' names and values stay text: no link, tag or table comes of them. */
+/** Formats a whole verification report as Markdown. Users' names and values are escaped, so they stay text. */
 final class ReportMarkdown {
     private static final Pattern MARKUP =
             Pattern.compile("[\\\\`*\\[\\]<>|&~#$@:!]|(?<=www)\\.|(?<!\\p{Alnum})_|_(?!\\p{Alnum})");
@@ -44,13 +45,13 @@ final class ReportMarkdown {
 
     private void details(Report.TableReport table) {
         paragraph("## " + text(table.name()));
-        ReportText.remarks(table).forEach(remark -> paragraph("Note: " + text(remark)));
+        ReportText.notes(table).forEach(note -> paragraph("Note: " + text(note)));
         List<List<String>> rows = new ArrayList<>();
         for (Report.Sample sample : table.samples()) {
             List<Report.Cell> cells =
                     sample.columns().isEmpty() ? List.of(new Report.Cell("", null, null)) : sample.columns();
             cells.forEach(cell -> rows.add(List.of(
-                    ReportText.word(sample.kind()),
+                    Json.word(sample.kind()),
                     ReportText.key(sample),
                     cell.name(),
                     requireNonNullElse(cell.source(), ""),

@@ -3,6 +3,7 @@ package io.lockstep.daemon.verify;
 import static java.util.stream.Collectors.joining;
 
 import io.lockstep.daemon.cli.TextTable;
+import io.lockstep.daemon.http.Json;
 import io.lockstep.engine.verify.Report;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,34 +11,34 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-/** A report in short, for a terminal. */
+/** Formats a summary of a verification report for a terminal. */
 final class ReportText {
     static final List<String> HEADINGS =
             List.of("Table", "Result", "Rows", "Missing", "Extra", "Changed", "Hidden", "Undecided");
 
-    private static final int MOST_TABLES = 30;
-    private static final int MOST_SAMPLES = 5;
+    private static final int MAX_TABLES = 30;
+    private static final int MAX_SAMPLES = 5;
 
     private ReportText() {}
 
     static String of(Report report) {
         List<Report.TableReport> unequal = unequal(report);
-        List<Report.TableReport> shown = report.tables().size() <= MOST_TABLES
+        List<Report.TableReport> shown = report.tables().size() <= MAX_TABLES
                 ? report.tables()
-                : unequal.subList(0, Math.min(MOST_TABLES, unequal.size()));
+                : unequal.subList(0, Math.min(MAX_TABLES, unequal.size()));
         List<String> lines = new ArrayList<>();
         if (!shown.isEmpty()) {
-            TextTable grid = new TextTable()
+            TextTable summary = new TextTable()
                     .row(HEADINGS.stream()
                             .map(heading -> heading.toUpperCase(Locale.ROOT))
                             .toArray(String[]::new));
-            shown.forEach(table -> grid.row(cells(table).toArray(String[]::new)));
-            lines.add(grid + "\n");
+            shown.forEach(table -> summary.row(cells(table).toArray(String[]::new)));
+            lines.add(summary + "\n");
         }
         for (Report.TableReport table : shown) {
             Stream.concat(
-                            remarks(table),
-                            table.samples().stream().limit(MOST_SAMPLES).map(ReportText::sample))
+                            notes(table),
+                            table.samples().stream().limit(MAX_SAMPLES).map(ReportText::sample))
                     .forEach(text -> lines.add(TextTable.plain(table.name() + ": " + text)));
         }
         lines.add(conclusion(report));
@@ -52,7 +53,7 @@ final class ReportText {
 
     /** In the order of {@link #HEADINGS}. */
     static List<String> cells(Report.TableReport table) {
-        List<String> cells = new ArrayList<>(List.of(table.name(), word(table.verdict())));
+        List<String> cells = new ArrayList<>(List.of(table.name(), Json.word(table.verdict())));
         cells.add(TextTable.count(table.sourceRows()));
         for (Report.Kind kind : Report.Kind.values()) {
             cells.add(TextTable.count(table.counts().getOrDefault(kind, 0L)));
@@ -61,7 +62,7 @@ final class ReportText {
         return cells;
     }
 
-    static Stream<String> remarks(Report.TableReport table) {
+    static Stream<String> notes(Report.TableReport table) {
         return Stream.concat(
                 table.shape().stream().map(flaw -> flaw.text() + (flaw.corrected() ? "; it is corrected now." : ".")),
                 Stream.ofNullable(table.trouble()));
@@ -83,7 +84,7 @@ final class ReportText {
             case UNDECIDED -> "Could not tell for " + TextTable.count(affected) + " of " + tables + ".";
             case DIFFERS ->
                 "Not equal: " + TextTable.count(affected) + " of " + tables + ", in "
-                        + (differing == 0 ? "shape" : TextTable.count(differing, "row")) + ".";
+                        + (differing == 0 ? "schema" : TextTable.count(differing, "row")) + ".";
         };
     }
 
@@ -95,17 +96,13 @@ final class ReportText {
                         .collect(joining(", "));
     }
 
-    static String word(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT);
-    }
-
     private static String sample(Report.Sample sample) {
         String cells = sample.columns().stream()
-                .limit(MOST_SAMPLES)
+                .limit(MAX_SAMPLES)
                 .map(cell -> cell(cell, sample.kind()))
                 .collect(joining("; "));
-        return word(sample.kind()) + " (" + key(sample) + ")" + (cells.isEmpty() ? "" : ": " + cells)
-                + (sample.columns().size() > MOST_SAMPLES ? "; …" : "");
+        return Json.word(sample.kind()) + " (" + key(sample) + ")" + (cells.isEmpty() ? "" : ": " + cells)
+                + (sample.columns().size() > MAX_SAMPLES ? "; …" : "");
     }
 
     private static String cell(Report.Cell cell, Report.Kind kind) {

@@ -21,8 +21,8 @@ public final class ResyncCommand extends TableCommand {
         if (all != tables().isEmpty()) {
             throw new Problem.Refusal("Give either --table or --all.");
         }
-        String copied = withBackend(client, desk -> {
-            desk.resync(tables(), where);
+        String copied = withBackend(client, backend -> {
+            backend.resync(tables(), where);
             return all ? "every table" : String.join(", ", tables());
         });
         out.println(TextTable.plain("Copied " + (where == null ? "" : "those rows of ") + copied + " again."));

@@ -3,6 +3,7 @@ package io.lockstep.daemon.verify;
 import io.lockstep.daemon.cli.ApiClient;
 import io.lockstep.daemon.cli.RemoteCommand;
 import io.lockstep.daemon.cli.Terminal;
+import io.lockstep.daemon.service.VerifyBackend;
 import io.lockstep.model.Problem;
 import java.io.Console;
 import java.net.ConnectException;
@@ -11,7 +12,7 @@ import java.util.List;
 import java.util.function.Function;
 import picocli.CommandLine.Option;
 
-/** A command that works with the daemon running or not. */
+/** A command on replicated tables. It calls the daemon, or runs the pipeline itself if no daemon answers. */
 abstract class TableCommand extends RemoteCommand {
     @Option(
             names = {"-t", "--table"},
@@ -26,15 +27,15 @@ abstract class TableCommand extends RemoteCommand {
     /** Shows the progress of a verification meanwhile, if there is a terminal. */
     <T> T withBackend(ApiClient client, Function<VerifyBackend, T> work) {
         Console terminal = Terminal.find().orElse(null);
-        try (VerifyBackend desk = backend(client)) {
+        try (VerifyBackend backend = backend(client)) {
             return terminal == null
-                    ? work.apply(desk)
-                    : new ProgressBar(desk, terminal.writer()).during(() -> work.apply(desk));
+                    ? work.apply(backend)
+                    : new ProgressBar(backend.verifier(), terminal.writer()).during(() -> work.apply(backend));
         }
     }
 
     private VerifyBackend backend(ApiClient client) {
-        VerifyBackend remote = new RemoteBackend(client);
+        RemoteBackend remote = new RemoteBackend(client);
         try {
             remote.progress();
             return remote;
@@ -42,7 +43,7 @@ abstract class TableCommand extends RemoteCommand {
             if (!(unanswered.getCause() instanceof ConnectException)) {
                 throw unanswered;
             }
-            return new LocalBackend(origin().orElseThrow(() -> unanswered));
+            return LocalPipeline.start(configuration().orElseThrow(() -> unanswered));
         }
     }
 }

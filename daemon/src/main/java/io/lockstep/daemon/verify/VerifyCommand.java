@@ -42,7 +42,8 @@ public final class VerifyCommand extends TableCommand {
     protected int run(ApiClient client, PrintWriter out) {
         Optional<ReportFolder> reports = Optional.ofNullable(folder).map(ReportFolder::prepare);
         Report report = sourceRows == null && targetRows == null && key.isEmpty()
-                ? withBackend(client, desk -> desk.verify(new Verifier.VerifyRequest(tables(), where, noValues)))
+                ? withBackend(client, backend -> backend.verifier()
+                        .verify(new Verifier.VerifyRequest(tables(), where, noValues)))
                 : compareFiles();
         out.println(ReportText.of(report));
         reports.ifPresent(written -> out.println("The report is in " + written.write(report) + "."));

@@ -46,16 +46,16 @@ class OffsetImporterTest {
         return Map.of("file", "binlog.000009", "pos", pos, "gtids", SERVER + ":1-" + transactions);
     }
 
-    private OffsetImporter.ImportPreview prospect(SourceSettings.Kind source) {
-        return new OffsetImporter(ConfigLoader.fromMap(rig.settings()).takeover(), source).inspect();
+    private OffsetImporter.ImportPreview preview(SourceSettings.Kind source) {
+        return new OffsetImporter(ConfigLoader.fromMap(rig.settings()).takeover(), source).preview();
     }
 
-    private OffsetImporter.ImportPreview prospect() {
-        return prospect(SourceSettings.Kind.MYSQL);
+    private OffsetImporter.ImportPreview preview() {
+        return preview(SourceSettings.Kind.MYSQL);
     }
 
     private Handover handover() {
-        return prospect().handover().orElseThrow();
+        return preview().handover().orElseThrow();
     }
 
     private List<String> history() {
@@ -75,7 +75,7 @@ class OffsetImporterTest {
                 .isEqualTo(Map.of("file", "binlog.000009", "pos", "900", "gtids", SERVER + ":1-13"));
         assertThat(handover().copied()).isTrue();
         assertThat(history()).containsExactly("CREATE TABLE a (id int)", "ALTER TABLE a ADD b int");
-        assertThat(prospect().findings()).isEmpty();
+        assertThat(preview().findings()).isEmpty();
     }
 
     @Test
@@ -130,7 +130,7 @@ class OffsetImporterTest {
         left.part("id", AltinityState.record(at(200, 3), "cut").substring(0, 40), 0, 50);
         left.offset(at(900, 13));
         assertThat(history()).isEmpty();
-        assertThat(prospect().findings()).singleElement().asString().contains("damaged", AltinityState.HISTORY);
+        assertThat(preview().findings()).singleElement().asString().contains("damaged", AltinityState.HISTORY);
     }
 
     @ParameterizedTest
@@ -144,30 +144,30 @@ class OffsetImporterTest {
             """)
     void postgresOffsets(String offset, String lsn, boolean copied) {
         left.offset(AltinityState.KEY, offset);
-        assertThat(prospect(SourceSettings.Kind.POSTGRES).handover())
+        assertThat(preview(SourceSettings.Kind.POSTGRES).handover())
                 .contains(new Handover(new Position(Map.of("lsn", lsn)), List.of(), copied));
     }
 
     @Test
     void anotherConnectorsOffsetIsNamedAndNotTaken() {
         left.offset("[\"other\",{\"server\":\"sink-1\"}]", Json.write(at(999, 99)));
-        assertThat(prospect().handover()).isEmpty();
-        assertThat(prospect().findings()).singleElement().asString().contains("other", "topic.prefix");
+        assertThat(preview().handover()).isEmpty();
+        assertThat(preview().findings()).singleElement().asString().contains("other", "topic.prefix");
     }
 
     @Test
     void noStoreIsAFirstStart() {
         rig.replica().sql("DROP DATABASE altinity_sink_connector");
-        assertThat(prospect().handover()).isEmpty();
-        assertThat(prospect().findings()).isEmpty();
+        assertThat(preview().handover()).isEmpty();
+        assertThat(preview().findings()).isEmpty();
     }
 
     @Test
     void whatCannotBeReadIsRefused() {
         left.offset(AltinityState.KEY, "{\"lsn\":7}");
-        assertThatThrownBy(this::prospect).isInstanceOf(Problem.Refusal.class).hasMessageContaining("connector.class");
+        assertThatThrownBy(this::preview).isInstanceOf(Problem.Refusal.class).hasMessageContaining("connector.class");
         rig.configure("offset.storage.jdbc.password", "mistaken");
-        assertThatThrownBy(this::prospect)
+        assertThatThrownBy(this::preview)
                 .isInstanceOf(Problem.Refusal.class)
                 .hasMessageContaining("offset.storage")
                 .hasMessageNotContaining("mistaken");
@@ -203,6 +203,6 @@ class OffsetImporterTest {
         assertThat(history()).containsExactly("one");
 
         Files.writeString(offsets, "something else");
-        assertThatThrownBy(this::prospect).isInstanceOf(Problem.Refusal.class).hasMessageContaining("offsets.dat");
+        assertThatThrownBy(this::preview).isInstanceOf(Problem.Refusal.class).hasMessageContaining("offsets.dat");
     }
 }

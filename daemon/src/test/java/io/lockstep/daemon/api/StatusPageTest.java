@@ -31,7 +31,7 @@ class StatusPageTest {
     private final Browser browser = new Browser();
 
     @Test
-    void showsALivePipelineAndSteersIt(Rigs rigs) {
+    void showsALivePipelineAndControlsIt(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.MYSQL);
         rig.source().sql(Orders.CREATE + "CREATE TABLE `<img src=x>` (id int PRIMARY KEY)");
         rig.start();

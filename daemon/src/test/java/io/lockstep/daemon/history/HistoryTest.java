@@ -248,7 +248,7 @@ class HistoryTest {
         expectVersions("bag", "n", "1:r 2:r 2:r+");
     }
 
-    /** The log spells out neither a cascade nor a row whose large value stayed as it was. */
+    /** The log holds neither a cascade nor a row whose large value stayed as it was. */
     @ParameterizedTest
     @EnumSource
     void rowsThatAreReadFromTheSourceGetTheTimeOfTheirCause(Flavor flavor) {

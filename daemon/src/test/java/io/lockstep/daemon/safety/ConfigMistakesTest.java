@@ -50,7 +50,7 @@ class ConfigMistakesTest {
     }
 
     @Test
-    void aGetSteersOnlyUnderAltinitysFileAndNeverFromABrowser(Rigs rigs) {
+    void aGetChangesStateOnlyUnderAltinitysFileAndNeverFromABrowser(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.POSTGRES);
         rig.start();
         Http api = Http.of(rig);

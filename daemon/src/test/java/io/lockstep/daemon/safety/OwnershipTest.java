@@ -67,7 +67,7 @@ class OwnershipTest {
     }
 
     @Test
-    void twoDaemonsOnTwoServersOfOneClusterHaveOneOwner() {
+    void twoDaemonsOnTwoServersOfOneClusterHaveOneLeader() {
         try (Rig rig = Rigs.separate(Flavor.MYSQL);
                 SourceServer replica = rig.source().startStandby()) {
             rig.start();

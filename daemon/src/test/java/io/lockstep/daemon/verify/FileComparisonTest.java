@@ -69,7 +69,7 @@ class FileComparisonTest {
     }
 
     @Test
-    void seesTwinsAndShapes() throws IOException {
+    void seesDuplicatesAndSchemaDifferences() throws IOException {
         write("a.json", "{'a': 1, 'b': 'x', 'lost': 0}");
         write("b.json", "{'a': 1, 'b': 'x'} {'a': 1, 'b': 'x'}");
 

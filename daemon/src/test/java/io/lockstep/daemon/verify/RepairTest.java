@@ -28,28 +28,29 @@ class RepairTest {
 
     @Test
     void keepsToItsBoundAndADryRunChangesNothing(Rigs rigs) {
-        VerifyRig audits = started(rigs.fresh(Flavor.POSTGRES), 100);
-        audits.damage("t", "UPDATE n = -1 WHERE id <= 25");
+        VerifyRig verifier = started(rigs.fresh(Flavor.POSTGRES), 100);
+        verifier.damage("t", "UPDATE n = -1 WHERE id <= 25");
 
-        assertThat(audits.run(0, "repair", "--dry-run")).contains("would mend 25 rows");
-        assertThat(audits.run(1, "repair", "--max-actions", "10")).contains("mended 10 rows", "leaves 15 rows undone");
-        assertThat(table(audits.verify(1), "t").differingRows()).isEqualTo(15);
-        assertThat(audits.run(2, "repair", "--max-actions", "-1")).contains("0 or more");
-        assertThat(audits.run(0, "repair", "--max-actions", "15")).contains("mended 15 rows");
-        assertThat(audits.run(0, "repair")).contains("nothing to mend");
+        assertThat(verifier.run(0, "repair", "--dry-run")).contains("would mend 25 rows");
+        assertThat(verifier.run(1, "repair", "--max-actions", "10"))
+                .contains("mended 10 rows", "leaves 15 rows undone");
+        assertThat(table(verifier.verify(1), "t").differingRows()).isEqualTo(15);
+        assertThat(verifier.run(2, "repair", "--max-actions", "-1")).contains("0 or more");
+        assertThat(verifier.run(0, "repair", "--max-actions", "15")).contains("mended 15 rows");
+        assertThat(verifier.run(0, "repair")).contains("nothing to mend");
     }
 
     @ParameterizedTest
     @EnumSource
     void withNoDaemonAnOldPlanLosesNoChange(Flavor flavor, Rigs rigs) {
         Rig rig = rigs.fresh(flavor);
-        VerifyRig audits = started(rig, 100);
-        audits.damage("t", "UPDATE n = -1 WHERE id <= 3");
-        audits.verify(1);
+        VerifyRig verifier = started(rig, 100);
+        verifier.damage("t", "UPDATE n = -1 WHERE id <= 3");
+        verifier.verify(1);
         rig.product().stop();
         rig.source().sql("UPDATE t SET n = 500 WHERE id IN (1, 50); DELETE FROM t WHERE id IN (2, 51)");
 
-        audits.run(0, "repair", "--plan", folder.resolve("report.json").toString());
+        verifier.run(0, "repair", "--plan", folder.resolve("report.json").toString());
         rig.source().sql("UPDATE t SET n = 600 WHERE id = 3");
         rig.start();
     }
@@ -57,11 +58,11 @@ class RepairTest {
     @Test
     void outranksWhateverVersionAStrayRowHas(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.MYSQL);
-        VerifyRig audits = started(rig, 10);
+        VerifyRig verifier = started(rig, 10);
         for (String version : new String[] {"4000000000000000000", "18446744073709551615"}) {
             rig.replica()
                     .sql("INSERT INTO app.t (id, n, _version) VALUES (1, -1, %s), (99, 0, %<s)".formatted(version));
-            assertThat(audits.run(0, "repair")).contains("mended 2 rows");
+            assertThat(verifier.run(0, "repair")).contains("mended 2 rows");
             rig.source().sql("UPDATE t SET n = n + 1");
             rig.sync();
         }
@@ -70,48 +71,48 @@ class RepairTest {
     @Test
     void countsExactlyBeyondWhatAPlanListsAndSendsALargePlanInParts(Rigs rigs) throws IOException {
         Rig rig = rigs.fresh(Flavor.POSTGRES);
-        VerifyRig audits = new VerifyRig(rig, folder);
+        VerifyRig verifier = new VerifyRig(rig, folder);
         rig.source().sql("CREATE TABLE t (id text PRIMARY KEY, n int)");
-        audits.fill("t", 25_000, "lpad(n::text, 100, 'k'), n");
+        verifier.fill("t", 25_000, "lpad(n::text, 100, 'k'), n");
         rig.launch();
-        audits.verify(0);
-        audits.damage("t", "UPDATE n = -1 WHERE 1");
+        verifier.verify(0);
+        verifier.damage("t", "UPDATE n = -1 WHERE 1");
 
-        assertThat(table(audits.verify(1), "t").differingRows()).isEqualTo(25_000);
-        assertThat(Files.size(Path.of(audits.plan()))).isGreaterThan(2 << 20);
-        audits.run(1, "repair", "--plan", audits.plan(), "--max-actions", "7000");
+        assertThat(table(verifier.verify(1), "t").differingRows()).isEqualTo(25_000);
+        assertThat(Files.size(Path.of(verifier.plan()))).isGreaterThan(2 << 20);
+        verifier.run(1, "repair", "--plan", verifier.plan(), "--max-actions", "7000");
         assertThat(rig.replica().sql("SELECT count() FROM app.t FINAL WHERE n > 0"))
                 .isEqualTo("7000");
-        assertThat(audits.run(0, "repair", "--plan", audits.plan())).contains("by copying the table");
-        audits.verify(0);
+        assertThat(verifier.run(0, "repair", "--plan", verifier.plan())).contains("by copying the table");
+        verifier.verify(0);
     }
 
     @Test
     void refusesAPlanThatDoesNotSuit(Rigs rigs) throws IOException {
-        VerifyRig audits = started(rigs.fresh(Flavor.POSTGRES), 1);
+        VerifyRig verifier = started(rigs.fresh(Flavor.POSTGRES), 1);
         String plan = "{\"tables\": [{\"name\": \"%s\", \"key\": [\"%s\"], \"actions\": [{\"key\": [%s]}]}]}";
 
-        assertThat(refusal(audits, plan.formatted("absent", "id", "1"))).contains("No replicated table");
-        assertThat(refusal(audits, plan.formatted("t", "n", "1"))).contains("goes by the key [n]");
-        assertThat(refusal(audits, plan.formatted("t", "id", "\"1 OR 1\""))).contains("column id cannot hold that");
-        assertThat(refusal(audits, plan.formatted("t", "id", "1, 2"))).contains("plan.json", "one value for each");
-        assertThat(refusal(audits, "{}")).contains("plan.json is no repair plan");
-        assertThat(refusal(audits, "{\n\"tables\": [,]}")).contains("plan.json, line 2");
+        assertThat(refusal(verifier, plan.formatted("absent", "id", "1"))).contains("No replicated table");
+        assertThat(refusal(verifier, plan.formatted("t", "n", "1"))).contains("goes by the key [n]");
+        assertThat(refusal(verifier, plan.formatted("t", "id", "\"1 OR 1\""))).contains("column id cannot hold that");
+        assertThat(refusal(verifier, plan.formatted("t", "id", "1, 2"))).contains("plan.json", "one value for each");
+        assertThat(refusal(verifier, "{}")).contains("plan.json is no repair plan");
+        assertThat(refusal(verifier, "{\n\"tables\": [,]}")).contains("plan.json, line 2");
     }
 
     @ParameterizedTest
     @EnumSource
     void readersSeeEveryRowThroughoutAResync(Flavor flavor, Rigs rigs) {
         Rig rig = rigs.fresh(flavor);
-        VerifyRig audits = new VerifyRig(rig, folder);
+        VerifyRig verifier = new VerifyRig(rig, folder);
         rig.source().sql("CREATE TABLE heap (n int);" + flavor.pick("", "ALTER TABLE heap REPLICA IDENTITY FULL"));
-        audits.fill("heap", 2_000, "n % 10");
+        verifier.fill("heap", 2_000, "n % 10");
         rig.configure("copy.rows.per.second", 4_000);
         started(rig, 2_000);
-        audits.damage("t", "UPDATE n = -1 WHERE id <= 10");
+        verifier.damage("t", "UPDATE n = -1 WHERE id <= 10");
 
-        audits.run(0, "resync", "--table", "t", "--where", "id <= 4");
-        assertThat(table(audits.verify(1, "-t", "t"), "t").differingRows()).isEqualTo(6);
+        verifier.run(0, "resync", "--table", "t", "--where", "id <= 4");
+        assertThat(table(verifier.verify(1, "-t", "t"), "t").differingRows()).isEqualTo(6);
         CompletableFuture<CommandResult> resync = CompletableFuture.supplyAsync(() -> rig.run("resync", "--all"));
         do {
             assertThat(rig.replica().sql("SELECT count(), (SELECT count() FROM app.heap FINAL) FROM app.t FINAL"))
@@ -119,8 +120,9 @@ class RepairTest {
         } while (!resync.isDone());
         resync.join().orThrow();
         rig.sync();
-        assertThat(audits.run(2, "resync")).contains("--table or --all");
-        assertThat(audits.run(2, "resync", "-t", "t", "--where", "absent = 1")).contains("absent");
+        assertThat(verifier.run(2, "resync")).contains("--table or --all");
+        assertThat(verifier.run(2, "resync", "-t", "t", "--where", "absent = 1"))
+                .contains("absent");
         rig.sync();
     }
 
@@ -129,7 +131,7 @@ class RepairTest {
     void aTableMayBeAlteredOrDroppedMeanwhile(Flavor flavor, Rigs rigs) {
         Rig rig = rigs.fresh(flavor);
         rig.configure("copy.rows.per.second", 1_000);
-        VerifyRig audits = started(rig, 1_500);
+        VerifyRig verifier = started(rig, 1_500);
 
         CompletableFuture<CommandResult> verify = CompletableFuture.supplyAsync(() -> rig.run("verify", "-t", "t"));
         RemoteBackend desk = new RemoteBackend(
@@ -146,21 +148,21 @@ class RepairTest {
                     .isNotEmpty());
             rig.source().sql(ddl);
             resync.join().orThrow();
-            audits.verify(0);
+            verifier.verify(0);
         }
         rig.sync();
     }
 
     private VerifyRig started(Rig rig, int rows) {
-        VerifyRig audits = new VerifyRig(rig, folder);
+        VerifyRig verifier = new VerifyRig(rig, folder);
         rig.source().sql("CREATE TABLE t (id int PRIMARY KEY, n int)");
-        audits.fill("t", rows, "n, n");
+        verifier.fill("t", rows, "n, n");
         rig.start();
-        return audits;
+        return verifier;
     }
 
-    private static String refusal(VerifyRig audits, String plan) throws IOException {
-        Files.writeString(Path.of(audits.plan()), plan);
-        return audits.run(2, "repair", "--plan", audits.plan());
+    private static String refusal(VerifyRig verifier, String plan) throws IOException {
+        Files.writeString(Path.of(verifier.plan()), plan);
+        return verifier.run(2, "repair", "--plan", verifier.plan());
     }
 }

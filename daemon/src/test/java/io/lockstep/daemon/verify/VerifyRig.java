@@ -62,7 +62,7 @@ record VerifyRig(Rig rig, Path folder) {
     /** Each as its kind, its key and its columns. */
     static List<String> samples(Report.TableReport table) {
         return table.samples().stream()
-                .map(sample -> ReportText.word(sample.kind()) + " " + ReportText.key(sample) + " "
+                .map(sample -> Json.word(sample.kind()) + " " + ReportText.key(sample) + " "
                         + sample.columns().stream().map(Report.Cell::name).toList())
                 .toList();
     }

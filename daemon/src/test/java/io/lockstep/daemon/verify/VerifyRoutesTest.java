@@ -46,10 +46,10 @@ class VerifyRoutesTest {
         assertThat(http.post("/api/resync", "{\"tables\": [\"absent\"]}").problem(422))
                 .contains("absent");
 
-        RemoteBackend desk = new RemoteBackend(new ApiClient(URI.create(http.url()), null, null));
+        RemoteBackend backend = new RemoteBackend(new ApiClient(URI.create(http.url()), null, null));
         StringWriter terminal = new StringWriter();
-        new ProgressBar(desk, new PrintWriter(terminal))
-                .during(() -> desk.verify(new Verifier.VerifyRequest(List.of("t"), null, false)));
+        new ProgressBar(backend, new PrintWriter(terminal))
+                .during(() -> backend.verify(new Verifier.VerifyRequest(List.of("t"), null, false)));
         assertThat(terminal.toString()).containsPattern("\\[#+-+] \\d+% {2}0 of 1 table");
     }
 }

@@ -65,7 +65,7 @@ class VerifyTest {
     @EnumSource
     void findsTheLeastChangeToEachTypeAmongManyRows(Flavor flavor, Rigs rigs) {
         Rig rig = rigs.fresh(flavor);
-        VerifyRig audits = new VerifyRig(rig, folder);
+        VerifyRig verifier = new VerifyRig(rig, folder);
         List<Family> families = FAMILIES.stream()
                 .filter(family ->
                         !flavor.pick(family.mysqlType(), family.pgType()).isEmpty())
@@ -76,39 +76,39 @@ class VerifyTest {
                                 .map(one -> ", " + one.name() + " " + flavor.pick(one.mysqlType(), one.pgType()))
                                 .collect(joining())
                         + ")");
-        audits.fill(
+        verifier.fill(
                 "t",
                 30_000,
                 families.stream()
                         .map(family -> flavor.pick(family.mysqlValue(), family.pgValue()))
                         .collect(joining(", ", "n, ", "")));
         rig.launch();
-        assertThat(table(audits.verify(0), "t").sourceRows()).isEqualTo(30_000);
+        assertThat(table(verifier.verify(0), "t").sourceRows()).isEqualTo(30_000);
 
         // A report samples ten of a kind, so the families are compared in two halves.
         List<String> wanted = new ArrayList<>();
         for (Family family : families) {
             int id = 1_500 * (1 + wanted.size());
-            audits.damage(
+            verifier.damage(
                     "t",
                     "UPDATE " + family.name() + " = " + family.damage().replace("#", family.name()) + " WHERE id = "
                             + id);
             wanted.add("value_mismatch id = " + id + " [" + family.name() + "]");
         }
-        assertThat(table(audits.verify(1), "t").differingRows()).isEqualTo(families.size());
+        assertThat(table(verifier.verify(1), "t").differingRows()).isEqualTo(families.size());
         assertThat(Stream.of("id <= 15000", "id > 15000")
-                        .flatMap(half -> samples(table(audits.verify(1, "-t", "t", "--where", half), "t")).stream()))
+                        .flatMap(half -> samples(table(verifier.verify(1, "-t", "t", "--where", half), "t")).stream()))
                 .containsExactlyInAnyOrderElementsOf(wanted);
 
-        audits.run(0, "repair");
-        audits.verify(0);
+        verifier.run(0, "repair");
+        verifier.verify(0);
     }
 
     @ParameterizedTest
     @EnumSource
     void namesEachKindWhateverTheKey(Flavor flavor, Rigs rigs) {
         Rig rig = rigs.fresh(flavor);
-        VerifyRig audits = new VerifyRig(rig, folder);
+        VerifyRig verifier = new VerifyRig(rig, folder);
         rig.source().sql("""
                 CREATE TABLE pairs (a varchar(9), b int, v varchar(40), PRIMARY KEY (a, b));
                 INSERT INTO pairs VALUES ('a', 1, 'x'), ('B', 1, '<b>secret</b> | [x](y)'), ('é', 2, 'z'), ('d', 1, NULL);
@@ -116,16 +116,16 @@ class VerifyTest {
                 INSERT INTO heap VALUES (1, 'x'), (1, 'x'), (1, 'x'), (2, NULL), (3, 'z');
                 """ + flavor.pick("", "ALTER TABLE heap REPLICA IDENTITY FULL"));
         rig.start();
-        audits.verify(0);
-        audits.damage("pairs", "UPDATE v = 'y' WHERE a = 'B'");
-        audits.damage("pairs", "DELETE WHERE a = 'é'");
-        audits.damage("heap", "DELETE WHERE n = 1");
-        audits.damage("heap", "UPDATE v = '' WHERE n = 2");
+        verifier.verify(0);
+        verifier.damage("pairs", "UPDATE v = 'y' WHERE a = 'B'");
+        verifier.damage("pairs", "DELETE WHERE a = 'é'");
+        verifier.damage("heap", "DELETE WHERE n = 1");
+        verifier.damage("heap", "UPDATE v = '' WHERE n = 2");
         rig.replica()
                 .sql("INSERT INTO app.pairs (a, b, v, _version, is_deleted) SELECT a, b, v, _version + 1, 1"
                         + " FROM app.pairs FINAL WHERE a = 'd' UNION ALL SELECT 'A', 1, 'x', 1, 0");
 
-        Report report = audits.verify(1);
+        Report report = verifier.verify(1);
         assertThat(samples(table(report, "pairs")))
                 .containsExactlyInAnyOrder(
                         "value_mismatch a = 'B', b = 1 [v]",
@@ -140,12 +140,12 @@ class VerifyTest {
         assertThat(folder.resolve("report.json")).content().contains("\"delete_mismatch\" : 1", "<b>secret</b>");
         assertThat(folder.resolve("report.md")).content().contains("\\<b\\>secret\\</b\\> \\| \\[x\\](y)");
 
-        assertThat(audits.run(1, "verify", "--no-values", "--report", folder.toString()))
+        assertThat(verifier.run(1, "verify", "--no-values", "--report", folder.toString()))
                 .doesNotContain("secret");
         assertThat(Stream.of("report.json", "report.md", "plan.json").map(folder::resolve))
                 .allSatisfy(file -> assertThat(file).content().doesNotContain("secret"));
 
-        audits.run(0, "repair", "--plan", audits.plan());
+        verifier.run(0, "repair", "--plan", verifier.plan());
         rig.sync();
     }
 
@@ -153,14 +153,14 @@ class VerifyTest {
     @EnumSource
     void raisesNoFalseAlarmUnderHeavyWrites(Flavor flavor, Rigs rigs) {
         Rig rig = rigs.fresh(flavor);
-        VerifyRig audits = new VerifyRig(rig, folder);
+        VerifyRig verifier = new VerifyRig(rig, folder);
         rig.source().sql("""
                 CREATE TABLE spread (id int PRIMARY KEY, n int);
                 CREATE TABLE hot (id varchar(9) PRIMARY KEY, n int);
                 INSERT INTO hot VALUES ('flips', 0), ('counts', 0), ('calm', 0);
                 CREATE TABLE heap (n int);
                 """ + flavor.pick("", "ALTER TABLE heap REPLICA IDENTITY FULL"));
-        audits.fill("spread", 20_000, "n, 0");
+        verifier.fill("spread", 20_000, "n, 0");
         rig.start();
         try (ConcurrentWriters writers = new ConcurrentWriters(rig)) {
             writers.add(turn -> "UPDATE spread SET n = n + 1 WHERE id = " + (2 + turn * 7919L % 19_999));
@@ -179,7 +179,7 @@ class VerifyTest {
                 CommandResult outcome = rig.run("verify", "--report", folder.toString());
                 assertThat(outcome.status()).as(outcome.out() + outcome.err()).isIn(0, 2);
                 assertThat(writers.statements()).isGreaterThan(before);
-                Report report = audits.report();
+                Report report = verifier.report();
                 assertThat(report.tables()).allSatisfy(table -> {
                     assertThat(table.differingRows()).isZero();
                     assertThat(table.trouble()).isNull();
@@ -188,33 +188,33 @@ class VerifyTest {
                 assertThat(table(report, "hot").undecided()).isLessThanOrEqualTo(3);
             }
 
-            audits.damage("spread", "UPDATE n = -1 WHERE id = 1");
-            assertThat(samples(table(audits.verify(1, "-t", "spread"), "spread")))
+            verifier.damage("spread", "UPDATE n = -1 WHERE id = 1");
+            assertThat(samples(table(verifier.verify(1, "-t", "spread"), "spread")))
                     .containsExactly("value_mismatch id = 1 [n]");
-            audits.run(0, "repair", "-t", "spread");
+            verifier.run(0, "repair", "-t", "spread");
         }
-        audits.verify(0);
+        verifier.verify(0);
         rig.sync();
     }
 
     @Test
     void aRowThatNeverHoldsStillIsUndecided(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.POSTGRES);
-        VerifyRig audits = new VerifyRig(rig, folder);
+        VerifyRig verifier = new VerifyRig(rig, folder);
         rig.source().sql("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 0)");
         // Each read of the row then takes long enough for it to change.
         rig.configure("copy.rows.per.second", 2);
         rig.start();
         try (ConcurrentWriters writers = new ConcurrentWriters(rig)) {
             writers.add(turn -> "UPDATE t SET n = n + 1");
-            assertThat(table(audits.verify(2, "-t", "t"), "t").undecided()).isEqualTo(1);
+            assertThat(table(verifier.verify(2, "-t", "t"), "t").undecided()).isEqualTo(1);
         }
     }
 
     @Test
     void knowsWhatTheSettingsMakeDifferentOnPurpose(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.MYSQL);
-        VerifyRig audits = new VerifyRig(rig, folder);
+        VerifyRig verifier = new VerifyRig(rig, folder);
         rig.configure("on.unfit.value", "nearest");
         rig.configure("ignore_delete", true);
         rig.configure("binary.handling.mode", "hex");
@@ -227,76 +227,76 @@ class VerifyTest {
                     (0x01, '2020-01-01', 'none', NULL, NULL), (0x02, NULL, NULL, NULL, NULL)
                 """);
         rig.launch();
-        audits.verify(0);
+        verifier.verify(0);
         rig.source().sql("DELETE FROM t WHERE id = 0x02");
-        assertThat(table(audits.verify(0), "t").targetRows()).isEqualTo(3);
+        assertThat(table(verifier.verify(0), "t").targetRows()).isEqualTo(3);
 
-        audits.damage("t", "UPDATE code = 8, local = local + 3600, day = day + 1 WHERE id = 'ff00'");
-        assertThat(samples(table(audits.verify(1), "t")))
+        verifier.damage("t", "UPDATE code = 8, local = local + 3600, day = day + 1 WHERE id = 'ff00'");
+        assertThat(samples(table(verifier.verify(1), "t")))
                 .containsExactly("value_mismatch id = 0xff00 [day, code, local]");
-        audits.run(0, "repair");
-        assertThat(table(audits.verify(0), "t").targetRows()).isEqualTo(3);
+        verifier.run(0, "repair");
+        assertThat(table(verifier.verify(0), "t").targetRows()).isEqualTo(3);
     }
 
     @Test
     void comparesAHistoryTableByItsCurrentRows(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.MYSQL);
-        VerifyRig audits = new VerifyRig(rig, folder);
+        VerifyRig verifier = new VerifyRig(rig, folder);
         rig.configure("replication.history.enable", true);
         rig.source().sql("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1), (2, 2)");
         rig.launch();
-        audits.verify(0);
+        verifier.verify(0);
         rig.source().sql("UPDATE t SET n = 3 WHERE id = 1; DELETE FROM t WHERE id = 2");
-        audits.verify(0);
+        verifier.verify(0);
 
         rig.source().sql("SET sql_log_bin = 0; UPDATE t SET n = 4");
-        assertThat(samples(table(audits.verify(1), "t"))).containsExactly("value_mismatch id = 1 [n]");
-        audits.run(0, "repair");
-        audits.verify(0);
+        assertThat(samples(table(verifier.verify(1), "t"))).containsExactly("value_mismatch id = 1 [n]");
+        verifier.run(0, "repair");
+        verifier.verify(0);
     }
 
     @Test
-    void comparesShapes(Rigs rigs) {
+    void comparesSchemas(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.MYSQL);
-        VerifyRig audits = new VerifyRig(rig, folder);
+        VerifyRig verifier = new VerifyRig(rig, folder);
         rig.source().sql("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
         rig.start();
         rig.source().sql("SET sql_log_bin = 0; ALTER TABLE t ADD hidden int; CREATE TABLE unseen (id int PRIMARY KEY)");
 
-        assertThat(audits.run(1, "verify")).contains("app.t: column hidden", "app.unseen: the table was made");
-        audits.run(1, "repair");
+        assertThat(verifier.run(1, "verify")).contains("app.t: column hidden", "app.unseen: the table was made");
+        verifier.run(1, "repair");
 
-        audits.run(0, "restart");
+        verifier.run(0, "restart");
         rig.source().sql("INSERT INTO t VALUES (2, 2)");
-        audits.verify(0);
+        verifier.verify(0);
     }
 
     @ParameterizedTest
     @EnumSource
     void saysWhyItCouldNotTell(Flavor flavor, Rigs rigs) {
         Rig rig = rigs.fresh(flavor);
-        VerifyRig audits = new VerifyRig(rig, folder);
-        assertThat(audits.run(2, "verify")).contains("has never run");
+        VerifyRig verifier = new VerifyRig(rig, folder);
+        assertThat(verifier.run(2, "verify")).contains("has never run");
         rig.start();
 
-        assertThat(audits.run(2, "verify", "--table", "absent")).contains("No replicated table is named absent");
-        assertThat(audits.run(2, "verify", "--where", "absent = 1")).contains("Could not tell", "absent");
-        assertThat(audits.run(2, "verify", "--where", "id.n = 1")).contains("Could not tell");
-        assertThat(audits.run(2, "verify", "--where", "toInt8(id) = 1")).contains("calls toint8");
-        audits.run(0, "pause");
-        assertThat(audits.run(2, "verify")).contains("paused");
+        assertThat(verifier.run(2, "verify", "--table", "absent")).contains("No replicated table is named absent");
+        assertThat(verifier.run(2, "verify", "--where", "absent = 1")).contains("Could not tell", "absent");
+        assertThat(verifier.run(2, "verify", "--where", "id.n = 1")).contains("Could not tell");
+        assertThat(verifier.run(2, "verify", "--where", "toInt8(id) = 1")).contains("calls toint8");
+        verifier.run(0, "pause");
+        assertThat(verifier.run(2, "verify")).contains("paused");
         rig.product().stop();
-        assertThat(audits.run(2, "verify")).contains("paused");
+        assertThat(verifier.run(2, "verify")).contains("paused");
     }
 
     @Test
-    void verifiesAndMendsInTheBackgroundAndKeepsTheResult(Rigs rigs) {
+    void verifiesAndRepairsInTheBackgroundAndKeepsTheResult(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.POSTGRES);
-        VerifyRig audits = new VerifyRig(rig, folder);
+        VerifyRig verifier = new VerifyRig(rig, folder);
         rig.source().sql("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1), (2, 2)");
         rig.configure("verify.interval", "1s");
         rig.start();
-        audits.damage("t", "UPDATE n = 0 WHERE id = 1");
+        verifier.damage("t", "UPDATE n = 0 WHERE id = 1");
         rig.await(() -> assertThat(differences(rigs)).containsExactly(1L));
         rig.product().stop();
 

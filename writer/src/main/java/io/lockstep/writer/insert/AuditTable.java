@@ -80,7 +80,8 @@ public final class AuditTable {
                 "is_deleted",
                 layout.fsync(),
                 layout.cluster(),
-                table -> Layout.Overrides.NONE);
+                table -> Layout.Overrides.NONE,
+                0);
         TableSchema shape = new TableSchema(new TableId(history.database(), history.table()), COLUMNS, KEY, List.of());
         ClickHouseDdl ddl = new ClickHouseDdl(layout.cluster());
         ddl.createDatabase(history.database()).run(clickHouse);

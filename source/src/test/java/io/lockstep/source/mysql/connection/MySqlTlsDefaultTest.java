@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockstep.config.Secret;
 import io.lockstep.config.SourceSettings;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -19,8 +20,13 @@ class MySqlTlsDefaultTest {
     })
     void clearTextNeverLeavesTheMachineUnasked(String host, String key, String mode) {
         Map<String, String> options = key.isEmpty() ? Map.of() : Map.of(key, "disabled");
-        try (MySqlConnections server = new MySqlConnections(
-                new SourceSettings(SourceSettings.Kind.MYSQL, host, 1, "u", new Secret(""), "", options))) {
+        try (MySqlConnections server = new MySqlConnections(new SourceSettings(
+                SourceSettings.Kind.MYSQL,
+                List.of(new SourceSettings.Address(host, 1)),
+                "u",
+                new Secret(""),
+                "",
+                options))) {
             assertThat(server.options()).containsEntry(MySqlConnections.SSL_MODE, mode);
         }
     }

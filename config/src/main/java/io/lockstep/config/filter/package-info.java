@@ -1,0 +1,5 @@
+/**
+ * Debezium's include and exclude lists: which tables and columns are replicated.
+ * Start at {@link TableFilter}.
+ */
+package io.lockstep.config.filter;
