@@ -7,7 +7,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>lockstep-engine</artifactId>
-  <description>The pipeline: versions, barriers, debts, verification, lifecycle</description>
+  <description>The pipeline: versions, barriers, backfills, verification, lifecycle</description>
 
   <dependencies>
     <dependency>

@@ -3,20 +3,34 @@ package io.lockstep.daemon;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.partitioningBy;
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.PathMatcher;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** What each module may know. */
+/** What each module and package may know, and how classes are named. */
 class ArchitectureTest {
     private static final JavaClasses PRODUCT = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
@@ -64,19 +78,76 @@ class ArchitectureTest {
     }
 
     @Test
+    void packagesFormNoCycle() {
+        slices().matching("io.lockstep.(**)").should().beFreeOfCycles().check(PRODUCT);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"mysql", "postgres"})
+    void onlyTheFactoryKnowsAParticularSource(String source) {
+        String itsPackages = "io.lockstep.source." + source + "..";
+        noClasses()
+                .that()
+                .resideOutsideOfPackage(itsPackages)
+                .and()
+                .doNotHaveSimpleName("SourceFactory")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(itsPackages)
+                .check(PRODUCT);
+    }
+
+    /** A stack trace or a search should lead to one file. */
+    @Test
+    void noTwoFilesShareAName() throws IOException {
+        assertThat(javaFiles("*/src/*"))
+                .extracting(file -> file.getFileName().toString())
+                .filteredOn(name -> !name.equals("package-info.java"))
+                .isNotEmpty()
+                .doesNotHaveDuplicates();
+    }
+
+    @Test
+    void noNestedClassIsNamedLikeATopLevelOne() {
+        Map<Boolean, Set<String>> names = PRODUCT.stream()
+                .collect(partitioningBy(JavaClass::isTopLevelClass, mapping(JavaClass::getSimpleName, toSet())));
+
+        assertThat(names.get(false)).doesNotContainAnyElementsOf(names.get(true));
+    }
+
+    @Test
+    void everyPackageSaysWhatItIsFor() throws IOException {
+        assertThat(javaFiles("*/src/main")).isNotEmpty().allSatisfy(file -> assertThat(
+                        file.resolveSibling("package-info.java"))
+                .exists());
+    }
+
+    @Test
     void staticFieldsAreFinal() {
         fields().that().areStatic().should().beFinal().check(PRODUCT);
     }
 
     @Test
     void theEngineHoldsNoSqlAndNoWordOfAltinity() throws IOException {
-        try (Stream<Path> files = Files.walk(Path.of("../engine/src/main"))) {
-            for (Path file : files.filter(Files::isRegularFile).toList()) {
-                assertThat(Files.readString(file))
-                        .as(file.toString())
-                        .doesNotContainIgnoringCase("altinity")
-                        .doesNotContainPattern("\"\\s*(SELECT|INSERT|ALTER|CREATE|DROP|EXCHANGE|KILL|SYSTEM) ");
+        assertThat(javaFiles("engine/src/main")).isNotEmpty().allSatisfy(file -> assertThat(file)
+                .content(UTF_8)
+                .doesNotContainIgnoringCase("altinity")
+                .doesNotContainPattern("\"\\s*(SELECT|INSERT|ALTER|CREATE|DROP|EXCHANGE|KILL|SYSTEM) "));
+    }
+
+    private static List<Path> javaFiles(String folders) throws IOException {
+        PathMatcher matcher = FileSystems.getDefault().getPathMatcher("glob:" + folders + "/java/**.java");
+        Path root = Path.of("..");
+        List<Path> found = new ArrayList<>();
+        // Other tests add and remove files under the modules' target folders meanwhile.
+        try (DirectoryStream<Path> modules =
+                Files.newDirectoryStream(root, module -> Files.exists(module.resolve("src")))) {
+            for (Path module : modules) {
+                try (Stream<Path> files = Files.walk(module.resolve("src"))) {
+                    files.filter(file -> matcher.matches(root.relativize(file))).forEach(found::add);
+                }
             }
         }
+        return found;
     }
 }

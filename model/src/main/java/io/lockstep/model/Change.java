@@ -5,11 +5,11 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** What a source's feed delivers, in the order of its log. Only replicated tables appear. */
+/** What a change stream delivers, in the order of the source's log. Only replicated tables appear. */
 public sealed interface Change {
     /**
-     * The first change of every feed: all replicated tables, as they stand at {@code position}. Tables and columns that
-     * the engine does not know yet are copied.
+     * The first change of every stream: all replicated tables, as they are at {@code position}. Tables and columns that
+     * the engine does not know yet are backfilled.
      *
      * @param gap why changes before {@code position} were missed, if any were
      * @param fork set if the source has lost the end of what was delivered, but nothing is missed
@@ -28,14 +28,15 @@ public sealed interface Change {
 
     /**
      * The position to resume from is not in the source's history, as after a restore or the promotion of a replica that
-     * lagged. The feed begins no later than where the two histories part.
+     * lagged. The stream begins no later than where the two histories part.
      *
-     * @param kept whether the source surely has all that lies before an earlier position of this pipeline. Does not wait.
+     * @param kept whether the source surely has all that lies before an earlier position of this pipeline. Does not
+     *     wait.
      */
     record Fork(String reason, Predicate<Position> kept) {}
 
     /**
-     * Changes to rows of one table, in its shape as last delivered.
+     * Changes to rows of one table, in its schema as last delivered.
      *
      * @param ordinal {@code ordinal + i} numbers change {@code i} within its transaction, the same on every replay
      * @param fullBefore whether {@code before} rows hold every value; always so for a table with no key
@@ -44,21 +45,21 @@ public sealed interface Change {
             implements Change {}
 
     /**
-     * Rows that changed in a way that the log does not spell out. Each key holds the key's columns alone.
+     * Rows whose new values the log lacks, so they must be read from the source. Each key holds only the key's columns.
      *
      * @param cause null for a prepared transaction, which may have been rolled back
      */
     record RequestRefetch(
             TableId table, List<Row> keys, @Nullable Transaction cause) implements Change {}
 
-    /** Any row of the table may have changed unseen. */
+    /** Any row of the table may have changed without the log showing it, so the table must be copied again. */
     record RequestBackfill(TableId table, String reason) implements Change, SchemaChange {}
 
-    /** A boundary between transactions: a feed resumed here delivers exactly what follows. */
+    /** A boundary between transactions: a stream resumed here delivers exactly what follows. */
     record Commit(Position position, SourceState sourceState) implements Change {}
 
     /**
-     * Schema changes, applied in order and saved with {@code position}. A feed resumed there delivers exactly what
+     * Schema changes, applied in order and saved with {@code position}. A stream resumed there delivers exactly what
      * follows, even where that is the rest of a transaction.
      *
      * @param statement the DDL, or a description where the log has none
@@ -67,6 +68,6 @@ public sealed interface Change {
             List<SchemaChange> changes, String statement, Instant committed, Position position, SourceState sourceState)
             implements Change {}
 
-    /** Answers {@code ChangeStream.requestWatermark}, and with it every lower token. */
+    /** The answer to {@code ChangeStream.requestWatermark} for this token and every lower one. */
     record Watermark(long token) implements Change {}
 }

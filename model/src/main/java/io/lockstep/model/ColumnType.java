@@ -1,8 +1,10 @@
 package io.lockstep.model;
 
 /**
- * What a source column holds. Each type names the class of its values in a {@link Row}; besides those, a value may be
- * null or a {@link Verbatim}.
+ * The type of a source column, the same for every source. Each type names the class of its values in a {@link Row};
+ * besides those, a value may be null or a {@link Verbatim}. The names of these records and their components are stored.
+ *
+ * <p>A source type that fits none of them needs a new one: see "Adding a column type" in docs/architecture.md.
  */
 public sealed interface ColumnType {
     /** {@code Long}. Bits are 8, 16, 32 or 64; an unsigned 64-bit value keeps its bits. */
@@ -30,8 +32,8 @@ public sealed interface ColumnType {
     record Date(boolean endless) implements ColumnType {}
 
     /**
-     * {@code Long} microseconds since 1970, in years 1 to 9999, or an {@link Infinity}. Unless it is an {@code instant},
-     * its digits are counted as if they were UTC.
+     * {@code Long} microseconds since 1970, in years 1 to 9999, or an {@link Infinity}. Unless it is an
+     * {@code instant}, its digits are counted as if they were UTC.
      */
     record Timestamp(int precision, boolean instant) implements ColumnType {}
 

@@ -45,7 +45,7 @@ public abstract sealed class Problem extends RuntimeException {
         }
     }
 
-    /** A read met a table that is no longer as the feed last delivered it. The feed explains it before its next mark. */
+    /** A read found another schema than was last delivered. The stream brings the DDL before its next watermark. */
     public static final class SchemaChanged extends Problem {
         private static final long serialVersionUID = 1;
 

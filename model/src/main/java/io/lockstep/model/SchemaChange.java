@@ -3,7 +3,7 @@ package io.lockstep.model;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What DDL did to one replicated table, whatever its spelling. */
+/** What DDL did to one replicated table, however the statement was written. */
 public sealed interface SchemaChange
         permits SchemaChange.Create,
                 SchemaChange.Drop,
@@ -12,7 +12,7 @@ public sealed interface SchemaChange
                 SchemaChange.DeleteRange,
                 SchemaChange.Alter,
                 Change.RequestBackfill {
-    /** A table appears. Unless it is {@code empty}, it has rows that the feed will not deliver. */
+    /** A table appears. Unless it is {@code empty}, it has rows that the stream will not deliver. */
     record Create(TableSchema schema, boolean empty) implements SchemaChange {}
 
     /** A table is dropped, or leaves the replicated names. */
@@ -25,8 +25,8 @@ public sealed interface SchemaChange
 
     /**
      * The rows with {@code from <= column < until} are gone, as with a dropped partition. The column is an integer, a
-     * date or a timestamp. A null bound is open, and an open {@code from} takes in NULL. Of dates that no calendar
-     * has, it says nothing.
+     * date or a timestamp. A null bound is open, and an open {@code from} takes in NULL. Rows with invalid dates, such
+     * as 2021-00-15, are not covered.
      */
     record DeleteRange(
             TableId table,
@@ -34,6 +34,6 @@ public sealed interface SchemaChange
             @Nullable Object from,
             @Nullable Object until) implements SchemaChange {}
 
-    /** The table has a new shape under the same name. {@code origins} has an entry for each of its columns. */
+    /** The table has a new schema under the same name. {@code origins} has an entry for each of its columns. */
     record Alter(TableSchema schema, List<ColumnOrigin> origins) implements SchemaChange {}
 }

@@ -6,8 +6,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Edits to what a source remembers across restarts, such as table definitions. They are saved atomically with the
- * position that they come with.
+ * Edits to the key-value state that a source keeps across restarts, such as its schema history. They are saved
+ * atomically with the position that they come with.
  */
 public record SourceState(Map<String, String> written, Set<String> erased) {
     public static final SourceState NONE = new SourceState(Map.of(), Set.of());

@@ -3,7 +3,7 @@ package io.lockstep.store;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Rows of a table that must be read from the source again. */
+/** A pending backfill: rows of a table that must be read from the source, for the first time or again. */
 public record BackfillRequest(
         String reason, Scope scope, @Nullable Progress progress) {
     public sealed interface Scope {}
@@ -17,8 +17,9 @@ public record BackfillRequest(
     public record Matching(List<String> columns, List<List<@Nullable String>> values) implements Scope {}
 
     /**
-     * A copy that has begun: it writes above {@code sweep}, and has done every key up to {@code cursor}.
+     * A backfill that has begun: it writes at {@code version}, and has copied every key up to {@code cursor}.
      *
+     * @param sweep rows of the scope that are still below this version at the end are gone from the source
      * @param cursor null until the first range is done
      */
     public record Progress(

@@ -12,7 +12,7 @@ import io.lockstep.writer.type.ReplicaColumn;
 import java.time.Duration;
 import java.util.List;
 
-/** Says in ClickHouse which processes want to own a pipeline. Times are ClickHouse's, so no two clocks need agree. */
+/** Says in ClickHouse which processes want to lead a pipeline. Times are ClickHouse's, so no two clocks need agree. */
 public final class LeaseTable {
     public static final Duration EXPIRY = Duration.ofSeconds(15);
 

@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Lockstep's state in ClickHouse: position, version ceiling, tables with their debts, journal, the source's notes. */
+/** Lockstep's state in ClickHouse: checkpoint, version ceiling, tables and their backfills, journal, source state. */
 public final class OffsetStore {
     private static final int FORMAT = 2;
     private static final String TABLE = "table/";
@@ -57,7 +57,7 @@ public final class OffsetStore {
         return table.epoch();
     }
 
-    /** Whether the last owner never said that it had stopped. */
+    /** Whether the last leader never said that it had stopped. */
     public boolean running() {
         return get("running", Boolean.class).orElse(false);
     }
@@ -198,9 +198,9 @@ public final class OffsetStore {
             return put("erased", json.write(epochMillis));
         }
 
-        public Batch sourceState(SourceState notes) {
-            notes.erased().forEach(key -> erase(SOURCE_STATE + key));
-            notes.written().forEach((key, value) -> put(SOURCE_STATE + key, value));
+        public Batch sourceState(SourceState edits) {
+            edits.erased().forEach(key -> erase(SOURCE_STATE + key));
+            edits.written().forEach((key, value) -> put(SOURCE_STATE + key, value));
             return this;
         }
 
@@ -215,8 +215,8 @@ public final class OffsetStore {
             return erase("checkpoint").suspect(null).source(source).put("source.replaced", json.write(true));
         }
 
-        public Batch pastCheckpoint(String slot, @Nullable PastCheckpoint watermark) {
-            return set(PAST_CHECKPOINT + slot, watermark);
+        public Batch pastCheckpoint(String slot, @Nullable PastCheckpoint checkpoint) {
+            return set(PAST_CHECKPOINT + slot, checkpoint);
         }
 
         public Batch suspect(@Nullable SuspectVersions versions) {

@@ -3,7 +3,8 @@ package io.lockstep.store;
 import io.lockstep.model.Position;
 
 /**
- * Ties versions to a position that was saved, which tells what came after it should the source lose that.
+ * An earlier checkpoint and the versions that came before it. Should the source lose the commits after it, the higher
+ * versions are suspect.
  *
  * @param streamed every row that the stream wrote at or below this version comes from before the position
  * @param read the same for rows that were read from the source between two changes; never above {@code streamed}

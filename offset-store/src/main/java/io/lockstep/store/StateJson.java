@@ -12,7 +12,7 @@ import io.lockstep.model.ColumnType;
 import io.lockstep.model.Problem;
 import java.util.List;
 
-/** The state's records as JSON. Their component names and simple class names are part of the stored format. */
+/** The state's records as JSON. Their property names and the simple names of subtypes are part of the stored format. */
 final class StateJson {
     private final ObjectMapper mapper = new ObjectMapper()
             .disable(SerializationFeature.FAIL_ON_EMPTY_BEANS)

@@ -19,8 +19,8 @@ import java.util.Set;
 import java.util.UUID;
 
 /**
- * A pipeline's keys and values in ClickHouse. Each write is one insert, and so atomic. An owner begins by writing all
- * of them under a new epoch, and only the highest epoch is read: what a deposed owner still writes counts for nothing.
+ * A pipeline's keys and values in ClickHouse. Each write is one insert, and so atomic. A leader begins by writing all
+ * of them under a new epoch, and only the highest epoch is read: what a deposed leader still writes counts for nothing.
  */
 final class StateTable {
     /** Every claim writes it, and nothing else does. */
@@ -62,7 +62,7 @@ final class StateTable {
         rows.stream()
                 .filter(row -> Long.parseLong(row.get(2)) >> SEQUENCE_BITS == version >> SEQUENCE_BITS)
                 .forEach(row -> entries.put(row.get(0), row.get(1)));
-        // Without the write that began the epoch, these are what an owner added to a table that had been emptied.
+        // Without the write that began the epoch, these are what a leader added to a table that had been emptied.
         return entries.containsKey(FORMAT_KEY) ? entries : new HashMap<>();
     }
 

@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
  * What is saved of a replicated table.
  *
  * @param shadow while the table is rebuilt, where its rows go
- * @param fingerprint the table that rows go to, as Lockstep last left it; null until it exists
+ * @param fingerprint of the table that rows go to, as Lockstep last left it; null until it exists
  * @param readAhead whether it holds rows that were read from a source ahead of the saved position
- * @param backfills paid in this order
+ * @param backfills pending, in the order in which they run
  * @param rewrittenAt the version of its last change that its rows' versions do not show, such as DDL or a copy
- * @param overlap set while a keyless table that keeps rows is owed a copy
+ * @param overlap set while a keyless table that keeps rows has a pending backfill
  */
 public record TableState(
         @JsonProperty("shape") TableSchema schema,

@@ -108,7 +108,7 @@ class OffsetStoreTest {
     }
 
     @Test
-    void everythingSurvivesACrashOfClickHouseAndAChangeOfOwner() {
+    void everythingSurvivesACrashOfClickHouseAndAChangeOfLeader() {
         saveEverything(claim());
         SERVER.restart();
         claim();
@@ -116,7 +116,9 @@ class OffsetStoreTest {
         assertHoldsEverything(open());
     }
 
-    /** The fixture is a state in the first release's format. It never changes: a new format gets a fixture of its own. */
+    /**
+     * The fixture is a state in the first release's format. It never changes: a new format gets a fixture of its own.
+     */
     @Test
     void formatOneAlwaysOpens() throws IOException {
         load("/format-1.sql");
@@ -133,7 +135,7 @@ class OffsetStoreTest {
         claim();
 
         OffsetStore store = open();
-        TableSchema shape =
+        TableSchema schema =
                 new TableSchema(ORDERS, List.of(new Column("n", new ColumnType.Bool(), true)), List.of(), List.of());
         ReplicaTable.Engine engine =
                 new ReplicaTable.Engine("_version", "is_deleted", List.of("n"), "", "", List.of("a = 1"));
@@ -150,10 +152,10 @@ class OffsetStoreTest {
         assertThat(store.suspectVersions()).contains(new SuspectVersions(9, 8, 20));
         assertThat(store.newestBlocks()).isEqualTo(Map.of("uuid-1", new Block(7, 0)));
         assertThat(store.erasedAt()).contains(1_800_000_000_000L);
-        assertThat(store.dropped()).containsExactly(new DroppedTable(shape, definition));
+        assertThat(store.dropped()).containsExactly(new DroppedTable(schema, definition));
         assertThat(store.tables())
                 .containsExactly(new TableState(
-                        shape,
+                        schema,
                         ORDERS,
                         null,
                         null,
@@ -195,10 +197,10 @@ class OffsetStoreTest {
     }
 
     @Test
-    void whatADeposedOwnerStillWritesCountsForNothing() {
+    void whatADeposedLeaderStillWritesCountsForNothing() {
         OffsetStore deposed = claim();
-        deposed.batch().checkpoint(at(1)).sourceState(note("kept", "1")).save();
-        OffsetStore owner = claim();
+        deposed.batch().checkpoint(at(1)).sourceState(entry("kept", "1")).save();
+        OffsetStore leader = claim();
 
         deposed.batch()
                 .checkpoint(at(9))
@@ -211,7 +213,7 @@ class OffsetStoreTest {
         assertThat(open().tables()).isEmpty();
         assertThat(open().sourceState()).containsOnlyKeys("kept");
         assertThat(open().running()).isTrue();
-        owner.batch().checkpoint(at(2)).stopped().save();
+        leader.batch().checkpoint(at(2)).stopped().save();
         assertThat(open().checkpoint()).contains(at(2));
         assertThat(open().running()).isFalse();
     }
@@ -233,8 +235,8 @@ class OffsetStoreTest {
         store.batch()
                 .forget(ORDERS)
                 .table(STATE)
-                .sourceState(note("a", "1"))
-                .sourceState(note("a", "2"))
+                .sourceState(entry("a", "1"))
+                .sourceState(entry("a", "2"))
                 .save();
         assertThat(open().tables()).containsExactly(STATE);
 
@@ -260,11 +262,11 @@ class OffsetStoreTest {
     void aLargeBatchIsOnePartAndAnUnchangedOneIsNone() {
         OffsetStore store = claim();
         SERVER.sql("SYSTEM STOP MERGES lockstep.state");
-        SourceState notes = new SourceState(
+        SourceState state = new SourceState(
                 IntStream.range(0, 3000).boxed().collect(Collectors.toMap(Object::toString, i -> "x".repeat(10_000))),
                 Set.of());
 
-        store.batch().checkpoint(at(1)).sourceState(notes).save();
+        store.batch().checkpoint(at(1)).sourceState(state).save();
         store.batch().checkpoint(at(1)).forget(ORDERS).save();
 
         assertThat(SERVER.sql("SELECT count() FROM lockstep.state GROUP BY _part ORDER BY 1"))
@@ -286,7 +288,7 @@ class OffsetStoreTest {
     }
 
     @Test
-    void aBatchWhoseReplyWasLostIsWholeForTheNextOwner() {
+    void aBatchWhoseReplyWasLostIsWholeForTheNextLeader() {
         OffsetStore store = claim();
         store.batch().paused(false).save();
         PROXY.handleWith(call -> {
@@ -311,7 +313,7 @@ class OffsetStoreTest {
     @Timeout(90)
     void aBatchThatIsCutOnItsWayLeavesNoPartOfItself() throws IOException, InterruptedException {
         claim();
-        SourceState notes = new SourceState(
+        SourceState state = new SourceState(
                 IntStream.range(0, 1000).boxed().collect(Collectors.toMap(Object::toString, i -> "x".repeat(5000))),
                 Set.of());
         for (int bytes = 20_000; bytes < 5_000_000; bytes *= 3) {
@@ -320,7 +322,7 @@ class OffsetStoreTest {
                             new ClickHouse(settings("p", cutter.port()).clickHouse())) {
                 OffsetStore store = new OffsetStore(client, settings("p"));
 
-                assertThatThrownBy(store.batch().sourceState(notes)::save).isInstanceOf(Problem.Outage.class);
+                assertThatThrownBy(store.batch().sourceState(state)::save).isInstanceOf(Problem.Outage.class);
                 cutter.awaitCut();
             }
             assertThat(open().sourceState()).as("cut after %d bytes", bytes).isEmpty();
@@ -334,7 +336,7 @@ class OffsetStoreTest {
                 .paused(true)
                 .journal(PLAN)
                 .table(STATE)
-                .sourceState(note("it's\ta/key", "é\n\\N"))
+                .sourceState(entry("it's\ta/key", "é\n\\N"))
                 .save();
         store.batch().journalDone(1).save();
     }
@@ -354,7 +356,7 @@ class OffsetStoreTest {
                 .formatted(key, value));
     }
 
-    private static SourceState note(String key, String value) {
+    private static SourceState entry(String key, String value) {
         return new SourceState(Map.of(key, value), Set.of());
     }
 

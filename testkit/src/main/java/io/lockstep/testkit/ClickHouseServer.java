@@ -78,8 +78,8 @@ public final class ClickHouseServer extends TestServer {
 
     public static ClickHouseServer start(ServerOptions options) {
         ClickHouseServer server = new ClickHouseServer(options);
-        server.site.write("users.xml", USERS);
-        server.site.write("config.xml", CONFIG.formatted(server.site.folder()));
+        server.serverHost.write("users.xml", USERS);
+        server.serverHost.write("config.xml", CONFIG.formatted(server.serverHost.folder()));
         server.restart();
         return server;
     }
@@ -134,10 +134,10 @@ public final class ClickHouseServer extends TestServer {
         return List.of(
                 "clickhouse",
                 "local",
-                "--config-file=" + site.folder() + "/config.xml",
-                "--path=" + site.folder() + "/data",
-                "--listen_host=" + site.listenAddress(),
-                "--http_port=" + site.listenPort(),
+                "--config-file=" + serverHost.folder() + "/config.xml",
+                "--path=" + serverHost.folder() + "/data",
+                "--listen_host=" + serverHost.listenAddress(),
+                "--http_port=" + serverHost.listenPort(),
                 "--query=SYSTEM START LISTEN HTTP; " + STAY_UP);
     }
 

@@ -36,7 +36,7 @@ public final class MySqlServer extends SourceServer {
         options.arguments().stream()
                 .filter(argument -> argument.matches("--lower.case.table.names.*"))
                 .forEach(initialise::add);
-        server.site.initialise(initialise);
+        server.serverHost.initialise(initialise);
         server.restart();
         server.sql(SYSTEM, """
                 CREATE USER root@'%%'; GRANT ALL ON *.* TO root@'%%' WITH GRANT OPTION;
@@ -84,7 +84,7 @@ public final class MySqlServer extends SourceServer {
     @Override
     public void follow(SourceServer primary) {
         readOnly = true;
-        if (!site.isRunning()) {
+        if (!serverHost.isRunning()) {
             restart();
         }
         boolean gtids = primary.sql(SYSTEM, "SELECT @@gtid_mode").equals("ON");
@@ -99,7 +99,7 @@ public final class MySqlServer extends SourceServer {
                 "--hex-blob",
                 "--databases"));
         command.addAll(((MySqlServer) primary).databases());
-        String dump = primary.site.run(command, "").orThrow();
+        String dump = primary.serverHost.run(command, "").orThrow();
         String resetLog =
                 sql(SYSTEM, "SELECT VERSION()").startsWith("8.0") ? "RESET MASTER;" : "RESET BINARY LOGS AND GTIDS;";
         sql(SYSTEM, """
@@ -168,14 +168,16 @@ public final class MySqlServer extends SourceServer {
     List<String> command() {
         List<String> command = mysqld();
         command.addAll(List.of(SETTINGS.split("\\s+")));
-        command.addAll(List.of("--bind-address=" + site.listenAddress(), "--port=" + site.listenPort(), socket()));
+        command.addAll(
+                List.of("--bind-address=" + serverHost.listenAddress(), "--port=" + serverHost.listenPort(), socket()));
         command.add("--gtid-mode=" + System.getProperty("lockstep.gtid", "ON"));
         if (readOnly) {
             command.add("--super-read-only");
         }
         if (options.tls()) {
             command.addAll(List.of(
-                    "--ssl-cert=" + site.folder() + "/certificate.pem", "--ssl-key=" + site.folder() + "/key.pem"));
+                    "--ssl-cert=" + serverHost.folder() + "/certificate.pem",
+                    "--ssl-key=" + serverHost.folder() + "/key.pem"));
         }
         return command;
     }
@@ -202,10 +204,10 @@ public final class MySqlServer extends SourceServer {
 
     private List<String> mysqld() {
         String user = "--user=" + System.getProperty("user.name");
-        return new ArrayList<>(List.of("mysqld", "--no-defaults", user, "--datadir=" + site.folder() + "/data"));
+        return new ArrayList<>(List.of("mysqld", "--no-defaults", user, "--datadir=" + serverHost.folder() + "/data"));
     }
 
     private String socket() {
-        return "--socket=" + site.folder() + "/socket";
+        return "--socket=" + serverHost.folder() + "/socket";
     }
 }

@@ -17,7 +17,7 @@ public final class PostgresServer extends SourceServer {
 
     private PostgresServer(ServerOptions options) {
         super(Software.postgres(options.versionOr("lockstep.postgres", "17")), options);
-        site.write("hba.conf", "host all all all scram-sha-256\nhost replication all all scram-sha-256\n");
+        serverHost.write("hba.conf", "host all all all scram-sha-256\nhost replication all all scram-sha-256\n");
     }
 
     public static PostgresServer start(String... arguments) {
@@ -26,9 +26,9 @@ public final class PostgresServer extends SourceServer {
 
     public static PostgresServer start(ServerOptions options) {
         PostgresServer server = new PostgresServer(options);
-        server.site.write("password", PASSWORD);
+        server.serverHost.write("password", PASSWORD);
         // Not from the cache: each cluster must draw a system identifier of its own.
-        server.site
+        server.serverHost
                 .run(
                         List.of(
                                 "initdb",
@@ -86,8 +86,9 @@ public final class PostgresServer extends SourceServer {
         Await.untilAsserted(() -> primary.sql(SYSTEM, """
         SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = '%1$s';
         SELECT pg_create_physical_replication_slot('%1$s', true)""".formatted(slot)));
-        site.script("rm -rf data");
-        site.run(
+        serverHost.script("rm -rf data");
+        serverHost
+                .run(
                         List.of(
                                 "pg_basebackup",
                                 "-Ddata",
@@ -99,7 +100,7 @@ public final class PostgresServer extends SourceServer {
                         "")
                 .orThrow();
         boolean syncsSlots = Integer.parseInt(primary.sql(SYSTEM, "SHOW server_version_num")) >= 170_000;
-        site.write("data/postgresql.auto.conf", """
+        serverHost.write("data/postgresql.auto.conf", """
         primary_conninfo = '%s'
         primary_slot_name = '%s'
         hot_standby_feedback = on
@@ -108,7 +109,7 @@ public final class PostgresServer extends SourceServer {
         %s
         """.formatted(
                         upstream, slot, syncsSlots ? "sync_replication_slots = on" : ""));
-        site.write("data/standby.signal", "");
+        serverHost.write("data/standby.signal", "");
         restart();
     }
 
@@ -157,22 +158,24 @@ public final class PostgresServer extends SourceServer {
     public void handOverTo(SourceServer standby) {
         standby.catchUpWith(this);
         // A clean shutdown ends only when the standby has all of the log.
-        site.run(List.of("pg_ctl", "stop", "-Ddata", "-mfast", "-t180"), "").orThrow();
+        serverHost
+                .run(List.of("pg_ctl", "stop", "-Ddata", "-mfast", "-t180"), "")
+                .orThrow();
         standby.promote();
     }
 
     /** As {@link #restore}, but as a point-in-time recovery ends: on a new timeline. */
     public void restoreOnNewTimeline(String name) {
         putBack(name);
-        site.write("data/standby.signal", "");
+        serverHost.write("data/standby.signal", "");
         restart();
         promote();
     }
 
     @Override
     List<String> command() {
-        List<String> command =
-                new ArrayList<>(List.of("postgres", "-Ddata", "-p" + site.listenPort(), "-h" + site.listenAddress()));
+        List<String> command = new ArrayList<>(
+                List.of("postgres", "-Ddata", "-p" + serverHost.listenPort(), "-h" + serverHost.listenAddress()));
         command.addAll(List.of(SETTINGS.split("\\s+")));
         if (options.tls()) {
             command.addAll(List.of("-cssl=on", "-cssl_cert_file=../certificate.pem", "-cssl_key_file=../key.pem"));
@@ -183,7 +186,7 @@ public final class PostgresServer extends SourceServer {
     @Override
     List<String> client(String database) {
         String target = "host=%s port=%d user=%s password=%s dbname='%s' client_encoding=UTF8 gssencmode=disable"
-                .formatted(Ports.LOOPBACK, site.listenPort(), USER, PASSWORD, database);
+                .formatted(Ports.LOOPBACK, serverHost.listenPort(), USER, PASSWORD, database);
         return List.of("psql", "-XqAt", "-F\t", "-vON_ERROR_STOP=1", target);
     }
 

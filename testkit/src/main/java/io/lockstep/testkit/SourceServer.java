@@ -20,7 +20,9 @@ public abstract sealed class SourceServer extends TestServer permits MySqlServer
     /** Starts another server, with the same options, that follows this one. The caller closes it. */
     public abstract SourceServer startStandby();
 
-    /** Throws this server's data away, takes the primary's, and follows it read-only. A server that is down is started. */
+    /**
+     * Throws this server's data away, takes the primary's, and follows it read-only. A server that is down is started.
+     */
     public abstract void follow(SourceServer primary);
 
     /** This standby receives nothing more, until {@link #resumeReplication}. */
@@ -34,7 +36,9 @@ public abstract sealed class SourceServer extends TestServer permits MySqlServer
     /** This standby applies what it has received, and then takes writes. */
     public abstract void promote();
 
-    /** A planned switch-over: this primary stops taking writes and ends, and the standby takes over with all of them. */
+    /**
+     * A planned switch-over: this primary stops taking writes and ends, and the standby takes over with all of them.
+     */
     public abstract void handOverTo(SourceServer standby);
 
     abstract List<String> client(String database);
@@ -46,7 +50,7 @@ public abstract sealed class SourceServer extends TestServer permits MySqlServer
     }
 
     public final String sql(String database, String text) {
-        CommandResult outcome = site.run(client(database), text);
+        CommandResult outcome = serverHost.run(client(database), text);
         if (outcome.status() != 0) {
             throw new SqlFailure(outcome.err().strip());
         }

@@ -12,17 +12,17 @@ public abstract sealed class TestServer implements AutoCloseable permits SourceS
     public static final String USER = "repl";
     public static final String PASSWORD = "repl-secret";
 
-    final ServerHost site;
+    final ServerHost serverHost;
     final ServerOptions options;
     private final @Nullable Certificate certificate;
 
     TestServer(Software software, ServerOptions options) {
         this.options = options;
-        site = ServerHost.of(software);
+        serverHost = ServerHost.of(software);
         certificate = options.tls() ? new Certificate() : null;
         if (certificate != null) {
-            site.write("certificate.pem", certificate.certificateText());
-            site.write("key.pem", certificate.keyText());
+            serverHost.write("certificate.pem", certificate.certificateText());
+            serverHost.write("key.pem", certificate.keyText());
         }
     }
 
@@ -37,12 +37,12 @@ public abstract sealed class TestServer implements AutoCloseable permits SourceS
     abstract void ping();
 
     public final String host() {
-        return site.host();
+        return serverHost.host();
     }
 
     /** Stays the same across {@link #restart}. */
     public final int port() {
-        return site.port();
+        return serverHost.port();
     }
 
     public final String user() {
@@ -58,21 +58,21 @@ public abstract sealed class TestServer implements AutoCloseable permits SourceS
     }
 
     public final String log() {
-        return site.log();
+        return serverHost.log();
     }
 
     /** Crashes the server. Its data stays. */
     public final void kill() {
-        site.kill();
+        serverHost.kill();
     }
 
     /** Crashes the server if it is running, then starts it on the same data and waits until it answers. */
     public final void restart() {
         kill();
-        site.launch(
+        serverHost.launch(
                 Stream.concat(command().stream(), options.arguments().stream()).toList());
         Await.untilAsserted(Duration.ofMinutes(3), () -> {
-            if (!site.isRunning()) {
+            if (!serverHost.isRunning()) {
                 throw new Await.Hopeless("the server did not start:\n" + log());
             }
             ping();
@@ -82,7 +82,7 @@ public abstract sealed class TestServer implements AutoCloseable permits SourceS
     /** Crashes the server, keeps a copy of its disk under this name, and starts it again. */
     public final void backUp(String name) {
         kill();
-        site.script("rm -rf backup-%1$s; cp -Rp data backup-%1$s".formatted(name));
+        serverHost.script("rm -rf backup-%1$s; cp -Rp data backup-%1$s".formatted(name));
         restart();
     }
 
@@ -94,12 +94,12 @@ public abstract sealed class TestServer implements AutoCloseable permits SourceS
 
     final void putBack(String name) {
         kill();
-        site.script("rm -rf data; cp -Rp backup-" + name + " data");
+        serverHost.script("rm -rf data; cp -Rp backup-" + name + " data");
     }
 
     @Override
     public void close() {
-        site.close();
+        serverHost.close();
         if (certificate != null) {
             certificate.close();
         }

@@ -18,14 +18,14 @@ final class HashBuckets implements AutoCloseable {
     private static final int BUFFER_BYTES = 128 << 10;
     private static final int PORTION_ENTRIES = 250_000;
 
-    // An entry is its id, its print, its side, its whole length, and its key.
-    private static final int PRINT_AT = Long.BYTES;
-    private static final int SIDE_AT = PRINT_AT + Long.BYTES;
+    // An entry is its id, its hash, its side, its whole length, and its key.
+    private static final int HASH_AT = Long.BYTES;
+    private static final int SIDE_AT = HASH_AT + Long.BYTES;
     private static final int LENGTH_AT = SIDE_AT + 1;
     private static final int HEAD_BYTES = LENGTH_AT + Integer.BYTES;
 
     private final KeyBytes key;
-    private final SpillFile spool = new SpillFile();
+    private final SpillFile spill = new SpillFile();
     private final int bucketBits;
     private final List<Bucket> buckets;
 
@@ -52,19 +52,19 @@ final class HashBuckets implements AutoCloseable {
         return new HashBuckets(key, 4);
     }
 
-    /** For one thread. The source's sheets are finished first. */
+    /** For one thread. The source's buffers are finished first. */
     Buffer buffer(Side side) {
         return new Buffer(side);
     }
 
-    /** Gives each key once, as the source spells it. Those that only the replica has are given if {@code extras}. */
+    /** Gives each key once, as the source has it. Those that only the replica has are given if {@code extras}. */
     void unequal(boolean extras, Consumer<Suspect> suspects) {
         for (Bucket bucket : buckets) {
             long portions = bucket.sum == 0 ? 0 : 1 + bucket.entries / PORTION_ENTRIES;
             for (int portion = 0; portion < portions; portion++) {
                 Sums sums = new Sums((int) (bucket.entries / portions));
-                bucket.read(portion, portions, (side, id, print, keyBytes) -> sums.add(id, print));
-                bucket.read(portion, portions, (side, id, print, keyBytes) -> {
+                bucket.read(portion, portions, (side, id, hash, keyBytes) -> sums.add(id, hash));
+                bucket.read(portion, portions, (side, id, hash, keyBytes) -> {
                     if (sums.take(id) != 0 && (extras || side == Side.SOURCE)) {
                         suspects.accept(new Suspect(id, key.read(keyBytes)));
                     }
@@ -75,15 +75,15 @@ final class HashBuckets implements AutoCloseable {
 
     @Override
     public void close() {
-        spool.close();
+        spill.close();
     }
 
     @FunctionalInterface
     private interface Visitor {
-        void visit(Side side, long id, long print, ByteBuffer keyBytes);
+        void visit(Side side, long id, long hash, ByteBuffer keyBytes);
     }
 
-    /** Gathers rows and hands them in together, so that threads do not contend for a bucket with each row. */
+    /** Gathers rows and adds them to the buckets together, so that threads do not contend for each row. */
     final class Buffer {
         private final Side side;
         private ByteBuffer entries = ByteBuffer.allocate(0);
@@ -94,28 +94,28 @@ final class HashBuckets implements AutoCloseable {
         }
 
         /** {@code id} is not zero. */
-        void add(long id, long print, Row keyValues) {
+        void add(long id, long hash, Row keyValues) {
             int start = entries.position();
             entries = KeyBytes.withRoom(entries, HEAD_BYTES)
                     .putLong(id)
-                    .putLong(side == Side.SOURCE ? print : -print)
+                    .putLong(side == Side.SOURCE ? hash : -hash)
                     .put((byte) (side == Side.SOURCE ? 1 : 0))
                     .putInt(0);
             entries = key.append(keyValues, entries);
             entries.putInt(start + LENGTH_AT, entries.position() - start);
             rows++;
             if (entries.position() >= BUFFER_BYTES) {
-                handIn();
+                flush();
             }
         }
 
         /** Gives how many rows were added. */
         long finish() {
-            handIn();
+            flush();
             return rows;
         }
 
-        private void handIn() {
+        private void flush() {
             synchronized (buckets) {
                 for (int at = 0; at < entries.position(); at += entries.getInt(at + LENGTH_AT)) {
                     buckets.get((int) (entries.getLong(at) >>> (Long.SIZE - bucketBits)))
@@ -127,23 +127,23 @@ final class HashBuckets implements AutoCloseable {
     }
 
     private final class Bucket {
-        private final List<SpillFile.Segment> spooled = new ArrayList<>();
+        private final List<SpillFile.Segment> spilled = new ArrayList<>();
         private ByteBuffer open = ByteBuffer.allocate(0);
         private long sum;
         private long entries;
 
-        void add(ByteBuffer sheet, int at) {
-            int length = sheet.getInt(at + LENGTH_AT);
+        void add(ByteBuffer buffer, int at) {
+            int length = buffer.getInt(at + LENGTH_AT);
             if (open.remaining() < length) {
                 makeRoom(length);
             }
-            open.put(sheet.array(), sheet.arrayOffset() + at, length);
-            sum += sheet.getLong(at + PRINT_AT);
+            open.put(buffer.array(), buffer.arrayOffset() + at, length);
+            sum += buffer.getLong(at + HASH_AT);
             entries++;
         }
 
         void read(int portion, long portions, Visitor visitor) {
-            spooled.forEach(block -> read(spool.read(block), portion, portions, visitor));
+            spilled.forEach(block -> read(spill.read(block), portion, portions, visitor));
             read(open.duplicate().flip(), portion, portions, visitor);
         }
 
@@ -152,14 +152,14 @@ final class HashBuckets implements AutoCloseable {
                 long id = block.getLong(at);
                 if ((id >>> Integer.SIZE) % portions == portion) {
                     Side side = block.get(at + SIDE_AT) == 1 ? Side.SOURCE : Side.REPLICA;
-                    visitor.visit(side, id, block.getLong(at + PRINT_AT), block.position(at + HEAD_BYTES));
+                    visitor.visit(side, id, block.getLong(at + HASH_AT), block.position(at + HEAD_BYTES));
                 }
             }
         }
 
         private void makeRoom(int length) {
             if (open.position() + length > BLOCK_BYTES && open.position() > 0) {
-                spooled.add(spool.write(open.flip()));
+                spilled.add(spill.write(open.flip()));
                 open.clear();
             }
             if (open.remaining() < length) {

@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A key's values as bytes. Each is its text after its length, but a {@code Long} is spared the spelling. */
+/** A key's values as bytes. Each is its text after its length, except that a {@code Long} is written as it is. */
 record KeyBytes(List<Column> key) {
     private static final int NULL = -1;
     private static final int LONG = -2;

@@ -6,16 +6,16 @@ import io.lockstep.engine.backfill.RowCondition;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Audits a pipeline that runs in this process. Requests take turns, which bounds their memory and their load. */
+/** Verifies a pipeline that runs in this process. Requests run one at a time, which bounds memory and load. */
 public final class PipelineVerifier implements Verifier {
     private final Replicator replicator;
-    private final boolean gentle;
+    private final boolean background;
     private volatile @Nullable VerifyRun current;
 
-    /** @param gentle whether to work at a low rate, as suits the background */
-    public PipelineVerifier(Replicator replicator, boolean gentle) {
+    /** @param background whether nobody waits for the result, so that it works at a low rate */
+    public PipelineVerifier(Replicator replicator, boolean background) {
         this.replicator = replicator;
-        this.gentle = gentle;
+        this.background = background;
     }
 
     @Override
@@ -23,14 +23,14 @@ public final class PipelineVerifier implements Verifier {
         String where = request.where();
         VerifyRequest checked = new VerifyRequest(
                 request.tables(), where == null ? null : RowCondition.check(where), request.noValues());
-        return inTurn(checked, (inspection, verification) -> verification.run());
+        return inTurn(checked, (session, verification) -> verification.run());
     }
 
     @Override
     public RepairResult repair(RepairRequest request) {
         return inTurn(
                 new VerifyRequest(request.tables(), null, true),
-                (inspection, verification) -> new RepairRun(inspection, verification, request).run());
+                (session, verification) -> new RepairRun(session, verification, request).run());
     }
 
     @Override
@@ -40,10 +40,10 @@ public final class PipelineVerifier implements Verifier {
     }
 
     private synchronized <T> T inTurn(VerifyRequest request, BiFunction<VerifySession, VerifyRun, T> work) {
-        VerifySession inspection = replicator.verifySession();
-        try (VerifyRun verification = new VerifyRun(inspection, request, gentle)) {
+        VerifySession session = replicator.verifySession();
+        try (VerifyRun verification = new VerifyRun(session, request, background)) {
             current = verification;
-            return work.apply(inspection, verification);
+            return work.apply(session, verification);
         } finally {
             current = null;
         }

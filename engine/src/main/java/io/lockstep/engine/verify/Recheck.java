@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Tells true differences from rows that were merely changing. A round reads the suspects from the source, lets the
  * stream pass that moment, and reads them from the replica. Rows that still disagree differ only if the replica stored
- * nothing for them from before the round until after it: a value that changes and changes back deceives no round.
+ * nothing for them from before the round until after it, so a value that changes and changes back is never reported.
  */
 final class Recheck implements Consumer<HashBuckets.Suspect> {
-    private static final int MOST_ROUNDS = 30;
-    private static final int MOST_FRUITLESS_ROUNDS = 6;
+    private static final int MAX_ROUNDS = 30;
+    private static final int MAX_FRUITLESS_ROUNDS = 6;
     private static final int BATCH_KEYS = 10_000;
     private static final int BATCH_VALUES = 300_000;
     /** Without a key each round reads the whole table, and each suspect takes little memory. */
@@ -34,9 +34,9 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
 
     private final TableComparison comparison;
     private final VerifySession.OpenTable subject;
-    private final TableSchema shape;
+    private final TableSchema schema;
     private final TableReportBuilder findings;
-    private final RowHasher prints;
+    private final RowHasher hashes;
     private final int[] key;
     private final Map<Long, Row> suspects = new LinkedHashMap<>();
     private long keyBytes;
@@ -49,19 +49,19 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
     Recheck(TableComparison comparison, TableReportBuilder findings) {
         this.comparison = comparison;
         this.subject = comparison.subject();
-        this.shape = subject.schema();
+        this.schema = subject.schema();
         this.findings = findings;
-        this.prints = comparison.fingerprints();
-        this.key = shape.indexes(shape.key());
+        this.hashes = comparison.hasher();
+        this.key = schema.indexes(schema.key());
     }
 
     @Override
     public synchronized void accept(HashBuckets.Suspect suspect) {
         suspects.put(suspect.id(), suspect.key());
         keyBytes += suspect.key().weight();
-        int most = shape.keyless()
+        int most = schema.keyless()
                 ? BATCH_KEYLESS
-                : Math.min(BATCH_KEYS, BATCH_VALUES / shape.columns().size());
+                : Math.min(BATCH_KEYS, BATCH_VALUES / schema.columns().size());
         if (suspects.size() >= most || keyBytes > BATCH_KEY_BYTES) {
             flush();
         }
@@ -69,9 +69,9 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
 
     /** Decides the suspects so far. */
     synchronized void flush() {
-        Map<Long, Long> before = suspects.isEmpty() ? Map.of() : traces();
+        Map<Long, Long> before = suspects.isEmpty() ? Map.of() : versionHashes();
         int fruitless = 0;
-        for (int round = 0; !suspects.isEmpty() && round < MOST_ROUNDS && fruitless < MOST_FRUITLESS_ROUNDS; round++) {
+        for (int round = 0; !suspects.isEmpty() && round < MAX_ROUNDS && fruitless < MAX_FRUITLESS_ROUNDS; round++) {
             int open = suspects.size();
             before = round(before);
             fruitless = suspects.size() < open ? 0 : fruitless + 1;
@@ -81,10 +81,10 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
         keyBytes = 0;
     }
 
-    /** Gives the traces that the next round begins with. */
+    /** Gives the version hashes that the next round begins with. */
     private Map<Long, Long> round(Map<Long, Long> before) {
         Map<Long, Seen> source = gather(this::readSource);
-        comparison.inspection().catchUp(subject);
+        comparison.session().catchUp(subject);
         Map<Long, Seen> replica = gather(rows -> subject.replica().live(filter(), rows));
         // A row that came and went has left a tombstone. With none, its key is one that the look-ups cannot find.
         suspects.keySet()
@@ -93,8 +93,8 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
         if (suspects.isEmpty()) {
             return before;
         }
-        Map<Long, Long> after = traces();
-        comparison.inspection().requireUnchanged(subject);
+        Map<Long, Long> after = versionHashes();
+        comparison.session().requireUnchanged(subject);
         for (long id : List.copyOf(suspects.keySet())) {
             Seen ours = source.getOrDefault(id, Seen.NONE);
             Seen theirs = replica.getOrDefault(id, Seen.NONE);
@@ -107,12 +107,12 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
 
     private void readSource(Consumer<Row> rows) {
         Consumer<Row> expected = row -> rows.accept(subject.replica().expected(row));
-        if (shape.keyless()) {
-            comparison.throttled(each -> subject.source().read(shape, TableReader.KeyRange.ALL, null, each), expected);
+        if (schema.keyless()) {
+            comparison.throttled(each -> subject.source().read(schema, TableReader.KeyRange.ALL, null, each), expected);
         } else {
             List<Row> keys =
                     suspects.values().stream().filter(one -> !one.hasNull()).toList();
-            comparison.throttled(each -> subject.source().read(shape, shape.key(), keys, each), expected);
+            comparison.throttled(each -> subject.source().read(schema, schema.key(), keys, each), expected);
         }
     }
 
@@ -120,12 +120,12 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
         Map<Long, Seen> seen = new HashMap<>();
         long[] kept = {0};
         read.accept(row -> {
-            long id = prints.of(shape.keyless() ? row : row.project(key));
+            long id = hashes.of(schema.keyless() ? row : row.project(key));
             if (suspects.containsKey(id)) {
                 kept[0] += row.weight();
                 Seen one = new Seen(
                         1,
-                        shape.keyless() ? Seen.NONE.columns() : prints.ofEach(row),
+                        schema.keyless() ? Seen.NONE.columns() : hashes.ofEach(row),
                         kept[0] <= SHOWN_BYTES || seen.isEmpty() ? row : null);
                 seen.merge(id, one, (first, next) -> new Seen(first.rows() + 1, first.columns(), first.row()));
             }
@@ -133,24 +133,24 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
         return seen;
     }
 
-    /** For each suspect, a number that every write to the replica changes. So may a merge, which costs a round. */
-    private Map<Long, Long> traces() {
-        Map<Long, Long> traces = new HashMap<>();
-        subject.replica().stored(shape.keyless() ? shape.names() : shape.key(), filter(), (row, version) -> {
-            long id = prints.of(row);
+    /** For each suspect, a hash of its stored versions. Every write changes it; so may a merge, at one more round. */
+    private Map<Long, Long> versionHashes() {
+        Map<Long, Long> versionHashes = new HashMap<>();
+        subject.replica().stored(schema.keyless() ? schema.names() : schema.key(), filter(), (row, version) -> {
+            long id = hashes.of(row);
             if (suspects.containsKey(id)) {
-                traces.merge(id, prints.of(new Row(version)), Long::sum);
+                versionHashes.merge(id, hashes.of(new Row(version)), Long::sum);
             }
         });
-        return traces;
+        return versionHashes;
     }
 
     private ReplicaRows.Filter filter() {
-        return shape.keyless() ? ReplicaRows.Filter.ALL : subject.replica().withKeys(suspects.values());
+        return schema.keyless() ? ReplicaRows.Filter.ALL : subject.replica().withKeys(suspects.values());
     }
 
     private boolean agree(Seen source, Seen replica) {
-        if (comparison.keepsExtras() && replica.rows() > source.rows() && (shape.keyless() || source.rows() == 0)) {
+        if (comparison.keepsExtras() && replica.rows() > source.rows() && (schema.keyless() || source.rows() == 0)) {
             return true;
         }
         return source.rows() == replica.rows() && Arrays.equals(source.columns(), replica.columns());
@@ -161,29 +161,30 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
         if (replica.rows() > source.rows()) {
             kind = Report.Kind.EXTRA_IN_TARGET;
         } else if (replica.rows() < source.rows()) {
-            kind = stored && !shape.keyless() ? Report.Kind.DELETE_MISMATCH : Report.Kind.MISSING_IN_TARGET;
+            kind = stored && !schema.keyless() ? Report.Kind.DELETE_MISMATCH : Report.Kind.MISSING_IN_TARGET;
         }
         List<Report.Cell> cells = new ArrayList<>();
-        for (int i = 0; i < shape.columns().size(); i++) {
-            if (shape.keyless()
+        for (int i = 0; i < schema.columns().size(); i++) {
+            if (schema.keyless()
                     || (kind == Report.Kind.VALUE_MISMATCH && source.columns()[i] != replica.columns()[i])) {
-                cells.add(ReportValues.cell(shape.columns().get(i).name(), shown(source, i), shown(replica, i)));
+                cells.add(ReportValues.cell(schema.columns().get(i).name(), shown(source, i), shown(replica, i)));
             }
         }
-        List<Column> keyColumns = shape.columns(shape.key());
+        List<Column> keyColumns = schema.columns(schema.key());
         Map<String, String> named = new LinkedHashMap<>();
         for (int i = 0; i < key.length; i++) {
-            named.put(shape.key().get(i), ReportValues.literal(keyColumns.get(i).type(), keyValues.get(i)));
+            named.put(
+                    schema.key().get(i), ReportValues.literal(keyColumns.get(i).type(), keyValues.get(i)));
         }
         findings.differs(
-                new Report.Sample(kind, named, shape.keyless() ? Math.abs(source.rows() - replica.rows()) : 1, cells),
-                shape.keyless() ? null : ReportValues.planKey(keyColumns, keyValues));
+                new Report.Sample(kind, named, schema.keyless() ? Math.abs(source.rows() - replica.rows()) : 1, cells),
+                schema.keyless() ? null : ReportValues.planKey(keyColumns, keyValues));
     }
 
     private @Nullable String shown(Seen side, int column) {
         Row row = side.row();
         return row == null || !comparison.request().showsValues()
                 ? null
-                : ReportValues.literal(shape.columns().get(column).type(), row.get(column));
+                : ReportValues.literal(schema.columns().get(column).type(), row.get(column));
     }
 }

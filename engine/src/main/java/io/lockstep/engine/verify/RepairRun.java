@@ -18,17 +18,17 @@ import java.util.Map;
 import java.util.concurrent.CancellationException;
 
 /**
- * One repair. Differing keys become debts, which are paid from the source's current rows at a version that every later
+ * One repair. Differing keys are backfilled from the source's current rows, at a version that every later
  * change outranks. They are compared again afterwards.
  */
 final class RepairRun {
-    private final VerifySession inspection;
+    private final VerifySession session;
     private final VerifyRun verification;
     private final Verifier.RepairRequest request;
     private long actionsLeft;
 
-    RepairRun(VerifySession inspection, VerifyRun verification, Verifier.RepairRequest request) {
-        this.inspection = inspection;
+    RepairRun(VerifySession session, VerifyRun verification, Verifier.RepairRequest request) {
+        this.session = session;
         this.verification = verification;
         this.request = request;
         this.actionsLeft = requireNonNullElse(request.maxActions(), Long.MAX_VALUE);
@@ -39,7 +39,7 @@ final class RepairRun {
 
     RepairResult run() {
         RepairPlan plan = request.plan();
-        List<RepairResult.TableRepair> tables = plan == null ? mendFound(verification.run()) : mendPlanned(plan);
+        List<RepairResult.TableRepair> tables = plan == null ? repairFound(verification.run()) : repairPlanned(plan);
         return new RepairResult(tables.stream()
                 .filter(table -> table.mended() + table.left() + table.undecided() > 0
                         || !table.unmendable().isEmpty()
@@ -47,20 +47,20 @@ final class RepairRun {
                 .toList());
     }
 
-    private List<RepairResult.TableRepair> mendPlanned(RepairPlan plan) {
-        List<TableId> wanted = inspection.tables(request.tables());
+    private List<RepairResult.TableRepair> repairPlanned(RepairPlan plan) {
+        List<TableId> wanted = session.tables(request.tables());
         // All names are resolved first, so that a refused plan changes nothing.
         List<TableId> ids = plan.tables().stream().map(this::resolve).toList();
         List<RepairResult.TableRepair> tables = new ArrayList<>();
         for (int i = 0; i < ids.size(); i++) {
             if (wanted.contains(ids.get(i))) {
-                tables.add(mend(ids.get(i), plan.tables().get(i)));
+                tables.add(repair(ids.get(i), plan.tables().get(i)));
             }
         }
         return tables;
     }
 
-    private List<RepairResult.TableRepair> mendFound(Report report) {
+    private List<RepairResult.TableRepair> repairFound(Report report) {
         Map<String, RepairPlan.TablePlan> plans =
                 report.plan().tables().stream().collect(toMap(RepairPlan.TablePlan::name, table -> table));
         List<RepairResult.TableRepair> tables = new ArrayList<>();
@@ -70,10 +70,10 @@ final class RepairRun {
                     new RepairResult.TableRepair(found.name(), 0, false, 0, 0, List.of(), found.trouble());
             if (plan != null && found.trouble() == null) {
                 TableId id = resolve(plan);
-                done = mend(id, plan);
+                done = repair(id, plan);
                 if (done.trouble() == null && !request.dryRun()) {
-                    inspection.recordResult(id, VerifyRun.summary(found, done.mended()));
-                    inspection.save();
+                    session.recordResult(id, VerifyRun.summary(found, done.mended()));
+                    session.save();
                 }
             }
             List<String> unmendable = new ArrayList<>(done.unmendable());
@@ -91,10 +91,10 @@ final class RepairRun {
     }
 
     private TableId resolve(RepairPlan.TablePlan plan) {
-        return inspection.tables(List.of(plan.name())).get(0);
+        return session.tables(List.of(plan.name())).get(0);
     }
 
-    private RepairResult.TableRepair mend(TableId id, RepairPlan.TablePlan plan) {
+    private RepairResult.TableRepair repair(TableId id, RepairPlan.TablePlan plan) {
         boolean whole = plan.unlisted() > 0 && plan.differences() <= actionsLeft;
         long taken = whole
                 ? plan.differences()
@@ -104,9 +104,9 @@ final class RepairRun {
         try {
             long remaining = 0;
             if (whole && !request.dryRun()) {
-                inspection.backfill(id, new BackfillRequest.Whole());
+                session.backfill(id, new BackfillRequest.Whole());
             } else if (!whole && taken > 0) {
-                remaining = mendKeys(id, plan, (int) taken);
+                remaining = repairKeys(id, plan, (int) taken);
             }
             List<String> unmendable = remaining == 0
                     ? List.of()
@@ -119,13 +119,13 @@ final class RepairRun {
     }
 
     /** Gives how many of them still differ. */
-    private long mendKeys(TableId id, RepairPlan.TablePlan plan, int count) {
-        TableSchema shape = inspection.open(id).schema();
-        if (shape.keyless() || !shape.key().equals(plan.key())) {
+    private long repairKeys(TableId id, RepairPlan.TablePlan plan, int count) {
+        TableSchema schema = session.open(id).schema();
+        if (schema.keyless() || !schema.key().equals(plan.key())) {
             throw new Problem.Refusal("The plan goes by the key " + plan.key() + ", but that of " + id + " is "
-                    + shape.key() + ". Verify again for a new plan.");
+                    + schema.key() + ". Verify again for a new plan.");
         }
-        List<Column> columns = shape.columns(shape.key());
+        List<Column> columns = schema.columns(schema.key());
         List<Row> keys = plan.actions().stream()
                 .limit(count)
                 .map(action -> ReportValues.key(columns, action.key()))
@@ -133,10 +133,10 @@ final class RepairRun {
         if (request.dryRun()) {
             return 0;
         }
-        inspection.backfill(
+        session.backfill(
                 id,
                 new BackfillRequest.Matching(
-                        shape.key(),
+                        schema.key(),
                         keys.stream().map(key -> ValueText.save(columns, key)).toList()));
         Report.TableReport after = verification
                 .compare(id, (comparison, findings) -> {

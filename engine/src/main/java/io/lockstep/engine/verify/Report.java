@@ -26,7 +26,8 @@ public record Report(String at, Verdict verdict, List<TableReport> tables, Repai
     /**
      * The verdict on one table.
      *
-     * @param undecided rows that never held still
+     * @param undecided rows that kept changing while they were compared
+     * @param shape the differences in schema
      * @param trouble why the comparison was not finished
      */
     public record TableReport(
@@ -44,7 +45,7 @@ public record Report(String at, Verdict verdict, List<TableReport> tables, Repai
         }
     }
 
-    /** A difference in shape. {@code corrected} if Lockstep has put it right on noticing it. */
+    /** A difference in schema. {@code corrected} if Lockstep fixed it when it was noticed. */
     public record Flaw(String text, boolean corrected) {}
 
     /** Without a key, {@code rows} counts identical rows and {@code columns} says what they hold. */

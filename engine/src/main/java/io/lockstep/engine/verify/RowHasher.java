@@ -20,55 +20,55 @@ final class RowHasher {
 
     /** Odd, so that no multiple of it is zero. */
     long of(Row row) {
-        long print = 0;
+        long hash = 0;
         for (int i = 0; i < row.size(); i++) {
-            print = with(print, row.get(i));
+            hash = with(hash, row.get(i));
         }
-        return print | 1;
+        return hash | 1;
     }
 
     long[] ofEach(Row row) {
-        long[] prints = new long[row.size()];
-        for (int i = 0; i < prints.length; i++) {
-            prints[i] = with(0, row.get(i));
+        long[] hashes = new long[row.size()];
+        for (int i = 0; i < hashes.length; i++) {
+            hashes[i] = with(0, row.get(i));
         }
-        return prints;
+        return hashes;
     }
 
-    /** Each link has a tag for its kind, so that no two rows give the same chain. */
-    private long with(long print, @Nullable Object value) {
+    /** Each value is tagged with its kind, so that different rows never hash the same input. */
+    private long with(long hash, @Nullable Object value) {
         if (value == null) {
-            return link(print, '0', 0);
+            return combine(hash, '0', 0);
         } else if (value instanceof Long number) {
-            return link(print, 'L', number);
+            return combine(hash, 'L', number);
         } else if (value instanceof byte[] bytes) {
-            return link(print, 'B', hasher.hashBytesToLong(bytes));
+            return combine(hash, 'B', hasher.hashBytesToLong(bytes));
         } else if (value instanceof BigDecimal decimal) {
             BigInteger digits = decimal.unscaledValue();
-            long scaled = link(print, 'S', decimal.scale());
+            long scaled = combine(hash, 'S', decimal.scale());
             return digits.bitLength() < Long.SIZE
-                    ? link(scaled, 'D', digits.longValue())
+                    ? combine(scaled, 'D', digits.longValue())
                     : with(scaled, digits.toByteArray());
         } else if (value instanceof Number real) {
-            return link(print, 'R', Double.doubleToLongBits(real.doubleValue()));
+            return combine(hash, 'R', Double.doubleToLongBits(real.doubleValue()));
         } else if (value instanceof Boolean truth) {
-            return link(print, 'T', truth ? 1 : 0);
+            return combine(hash, 'T', truth ? 1 : 0);
         } else if (value instanceof UUID uuid) {
-            return link(link(print, 'U', uuid.getMostSignificantBits()), 'U', uuid.getLeastSignificantBits());
+            return combine(combine(hash, 'U', uuid.getMostSignificantBits()), 'U', uuid.getLeastSignificantBits());
         } else if (value instanceof List<?> elements) {
-            long chain = link(print, 'A', elements.size());
+            long chain = combine(hash, 'A', elements.size());
             for (Object element : elements) {
                 chain = with(chain, element);
             }
             return chain;
         }
-        return link(
-                print,
+        return combine(
+                hash,
                 'V',
                 hasher.hashCharsToLong(value instanceof Verbatim verbatim ? verbatim.text() : value.toString()));
     }
 
-    private long link(long print, char tag, long value) {
-        return hasher.hashLongLongToLong(print + tag, value);
+    private long combine(long hash, char tag, long value) {
+        return hasher.hashLongLongToLong(hash + tag, value);
     }
 }

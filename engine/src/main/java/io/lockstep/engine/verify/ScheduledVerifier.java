@@ -19,16 +19,17 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Verifies in the background each table whose last result is older than the interval, so a restart loses no turn. */
+/** Verifies in the background each table whose last saved result is older than the interval, also across restarts. */
 public final class ScheduledVerifier implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ScheduledVerifier.class);
-    private static final Duration LONGEST_REST = Duration.ofSeconds(10);
+    private static final Duration MAX_CHECK_INTERVAL = Duration.ofSeconds(10);
 
     private final Replicator replicator;
     private final PipelineVerifier verifier;
     private final boolean repairs;
     private final Map<TableId, Instant> tried = new HashMap<>();
-    private final ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor(Threads.named("patrol"));
+    private final ScheduledExecutorService clock =
+            Executors.newSingleThreadScheduledExecutor(Threads.named("scheduled-verify"));
 
     /** Does nothing unless the settings have an interval. */
     @SuppressWarnings("FutureReturnValueIgnored") // A round throws nothing.
@@ -38,9 +39,9 @@ public final class ScheduledVerifier implements AutoCloseable {
         this.repairs = settings.repair();
         Duration interval = settings.interval();
         if (interval != null) {
-            long rest =
-                    Math.max(1, Collections.min(List.of(interval, LONGEST_REST)).toMillis());
-            clock.scheduleWithFixedDelay(() -> round(interval), rest, rest, TimeUnit.MILLISECONDS);
+            long millis = Math.max(
+                    1, Collections.min(List.of(interval, MAX_CHECK_INTERVAL)).toMillis());
+            clock.scheduleWithFixedDelay(() -> round(interval), millis, millis, TimeUnit.MILLISECONDS);
         }
     }
 
@@ -62,7 +63,7 @@ public final class ScheduledVerifier implements AutoCloseable {
         due.forEach(table -> tried.put(table, now));
         try {
             boolean all = due.size() == status.tables().size();
-            inspect(all ? List.of() : due.stream().map(TableId::toString).toList());
+            verify(all ? List.of() : due.stream().map(TableId::toString).toList());
         } catch (Problem failure) {
             replicator.warn("Could not verify. " + failure.getMessage());
         } catch (CancellationException stopping) {
@@ -79,12 +80,12 @@ public final class ScheduledVerifier implements AutoCloseable {
     }
 
     /** Without {@code verify.repair}, a dry run says what differs. */
-    private void inspect(List<String> tables) {
+    private void verify(List<String> tables) {
         Verifier.RepairResult result = verifier.repair(new Verifier.RepairRequest(tables, null, null, !repairs));
         for (Verifier.RepairResult.TableRepair table : result.tables()) {
             if (table.mended() > 0) {
                 replicator.warn("Verification found " + table.mended() + " differing rows in " + table.name()
-                        + (repairs ? ", and mended them." : ". 'lockstep repair' mends them."));
+                        + (repairs ? ", and repaired them." : ". 'lockstep repair' repairs them."));
             }
             table.unmendable().forEach(reason -> replicator.warn(table.name() + " differs: " + reason + "."));
             if (table.trouble() != null) {

@@ -1,6 +1,5 @@
 package io.lockstep.engine.verify;
 
-import io.lockstep.config.Policies;
 import io.lockstep.engine.VerifySession;
 import io.lockstep.engine.backfill.Throttle;
 import io.lockstep.engine.task.TaskGroup;
@@ -25,28 +24,28 @@ final class TableComparison {
     private static final long RANGE_ROWS = 125_000;
     private static final long RANGE_BYTES = 128 << 20;
 
-    private final Context means;
+    private final Context context;
     private final VerifySession.OpenTable subject;
-    private final TableSchema shape;
-    private final RowHasher prints = new RowHasher(ThreadLocalRandom.current().nextLong());
+    private final TableSchema schema;
+    private final RowHasher hashes = new RowHasher(ThreadLocalRandom.current().nextLong());
 
     /**
      * What all tables of one verification share.
      *
-     * @param throttle its own, besides the one that it shares with copies
+     * @param throttle its own, besides the one that it shares with backfills
      * @param rowsRead from both sides together
      */
     record Context(
-            VerifySession inspection,
+            VerifySession session,
             Verifier.VerifyRequest request,
             Executor readers,
             Throttle throttle,
             LongAdder rowsRead) {}
 
-    TableComparison(Context means, VerifySession.OpenTable subject) {
-        this.means = means;
+    TableComparison(Context context, VerifySession.OpenTable subject) {
+        this.context = context;
         this.subject = subject;
-        this.shape = subject.schema();
+        this.schema = subject.schema();
     }
 
     void ofAll(TableReportBuilder findings) {
@@ -69,30 +68,29 @@ final class TableComparison {
     void ofKeys(List<Row> keys, TableReportBuilder findings) {
         Recheck recheck = new Recheck(this, findings);
         keys.forEach(key -> recheck.accept(
-                new HashBuckets.Suspect(prints.of(subject.replica().expectedKey(key)), key)));
+                new HashBuckets.Suspect(hashes.of(subject.replica().expectedKey(key)), key)));
         recheck.flush();
     }
 
-    VerifySession inspection() {
-        return means.inspection();
+    VerifySession session() {
+        return context.session();
     }
 
     Verifier.VerifyRequest request() {
-        return means.request();
+        return context.request();
     }
 
     VerifySession.OpenTable subject() {
         return subject;
     }
 
-    RowHasher fingerprints() {
-        return prints;
+    RowHasher hasher() {
+        return hashes;
     }
 
     /** Whether the replica is meant to keep rows that the source no longer has. */
     boolean keepsExtras() {
-        Policies policies = inspection().settings().policies();
-        return policies.keepsRows();
+        return session().settings().policies().keepsRows();
     }
 
     /** Reads from the source at the throttles' rate. */
@@ -103,8 +101,8 @@ final class TableComparison {
             }
         };
         Throttle.run(
-                List.of(subject.throttle(), means.throttle()),
-                shape.keyless(),
+                List.of(subject.throttle(), context.throttle()),
+                schema.keyless(),
                 check,
                 counted -> read.accept(row -> {
                     counted.run();
@@ -115,8 +113,8 @@ final class TableComparison {
     private final class Scan {
         private final Filter scope;
         private final TableReportBuilder findings;
-        private final TableReader.Size size = subject.source().estimate(shape);
-        private final TaskGroup job = new TaskGroup(means.readers());
+        private final TableReader.Size size = subject.source().estimate(schema);
+        private final TaskGroup job = new TaskGroup(context.readers());
 
         Scan(Filter scope, TableReportBuilder findings) {
             this.scope = scope;
@@ -126,32 +124,33 @@ final class TableComparison {
         /** A range's two reads are so close together that waiting for the stream between them spares few rechecks. */
         void rangeByRange(Recheck recheck) {
             submitRanges(null, range -> {
-                try (HashBuckets tally = HashBuckets.ofRange(shape.columns(shape.key()))) {
-                    readSource(range, tally);
-                    readReplica(subject.replica().within(range), tally);
-                    tally.unequal(!keepsExtras(), recheck);
+                try (HashBuckets buckets = HashBuckets.ofRange(schema.columns(schema.key()))) {
+                    readSource(range, buckets);
+                    readReplica(subject.replica().within(range), buckets);
+                    buckets.unequal(!keepsExtras(), recheck);
                 }
             });
             finish();
-            inspection().catchUp(subject);
+            session().catchUp(subject);
         }
 
         void asAWhole(Recheck recheck) {
-            try (HashBuckets tally = HashBuckets.ofTable(shape.columns(shape.key()))) {
-                submitRanges(null, range -> readSource(range, tally));
+            try (HashBuckets buckets = HashBuckets.ofTable(schema.columns(schema.key()))) {
+                submitRanges(null, range -> readSource(range, buckets));
                 finish();
-                inspection().catchUp(subject);
-                job.submit(() -> readReplica(Filter.ALL, tally));
+                session().catchUp(subject);
+                job.submit(() -> readReplica(Filter.ALL, buckets));
                 finish();
-                tally.unequal(!keepsExtras(), recheck);
+                buckets.unequal(!keepsExtras(), recheck);
             }
         }
 
         /** Each range queues the next before its own work, so that ranges run in parallel and tables take turns. */
         private void submitRanges(@Nullable List<String> after, Consumer<KeyRange> work) {
             job.submit(() -> {
-                long rows = means.throttle().limit(subject.throttle().limit(size.rowsWithin(RANGE_ROWS, RANGE_BYTES)));
-                List<String> upTo = shape.keyless() ? null : subject.source().split(shape, after, rows);
+                long rows =
+                        context.throttle().limit(subject.throttle().limit(size.rowsWithin(RANGE_ROWS, RANGE_BYTES)));
+                List<String> upTo = schema.keyless() ? null : subject.source().split(schema, after, rows);
                 if (upTo != null) {
                     submitRanges(upTo, work);
                 }
@@ -159,26 +158,26 @@ final class TableComparison {
             });
         }
 
-        private void readSource(KeyRange range, HashBuckets tally) {
-            count(tally, HashBuckets.Side.SOURCE, rows -> subject.source()
-                    .read(shape, range, request().where(), rows));
+        private void readSource(KeyRange range, HashBuckets buckets) {
+            count(buckets, HashBuckets.Side.SOURCE, rows -> subject.source()
+                    .read(schema, range, request().where(), rows));
         }
 
-        private void readReplica(Filter part, HashBuckets tally) {
-            count(tally, HashBuckets.Side.REPLICA, rows -> subject.replica().live(part.and(scope), rows));
+        private void readReplica(Filter part, HashBuckets buckets) {
+            count(buckets, HashBuckets.Side.REPLICA, rows -> subject.replica().live(part.and(scope), rows));
         }
 
-        private void count(HashBuckets tally, HashBuckets.Side side, Consumer<Consumer<Row>> read) {
+        private void count(HashBuckets buckets, HashBuckets.Side side, Consumer<Consumer<Row>> read) {
             boolean fromSource = side == HashBuckets.Side.SOURCE;
-            HashBuckets.Buffer sheet = tally.buffer(side);
-            int[] key = shape.indexes(shape.key());
+            HashBuckets.Buffer buffer = buckets.buffer(side);
+            int[] key = schema.indexes(schema.key());
             Consumer<Row> add = row -> {
                 job.checkCancelled();
 
                 Row values = fromSource ? subject.replica().expected(row) : row;
-                long print = prints.of(values);
-                sheet.add(key.length == 0 ? print : prints.of(values.project(key)), print, row.project(key));
-                means.rowsRead().increment();
+                long hash = hashes.of(values);
+                buffer.add(key.length == 0 ? hash : hashes.of(values.project(key)), hash, row.project(key));
+                context.rowsRead().increment();
             };
             Consumer<Consumer<Row>> admitted = rows -> subject.concurrency().admit(size, () -> read.accept(rows));
             if (fromSource) {
@@ -186,7 +185,7 @@ final class TableComparison {
             } else {
                 admitted.accept(add);
             }
-            long count = sheet.finish();
+            long count = buffer.finish();
             findings.read(fromSource ? count : 0, fromSource ? 0 : count);
         }
 

@@ -11,15 +11,15 @@ import org.jspecify.annotations.Nullable;
 /** Gathers one table's part of a report. */
 public final class TableReportBuilder {
     private static final int SAMPLES_PER_KIND = 10;
-    /** A debt of more keys than this is a whole copy anyway. */
-    private static final int MOST_ACTIONS = 20_000;
+    /** A backfill of more keys than this copies the whole table anyway. */
+    private static final int MAX_ACTIONS = 20_000;
 
     private static final long REPORT_BYTES = 16 << 20;
     private static final int OVERHEAD_BYTES = 100;
 
     private final String name;
     private final List<String> key;
-    private final MemoryBudget room;
+    private final MemoryBudget budget;
     private final Map<Report.Kind, Long> counts = new EnumMap<>(Report.Kind.class);
     private final List<Report.Flaw> flaws = new ArrayList<>();
     private final List<Report.Sample> samples = new ArrayList<>();
@@ -39,10 +39,10 @@ public final class TableReportBuilder {
         }
     }
 
-    public TableReportBuilder(String name, List<String> key, MemoryBudget room) {
+    public TableReportBuilder(String name, List<String> key, MemoryBudget budget) {
         this.name = name;
         this.key = key;
-        this.room = room;
+        this.budget = budget;
         for (Report.Kind kind : Report.Kind.values()) {
             counts.put(kind, 0L);
         }
@@ -58,10 +58,10 @@ public final class TableReportBuilder {
     public void differs(Report.Sample sample, @Nullable List<String> planKey) {
         counts.merge(sample.kind(), sample.rows(), Long::sum);
         long shown = samples.stream().filter(one -> one.kind() == sample.kind()).count();
-        if (shown < SAMPLES_PER_KIND && room.take(sample)) {
+        if (shown < SAMPLES_PER_KIND && budget.take(sample)) {
             samples.add(sample);
         }
-        if (planKey != null && actions.size() < MOST_ACTIONS && room.take(planKey)) {
+        if (planKey != null && actions.size() < MAX_ACTIONS && budget.take(planKey)) {
             actions.add(new RepairPlan.Action(sample.kind(), planKey));
         } else {
             unlisted += sample.rows();

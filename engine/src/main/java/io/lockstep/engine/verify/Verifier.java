@@ -5,7 +5,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Proves that the replica is right, and mends it, while replication runs. Calls wait for their result. A table is named
+ * Verifies and repairs the replica while replication runs. Calls wait for their result. A table is named
  * as {@code namespace.table}, on either side, and no name means all tables.
  */
 public interface Verifier {
@@ -28,10 +28,10 @@ public interface Verifier {
     }
 
     /**
-     * A request to mend differences.
+     * A request to repair differences.
      *
-     * @param plan what to mend; without one, the tables are verified first
-     * @param maxActions how many differences to mend at most
+     * @param plan what to repair; without one, the tables are verified first
+     * @param maxActions how many differences to repair at most
      */
     record RepairRequest(
             List<String> tables,
@@ -43,16 +43,16 @@ public interface Verifier {
         }
     }
 
-    /** Only tables of which there is something to say. */
+    /** Lists only the tables that had differences or could not be compared. */
     record RepairResult(List<TableRepair> tables) {
         /**
-         * What a repair did to one table.
+         * What a repair did to one table. These names are public, as JSON.
          *
          * @param mended differences that are gone now, or in a dry run would be
          * @param copied whether that takes a copy of the whole table
          * @param left differences that the bound left undone
          * @param unmendable why other differences remain
-         * @param trouble why the table could not be compared or mended
+         * @param trouble why the table could not be compared or repaired
          */
         public record TableRepair(
                 String name,

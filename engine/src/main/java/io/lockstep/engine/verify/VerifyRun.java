@@ -27,41 +27,41 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One verification of some tables, of their shapes and rows. A table that cannot be compared is never equal. */
+/** One verification of some tables, of their schemas and rows. A table that cannot be compared is never equal. */
 final class VerifyRun implements AutoCloseable {
     private static final int ATTEMPTS = 4;
     /** A small table's comparison is mostly waiting for the stream. */
     private static final int TABLES_AT_ONCE = 4;
 
-    private static final long GENTLE_ROWS_PER_SECOND = 20_000;
+    private static final long BACKGROUND_ROWS_PER_SECOND = 20_000;
 
-    private final VerifySession inspection;
+    private final VerifySession session;
     private final Verifier.VerifyRequest request;
     private final ExecutorService tables;
     private final ExecutorService readers;
-    private final TableComparison.Context means;
-    private final TableReportBuilder.MemoryBudget room = new TableReportBuilder.MemoryBudget();
+    private final TableComparison.Context context;
+    private final TableReportBuilder.MemoryBudget budget = new TableReportBuilder.MemoryBudget();
     private final LongAdder tablesDone = new LongAdder();
     private volatile int tableCount;
     private volatile long rowsEstimated;
 
-    /** @param gentle whether nobody waits for it, so that it reads one range at a time, and slowly */
-    VerifyRun(VerifySession inspection, Verifier.VerifyRequest request, boolean gentle) {
-        int threads = gentle ? 1 : inspection.settings().tuning().copyThreads();
-        this.inspection = inspection;
+    /** @param background whether nobody waits for it, so that it reads one range at a time, and slowly */
+    VerifyRun(VerifySession session, Verifier.VerifyRequest request, boolean background) {
+        int threads = background ? 1 : session.settings().tuning().copyThreads();
+        this.session = session;
         this.request = request;
-        this.tables = Executors.newFixedThreadPool(gentle ? 1 : TABLES_AT_ONCE, Threads.named("verify"));
+        this.tables = Executors.newFixedThreadPool(background ? 1 : TABLES_AT_ONCE, Threads.named("verify"));
         this.readers = Executors.newFixedThreadPool(threads, Threads.named("verify-read"));
-        this.means = new TableComparison.Context(
-                inspection, request, readers, new Throttle(gentle ? GENTLE_ROWS_PER_SECOND : 0), new LongAdder());
+        this.context = new TableComparison.Context(
+                session, request, readers, new Throttle(background ? BACKGROUND_ROWS_PER_SECOND : 0), new LongAdder());
     }
 
     Report run() {
-        HistorySettings history = inspection.settings().history();
+        HistorySettings history = session.settings().history();
         if (history != null && history.logOnly()) {
             throw new Problem.Refusal("This pipeline writes only its audit table, so it has no replica to compare.");
         }
-        List<TableId> ids = inspection.tables(request.tables());
+        List<TableId> ids = session.tables(request.tables());
         Map<TableId, Source.TableSurvey> survey = survey();
         tableCount = ids.size();
         rowsEstimated = 2
@@ -76,24 +76,24 @@ final class VerifyRun implements AutoCloseable {
                 new ArrayList<>(running.stream().map(Threads::await).toList());
         if (findings.stream().allMatch(table -> table.table().trouble() == null)) {
             if (request.tables().isEmpty()) {
-                findings.addAll(unfollowed(survey, ids));
+                findings.addAll(notCaptured(survey, ids));
             }
-            inspection.save();
+            session.save();
         }
         return Report.of(findings);
     }
 
-    /** Compares anew, with a table as it is by then, for as long as the table or the pipeline is disturbed. */
+    /** Compares anew, with a table as it is by then, if the table changes or the pipeline restarts meanwhile. */
     TableReportBuilder compare(TableId id, BiConsumer<TableComparison, TableReportBuilder> work) {
         Optional<String> corrected = Optional.empty();
         for (int attempt = 1; ; attempt++) {
-            TableReportBuilder findings = new TableReportBuilder(id.toString(), List.of(), room);
+            TableReportBuilder findings = new TableReportBuilder(id.toString(), List.of(), budget);
             try {
-                corrected = corrected.isPresent() ? corrected : inspection.reconcile(id);
-                VerifySession.OpenTable subject = inspection.open(id);
+                corrected = corrected.isPresent() ? corrected : session.reconcile(id);
+                VerifySession.OpenTable subject = session.open(id);
                 findings =
-                        new TableReportBuilder(id.toString(), subject.schema().key(), room);
-                work.accept(new TableComparison(means, subject), findings);
+                        new TableReportBuilder(id.toString(), subject.schema().key(), budget);
+                work.accept(new TableComparison(context, subject), findings);
             } catch (Problem | StatementRejected | CancellationException failure) {
                 if (attempt < ATTEMPTS && passed(failure)) {
                     continue;
@@ -108,7 +108,7 @@ final class VerifyRun implements AutoCloseable {
     }
 
     Verifier.Progress progress() {
-        long read = means.rowsRead().sum();
+        long read = context.rowsRead().sum();
         return new Verifier.Progress(tablesDone.sum(), tableCount, read, Math.max(read, rowsEstimated));
     }
 
@@ -126,13 +126,13 @@ final class VerifyRun implements AutoCloseable {
 
     private TableReportBuilder verify(TableId id, Source.@Nullable TableSurvey surveyed) {
         TableReportBuilder findings = compare(id, (comparison, found) -> {
-            compareShapes(comparison.subject(), surveyed, found);
+            compareSchemas(comparison.subject(), surveyed, found);
             comparison.ofAll(found);
         });
         Report.TableReport result = findings.table();
         if (request.where() == null && result.trouble() == null) {
             try {
-                inspection.recordResult(id, summary(result, 0));
+                session.recordResult(id, summary(result, 0));
             } catch (Problem stopped) {
                 findings.trouble(reason(stopped));
             }
@@ -141,13 +141,13 @@ final class VerifyRun implements AutoCloseable {
         return findings;
     }
 
-    /** What the status shows of a table, once so many of its rows are mended. */
-    static TableState.LastVerification summary(Report.TableReport table, long mended) {
+    /** What the status shows of a table, once so many of its rows are repaired. */
+    static TableState.LastVerification summary(Report.TableReport table, long repaired) {
         long flaws = table.shape().stream().filter(flaw -> !flaw.corrected()).count();
         return new TableState.LastVerification(
                 System.currentTimeMillis(),
                 table.sourceRows(),
-                table.differingRows() + flaws - mended,
+                table.differingRows() + flaws - repaired,
                 table.undecided());
     }
 
@@ -157,49 +157,49 @@ final class VerifyRun implements AutoCloseable {
             return false;
         }
         try {
-            inspection.tables(List.of());
+            session.tables(List.of());
             return true;
         } catch (Problem stopped) {
             return false;
         }
     }
 
-    /** DDL that bypassed the log leaves the pipeline with an older shape than the source's catalog has. */
-    private void compareShapes(
+    /** DDL that bypassed the log leaves the pipeline with an older schema than the source's catalog has. */
+    private void compareSchemas(
             VerifySession.OpenTable subject, Source.@Nullable TableSurvey surveyed, TableReportBuilder findings) {
-        TableSchema followed = subject.schema();
-        if (surveyed != null && drift(surveyed.schema(), followed).isEmpty()) {
+        TableSchema captured = subject.schema();
+        if (surveyed != null && drift(surveyed.schema(), captured).isEmpty()) {
             return;
         }
-        Source.TableSurvey now = survey().get(followed.id());
-        inspection.catchUp(subject);
-        List<String> drift = now == null ? List.of("the table") : drift(now.schema(), followed);
+        Source.TableSurvey now = survey().get(captured.id());
+        session.catchUp(subject);
+        List<String> drift = now == null ? List.of("the table") : drift(now.schema(), captured);
         if (!drift.isEmpty()) {
             findings.flaw(String.join(", ", drift) + " changed on the source, and the log did not say so", false);
         }
     }
 
-    private static List<String> drift(TableSchema actual, TableSchema followed) {
-        return Stream.concat(actual.names().stream(), followed.names().stream())
+    private static List<String> drift(TableSchema actual, TableSchema captured) {
+        return Stream.concat(actual.names().stream(), captured.names().stream())
                 .distinct()
                 .filter(name -> !actual.column(name)
                         .map(Column::type)
-                        .equals(followed.column(name).map(Column::type)))
+                        .equals(captured.column(name).map(Column::type)))
                 .map(name -> "column " + name)
                 .toList();
     }
 
-    /** A table that the source had before a mark and still has after it, and of which the stream knew nothing. */
-    private List<TableReportBuilder> unfollowed(Map<TableId, Source.TableSurvey> before, List<TableId> verified) {
+    /** A table that the source had before a watermark and still has after it, and of which the stream knew nothing. */
+    private List<TableReportBuilder> notCaptured(Map<TableId, Source.TableSurvey> before, List<TableId> verified) {
         List<TableId> unknown = new ArrayList<>(before.keySet());
         unknown.removeAll(Set.copyOf(verified));
         if (!unknown.isEmpty()) {
-            unknown.removeAll(inspection.tables(List.of()));
+            unknown.removeAll(session.tables(List.of()));
             unknown.retainAll(survey().keySet());
         }
         List<TableReportBuilder> found = new ArrayList<>();
         for (TableId id : unknown) {
-            TableReportBuilder findings = new TableReportBuilder(id.toString(), List.of(), room);
+            TableReportBuilder findings = new TableReportBuilder(id.toString(), List.of(), budget);
             findings.flaw(
                     "the table was made on the source, and the log did not say so; 'lockstep restart' takes it up",
                     false);
@@ -209,7 +209,6 @@ final class VerifyRun implements AutoCloseable {
     }
 
     private Map<TableId, Source.TableSurvey> survey() {
-        return inspection.survey().stream()
-                .collect(toMap(table -> table.schema().id(), table -> table));
+        return session.survey().stream().collect(toMap(table -> table.schema().id(), table -> table));
     }
 }

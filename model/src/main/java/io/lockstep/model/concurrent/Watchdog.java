@@ -16,8 +16,8 @@ public final class Watchdog implements AutoCloseable {
     public static final Duration INTERVAL = Duration.ofSeconds(8);
     private static final int PROBING_THREADS = 8;
 
-    /** One answer may be of a query that has ended just now. */
-    private static final int MOST_DOUBTS = 2;
+    /** A single denial may be about a query that has ended just now. */
+    private static final int MAX_DENIALS = 2;
 
     private final ScheduledThreadPoolExecutor clock =
             new ScheduledThreadPoolExecutor(PROBING_THREADS, Threads.named("watchdog"));
@@ -56,7 +56,7 @@ public final class Watchdog implements AutoCloseable {
 
         private final Future<?> checks;
         private long seen;
-        private int doubts;
+        private int denials;
 
         private Wait(BooleanSupplier working, Runnable abort) {
             this.working = working;
@@ -82,10 +82,10 @@ public final class Watchdog implements AutoCloseable {
 
         private void check() {
             long now = turns.get();
-            boolean doubtful = now == seen && now % 2 == 0 && !isWorking() && turns.get() == now;
+            boolean denied = now == seen && now % 2 == 0 && !isWorking() && turns.get() == now;
             seen = now;
-            doubts = doubtful ? doubts + 1 : 0;
-            if (doubts == MOST_DOUBTS) {
+            denials = denied ? denials + 1 : 0;
+            if (denials == MAX_DENIALS) {
                 abort.run();
             }
         }

@@ -7,7 +7,7 @@ import java.util.List;
 
 /**
  * A source's log from one position on, and reads that are consistent with it. After any problem from {@link #poll} the
- * feed is closed and another is opened: it never reconnects or replays by itself.
+ * stream is closed and another is opened: it never reconnects or replays by itself.
  */
 public interface ChangeStream extends AutoCloseable {
     /** The next changes, as soon as there are any; none after {@code wait}. What is buffered is bounded in bytes. */
@@ -17,9 +17,10 @@ public interface ChangeStream extends AutoCloseable {
     void wake();
 
     /**
-     * Asks for a {@link Change.Watermark} with this token, without waiting. It comes between transactions, after a position
-     * that follows all that had happened on the source before this call: commits, schema changes, and the end of every
-     * prepared transaction whose rows could otherwise be missed. Tokens rise. It is called about once a second.
+     * Asks for a {@link Change.Watermark} with this token, without waiting. It comes between transactions, after a
+     * position that follows all that had happened on the source before this call: commits, schema changes, and the end
+     * of every prepared transaction whose rows could otherwise be missed. Tokens rise. It is called about once a
+     * second.
      */
     void requestWatermark(long token);
 

@@ -4,7 +4,8 @@ import io.lockstep.model.Row;
 import io.lockstep.model.Transaction;
 import java.util.function.Consumer;
 
-/** A table's rows at one moment, with an exact cut against the feed: rows with no key cannot be merged any other way. */
+/** A consistent snapshot of one table, which knows the transactions that it holds. Keyless rows can be merged with the
+ * stream in no other way. */
 public interface Snapshot extends AutoCloseable {
     void read(Consumer<Row> rows);
 

@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A MySQL or PostgreSQL server, as all above it see it. Every method may throw a {@code Problem}. */
+/** A source database, as the engine and the daemon see it. Every method may throw a {@code Problem}. */
 public interface Source {
     /** Every grant, setting and table that stands in the way or does harm. Changes nothing. */
     List<Finding> check();
@@ -36,8 +36,8 @@ public interface Source {
     ChangeStream open(StreamStart start);
 
     /**
-     * Checks a position that an operator asks for, and throws a refusal that says why if it is malformed, purged, in the
-     * future or inside a transaction.
+     * Checks a position that an operator asks for, and throws a refusal that says why if it is malformed, purged, in
+     * the future or inside a transaction.
      *
      * @param request a position's own fields, or a part of them: {@code gtids}, {@code file} and {@code pos}, or
      *     {@code lsn}
@@ -47,9 +47,9 @@ public interface Source {
     /**
      * Removes what Lockstep created on the server, and says what that was.
      *
-     * @param notes the pipeline's, which may show that something is its own
+     * @param sourceState the pipeline's, which may show that something is its own
      */
-    List<String> teardown(Map<String, String> notes);
+    List<String> teardown(Map<String, String> sourceState);
 
     /** A position to go on from; {@code skips} if changes lie between the current one and it. */
     record Jump(Position position, boolean skips) {}

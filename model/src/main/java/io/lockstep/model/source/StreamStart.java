@@ -4,9 +4,9 @@ import io.lockstep.model.Position;
 import java.util.List;
 import java.util.Map;
 
-/** Where a feed begins. */
+/** Where a change stream begins. */
 public sealed interface StreamStart {
-    /** What the source has had saved. */
+    /** The source's saved state. */
     default Map<String, String> sourceState() {
         return Map.of();
     }
@@ -15,17 +15,17 @@ public sealed interface StreamStart {
     record Fresh() implements StreamStart {}
 
     /**
-     * At a position that a feed delivered, with the notes as they stood there.
+     * At a position that a stream delivered, with the source state as it was there.
      *
-     * @param skipDdl passes over the first statement that cannot be followed, and owes the tables it may have changed
+     * @param skipDdl passes over the first statement that cannot be followed, and backfills the tables it may change
      */
     record Resume(Position position, Map<String, String> sourceState, boolean skipDdl) implements StreamStart {}
 
     /**
-     * At a position that an operator or another replicator chose, where the tables' shapes are not known. A table that
-     * has had DDL since then is owed, unless {@code history} tells its shape.
+     * At a position that an operator or another replicator chose, where the tables' schemas are not known. A table that
+     * has had DDL since then is backfilled, unless {@code history} gives its schema.
      *
-     * @param notes left from another position: to be erased or rewritten
+     * @param sourceState left from another position: to be erased or rewritten
      * @param history the DDL that made the tables as they stood at {@code position}, or nothing
      */
     record Elsewhere(Position position, Map<String, String> sourceState, List<LoggedDdl> history)

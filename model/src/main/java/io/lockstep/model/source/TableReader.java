@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads tables as they are now, from any thread, streaming and in short transactions. A read sees every transaction of
- * which its feed has delivered any part, and gives the very values that the feed would. It throws
- * {@code Problem.SchemaChanged} where it notices that the table no longer has the given shape.
+ * which its stream has delivered any part, and gives the very values that the stream would. It throws
+ * {@code Problem.SchemaChanged} where it notices that the table no longer has the given schema.
  */
 public interface TableReader {
     /** From the source's statistics. */

@@ -6,8 +6,8 @@ import io.lockstep.testkit.scenario.Flavor;
 import java.util.stream.IntStream;
 
 /**
- * The columns of a table {@code t}, and their values as expressions of the row's number {@code n}. Each shape has a key
- * {@code id}, a number {@code k} and a text {@code c}.
+ * The columns of a table {@code t}, and their values as expressions of the row's number {@code n}. Each schema has a
+ * key {@code id}, a number {@code k} and a text {@code c}.
  */
 record BenchSchema(String columns, String values, int rowsPerStatement) {
     private static final int BATCH = 1000;

@@ -12,17 +12,17 @@ final class BenchTable {
 
     private final Stopwatch watch;
     private final Rig rig;
-    private final BenchSchema shape;
+    private final BenchSchema schema;
     private final int rows;
 
     /** Resets the rig, and fills the table on the source. */
-    BenchTable(Stopwatch watch, BenchSchema shape, int rows) {
+    BenchTable(Stopwatch watch, BenchSchema schema, int rows) {
         this.watch = watch;
         this.rig = watch.rig();
-        this.shape = shape;
+        this.schema = schema;
         this.rows = rows;
         rig.reset();
-        watch.write("CREATE TABLE t (" + shape.columns() + ");" + inserts(1, rows));
+        watch.write("CREATE TABLE t (" + schema.columns() + ");" + inserts(1, rows));
     }
 
     ObjectNode copy() {
@@ -113,15 +113,15 @@ final class BenchTable {
                 count,
                 (from, to) -> rig.flavor() == Flavor.MYSQL
                         ? "INSERT INTO t WITH RECURSIVE s(n) AS (SELECT %d UNION ALL SELECT n + 1 FROM s WHERE n < %d) SELECT %s FROM s;\n"
-                                .formatted(from, to, shape.values())
+                                .formatted(from, to, schema.values())
                         : "INSERT INTO t SELECT %s FROM generate_series(%d, %d) n;\n"
-                                .formatted(shape.values(), from, to));
+                                .formatted(schema.values(), from, to));
     }
 
     private String batches(int first, int count, BiFunction<Integer, Integer, String> statement) {
         StringBuilder script = new StringBuilder();
-        for (int from = first; from < first + count; from += shape.rowsPerStatement()) {
-            script.append(statement.apply(from, Math.min(from + shape.rowsPerStatement(), first + count) - 1));
+        for (int from = first; from < first + count; from += schema.rowsPerStatement()) {
+            script.append(statement.apply(from, Math.min(from + schema.rowsPerStatement(), first + count) - 1));
         }
         return script.toString();
     }

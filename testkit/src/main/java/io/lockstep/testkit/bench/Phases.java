@@ -55,13 +55,13 @@ final class Phases {
                 table.copy();
                 yield table.oneTransaction(size);
             }
-            case LARGE_ROWS -> shaped(BenchSchema.largeRows(flavor), size);
-            case WIDE_TABLE -> shaped(BenchSchema.wide(flavor), size);
+            case LARGE_ROWS -> withSchema(BenchSchema.largeRows(flavor), size);
+            case WIDE_TABLE -> withSchema(BenchSchema.wide(flavor), size);
             case ODD_KEYS ->
                 Stopwatch.figures()
-                        .<ObjectNode>set("string", shaped(BenchSchema.stringKey(flavor), size))
-                        .<ObjectNode>set("uuid", shaped(BenchSchema.uuidKey(flavor), size))
-                        .set("sparse", shaped(BenchSchema.sparseKey(flavor), size));
+                        .<ObjectNode>set("string", withSchema(BenchSchema.stringKey(flavor), size))
+                        .<ObjectNode>set("uuid", withSchema(BenchSchema.uuidKey(flavor), size))
+                        .set("sparse", withSchema(BenchSchema.sparseKey(flavor), size));
             case MANY_TABLES -> manyTables(size);
             case SYSBENCH -> new Sysbench(watch).sustain(size);
             case DEBEZIUM -> besideDebezium(size);
@@ -81,8 +81,8 @@ final class Phases {
         return shared;
     }
 
-    private ObjectNode shaped(BenchSchema shape, int rows) {
-        return copyThen(new BenchTable(watch, shape, rows), BenchTable::growth);
+    private ObjectNode withSchema(BenchSchema schema, int rows) {
+        return copyThen(new BenchTable(watch, schema, rows), BenchTable::growth);
     }
 
     private static ObjectNode copyThen(BenchTable table, Function<BenchTable, ObjectNode> backlog) {

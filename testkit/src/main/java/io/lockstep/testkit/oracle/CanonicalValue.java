@@ -28,15 +28,15 @@ interface CanonicalValue {
     /** One character per byte, so that text that is no UTF-8 still compares exactly. */
     CanonicalValue BYTES = text -> new String(text, ISO_8859_1);
 
-    CanonicalValue NUMBER = text -> switch (spelling(text)) {
+    CanonicalValue NUMBER = text -> switch (normalized(text)) {
         case "true", "t" -> BigDecimal.ONE;
         case "false", "f" -> BigDecimal.ZERO;
-        case "NaN", "Infinity", "-Infinity" -> spelling(text);
-        default -> new BigDecimal(spelling(text)).stripTrailingZeros();
+        case "NaN", "Infinity", "-Infinity" -> normalized(text);
+        default -> new BigDecimal(normalized(text)).stripTrailingZeros();
     };
     // Adding zero turns negative zero into zero.
-    CanonicalValue DOUBLE = text -> Double.parseDouble(spelling(text)) + 0.0;
-    CanonicalValue FLOAT = text -> (float) Double.parseDouble(spelling(text)) + 0.0f;
+    CanonicalValue DOUBLE = text -> Double.parseDouble(normalized(text)) + 0.0;
+    CanonicalValue FLOAT = text -> (float) Double.parseDouble(normalized(text)) + 0.0f;
     CanonicalValue DOCUMENT = text -> json(text, CanonicalValue::documentLeaf);
 
     /** A date is its midnight. MySQL's zero date is NULL. */
@@ -88,7 +88,7 @@ interface CanonicalValue {
         Object of(JsonParser parser) throws Exception;
     }
 
-    private static String spelling(byte[] text) {
+    private static String normalized(byte[] text) {
         String number = new String(text, UTF_8);
         return switch (number.toLowerCase(Locale.ROOT)) {
             case "nan", "-nan" -> "NaN";

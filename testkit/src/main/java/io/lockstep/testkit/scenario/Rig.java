@@ -242,7 +242,7 @@ public final class Rig implements AutoCloseable {
         }
     }
 
-    /** Throws while the saved state holds a debt or a journal, as it may for a moment after both sides are equal. */
+    /** Throws while the saved state holds a backfill or a journal, as it may briefly after both sides are equal. */
     public void checkSettled() {
         String open =
                 "SELECT key FROM lockstep.state FINAL WHERE JSONLength(value, 'debts') > 0 OR (key = 'journal' AND value != '[]')";

@@ -63,25 +63,25 @@ final class Injector implements AutoCloseable {
         rig.await(rig::checkMark);
     }
 
-    /** Returns when the fault is over. {@code audit} runs at its worst moment in which both servers answer. */
-    void inject(Fault fault, Random random, Runnable audit) {
+    /** Returns when the fault is over. {@code check} runs at its worst moment in which both servers answer. */
+    void inject(Fault fault, Random random, Runnable check) {
         Duration length = Duration.ofMillis(random.nextInt(LONGEST_FAULT_MILLIS));
         Runnable endure = () -> {
             Await.pause(length);
-            audit.run();
+            check.run();
         };
         // Sparing the state gives the position its chance to run ahead of the rows.
         Predicate<ClickHouseProxy.Call> inserts =
                 random.nextBoolean() ? ClickHouseProxy.Call::insertsRows : ClickHouseProxy.Call::inserts;
         switch (fault) {
-            case KILL_DAEMON -> crashDaemon(audit);
+            case KILL_DAEMON -> crashDaemon(check);
             case FREEZE_DAEMON ->
                 between(() -> product.daemon().signal("STOP"), endure, () -> product.daemon()
                         .signal("CONT"));
             case CLOCK_STEPS_BACK -> {
                 clock.stepBack(Duration.ofSeconds(random.nextInt(60, 7200)));
                 if (random.nextBoolean()) {
-                    crashDaemon(audit);
+                    crashDaemon(check);
                 }
             }
             case KILL_SOURCE -> rig.source().restart();
@@ -94,7 +94,7 @@ final class Injector implements AutoCloseable {
                 });
             case STALL_SOURCE -> between(sourceWire::stall, endure, sourceWire::resume);
             case STALL_INSERTS -> stall(inserts, endure);
-            case SWALLOW_REPLY -> harm(inserts, ClickHouseProxy.Call::applySilently, audit);
+            case SWALLOW_REPLY -> harm(inserts, ClickHouseProxy.Call::applySilently, check);
             case TOO_MANY_PARTS ->
                 harm(inserts, call -> !call.forward("&parts_to_delay_insert=1&parts_to_throw_insert=1"), endure);
             case MEMORY_LIMIT ->
@@ -115,11 +115,11 @@ final class Injector implements AutoCloseable {
                 rig.replica().restore(BACKUP);
             }
         }
-        audit.run();
+        check.run();
     }
 
-    private void crashDaemon(Runnable audit) {
-        between(this::killDaemon, audit, rig::launch);
+    private void crashDaemon(Runnable check) {
+        between(this::killDaemon, check, rig::launch);
     }
 
     private void killDaemon() {

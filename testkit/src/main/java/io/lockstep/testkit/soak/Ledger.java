@@ -67,7 +67,7 @@ final class Ledger {
     }
 
     /** Reads the position before the rows, so that it is sound while the daemon runs. */
-    void audit() {
+    void check() {
         if (suspended) {
             return;
         }
@@ -87,7 +87,7 @@ final class Ledger {
         if (state.get(0).asText().isEmpty()
                 || state.get(0).asText().equals(doubtful)
                 || state.get(1).asInt() == 0) {
-            // The position may pass rows that are recorded as owed.
+            // The position may pass rows that are in a pending backfill.
             return;
         }
         JsonNode position = parse(state.get(0).asText());

@@ -128,7 +128,7 @@ public final class Soak implements Runnable {
             try {
                 Await.pause(Duration.ofMillis(random.nextInt(LATEST_ONSET_MILLIS)));
                 note(trace, "-- " + fault);
-                injector.inject(fault, random, ledger::audit);
+                injector.inject(fault, random, ledger::check);
             } finally {
                 work.join();
             }
@@ -147,7 +147,7 @@ public final class Soak implements Runnable {
         workload.round(random);
         rig.sync();
         rig.await(() -> {
-            ledger.audit();
+            ledger.check();
             if (ledger.audits() == 0) {
                 throw new AssertionError("the saved position has passed none of the work");
             }

@@ -1,0 +1,2 @@
+/** Threads, waits and retries, for every module. {@code Watchdog} ends waits on silent connections. */
+package io.lockstep.model.concurrent;

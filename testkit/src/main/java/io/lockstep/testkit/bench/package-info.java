@@ -1,0 +1,2 @@
+/** The benchmark. Start at {@code Bench}. */
+package io.lockstep.testkit.bench;
