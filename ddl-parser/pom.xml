@@ -15,16 +15,6 @@
       <artifactId>lockstep-model</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>debezium-ddl-parser</artifactId>
-      <exclusions>
-        <exclusion>
-          <groupId>io.debezium</groupId>
-          <artifactId>debezium-connector-common</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
       <groupId>io.lockstep</groupId>
       <artifactId>lockstep-testkit</artifactId>
       <scope>test</scope>

@@ -46,7 +46,7 @@ class ArchitectureTest {
             io.lockstep.ddl     | ddl source
             io.lockstep.store   | store engine daemon
             io.lockstep.writer  | writer store engine daemon
-            io.debezium         | source ddl
+            io.debezium         | source
             org.apache.kafka    | source
             com.github.shyiko   | source.mysql
             com.mysql           | source.mysql

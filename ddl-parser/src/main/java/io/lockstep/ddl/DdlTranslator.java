@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 
-/** Follows the statements of a binlog. It keeps no state and does no I/O. */
+/** Applies the statements of a binlog to table definitions, and reports the schema changes. It keeps no state. */
 public final class DdlTranslator {
     private static final int MAX_QUOTED = 2000;
 
@@ -29,9 +29,10 @@ public final class DdlTranslator {
     }
 
     /**
-     * Takes any statement. One that changes no followed table has an empty outcome; DML owes the tables it may change.
+     * Takes any statement. One that changes no replicated table has an empty outcome. DML requests a backfill of
+     * each table that it may change.
      *
-     * @throws Problem.Halt if it cannot be parsed and may touch a followed table. The caller adds the position.
+     * @throws Problem.Halt if it cannot be parsed and may touch a replicated table. The caller adds the position.
      */
     public DdlOutcome apply(MySqlSchema schema, String sql, DdlSession session) {
         if (isDml(sql, session)) {
@@ -43,7 +44,7 @@ public final class DdlTranslator {
                             .toList());
         }
         try {
-            return StatementParser.read(sql, session, tables)
+            return StatementParser.parse(sql, session, tables)
                     .map(statement -> new SchemaEdit(schema, session, tables, columns).apply(statement))
                     .orElseGet(() -> unchanged(schema, List.of()));
         } catch (Unparsable unparsable) {
@@ -58,10 +59,10 @@ public final class DdlTranslator {
 
     /** Whether the statement changes rows, as logged under {@code binlog_format=STATEMENT}. */
     public boolean isDml(String sql, DdlSession session) {
-        return DmlTargets.is(sql, session);
+        return DmlTargets.isDml(sql, session);
     }
 
-    /** The followed tables whose names occur in a statement, which need not be one that can be parsed. */
+    /** The replicated tables whose names occur in a statement, which need not be one that can be parsed. */
     public List<TableId> mentioned(MySqlSchema schema, String sql, DdlSession session) {
         return DmlTargets.mentioned(schema, sql, session);
     }

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What a statement gives a new name or a twin, whether or not it is replicated. */
+/** A table or column that a statement renames, or a table that it clones, whether or not it is replicated. */
 public sealed interface Renaming {
     /** From the name before the statement to the one after it. */
     record OfTable(TableId from, TableId to) implements Renaming {}
@@ -24,10 +24,10 @@ public sealed interface Renaming {
     /** CREATE TABLE ... LIKE. */
     record CreatedLike(TableId original, TableId copy) implements Renaming {}
 
-    /** Those of columns come first, under their table's old name. */
+    /** The renamings in a statement. Those of columns come first, under their table's old name. */
     static List<Renaming> in(String sql, DdlSession session) {
         DdlStatement statement =
-                read(sql, session, true).or(() -> read(sql, session, false)).orElse(null);
+                parse(sql, session, true).or(() -> parse(sql, session, false)).orElse(null);
         List<Renaming> found = new ArrayList<>();
         if (statement instanceof DdlStatement.CreateLike like) {
             found.add(new CreatedLike(like.original(), like.table()));
@@ -45,7 +45,7 @@ public sealed interface Renaming {
                     found.add(new OfColumn(
                             alter.table(),
                             define.replaces(),
-                            define.draft().column().name()));
+                            define.definition().column().name()));
                 }
             }
             Clause.last(alter.clauses(), Clause.RenameTable.class)
@@ -54,10 +54,10 @@ public sealed interface Renaming {
         return found;
     }
 
-    /** Where the whole cannot be read, a table's new name still can. */
-    private static Optional<DdlStatement> read(String sql, DdlSession session, boolean whole) {
+    /** Where the {@code whole} statement cannot be parsed, a table's new name still can. */
+    private static Optional<DdlStatement> parse(String sql, DdlSession session, boolean whole) {
         try {
-            return StatementParser.read(sql, session, table -> whole);
+            return StatementParser.parse(sql, session, table -> whole);
         } catch (Unparsable unparsable) {
             return Optional.empty();
         }

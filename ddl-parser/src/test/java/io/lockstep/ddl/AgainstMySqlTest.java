@@ -12,17 +12,36 @@ import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The followed definitions equal the catalog, and what is claimed of old rows is true of them. */
+/** The followed definitions equal the catalog, and what is predicted of old rows is true of them. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class AgainstMySqlTest {
     private static final int STATEMENTS = 200;
 
     private static final Pattern DDL =
             Pattern.compile("(?i)\\s*(/\\*|(CREATE|ALTER|DROP|RENAME|TRUNCATE|OPTIMIZE|ANALYZE|PREPARE|EXECUTE)\\b)");
+
+    private static final String RARE_SYNTAX = """
+            CREATE TABLE p (id INT KEY, type INT NOT NULL, CONSTRAINT type UNIQUE (type), KEY (id) USING HASH)
+            CREATE TABLE t (a INT, b INT, KEY USING BTREE (a), CONSTRAINT type CHECK (a > 0) ENFORCED)
+            ALTER TABLE t ADD KEY type TYPE BTREE (b ASC), ALTER CHECK type NOT ENFORCED
+            ALTER TABLE t ALTER CONSTRAINT type ENFORCED, RENAME KEY type TO after
+            ALTER TABLE t DROP CHECK type, ADD COLUMN (c INT, UNIQUE (c), d TEXT)
+            ALTER TABLE t ADD FULLTEXT (d) WITH PARSER ngram, ADD e POINT NOT NULL SRID 0
+            ALTER TABLE t ADD SPATIAL KEY (e), ADD f YEAR(4) UNSIGNED, ADD g FLOAT8 PRECISION, ADD h FLOAT4(25)
+            ALTER TABLE t ADD i LONG CHARACTER VARYING BINARY, ADD j LONG CHAR SET latin1, ADD k NCHAR BINARY
+            ALTER TABLE t ADD l CHAR CHAR SET ascii BINARY, ADD m VARCHAR(3.7) UNICODE BINARY, ADD n SET(b'1100001') ASCII
+            ALTER TABLE t ADD o CHAR(2) DEFAULT _latin1 0x41 COLLATE utf8mb4_bin COLUMN_FORMAT DEFAULT STORAGE DEFAULT
+            ALTER TABLE t ADD q DATETIME ON UPDATE LOCALTIMESTAMP() DEFAULT LOCALTIME CONSTRAINT k CHECK (TRUE) NOT NULL
+            ALTER TABLE t ADD r CHAR DEFAULT n'x', ADD s POLYGON, ADD u MULTIPOINT, ADD v MULTILINESTRING
+            ALTER TABLE t ADD w ENUM('%', '\\%', '\\\\_', 'a\\nb', 'a\\rb', '\\0', '\\t', '"', ');', '/*', '#')
+            ALTER TABLE t ALTER a SET DEFAULT -1, ALTER b SET DEFAULT (1 + 1), DROP COLUMN c CASCADE
+            ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES app . p (type) MATCH FULL ON UPDATE RESTRICT
+            """;
 
     private final MySqlServer server = MySqlServer.start();
 
@@ -41,23 +60,35 @@ class AgainstMySqlTest {
     @MethodSource("seeds")
     void followsRandomDdl(long seed) throws SQLException {
         RandomDdl random = new RandomDdl(seed);
-        try (MySqlComparison witness = new MySqlComparison(server)) {
-            witness.follow("CREATE DATABASE other CHARSET latin1");
+        try (MySqlComparison comparison = new MySqlComparison(server)) {
+            comparison.follow("CREATE DATABASE other CHARSET latin1");
             for (int taken = 1; taken <= STATEMENTS; taken++) {
-                followOne(witness, random);
-                witness.schema().tables().values().stream()
+                followOne(comparison, random);
+                comparison.schema().tables().values().stream()
                         .sorted(Comparator.comparing(table -> table.id().toString()))
-                        .filter(table -> witness.count(table) < 6)
-                        .forEach(table -> witness.attempt(random.insert(table)));
+                        .filter(table -> comparison.count(table) < 6)
+                        .forEach(table -> comparison.attempt(random.insert(table)));
                 if (taken % 5 == 0) {
-                    witness.attempt(random.setting());
+                    comparison.attempt(random.setting());
                 }
                 if (taken % 40 == 0) {
-                    witness.forget();
+                    comparison.forget();
                 }
             }
-            assertThat(witness.disagreements()).isEmpty();
-            assertThat(witness.undecided()).hasSizeLessThan(STATEMENTS / 10);
+            assertThat(comparison.disagreements()).isEmpty();
+            assertThat(comparison.undecided()).hasSizeLessThan(STATEMENTS / 10);
+        }
+    }
+
+    /** Forms that the random statements lack. MySQL must accept each, and the parser must need no catalog. */
+    @Test
+    void followsRareSyntax() throws SQLException {
+        try (MySqlComparison comparison = new MySqlComparison(server)) {
+            for (String sql : RARE_SYNTAX.split("\n")) {
+                comparison.follow(sql);
+            }
+            assertThat(comparison.disagreements()).isEmpty();
+            assertThat(comparison.undecided()).isEmpty();
         }
     }
 
@@ -73,24 +104,24 @@ class AgainstMySqlTest {
     void followsTheDdlOf(Path scenario) throws IOException, SQLException {
         boolean withRows =
                 scenario.getParent().endsWith("ddl") || scenario.getParent().endsWith("keys");
-        try (MySqlComparison witness = new MySqlComparison(server)) {
+        try (MySqlComparison comparison = new MySqlComparison(server)) {
             for (String sql : Files.readString(scenario)
                     .replaceAll("(?m)^-- .*|(?<=;) -- .*", "")
                     .split(";\\n")) {
                 if (DDL.matcher(sql).lookingAt()) {
-                    witness.follow(sql);
+                    comparison.follow(sql);
                 } else if (sql.strip()
                         .matches(withRows ? "(?s)(SET SESSION|USE|INSERT|UPDATE|DELETE) .*" : "(SET SESSION|USE) .*")) {
-                    witness.attempt(sql);
+                    comparison.attempt(sql);
                 }
             }
-            assertThat(witness.disagreements()).isEmpty();
+            assertThat(comparison.disagreements()).isEmpty();
         }
     }
 
-    private static void followOne(MySqlComparison witness, RandomDdl random) {
+    private static void followOne(MySqlComparison comparison, RandomDdl random) {
         for (int tries = 0; tries < 1000; tries++) {
-            if (witness.offer(random.statement(witness.schema()))) {
+            if (comparison.offer(random.statement(comparison.schema()))) {
                 return;
             }
         }

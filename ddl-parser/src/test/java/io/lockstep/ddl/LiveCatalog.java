@@ -24,7 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What a real MySQL holds: definitions, and values in the spelling of {@link PredictedRows}. */
+/** What a real MySQL holds: definitions, and values in the text form of {@link PredictedRows}. */
 record LiveCatalog(Connection connection) {
     private static final String OURS = " NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') ";
 
@@ -78,7 +78,7 @@ record LiveCatalog(Connection connection) {
             Map<String, String> row = new HashMap<>();
             for (int i = 0; i < values.size(); i++) {
                 MySqlColumn column = table.columns().get(i);
-                row.put(column.name(), spelling(column.type(), values.get(i)));
+                row.put(column.name(), canonical(column.type(), values.get(i)));
             }
             rows.add(row);
         }
@@ -132,12 +132,12 @@ record LiveCatalog(Connection connection) {
         return type instanceof ColumnType.Int || type instanceof ColumnType.Decimal;
     }
 
-    private static String spelling(ColumnType type, String text) {
+    private static String canonical(ColumnType type, String text) {
         if (text != null && type instanceof ColumnType.Real) {
-            return PredictedRows.spelling(type, Double.valueOf(text));
+            return PredictedRows.canonical(type, Double.valueOf(text));
         }
         return text != null && isNumber(type)
-                ? PredictedRows.spelling(type, new BigDecimal(text))
+                ? PredictedRows.canonical(type, new BigDecimal(text))
                 : String.valueOf(text);
     }
 
@@ -157,8 +157,8 @@ record LiveCatalog(Connection connection) {
                 field(parts, 1),
                 new TableId(first.get(2), first.get(3)),
                 field(parts, 4),
-                MySqlForeignKey.Rule.of(first.get(5)),
-                MySqlForeignKey.Rule.of(first.get(6)));
+                MySqlForeignKey.ReferentialAction.of(first.get(5)),
+                MySqlForeignKey.ReferentialAction.of(first.get(6)));
     }
 
     private static MySqlPartitioning partitioning(List<List<String>> rows) {

@@ -97,8 +97,8 @@ final class MySqlComparison implements AutoCloseable {
     }
 
     void follow(String sql) throws SQLException {
-        PredictedRows claims = new PredictedRows();
-        actual.tables().values().forEach(table -> claims.hold(shape(table), rows(table)));
+        PredictedRows predicted = new PredictedRows();
+        actual.tables().values().forEach(table -> predicted.hold(tableSchema(table), rows(table)));
         List<String> end = catalog.query("SELECT LOCAL ->> '$.binary_log_file', LOCAL ->> '$.binary_log_position'"
                         + " FROM performance_schema.log_status")
                 .get(0);
@@ -115,12 +115,12 @@ final class MySqlComparison implements AutoCloseable {
             for (List<String> event :
                     catalog.query("SHOW BINLOG EVENTS IN '%s' FROM %s".formatted(end.get(0), end.get(1)))) {
                 if (event.get(2).equals("Query")) {
-                    translate(event.get(5), claims);
+                    translate(event.get(5), predicted);
                 } else if (event.get(2).equals("Table_map")) {
-                    claims.forgetRows();
+                    predicted.forgetRows();
                 }
             }
-            compare(claims, found);
+            compare(predicted, found);
         } catch (Problem.Halt halt) {
             found.add(halt.getMessage());
         }
@@ -138,35 +138,35 @@ final class MySqlComparison implements AutoCloseable {
         return rows.computeIfAbsent(table.id(), id -> catalog.rows(table));
     }
 
-    private void translate(String logged, PredictedRows claims) {
+    private void translate(String logged, PredictedRows predicted) {
         Matcher parts = LOGGED.matcher(logged);
         String database =
                 parts.matches() && parts.group(1) != null ? parts.group(1).replace("``", "`") : "app";
         DdlOutcome outcome = translator.apply(followed, parts.group(2), session(database));
         followed = outcome.schema();
-        outcome.changes().forEach(claims::apply);
+        outcome.changes().forEach(predicted::apply);
         for (TableId id : outcome.unknown()) {
             MySqlTable table = actual.tables().get(id);
             if (table != null) {
                 undecided.add(logged);
                 followed = followed.with(table);
-                claims.shapes().put(id, shape(table));
+                predicted.schemas().put(id, tableSchema(table));
             }
         }
     }
 
-    private void compare(PredictedRows claims, List<String> found) {
+    private void compare(PredictedRows predicted, List<String> found) {
         Set<String> ours = facts(followed);
         Set<String> theirs = facts(actual);
         ours.stream().filter(fact -> !theirs.contains(fact)).forEach(fact -> found.add("followed " + fact));
         theirs.stream().filter(fact -> !ours.contains(fact)).forEach(fact -> found.add("MySQL has " + fact));
-        Map<TableId, TableSchema> shapes = new HashMap<>();
-        actual.tables().forEach((id, table) -> shapes.put(id, shape(table)));
-        if (found.isEmpty() && !shapes.equals(claims.shapes())) {
-            found.add("the changes lead to " + claims.shapes() + ", not to " + shapes);
+        Map<TableId, TableSchema> schemas = new HashMap<>();
+        actual.tables().forEach((id, table) -> schemas.put(id, tableSchema(table)));
+        if (found.isEmpty() && !schemas.equals(predicted.schemas())) {
+            found.add("the changes lead to " + predicted.schemas() + ", not to " + schemas);
         }
         if (found.isEmpty()) {
-            actual.tables().forEach((id, table) -> found.addAll(claims.contradictions(id, rows(table))));
+            actual.tables().forEach((id, table) -> found.addAll(predicted.contradictions(id, rows(table))));
         }
     }
 
@@ -175,7 +175,7 @@ final class MySqlComparison implements AutoCloseable {
         schema.databases().forEach((name, collation) -> facts.add(name + " " + collation));
         schema.tables().forEach((id, table) -> {
             facts.add(id + " " + table.collation() + " " + table.engine().toLowerCase(Locale.ROOT) + " "
-                    + shape(table).names());
+                    + tableSchema(table).names());
             // The catalog prints ? for a label's characters beyond utf8mb3.
             table.columns()
                     .forEach(column -> facts.add(id + " " + column.toString().replaceAll("[^\\x{0}-\\x{FFFF}]", "?")));
@@ -187,7 +187,7 @@ final class MySqlComparison implements AutoCloseable {
         return facts;
     }
 
-    private static TableSchema shape(MySqlTable table) {
+    private static TableSchema tableSchema(MySqlTable table) {
         return table.tableSchema(column -> true);
     }
 

@@ -16,22 +16,22 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The rows that a replica would hold if it trusted schema changes and copied nothing. An unclaimed value is absent. */
+/** The rows that a replica would hold if it trusted schema changes and copied nothing. An unpredicted value is absent. */
 final class PredictedRows {
-    private final Map<TableId, TableSchema> shapes = new HashMap<>();
+    private final Map<TableId, TableSchema> schemas = new HashMap<>();
     private final Map<TableId, List<Map<String, String>>> rows = new HashMap<>();
 
-    void hold(TableSchema shape, List<Map<String, String>> held) {
-        shapes.put(shape.id(), shape);
-        rows.put(shape.id(), new ArrayList<>(held));
+    void hold(TableSchema schema, List<Map<String, String>> held) {
+        schemas.put(schema.id(), schema);
+        rows.put(schema.id(), new ArrayList<>(held));
     }
 
     void forgetRows() {
         rows.clear();
     }
 
-    Map<TableId, TableSchema> shapes() {
-        return shapes;
+    Map<TableId, TableSchema> schemas() {
+        return schemas;
     }
 
     void apply(SchemaChange change) {
@@ -41,15 +41,15 @@ final class PredictedRows {
                 rows.remove(create.schema().id());
             }
         } else if (change instanceof SchemaChange.Drop drop) {
-            shapes.remove(drop.table());
+            schemas.remove(drop.table());
             rows.remove(drop.table());
         } else if (change instanceof SchemaChange.Rename rename) {
-            shapes.put(rename.to(), shapes.remove(rename.from()).renamed(rename.to()));
+            schemas.put(rename.to(), schemas.remove(rename.from()).renamed(rename.to()));
             rows.put(rename.to(), rows.remove(rename.from()));
         } else if (change instanceof SchemaChange.Truncate truncate) {
             rows.put(truncate.table(), new ArrayList<>());
         } else if (change instanceof SchemaChange.DeleteRange range) {
-            ColumnType type = shapes.get(range.table())
+            ColumnType type = schemas.get(range.table())
                     .column(range.column())
                     .orElseThrow()
                     .type();
@@ -62,7 +62,7 @@ final class PredictedRows {
                 rows.get(range.table()).removeIf(row -> covers(range, type, row.get(range.column())));
             }
         } else if (change instanceof SchemaChange.Alter alter) {
-            shapes.put(alter.schema().id(), alter.schema());
+            schemas.put(alter.schema().id(), alter.schema());
             rows.computeIfPresent(
                     alter.schema().id(),
                     (id, old) -> new ArrayList<>(
@@ -72,28 +72,28 @@ final class PredictedRows {
         }
     }
 
-    /** A claimed row that the source lacks, or the reverse; empty if all claims hold. */
+    /** A predicted row that the source lacks, or the reverse; empty if all predictions hold. */
     List<String> contradictions(TableId table, List<Map<String, String>> actual) {
-        List<Map<String, String>> claimed = rows.get(table);
-        if (claimed == null) {
+        List<Map<String, String>> predicted = rows.get(table);
+        if (predicted == null) {
             return List.of();
         }
-        List<Map<String, String>> unclaimed = new ArrayList<>();
+        List<Map<String, String>> unpredicted = new ArrayList<>();
         for (Map<String, String> row : actual) {
             Map<String, String> known = new TreeMap<>(row);
-            claimed.stream().findFirst().ifPresent(first -> known.keySet().retainAll(first.keySet()));
-            unclaimed.add(known);
+            predicted.stream().findFirst().ifPresent(first -> known.keySet().retainAll(first.keySet()));
+            unpredicted.add(known);
         }
-        List<Map<String, String>> wrong = new ArrayList<>(claimed);
-        wrong.removeIf(unclaimed::remove);
+        List<Map<String, String>> wrong = new ArrayList<>(predicted);
+        wrong.removeIf(unpredicted::remove);
         return Stream.concat(
-                        wrong.stream().limit(2).map(row -> "claimed " + new TreeMap<>(row)),
-                        unclaimed.stream().limit(2).map(row -> "MySQL has " + row))
+                        wrong.stream().limit(2).map(row -> "predicted " + new TreeMap<>(row)),
+                        unpredicted.stream().limit(2).map(row -> "MySQL has " + row))
                 .toList();
     }
 
     /** Equal for equal values of types that one can be widened to. */
-    static String spelling(ColumnType type, Object value) {
+    static String canonical(ColumnType type, Object value) {
         if (value instanceof byte[] bytes) {
             return HexFormat.of().withUpperCase().formatHex(bytes);
         }
@@ -113,7 +113,7 @@ final class PredictedRows {
             if (alter.origins().get(i) instanceof ColumnOrigin.Kept kept) {
                 row.put(column.name(), old.get(kept.name()));
             } else if (alter.origins().get(i) instanceof ColumnOrigin.Filled filled) {
-                row.put(column.name(), spelling(column.type(), filled.value()));
+                row.put(column.name(), canonical(column.type(), filled.value()));
             }
         }
         return row;
@@ -124,7 +124,7 @@ final class PredictedRows {
             return range.from() == null;
         }
         BigDecimal number = new BigDecimal(value);
-        return (range.from() == null || number.compareTo(new BigDecimal(spelling(type, range.from()))) >= 0)
-                && (range.until() == null || number.compareTo(new BigDecimal(spelling(type, range.until()))) < 0);
+        return (range.from() == null || number.compareTo(new BigDecimal(canonical(type, range.from()))) >= 0)
+                && (range.until() == null || number.compareTo(new BigDecimal(canonical(type, range.until()))) < 0);
     }
 }

@@ -15,10 +15,10 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Follows statements with no server. Database {@code attic} and columns called {@code secret} are not replicated. */
+/** Follows statements with no server. Database {@code excluded} and columns called {@code secret} are not replicated. */
 final class Replay {
-    private final DdlTranslator translator =
-            new DdlTranslator(table -> !table.namespace().equals("attic"), (table, column) -> !column.equals("secret"));
+    private final DdlTranslator translator = new DdlTranslator(
+            table -> !table.namespace().equals("excluded"), (table, column) -> !column.equals("secret"));
     private MySqlSchema schema =
             new MySqlSchema(Map.of(), Map.of("app", "utf8mb4_0900_ai_ci", "other", "latin1_swedish_ci"));
     private DdlSession session = session("STRICT_TRANS_TABLES", false);
@@ -86,7 +86,7 @@ final class Replay {
         }
         return change instanceof SchemaChange.Drop drop
                 ? "drop " + drop.table()
-                : "owe " + ((Change.RequestBackfill) change).table();
+                : "backfill " + ((Change.RequestBackfill) change).table();
     }
 
     private static String brief(String name, ColumnOrigin origin) {

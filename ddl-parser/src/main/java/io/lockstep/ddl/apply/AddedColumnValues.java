@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.lockstep.ddl.lex.DdlLiterals;
-import io.lockstep.ddl.lex.Lexeme;
-import io.lockstep.ddl.lex.Lexeme.TokenType;
+import io.lockstep.ddl.lex.Token;
+import io.lockstep.ddl.lex.Token.TokenType;
 import io.lockstep.ddl.parse.DdlSession;
 import io.lockstep.ddl.schema.MySqlColumn;
 import io.lockstep.ddl.schema.StringTypes;
@@ -21,24 +21,24 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** What old rows hold in an added column. Whatever MySQL would round, convert or evaluate is left to the source. */
+/** Tells what old rows hold in an added column. Whatever MySQL would round, convert or evaluate is backfilled. */
 final class AddedColumnValues {
     private static final Pattern DECIMAL = Pattern.compile("[-+]?\\d{0,65}\\.?\\d{1,30}");
     private static final Pattern TIME = Pattern.compile("(?!-00:00:00)-?([1-7]?\\d\\d):[0-5]\\d:[0-5]\\d");
     private static final Pattern OFFSET = Pattern.compile("[-+](0\\d|1[0-4]):[0-5]\\d");
 
     private final MySqlColumn column;
-    private final List<Lexeme> value;
+    private final List<Token> value;
     private final DdlSession session;
 
-    private AddedColumnValues(MySqlColumn column, List<Lexeme> value, DdlSession session) {
+    private AddedColumnValues(MySqlColumn column, List<Token> value, DdlSession session) {
         this.column = column;
         this.value = value;
         this.session = session;
     }
 
     /** @param declared what follows DEFAULT; empty if there is none */
-    static ColumnOrigin origin(MySqlColumn column, List<Lexeme> declared, DdlSession session) {
+    static ColumnOrigin origin(MySqlColumn column, List<Token> declared, DdlSession session) {
         if (column.generated() || column.autoIncrement()) {
             return new ColumnOrigin.Computed();
         }
@@ -49,24 +49,21 @@ final class AddedColumnValues {
         if (column.nullable() && StringTypes.isLarge(column)) {
             return new ColumnOrigin.Computed();
         }
-        return new AddedColumnValues(column, declared.isEmpty() ? implicit(column) : declared, session)
+        return new AddedColumnValues(column, declared.isEmpty() ? List.of(implicit(column)) : declared, session)
                 .value()
                 .<ColumnOrigin>map(ColumnOrigin.Filled::new)
                 .orElseGet(ColumnOrigin.Computed::new);
     }
 
-    private static List<Lexeme> implicit(MySqlColumn column) {
-        return List.of(
-                switch (column.dataType()) {
-                    case "enum" -> Lexeme.of(TokenType.STRING, column.labels().get(0));
-                    case "time" -> Lexeme.of(TokenType.STRING, "00:00:00");
-                    default ->
-                        StringTypes.isText(column)
-                                        || StringTypes.isBytes(column)
-                                        || column.dataType().equals("set")
-                                ? Lexeme.of(TokenType.STRING, "")
-                                : Lexeme.of(TokenType.NUMBER, "0");
-                });
+    /** What MySQL gives a NOT NULL column that has no default. */
+    private static Token implicit(MySqlColumn column) {
+        boolean string = StringTypes.isText(column) || StringTypes.isBytes(column);
+        return switch (column.dataType()) {
+            case "enum" -> Token.of(TokenType.STRING, column.labels().get(0));
+            case "set" -> Token.of(TokenType.STRING, "");
+            case "time" -> Token.of(TokenType.STRING, "00:00:00");
+            default -> string ? Token.of(TokenType.STRING, "") : Token.of(TokenType.NUMBER, "0");
+        };
     }
 
     private Optional<?> value() {
@@ -77,9 +74,10 @@ final class AddedColumnValues {
             case "decimal" -> decimal();
             case "float" -> real().map(Double::floatValue).filter(Float::isFinite);
             case "double" -> real();
-            case "date" -> moment().map(moment -> moment.toLocalDate().toEpochDay());
-            case "datetime" -> moment().map(moment -> DdlLiterals.micros(moment, ZoneOffset.UTC));
-            case "timestamp" -> offset().flatMap(offset -> moment().map(moment -> DdlLiterals.micros(moment, offset)));
+            case "date" -> dateTime().map(dateTime -> dateTime.toLocalDate().toEpochDay());
+            case "datetime" -> dateTime().map(dateTime -> DdlLiterals.micros(dateTime, ZoneOffset.UTC));
+            case "timestamp" ->
+                offset().flatMap(offset -> dateTime().map(dateTime -> DdlLiterals.micros(dateTime, offset)));
             case "time" -> utf8(time());
             case "enum", "set" ->
                 utf8(string().filter(text -> Widening.hasDistinctLabels(column, session))
@@ -117,16 +115,16 @@ final class AddedColumnValues {
                 .map(number -> number.setScale(column.scale(), RoundingMode.UNNECESSARY));
     }
 
-    /** FLOAT(M,D) rounds, and a negative zero depends on its spelling. */
+    /** FLOAT(M,D) rounds, and a negative zero depends on how it is written. */
     private Optional<Double> real() {
         boolean negative = DdlLiterals.text(value).orElse("").startsWith("-");
         return number().filter(number -> number.signum() == 0 ? !negative : column.length() == 0)
                 .map(number -> Double.valueOf(number.toString()));
     }
 
-    private Optional<LocalDateTime> moment() {
+    private Optional<LocalDateTime> dateTime() {
         long step = BigInteger.TEN.pow(9 - Math.min(column.scale(), 9)).longValue();
-        return DdlLiterals.moment(value).filter(moment -> moment.get(ChronoField.NANO_OF_SECOND) % step == 0);
+        return DdlLiterals.dateTime(value).filter(dateTime -> dateTime.get(ChronoField.NANO_OF_SECOND) % step == 0);
     }
 
     /** A named zone follows the server's tables, which need not be Java's. */
@@ -154,13 +152,13 @@ final class AddedColumnValues {
 
     private Optional<String> text() {
         return string().or(() ->
-                        DdlLiterals.integer(value).map(BigInteger::toString).filter(this::isSpelled))
+                        DdlLiterals.integer(value).map(BigInteger::toString).filter(this::isWrittenAs))
                 .filter(text -> DdlLiterals.isAscii(text) ? !column.charset().equals("swe7") : isUnicode(text))
                 .map(text -> column.dataType().equals("char") ? DdlLiterals.withoutPadding(text) : text)
                 .filter(text -> text.codePointCount(0, text.length()) <= column.length());
     }
 
-    private boolean isSpelled(String number) {
+    private boolean isWrittenAs(String number) {
         return DdlLiterals.text(value).orElse("").equals(number);
     }
 
@@ -179,7 +177,7 @@ final class AddedColumnValues {
     }
 
     private Optional<String> string() {
-        return DdlLiterals.only(value, TokenType.STRING).map(Lexeme::text);
+        return DdlLiterals.only(value, TokenType.STRING).map(Token::text);
     }
 
     private static Optional<byte[]> utf8(Optional<String> text) {

@@ -23,7 +23,7 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The columns after a statement, in MySQL's order of work: old columns first, each looked up by its old name. */
+/** Works out the columns after a statement in MySQL's order: old columns first, each looked up by its old name. */
 final class ColumnEdit {
     private static final MySqlColumn GENERATED_KEY =
             MySqlColumn.fromCatalog("my_row_id", "bigint unsigned", null, false, "auto_increment INVISIBLE");
@@ -32,14 +32,14 @@ final class ColumnEdit {
     private final String collation;
     private final DdlSession session;
     private final boolean converting;
-    private final List<EditedColumn> slots = new ArrayList<>();
+    private final List<EditedColumn> columns = new ArrayList<>();
 
     /**
      * @param old the column that this one was, if any
-     * @param definition the clause that spells it out, if any
+     * @param clause the one that defines it, if any
      */
     private record EditedColumn(
-            MySqlColumn column, @Nullable MySqlColumn old, Clause.@Nullable DefineColumn definition) {
+            MySqlColumn column, @Nullable MySqlColumn old, Clause.@Nullable DefineColumn clause) {
         String formerName() {
             return old == null ? column.name() : old.name();
         }
@@ -57,15 +57,16 @@ final class ColumnEdit {
             throw new Undecidable("there is no column " + target(unmatched.get(0)));
         }
         Clause.all(clauses, Clause.DefineColumn.class).forEach(this::place);
-        Clause.all(clauses, Clause.SetVisibility.class).forEach(this::hide);
+        Clause.all(clauses, Clause.SetVisibility.class).forEach(this::setVisibility);
         if (hasGeneratedKey(before)) {
             // MySQL keeps that column in front, even of one that is added FIRST.
             MySqlColumn key = before.columns().get(0);
-            slots.sort(Comparator.comparing(slot -> !key.equals(slot.old())));
+            columns.sort(Comparator.comparing(edited -> !key.equals(edited.old())));
         }
         Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-        if (slots.isEmpty()
-                || !slots.stream().allMatch(slot -> names.add(slot.column().name()))) {
+        if (columns.isEmpty()
+                || !columns.stream()
+                        .allMatch(edited -> names.add(edited.column().name()))) {
             throw new Undecidable("a column is there already");
         }
     }
@@ -79,10 +80,10 @@ final class ColumnEdit {
                         .anyMatch(index -> index.primary() && index.columns().equals(List.of(GENERATED_KEY.name())));
     }
 
-    private void hide(Clause.SetVisibility hide) {
-        slots.replaceAll(slot -> slot.formerName().equalsIgnoreCase(hide.name())
-                ? new EditedColumn(slot.column().hidden(hide.hidden()), slot.old(), slot.definition())
-                : slot);
+    private void setVisibility(Clause.SetVisibility change) {
+        columns.replaceAll(edited -> edited.formerName().equalsIgnoreCase(change.name())
+                ? new EditedColumn(edited.column().withInvisible(change.invisible()), edited.old(), edited.clause())
+                : edited);
     }
 
     private static @Nullable String target(Clause clause) {
@@ -102,15 +103,15 @@ final class ColumnEdit {
                 .orElse(null);
         unmatched.remove(clause);
         if (clause instanceof Clause.DefineColumn define) {
-            slots.add(defined(define, old));
+            columns.add(defined(define, old));
         } else if (!(clause instanceof Clause.DropColumn)) {
             String name = clause instanceof Clause.RenameColumn rename ? rename.to() : old.name();
-            slots.add(new EditedColumn(converted(old).named(name), old, null));
+            columns.add(new EditedColumn(converted(old).named(name), old, null));
         }
     }
 
     private EditedColumn defined(Clause.DefineColumn define, @Nullable MySqlColumn old) {
-        return new EditedColumn(define.draft().resolve(collation, converting, session), old, define);
+        return new EditedColumn(define.definition().resolve(collation, converting, session), old, define);
     }
 
     private MySqlColumn converted(MySqlColumn old) {
@@ -122,79 +123,78 @@ final class ColumnEdit {
         }
         // MySQL does not convert labels: it reads their bytes in the new character set.
         if (!old.labels().stream()
-                .allMatch(label -> Charsets.spellAlike(old.charset(), Charsets.of(collation), label))) {
+                .allMatch(label -> Charsets.encodeAlike(old.charset(), Charsets.of(collation), label))) {
             throw new Undecidable("the labels of " + old.name() + " change their character set");
         }
         return old.retyped(old.dataType(), 0, collation, old.labels());
     }
 
     private void place(Clause.DefineColumn define) {
-        Clause.Place place = define.place();
-        String after = place.after();
-        boolean moves = place.first() || after != null;
+        String after = define.after();
+        boolean moves = define.first() || after != null;
         if (define.replaces() != null && !moves) {
             return;
         }
-        EditedColumn slot = define.replaces() == null
+        EditedColumn edited = define.replaces() == null
                 ? defined(define, null)
-                : slots.remove(indexOf(candidate -> define.equals(candidate.definition())));
+                : columns.remove(indexOf(candidate -> define.equals(candidate.clause())));
         if (after == null) {
-            slots.add(place.first() ? 0 : slots.size(), slot);
+            columns.add(define.first() ? 0 : columns.size(), edited);
         } else {
-            slots.add(indexOf(candidate -> candidate.column().name().equalsIgnoreCase(after)) + 1, slot);
+            columns.add(indexOf(candidate -> candidate.column().name().equalsIgnoreCase(after)) + 1, edited);
         }
     }
 
     private int indexOf(Predicate<EditedColumn> wanted) {
-        return IntStream.range(0, slots.size())
-                .filter(index -> wanted.test(slots.get(index)))
+        return IntStream.range(0, columns.size())
+                .filter(index -> wanted.test(columns.get(index)))
                 .findFirst()
                 .orElseThrow(() -> new Undecidable("a column that the statement names is missing"));
     }
 
-    /** The table's own spelling of a new name. */
-    String spelling(String name) {
-        return slots.get(indexOf(slot -> slot.column().name().equalsIgnoreCase(name)))
+    /** A column's new name, in the letter case that the table has. */
+    String exactName(String name) {
+        return columns.get(indexOf(edited -> edited.column().name().equalsIgnoreCase(name)))
                 .column()
                 .name();
     }
 
     /** Where keys that named an old column point now. They pass to a column that is added under a dropped name. */
     Optional<String> successor(String oldName) {
-        return slots.stream()
-                .filter(slot -> slot.formerName().equalsIgnoreCase(oldName))
-                .map(slot -> slot.column().name())
+        return columns.stream()
+                .filter(edited -> edited.formerName().equalsIgnoreCase(oldName))
+                .map(edited -> edited.column().name())
                 .findFirst();
     }
 
     /** A primary key makes its columns NOT NULL. */
     List<MySqlColumn> columns(List<String> primaryKey) {
-        return slots.stream()
+        return columns.stream()
                 .map(EditedColumn::column)
                 .map(column -> primaryKey.contains(column.name()) ? column.notNull() : column)
                 .toList();
     }
 
-    /** What old rows hold, by the names of {@link #columns}. */
-    Map<String, ColumnOrigin> origins(List<MySqlColumn> columns, MySqlTable before) {
-        boolean inputsChanged = IntStream.range(0, slots.size())
-                .anyMatch(index -> changesInput(slots.get(index), columns.get(index), before));
+    /** What old rows hold, by the names of {@link #columns(List)}. */
+    Map<String, ColumnOrigin> origins(List<MySqlColumn> after, MySqlTable before) {
+        boolean inputsChanged = IntStream.range(0, columns.size())
+                .anyMatch(index -> changesInput(columns.get(index), after.get(index), before));
         Map<String, ColumnOrigin> origins = new HashMap<>();
-        for (int i = 0; i < slots.size(); i++) {
-            origins.put(columns.get(i).name(), origin(slots.get(i), columns.get(i), inputsChanged));
+        for (int i = 0; i < columns.size(); i++) {
+            origins.put(after.get(i).name(), origin(columns.get(i), after.get(i), inputsChanged));
         }
         return origins;
     }
 
     /** Whether an expression that names the column may give another result now. Even a lossless change can do that. */
-    private boolean changesInput(EditedColumn slot, MySqlColumn column, MySqlTable before) {
-        MySqlColumn old = slot.old();
+    private boolean changesInput(EditedColumn edited, MySqlColumn column, MySqlTable before) {
+        MySqlColumn old = edited.old();
         boolean newName = old == null || !old.name().equalsIgnoreCase(column.name());
         if (newName && before.column(column.name()).isPresent()) {
             return true;
         }
         return old != null
-                && (redefinesExpression(slot)
+                && (redefinesExpression(edited)
                         || !Widening.keepsValues(old, column, session)
                         || !old.type().equals(column.type())
                         || !Objects.equals(old.collation(), column.collation())
@@ -202,12 +202,12 @@ final class ColumnEdit {
                         || (old.dataType().equals("bit") && old.length() != column.length()));
     }
 
-    private static boolean redefinesExpression(EditedColumn slot) {
-        return slot.definition() != null && slot.column().generated();
+    private static boolean redefinesExpression(EditedColumn edited) {
+        return edited.clause() != null && edited.column().generated();
     }
 
-    private ColumnOrigin origin(EditedColumn slot, MySqlColumn column, boolean inputsChanged) {
-        MySqlColumn old = slot.old();
+    private ColumnOrigin origin(EditedColumn edited, MySqlColumn column, boolean inputsChanged) {
+        MySqlColumn old = edited.old();
         if (old != null) {
             boolean kept = Widening.keepsValues(old, column, session) && !(column.generated() && inputsChanged);
             return kept ? new ColumnOrigin.Kept(old.name()) : new ColumnOrigin.Converted(old.name());
@@ -217,6 +217,6 @@ final class ColumnEdit {
         return overruled
                 ? new ColumnOrigin.Computed()
                 : AddedColumnValues.origin(
-                        column, requireNonNull(slot.definition()).draft().defaultValue(), session);
+                        column, requireNonNull(edited.clause()).definition().defaultValue(), session);
     }
 }

@@ -10,7 +10,7 @@ import java.util.List;
  * What one statement did.
  *
  * @param schema the definitions after it
- * @param changes in order; their shapes have no foreign keys
+ * @param changes in order; their table schemas have no foreign keys
  * @param changed definitions that are new or differ, among them those whose parent was renamed
  * @param removed names that had a definition and have none now
  * @param unknown replicated tables that exist now, though the statement does not tell their definition. They are not in

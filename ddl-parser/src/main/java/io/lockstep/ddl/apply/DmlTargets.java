@@ -2,8 +2,8 @@ package io.lockstep.ddl.apply;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lockstep.ddl.lex.Lexeme;
 import io.lockstep.ddl.lex.Lexer;
+import io.lockstep.ddl.lex.Token;
 import io.lockstep.ddl.lex.TokenCursor;
 import io.lockstep.ddl.parse.DdlSession;
 import io.lockstep.ddl.schema.MySqlSchema;
@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Finds the tables that a statement names, in one pass and without holding it: logged DML can be huge. */
+/** Finds the tables that a statement names. It streams the tokens, since DML logged as a statement can be huge. */
 public final class DmlTargets {
     /** MySQL logs a stored function that changes rows as a SELECT of it. */
     private static final Set<String> CALLS = Set.of("SELECT", "DO", "CALL");
@@ -27,38 +27,38 @@ public final class DmlTargets {
 
     private DmlTargets() {}
 
-    public static boolean is(String sql, DdlSession session) {
-        Lexeme verb = new Lexer(sql, session).next();
+    public static boolean isDml(String sql, DdlSession session) {
+        Token verb = session.lexer(sql).next();
         return verb != null && Stream.of(CALLS, INSERTS, OTHERS).anyMatch(verbs -> verbs.contains(verb.keyword()));
     }
 
-    /** The followed tables that DML may change, itself or by cascades. It does not see through triggers. */
+    /** The replicated tables that DML may change, itself or by cascades. It does not see through triggers. */
     public static List<TableId> targets(
             MySqlSchema schema, String sql, DdlSession session, Predicate<TableId> replicated) {
-        TokenCursor head = new Lexer(sql, session).head();
+        TokenCursor head = session.lexer(sql).head();
         String verb = head.next().keyword();
-        head.until(() -> !MODIFIERS.contains(head.peek().keyword()));
+        head.until(() -> !head.atAny(MODIFIERS));
         boolean named =
                 !verb.equals("LOAD") && !verb.equals("WITH") && head.peek().isName();
         TableId first = named ? firstTable(head, session) : null;
         // A replicated name with no definition is a view or an alias, and may stand for any table.
         if (CALLS.contains(verb)
                 || (first != null && replicated.test(first) && !schema.tables().containsKey(first))) {
-            return followed(schema, id -> true);
+            return tablesWhere(schema, id -> true);
         }
         Set<TableId> targets =
                 new HashSet<>(first != null && INSERTS.contains(verb) ? Set.of(first) : names(schema, sql, session));
         boolean grew = true;
         while (grew) {
-            grew = targets.addAll(followed(
+            grew = targets.addAll(tablesWhere(
                     schema, id -> isChild(requireNonNull(schema.tables().get(id)), targets)));
         }
-        return followed(schema, targets::contains);
+        return tablesWhere(schema, targets::contains);
     }
 
     private static TableId firstTable(TokenCursor head, DdlSession session) {
         boolean qualified = head.peek(1).is(".") && head.peek(2).isName();
-        return qualified ? head.table(session) : session.table(session.database(), head.name());
+        return qualified ? session.table(head) : session.table(session.database(), head.name());
     }
 
     private static boolean isChild(MySqlTable table, Set<TableId> parents) {
@@ -68,18 +68,18 @@ public final class DmlTargets {
     }
 
     public static List<TableId> mentioned(MySqlSchema schema, String sql, DdlSession session) {
-        return followed(schema, names(schema, sql, session)::contains);
+        return tablesWhere(schema, names(schema, sql, session)::contains);
     }
 
-    /** Of followed tables and their parents. */
+    /** The replicated tables, and parents of theirs, that the statement names. */
     private static Set<TableId> names(MySqlSchema schema, String sql, DdlSession session) {
         Set<TableId> wanted = new HashSet<>(schema.tables().keySet());
         schema.tables().values().forEach(table -> table.foreignKeys().forEach(key -> wanted.add(key.parent())));
         Set<TableId> found = new HashSet<>();
-        Lexer lexer = new Lexer(sql, session);
+        Lexer lexer = session.lexer(sql);
         String previous = session.database();
         boolean qualified = false;
-        for (Lexeme next = lexer.next(); next != null; next = lexer.next()) {
+        for (Token next = lexer.next(); next != null; next = lexer.next()) {
             if (next.isName()) {
                 TableId id = session.table(qualified ? previous : session.database(), next.text());
                 if (wanted.contains(id)) {
@@ -92,7 +92,7 @@ public final class DmlTargets {
         return found;
     }
 
-    private static List<TableId> followed(MySqlSchema schema, Predicate<TableId> wanted) {
+    private static List<TableId> tablesWhere(MySqlSchema schema, Predicate<TableId> wanted) {
         return schema.tables().keySet().stream()
                 .filter(wanted)
                 .sorted(MySqlSchema.BY_NAME)

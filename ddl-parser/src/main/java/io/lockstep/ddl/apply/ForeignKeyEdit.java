@@ -15,12 +15,12 @@ final class ForeignKeyEdit {
 
     private ForeignKeyEdit() {}
 
-    /** The parents' columns stay as they were written: {@link #followColumns} and {@link #spelled} settle them. */
+    /** Parent columns stay as written, until {@link #followColumns} and {@link #withParentColumns} settle them. */
     static List<MySqlForeignKey> apply(MySqlTable before, List<Clause> clauses, ColumnEdit columns) {
         List<MySqlForeignKey> keys = new ArrayList<>();
         for (MySqlForeignKey old : before.foreignKeys()) {
             if (!isDropped(old, clauses)) {
-                MySqlForeignKey key = old.from(old.name(), successors(old.columns(), columns));
+                MySqlForeignKey key = old.withChild(old.name(), successors(old.columns(), columns));
                 keys.add(followColumns(key, before.id(), columns));
             }
         }
@@ -43,10 +43,10 @@ final class ForeignKeyEdit {
             if (key.name().isEmpty()) {
                 number++;
             }
-            keys.add(key.from(
+            keys.add(key.withChild(
                             key.name().isEmpty() ? stem + number : key.name(),
-                            key.columns().stream().map(columns::spelling).toList())
-                    .to(parent, key.parentColumns()));
+                            key.columns().stream().map(columns::exactName).toList())
+                    .withParent(parent, key.parentColumns()));
         }
         return keys;
     }
@@ -61,25 +61,25 @@ final class ForeignKeyEdit {
 
     /** After a statement that may have renamed columns of {@code parent}. */
     static MySqlForeignKey followColumns(MySqlForeignKey key, TableId parent, ColumnEdit columns) {
-        return key.parent().equals(parent) ? key.to(parent, successors(key.parentColumns(), columns)) : key;
+        return key.parent().equals(parent) ? key.withParent(parent, successors(key.parentColumns(), columns)) : key;
     }
 
     private static List<String> successors(List<String> names, ColumnEdit columns) {
         return names.stream().map(name -> columns.successor(name).orElse(name)).toList();
     }
 
-    /** With the parent's own spelling of its columns. A key that names none refers to the primary key. */
-    static MySqlForeignKey spelled(MySqlForeignKey key, MySqlTable parent) {
+    /** With its parent's columns in their own letter case. A key that names none refers to the primary key. */
+    static MySqlForeignKey withParentColumns(MySqlForeignKey key, MySqlTable parent) {
         List<String> columns = key.parentColumns().stream()
                 .map(name -> parent.column(name).map(MySqlColumn::name).orElse(name))
                 .toList();
-        return key.to(parent.id(), columns.isEmpty() ? parent.key() : columns);
+        return key.withParent(parent.id(), columns.isEmpty() ? parent.key() : columns);
     }
 
     /** A name that MySQL chose follows its table's name. */
-    static MySqlForeignKey followOwner(MySqlForeignKey key, TableId from, TableId to) {
+    static MySqlForeignKey followTableName(MySqlForeignKey key, TableId from, TableId to) {
         return key.name().startsWith(from.name() + GENERATED)
-                ? key.from(to.name() + key.name().substring(from.name().length()), key.columns())
+                ? key.withChild(to.name() + key.name().substring(from.name().length()), key.columns())
                 : key;
     }
 }

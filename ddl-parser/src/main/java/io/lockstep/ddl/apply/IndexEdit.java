@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The indexes after a statement, under the names that MySQL gives them: a later DROP INDEX has only the name. */
+/** Works out the indexes after a statement, named as MySQL names them: a later DROP INDEX has only the name. */
 final class IndexEdit {
     private static final String UNNAMED = "";
 
@@ -43,7 +43,7 @@ final class IndexEdit {
                     Objects.requireNonNullElse(add.name(), UNNAMED),
                     add.unique(),
                     add.columns().stream()
-                            .map(part -> part.equals(MySqlIndex.EXPRESSION) ? part : columns.spelling(part))
+                            .map(part -> part.equals(MySqlIndex.EXPRESSION) ? part : columns.exactName(part))
                             .toList(),
                     add.implicit() ? Origin.IMPLICIT : Origin.DECLARED));
         }
@@ -84,17 +84,14 @@ final class IndexEdit {
     /** An implicit index goes once another begins with its columns. Of two equal implicit ones, the later stays. */
     private static boolean isSuperfluous(List<MySqlIndex> indexes, int at) {
         MySqlIndex index = indexes.get(at);
-        return index.origin() == Origin.IMPLICIT
-                && IntStream.range(0, indexes.size())
-                        .filter(other -> other != at)
-                        .anyMatch(position -> {
-                            MySqlIndex other = indexes.get(position);
-                            boolean twin = other.origin() == Origin.IMPLICIT
-                                    && other.columns().equals(index.columns());
-                            return twin
-                                    ? position > at
-                                    : Collections.indexOfSubList(other.columns(), index.columns()) == 0;
-                        });
+        for (int i = 0; i < indexes.size() && index.origin() == Origin.IMPLICIT; i++) {
+            MySqlIndex other = indexes.get(i);
+            boolean equal = other.origin() == Origin.IMPLICIT && other.columns().equals(index.columns());
+            if (equal ? i > at : Collections.indexOfSubList(other.columns(), index.columns()) == 0) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static List<MySqlIndex> named(List<MySqlIndex> indexes) {

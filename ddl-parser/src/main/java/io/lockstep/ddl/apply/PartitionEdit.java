@@ -1,6 +1,6 @@
 package io.lockstep.ddl.apply;
 
-import io.lockstep.ddl.lex.Lexeme;
+import io.lockstep.ddl.lex.Token;
 import io.lockstep.ddl.parse.Clause;
 import io.lockstep.ddl.schema.MySqlPartitioning;
 import io.lockstep.ddl.schema.MySqlPartitioning.Partition;
@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The partitions after a statement, and the rows that it took away with them. */
+/** Works out the partitions after a statement, and which rows it removed with them. */
 final class PartitionEdit {
     private PartitionEdit() {}
 
@@ -74,7 +74,7 @@ final class PartitionEdit {
         if (before == null || reorganize.names().stream().anyMatch(name -> before.indexOf(name) < 0)) {
             return false;
         }
-        Set<List<Lexeme>> listed = new HashSet<>();
+        Set<List<Token>> listed = new HashSet<>();
         reorganize.into().forEach(partition -> listed.addAll(partition.values()));
         return reorganize.names().stream()
                 .allMatch(name -> listed.containsAll(

@@ -1,8 +1,7 @@
 package io.lockstep.ddl.apply;
 
 import io.lockstep.ddl.lex.DdlLiterals;
-import io.lockstep.ddl.lex.Lexeme;
-import io.lockstep.ddl.lex.Lexer;
+import io.lockstep.ddl.lex.Token;
 import io.lockstep.ddl.lex.TokenCursor;
 import io.lockstep.ddl.schema.MySqlColumn;
 import io.lockstep.ddl.schema.MySqlPartitioning;
@@ -22,12 +21,12 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 
-/** The rows of partitions as ranges of one column, where the partitioning function never falls as the column rises. */
+/** Expresses the rows of partitions as ranges of one column, where the partitioning function is monotonic. */
 final class PartitionRanges {
     /** TO_DAYS('1970-01-01'). */
     private static final long EPOCH_DAYS = 719_528;
 
-    /** Beyond this many, one copy is cheaper than a sweep for each. */
+    /** Beyond this many, one backfill is cheaper than a sweep for each. */
     private static final int MAX_RANGES = 64;
 
     private final TableId table;
@@ -47,12 +46,11 @@ final class PartitionRanges {
         if (partitioning == null) {
             return Optional.empty();
         }
-        List<Lexeme> expression =
-                TokenCursor.over(new Lexer(partitioning.expression(), 0, 0)).rest();
+        List<Token> expression = TokenCursor.over(partitioning.expression()).rest();
         boolean call = expression.size() == 2 && expression.get(1).isGroup();
         String function = call ? expression.get(0).text().toUpperCase(Locale.ROOT) : "";
         return DdlLiterals.only(
-                        call ? expression.get(1).inner() : expression, Lexeme.TokenType.WORD, Lexeme.TokenType.NAME)
+                        call ? expression.get(1).inner() : expression, Token.TokenType.WORD, Token.TokenType.NAME)
                 .flatMap(name -> table.column(name.text()))
                 .filter(column -> replicated.test(column.name()))
                 .map(column -> new PartitionRanges(table.id(), partitioning, column, function));
@@ -91,24 +89,24 @@ final class PartitionRanges {
                         : new SchemaChange.DeleteRange(table, column.name(), from.orElse(null), until.orElse(null)));
     }
 
-    private Optional<SchemaChange> listed(List<Lexeme> value) {
+    private Optional<SchemaChange> listed(List<Token> value) {
         return number(value).flatMap(number -> least(number).flatMap(from -> least(number.add(BigInteger.ONE))
                 .map(until -> new SchemaChange.DeleteRange(table, column.name(), from, until))));
     }
 
     private Optional<Long> bound(Partition partition) {
-        List<Lexeme> value = partition.values().get(0);
+        List<Token> value = partition.values().get(0);
         return function.isEmpty() && !IntegerRange.isInteger(column)
-                ? DdlLiterals.moment(value)
-                        .filter(moment -> moment.get(ChronoField.NANO_OF_SECOND) == 0)
+                ? DdlLiterals.dateTime(value)
+                        .filter(dateTime -> dateTime.get(ChronoField.NANO_OF_SECOND) == 0)
                         .flatMap(this::valueAt)
                 : number(value).flatMap(this::least);
     }
 
-    private static Optional<BigInteger> number(List<Lexeme> value) {
+    private static Optional<BigInteger> number(List<Token> value) {
         if (value.size() == 2 && value.get(0).is("TO_DAYS")) {
-            return DdlLiterals.moment(value.get(1).inner())
-                    .map(moment -> BigInteger.valueOf(moment.toLocalDate().toEpochDay() + EPOCH_DAYS));
+            return DdlLiterals.dateTime(value.get(1).inner())
+                    .map(dateTime -> BigInteger.valueOf(dateTime.toLocalDate().toEpochDay() + EPOCH_DAYS));
         }
         return DdlLiterals.integer(value);
     }
@@ -136,13 +134,13 @@ final class PartitionRanges {
     }
 
     /** Only in the years that every ClickHouse type of date holds. */
-    private Optional<Long> valueAt(LocalDateTime moment) {
-        if (moment.getYear() <= 1900 || moment.getYear() > 2299) {
+    private Optional<Long> valueAt(LocalDateTime dateTime) {
+        if (dateTime.getYear() <= 1900 || dateTime.getYear() > 2299) {
             return Optional.empty();
         }
         return switch (column.dataType()) {
-            case "date" -> Optional.of(moment.toLocalDate().toEpochDay());
-            case "datetime" -> Optional.of(DdlLiterals.micros(moment, ZoneOffset.UTC));
+            case "date" -> Optional.of(dateTime.toLocalDate().toEpochDay());
+            case "datetime" -> Optional.of(DdlLiterals.micros(dateTime, ZoneOffset.UTC));
             default -> Optional.empty();
         };
     }

@@ -95,12 +95,11 @@ public final class SchemaEdit {
                 unknown.stream().filter(replicated).toList());
     }
 
-    /** MySQL words some CREATE statements anew for its log, and in ANSI mode it then leaves out the table's options. */
+    /** MySQL rewrites some CREATE statements for its log, and in ANSI mode it then leaves out the table's options. */
     private MySqlTable created(DdlStatement.CreateTable create) {
-        if (SqlMode.ANSI.in(session.sqlMode())
-                && create.clauses().stream()
-                        .noneMatch(clause ->
-                                clause instanceof Clause.SetEngine || clause instanceof Clause.DefaultCharset)) {
+        boolean hasOptions = create.clauses().stream()
+                .anyMatch(clause -> clause instanceof Clause.SetEngine || clause instanceof Clause.DefaultCharset);
+        if (SqlMode.ANSI.in(session.sqlMode()) && !hasOptions) {
             throw new Undecidable("the log may lack its engine and character set");
         }
         return edit(TableEdit.blank(create.table()), create.clauses()).after();
@@ -109,11 +108,11 @@ public final class SchemaEdit {
     private void database(DdlStatement statement) {
         if (statement instanceof DdlStatement.CreateDatabase create) {
             if (!create.ifMissing() || !databases.containsKey(create.name())) {
-                encode(create.name(), create.encoding());
+                setCollation(create.name(), create.charset());
             }
         } else if (statement instanceof DdlStatement.AlterDatabase alter) {
-            if (!alter.encoding().equals(CharsetSpec.INHERITED)) {
-                encode(alter.name(), alter.encoding());
+            if (!alter.charset().equals(CharsetSpec.INHERITED)) {
+                setCollation(alter.name(), alter.charset());
             }
         } else if (statement instanceof DdlStatement.DropDatabase drop) {
             databases.remove(drop.name());
@@ -123,9 +122,9 @@ public final class SchemaEdit {
         }
     }
 
-    private void encode(String database, CharsetSpec encoding) {
+    private void setCollation(String database, CharsetSpec charset) {
         try {
-            databases.put(database, encoding.resolve(session::serverCollation, session));
+            databases.put(database, charset.resolve(session::serverCollation, session));
         } catch (Undecidable unknownCharset) {
             databases.remove(database);
         }
@@ -139,7 +138,7 @@ public final class SchemaEdit {
         try {
             MySqlTable table = definition.get();
             put(table);
-            changes.add(new SchemaChange.Create(shape(table), TableEdit.storesRows(table)));
+            changes.add(new SchemaChange.Create(tableSchema(table), TableEdit.storesRows(table)));
         } catch (Undecidable undecidable) {
             unknown.add(id);
         }
@@ -152,7 +151,7 @@ public final class SchemaEdit {
             changes.addAll(edit.rowChanges(name -> replicatedColumn.test(id, name)));
             editKeys(key -> ForeignKeyEdit.followColumns(key, id, edit.columns()));
             put(edit.after());
-            reshape(shape(old), edit.after(), edit.origins());
+            addAlter(tableSchema(old), edit.after(), edit.origins());
         } catch (Undecidable undecidable) {
             drop(id);
             unknown.add(id);
@@ -168,32 +167,33 @@ public final class SchemaEdit {
     }
 
     /** Adds an ALTER unless the replica has nothing to do. The values of an excluded column are not in the replica. */
-    private void reshape(TableSchema old, MySqlTable table, Map<String, ColumnOrigin> all) {
-        TableSchema shape = shape(table);
-        List<ColumnOrigin> origins = shape.names().stream()
+    private void addAlter(TableSchema old, MySqlTable table, Map<String, ColumnOrigin> all) {
+        TableSchema schema = tableSchema(table);
+        List<ColumnOrigin> origins = schema.names().stream()
                 .map(name -> requireNonNull(all.get(name)))
                 .map(origin -> isExcluded(origin, old) ? new ColumnOrigin.Computed() : origin)
                 .toList();
-        if (!shape.equals(old)
+        if (!schema.equals(old)
                 || !origins.equals(
                         old.names().stream().map(ColumnOrigin.Kept::new).toList())) {
-            changes.add(new SchemaChange.Alter(shape, origins));
+            changes.add(new SchemaChange.Alter(schema, origins));
         }
     }
 
     private static boolean isExcluded(ColumnOrigin origin, TableSchema old) {
-        return (origin instanceof ColumnOrigin.Kept kept
-                        && old.column(kept.name()).isEmpty())
-                || (origin instanceof ColumnOrigin.Converted converted
-                        && old.column(converted.name()).isEmpty());
+        if (origin instanceof ColumnOrigin.Kept kept) {
+            return old.column(kept.name()).isEmpty();
+        }
+        return origin instanceof ColumnOrigin.Converted from
+                && old.column(from.name()).isEmpty();
     }
 
     private void rename(List<SchemaChange.Rename> steps) {
-        // The shapes that the replica has, which other column lists may cut differently under the new names.
+        // The schemas that the replica has. Under its new name, a table may have other columns excluded.
         Map<TableId, TableSchema> moved = new LinkedHashMap<>();
         Deque<TableId> destinations = destinations(steps);
         for (SchemaChange.Rename step : steps) {
-            TableSchema shape = moved.remove(step.from());
+            TableSchema schema = moved.remove(step.from());
             drop(step.to());
             moved.remove(step.to());
             if (!replicated.test(destinations.pop())) {
@@ -205,19 +205,16 @@ public final class SchemaEdit {
                 unknown.add(step.to());
             } else {
                 changes.add(step);
-                moved.put(step.to(), (shape == null ? shape(table) : shape).renamed(step.to()));
-                tables.put(
-                        step.to(),
-                        table.copy(
-                                step.to(),
-                                table.foreignKeys().stream()
-                                        .map(key -> ForeignKeyEdit.followOwner(key, step.from(), step.to()))
-                                        .toList()));
+                moved.put(step.to(), (schema == null ? tableSchema(table) : schema).renamed(step.to()));
+                List<MySqlForeignKey> keys = table.foreignKeys().stream()
+                        .map(key -> ForeignKeyEdit.followTableName(key, step.from(), step.to()))
+                        .toList();
+                tables.put(step.to(), table.copy(step.to(), keys));
             }
-            editKeys(key -> key.parent().equals(step.from()) ? key.to(step.to(), key.parentColumns()) : key);
+            editKeys(key -> key.parent().equals(step.from()) ? key.withParent(step.to(), key.parentColumns()) : key);
         }
-        moved.forEach((id, shape) -> reshape(
-                shape,
+        moved.forEach((id, schema) -> addAlter(
+                schema,
                 definition(id),
                 definition(id).columns().stream()
                         .map(MySqlColumn::name)
@@ -244,7 +241,9 @@ public final class SchemaEdit {
 
     private void put(MySqlTable table) {
         tables.put(table.id(), table);
-        editKeys(key -> tables.containsKey(key.parent()) ? ForeignKeyEdit.spelled(key, definition(key.parent())) : key);
+        editKeys(key -> tables.containsKey(key.parent())
+                ? ForeignKeyEdit.withParentColumns(key, definition(key.parent()))
+                : key);
     }
 
     private void editKeys(UnaryOperator<MySqlForeignKey> edit) {
@@ -262,10 +261,11 @@ public final class SchemaEdit {
     }
 
     private static <K, V> V known(Map<K, V> definitions, K name) {
-        return Optional.ofNullable(definitions.get(name)).orElseThrow(() -> new Undecidable(name + " is not followed"));
+        return Optional.ofNullable(definitions.get(name))
+                .orElseThrow(() -> new Undecidable(name + " has no definition"));
     }
 
-    private TableSchema shape(MySqlTable table) {
+    private TableSchema tableSchema(MySqlTable table) {
         return table.tableSchema(name -> replicatedColumn.test(table.id(), name));
     }
 }

@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** One table after the clauses of a statement, still under its old name. */
+/** Applies the clauses of a statement to one table, which keeps its old name here. */
 final class TableEdit {
     /** Engines that hold just the rows written to them. The others drop rows, or show those of other tables. */
     private static final Set<String> STORING_ENGINES =
@@ -33,8 +33,8 @@ final class TableEdit {
     private final MySqlTable after;
 
     TableEdit(MySqlTable before, List<Clause> clauses, Supplier<String> databaseCollation, DdlSession session) {
-        Clause.last(clauses, Clause.NeedsCatalog.class).ifPresent(obscure -> {
-            throw new Undecidable(obscure.why());
+        Clause.last(clauses, Clause.NeedsCatalog.class).ifPresent(clause -> {
+            throw new Undecidable(clause.why());
         });
         this.before = before;
         this.clauses = clauses;
@@ -70,18 +70,18 @@ final class TableEdit {
 
     private static String collation(
             MySqlTable before, List<Clause> clauses, Supplier<String> database, DdlSession session) {
-        CharsetSpec encoding = CharsetSpec.INHERITED;
+        CharsetSpec spec = CharsetSpec.INHERITED;
         for (Clause clause : clauses) {
             if (clause instanceof Clause.DefaultCharset option) {
-                encoding = encoding.and(option.encoding());
+                spec = spec.and(option.charset());
             } else if (clause instanceof Clause.ConvertCharset convert) {
-                encoding = encoding.and(convert.encoding());
+                spec = spec.and(convert.charset());
             }
         }
-        if ("default".equals(encoding.charset())) {
-            return new CharsetSpec(null, encoding.collation()).resolve(database, session);
+        if ("default".equals(spec.charset())) {
+            return new CharsetSpec(null, spec.collation()).resolve(database, session);
         }
-        return encoding.resolve(before.columns().isEmpty() ? database : before::collation, session);
+        return spec.resolve(before.columns().isEmpty() ? database : before::collation, session);
     }
 
     MySqlTable after() {
@@ -110,14 +110,14 @@ final class TableEdit {
                 changes.add(new Change.RequestBackfill(before.id(), "its engine became " + after.engine()));
             }
         }
-        if (before.key().stream().anyMatch(this::sortsAnew)) {
+        if (before.key().stream().anyMatch(this::sortsDifferently)) {
             changes.add(new Change.RequestBackfill(before.id(), "its key sorts in another order"));
         }
         return changes;
     }
 
-    /** A copy that is under way goes by the key's order. ENUM and SET sort by their labels' places. */
-    private boolean sortsAnew(String keyColumn) {
+    /** A running backfill goes by the key's order. ENUM and SET sort by their labels' positions. */
+    private boolean sortsDifferently(String keyColumn) {
         MySqlColumn old = before.column(keyColumn).orElseThrow();
         return columns.successor(keyColumn)
                 .filter(after.key()::contains)

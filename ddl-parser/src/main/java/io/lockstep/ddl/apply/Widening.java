@@ -6,12 +6,11 @@ import io.lockstep.ddl.parse.DdlSession;
 import io.lockstep.ddl.schema.MySqlColumn;
 import io.lockstep.ddl.schema.StringTypes;
 import java.util.Collections;
-import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeSet;
 
-/** Which changes to a column provably leave each of its values as it was. */
+/** Tells which changes to a column provably leave each of its values as it was. */
 final class Widening {
     private Widening() {}
 
@@ -34,14 +33,9 @@ final class Widening {
 
     /** Outside strict mode MySQL takes labels that are equal under their collation, and finds only the first. */
     static boolean hasDistinctLabels(MySqlColumn column, DdlSession session) {
-        List<String> labels = column.labels();
+        Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         return SqlMode.STRICT.in(session.sqlMode())
-                || (labels.stream().allMatch(DdlLiterals::isAscii)
-                        && labels.stream()
-                                        .map(label -> label.toLowerCase(Locale.ROOT))
-                                        .distinct()
-                                        .count()
-                                == labels.size());
+                || column.labels().stream().allMatch(label -> DdlLiterals.isAscii(label) && seen.add(label));
     }
 
     private static boolean widens(MySqlColumn from, MySqlColumn to, DdlSession session) {

@@ -1,17 +1,13 @@
 package io.lockstep.ddl.lex;
 
-import io.lockstep.ddl.lex.Lexeme.TokenType;
-import io.lockstep.ddl.parse.DdlSession;
+import io.lockstep.ddl.lex.Token.TokenType;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Cuts text into lexemes as MySQL does, in linear time. The grammar's own lexer knows neither {@code sql_mode} nor the
- * server's version, and takes versioned comments for ordinary ones.
- */
+/** Cuts text into tokens as MySQL does under a {@code sql_mode}, in linear time. It opens versioned comments. */
 public final class Lexer {
     private static final String LETTER = "[\\w$\\x{80}-\\x{10FFFF}]";
     private static final Pattern WORD = Pattern.compile(LETTER + "++");
@@ -32,10 +28,6 @@ public final class Lexer {
     private int qualifierEnd = -1;
     private boolean inVersionedComment;
 
-    public Lexer(String sql, DdlSession session) {
-        this(sql, session.sqlMode(), session.serverVersion());
-    }
-
     public Lexer(String sql, long sqlMode, int serverVersion) {
         this.sql = sql;
         this.sqlMode = sqlMode;
@@ -43,24 +35,24 @@ public final class Lexer {
         this.matcher = WORD.matcher(sql);
     }
 
-    /** Null at the end. It never fails: what MySQL would refuse comes out as a lexeme that nothing accepts. */
-    public @Nullable Lexeme next() {
+    /** Null at the end. It never fails: what MySQL would refuse comes out as a token that nothing accepts. */
+    public @Nullable Token next() {
         skipBlanks();
         if (at == sql.length()) {
             return null;
         }
         count++;
         boolean qualifies = at == nameEnd && sql.charAt(at) == '.';
-        Lexeme lexeme = qualifies ? symbol() : read();
+        Token token = qualifies ? symbol() : read();
         if (qualifies) {
             qualifierEnd = at;
-        } else if (lexeme.isName()) {
+        } else if (token.isName()) {
             nameEnd = at;
         }
-        return lexeme;
+        return token;
     }
 
-    /** Over the next few lexemes: enough for a verb, its modifiers and a qualified name. */
+    /** Over the next few tokens: enough for a verb, its modifiers and a qualified name. */
     public TokenCursor head() {
         return new TokenCursor(Stream.generate(this::next)
                 .limit(10)
@@ -68,12 +60,12 @@ public final class Lexer {
                 .toList());
     }
 
-    /** How many lexemes it has given. */
+    /** How many tokens it has given. */
     int count() {
         return count;
     }
 
-    private Lexeme read() {
+    private Token read() {
         char first = sql.charAt(at);
         if (first == '`' || first == '"' || first == '\'') {
             boolean name = first == '`' || (first == '"' && SqlMode.ANSI_QUOTES.in(sqlMode));
@@ -81,7 +73,7 @@ public final class Lexer {
         }
         // After a qualifier, digits and reserved words are names too.
         if (at == qualifierEnd && take(WORD)) {
-            return Lexeme.of(TokenType.NAME, matcher.group());
+            return Token.of(TokenType.NAME, matcher.group());
         }
         if ("0xX".indexOf(first) >= 0 && take(HEX)) {
             return digits(TokenType.HEX);
@@ -90,21 +82,21 @@ public final class Lexer {
             return digits(TokenType.BITS);
         }
         if ((first == '.' || Character.isDigit(first)) && take(NUMBER)) {
-            return Lexeme.of(TokenType.NUMBER, matcher.group());
+            return Token.of(TokenType.NUMBER, matcher.group());
         }
-        return take(WORD) ? Lexeme.of(TokenType.WORD, matcher.group()) : symbol();
+        return take(WORD) ? Token.of(TokenType.WORD, matcher.group()) : symbol();
     }
 
-    private Lexeme digits(TokenType kind) {
-        return Lexeme.of(kind, matcher.group(matcher.group(1) == null ? 2 : 1));
+    private Token digits(TokenType type) {
+        return Token.of(type, matcher.group(matcher.group(1) == null ? 2 : 1));
     }
 
-    private Lexeme symbol() {
-        return Lexeme.of(TokenType.SYMBOL, String.valueOf(sql.charAt(at++)));
+    private Token symbol() {
+        return Token.of(TokenType.SYMBOL, String.valueOf(sql.charAt(at++)));
     }
 
-    private Lexeme quoted(char quote, TokenType kind) {
-        boolean escapes = kind == TokenType.STRING && !SqlMode.NO_BACKSLASH_ESCAPES.in(sqlMode);
+    private Token quoted(char quote, TokenType type) {
+        boolean escapes = type == TokenType.STRING && !SqlMode.NO_BACKSLASH_ESCAPES.in(sqlMode);
         StringBuilder text = new StringBuilder();
         at++;
         while (at < sql.length()) {
@@ -116,10 +108,10 @@ public final class Lexer {
             } else if (at < sql.length() && sql.charAt(at) == quote) {
                 text.append(sql.charAt(at++));
             } else {
-                return Lexeme.of(kind, text.toString());
+                return Token.of(type, text.toString());
             }
         }
-        return Lexeme.of(TokenType.UNCLOSED, String.valueOf(quote));
+        return Token.of(TokenType.UNCLOSED, String.valueOf(quote));
     }
 
     private static String unescape(char escaped) {

@@ -1,85 +1,78 @@
 package io.lockstep.ddl.lex;
 
-import io.lockstep.ddl.lex.Lexeme.TokenType;
-import io.lockstep.ddl.parse.DdlSession;
-import io.lockstep.model.TableId;
+import io.lockstep.ddl.lex.Token.TokenType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 
-/** Walks over lexemes, in which each pair of brackets is one group. */
+/**
+ * A parser's position in a list of tokens, where each pair of brackets is one token. The {@code at} methods only look,
+ * the {@code take} methods advance if they match, and those that return a value throw {@link Unparsable} if it is not
+ * there.
+ */
 public final class TokenCursor {
     /** Only expressions nest deeper. Their brackets stay symbols, so no statement can exhaust the stack. */
     private static final int MAX_DEPTH = 8;
 
     /** It bounds memory, far above an ENUM or a partition list of the greatest length. */
-    private static final int MAX_LEXEMES = 500_000;
+    private static final int MAX_TOKENS = 500_000;
 
-    private static final Lexeme END = Lexeme.of(TokenType.SYMBOL, "");
+    private static final Token END = Token.of(TokenType.SYMBOL, "");
 
-    private final List<Lexeme> lexemes;
+    private final List<Token> tokens;
     private int at;
 
-    public TokenCursor(List<Lexeme> lexemes) {
-        this.lexemes = lexemes;
+    public TokenCursor(List<Token> tokens) {
+        this.tokens = tokens;
     }
 
-    /** Over the rest of the lexer's statement. */
+    /** Reads the lexer to its end. */
     public static TokenCursor over(Lexer lexer) {
         return new TokenCursor(nest(lexer, 0));
     }
 
-    private static List<Lexeme> nest(Lexer lexer, int depth) {
-        List<Lexeme> lexemes = new ArrayList<>();
+    /** Over text from {@code information_schema} or {@link Token#sql}, which no {@code sql_mode} affects. */
+    public static TokenCursor over(String text) {
+        return over(new Lexer(text, 0, 0));
+    }
+
+    private static List<Token> nest(Lexer lexer, int depth) {
+        List<Token> tokens = new ArrayList<>();
         int open = 0;
-        for (Lexeme next = lexer.next(); next != null; next = lexer.next()) {
-            if (lexer.count() > MAX_LEXEMES) {
-                throw new Unparsable("it has more than " + MAX_LEXEMES + " words");
+        for (Token next = lexer.next(); next != null; next = lexer.next()) {
+            if (lexer.count() > MAX_TOKENS) {
+                throw new Unparsable("it has more than " + MAX_TOKENS + " words");
             }
             if (next.is(")") && open == 0 && depth > 0) {
-                return lexemes;
+                return tokens;
             }
             if (next.is("(") && depth < MAX_DEPTH) {
-                lexemes.add(Lexeme.holding(TokenType.GROUP, nest(lexer, depth + 1)));
+                tokens.add(new Token(TokenType.GROUP, "", nest(lexer, depth + 1)));
             } else if (!next.is(";")) {
                 open += next.is("(") ? 1 : next.is(")") ? -1 : 0;
-                lexemes.add(next);
+                tokens.add(next);
             }
         }
         if (depth > 0) {
-            lexemes.add(Lexeme.of(TokenType.SYMBOL, "("));
+            // An unclosed bracket leaves a symbol that no list accepts.
+            tokens.add(Token.of(TokenType.SYMBOL, "("));
         }
-        return lexemes;
-    }
-
-    /** The parts between commas. */
-    public static List<List<Lexeme>> split(List<Lexeme> lexemes) {
-        TokenCursor cursor = new TokenCursor(lexemes);
-        List<List<Lexeme>> parts = new ArrayList<>();
-        do {
-            parts.add(cursor.until(() -> cursor.at(",")));
-        } while (cursor.take(","));
-        return parts;
+        return tokens;
     }
 
     public boolean done() {
-        return at >= lexemes.size();
+        return at >= tokens.size();
     }
 
-    public Lexeme peek() {
+    public Token peek() {
         return peek(0);
     }
 
-    /** Outside the lexemes there is an empty symbol. */
-    public Lexeme peek(int ahead) {
-        int index = at + ahead;
-        return index >= 0 && index < lexemes.size() ? lexemes.get(index) : END;
-    }
-
-    public Lexeme next() {
-        require(!done() && peek().type() != TokenType.UNCLOSED);
-        return lexemes.get(at++);
+    /** Past the end there is an empty symbol. */
+    public Token peek(int ahead) {
+        return at + ahead < tokens.size() ? tokens.get(at + ahead) : END;
     }
 
     /** Whether these keywords come next, one after the other. */
@@ -92,28 +85,35 @@ public final class TokenCursor {
         return true;
     }
 
+    public boolean atAny(Set<String> keywords) {
+        return keywords.contains(peek().keyword());
+    }
+
     public boolean take(String... keywords) {
-        boolean found = at(keywords);
-        if (found) {
-            at += keywords.length;
-        }
-        return found;
+        return advanceIf(at(keywords), keywords.length);
     }
 
     public boolean takeAny(Set<String> keywords) {
-        return keywords.contains(peek().keyword()) && take(peek().keyword());
+        return advanceIf(atAny(keywords), 1);
     }
 
-    public List<Lexeme> until(BooleanSupplier stop) {
-        int from = at;
-        while (!done() && !stop.getAsBoolean()) {
-            at++;
-        }
-        return lexemes.subList(from, at);
+    public boolean takeGroup() {
+        return advanceIf(peek().isGroup(), 1);
     }
 
-    public List<Lexeme> rest() {
-        return until(() -> false);
+    private boolean advanceIf(boolean found, int count) {
+        at += found ? count : 0;
+        return found;
+    }
+
+    public Token next() {
+        require(!done() && peek().type() != TokenType.UNCLOSED);
+        return tokens.get(at++);
+    }
+
+    public Token next(TokenType type) {
+        require(peek().type() == type);
+        return next();
     }
 
     public String name() {
@@ -121,28 +121,63 @@ public final class TokenCursor {
         return next().text();
     }
 
-    public List<String> names() {
-        List<String> names = new ArrayList<>();
+    /** {@code [=] value} */
+    public String optionValue() {
+        take("=");
+        return next().text();
+    }
+
+    /** What the next pair of brackets holds. */
+    public List<Token> group() {
+        return next(TokenType.GROUP).inner();
+    }
+
+    public List<Token> until(BooleanSupplier stop) {
+        int from = at;
+        while (!done() && !stop.getAsBoolean()) {
+            at++;
+        }
+        return tokens.subList(from, at);
+    }
+
+    public List<Token> rest() {
+        return until(() -> false);
+    }
+
+    public List<Token> untilComma() {
+        return until(() -> at(","));
+    }
+
+    /** {@code item, ...} */
+    public <T> List<T> list(Function<TokenCursor, T> item) {
+        List<T> items = new ArrayList<>();
         do {
-            names.add(name());
+            items.add(item.apply(this));
         } while (take(","));
-        return names;
+        return items;
     }
 
-    public TableId table(DdlSession session) {
-        take(".");
-        String first = name();
-        return take(".") ? session.table(first, name()) : session.table(session.database(), first);
+    /** {@code (item, ...)} */
+    public <T> List<T> bracketedList(Function<TokenCursor, T> item) {
+        TokenCursor inner = new TokenCursor(group());
+        List<T> items = inner.list(item);
+        inner.require(inner.done());
+        return items;
     }
 
-    public List<Lexeme> group() {
-        require(peek().isGroup());
-        return next().inner();
+    public void expect(String... keywords) {
+        require(take(keywords));
     }
 
     public void require(boolean condition) {
         if (!condition) {
-            throw new Unparsable(lexemes.subList(at, Math.min(at + 3, lexemes.size())));
+            throw unparsable();
         }
+    }
+
+    /** Quotes the tokens that come next. */
+    public Unparsable unparsable() {
+        String near = Token.sql(tokens.subList(at, Math.min(at + 3, tokens.size())));
+        return new Unparsable(done() ? "it ends too early" : "it is not understood near " + near);
     }
 }

@@ -16,19 +16,19 @@ public record CharsetSpec(
         collation = collation == null ? null : Charsets.canonical(collation);
     }
 
-    /** Reads one CHARACTER SET or COLLATE option of a table or a database, if it comes next. */
-    static Optional<CharsetSpec> read(TokenCursor cursor) {
+    /** Parses one CHARACTER SET or COLLATE option of a table or a database, if it comes next. */
+    static Optional<CharsetSpec> parse(TokenCursor cursor) {
         cursor.take("DEFAULT");
-        boolean isCharset = takeCharsetKeyword(cursor);
+        boolean isCharset = takeKeyword(cursor);
         if (!isCharset && !cursor.take("COLLATE")) {
             return Optional.empty();
         }
-        cursor.take("=");
-        String name = cursor.next().text();
+        String name = cursor.optionValue();
         return Optional.of(isCharset ? new CharsetSpec(name, null) : new CharsetSpec(null, name));
     }
 
-    static boolean takeCharsetKeyword(TokenCursor cursor) {
+    /** Takes CHARACTER SET or a synonym. */
+    static boolean takeKeyword(TokenCursor cursor) {
         return cursor.take("CHARSET") || cursor.take("CHARACTER", "SET") || cursor.take("CHAR", "SET");
     }
 

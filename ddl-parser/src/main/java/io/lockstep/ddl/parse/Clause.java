@@ -10,11 +10,12 @@ import org.jspecify.annotations.Nullable;
 
 /** One effect of CREATE TABLE or ALTER TABLE. A CREATE is read as clauses that add to an empty table. */
 public sealed interface Clause {
-    /** Adds a column, or {@code replaces} the one of that name. */
-    record DefineColumn(@Nullable String replaces, ColumnDefinition draft, Place place) implements Clause {}
-
-    /** FIRST, AFTER a column, or neither. */
-    record Place(boolean first, @Nullable String after) {}
+    /** Adds a column, or {@code replaces} the one of that name. It may go {@code first}, or {@code after} another. */
+    record DefineColumn(
+            @Nullable String replaces,
+            ColumnDefinition definition,
+            boolean first,
+            @Nullable String after) implements Clause {}
 
     record RenameColumn(String from, String to) implements Clause {}
 
@@ -23,7 +24,7 @@ public sealed interface Clause {
     /** ALTER COLUMN, which sets or drops a default. */
     record ChangeDefault(String name) implements Clause {}
 
-    record SetVisibility(String name, boolean hidden) implements Clause {}
+    record SetVisibility(String name, boolean invisible) implements Clause {}
 
     /** An {@code implicit} index is there only for a foreign key. */
     record AddIndex(@Nullable String name, boolean unique, List<String> columns, boolean implicit) implements Clause {}
@@ -40,15 +41,15 @@ public sealed interface Clause {
     /** Drops a foreign key, a unique key or a check, whichever has the name. */
     record DropConstraint(String name) implements Clause {}
 
-    record DefaultCharset(CharsetSpec encoding) implements Clause {}
+    record DefaultCharset(CharsetSpec charset) implements Clause {}
 
-    record ConvertCharset(CharsetSpec encoding) implements Clause {}
+    record ConvertCharset(CharsetSpec charset) implements Clause {}
 
     record SetEngine(String name) implements Clause {}
 
     record RenameTable(TableId to) implements Clause {}
 
-    /** Rows arrive or leave unlogged. */
+    /** Rows arrive or leave without row events. */
     record ReplaceRows(String how) implements Clause {}
 
     /** DISCARD TABLESPACE, or TRUNCATE PARTITION ALL. */

@@ -1,7 +1,7 @@
 package io.lockstep.ddl.parse;
 
 import io.lockstep.ddl.lex.DdlLiterals;
-import io.lockstep.ddl.lex.Lexeme;
+import io.lockstep.ddl.lex.Token;
 import io.lockstep.ddl.schema.Charsets;
 import io.lockstep.ddl.schema.MySqlColumn;
 import io.lockstep.ddl.schema.StringTypes;
@@ -10,14 +10,14 @@ import java.nio.charset.Charset;
 import java.util.List;
 
 /**
- * A column as a statement spells it, before its table gives it a collation.
+ * A column as a statement declares it, before its table gives it a collation.
  *
  * @param binary whether it has the attribute BINARY, which asks for the character set's {@code _bin} collation
  * @param size n of TEXT(n) and BLOB(n)
  * @param defaultValue empty if none is given
  */
 public record ColumnDefinition(
-        MySqlColumn column, CharsetSpec encoding, boolean binary, long size, List<Lexeme> defaultValue) {
+        MySqlColumn column, CharsetSpec charsetSpec, boolean binary, long size, List<Token> defaultValue) {
     /** @param converting whether CONVERT TO overrules the column's own character set */
     public MySqlColumn resolve(String tableCollation, boolean converting, DdlSession session) {
         if (StringTypes.isBytes(column)) {
@@ -26,11 +26,11 @@ public record ColumnDefinition(
         if (!StringTypes.isText(column) && column.labels().isEmpty()) {
             return column;
         }
-        String collation = encoding.resolve(() -> tableCollation, session);
+        String collation = charsetSpec.resolve(() -> tableCollation, session);
         if (converting && !collation.equals(Charsets.BINARY)) {
             collation = tableCollation;
         }
-        if (binary && !collation.equals(Charsets.BINARY) && !(converting && encoding.charset() != null)) {
+        if (binary && !collation.equals(Charsets.BINARY) && !(converting && charsetSpec.charset() != null)) {
             collation = Charsets.of(collation) + "_bin";
         }
         return StringTypes.isText(column) ? StringTypes.encoded(column, collation, size) : labelled(collation);

@@ -1,163 +1,160 @@
 package io.lockstep.ddl.parse;
 
-import io.debezium.ddl.parser.mysql.legacy.MySqlParser;
-import io.debezium.ddl.parser.mysql.legacy.MySqlParser.ColumnConstraintContext;
-import io.debezium.ddl.parser.mysql.legacy.MySqlParser.ColumnDefinitionContext;
-import io.lockstep.ddl.lex.Lexeme;
-import io.lockstep.ddl.lex.SqlMode;
-import io.lockstep.ddl.lex.Unparsable;
+import io.lockstep.ddl.lex.Token;
+import io.lockstep.ddl.lex.Token.TokenType;
+import io.lockstep.ddl.lex.TokenCursor;
 import io.lockstep.ddl.schema.MySqlColumn;
-import java.math.BigDecimal;
+import io.lockstep.ddl.schema.MySqlIndex;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
-import org.antlr.v4.runtime.tree.ParseTree;
-import org.antlr.v4.runtime.tree.TerminalNode;
-import org.antlr.v4.runtime.tree.Trees;
+import org.jspecify.annotations.Nullable;
 
-/** Reads a column's type and attributes out of their parse tree, with MySQL's synonyms and implied attributes. */
+/** Parses {@code name type [attribute ...] [FIRST | AFTER column]} into the column and the keys that it declares. */
 final class ColumnParser {
-    private static final Set<String> NATIONAL = Set.of("national", "nchar", "nvarchar");
-    private static final int MAX_FLOAT_BITS = 24;
+    /** Before this version, MySQL ignores REFERENCES in a column's definition. */
+    private static final int INLINE_REFERENCES = 90000;
 
-    private final ColumnDefinitionContext definition;
-    private final Grammar grammar;
+    private static final Set<String> LITERAL_PREFIXES = Set.of("-", "+", "N", "DATE", "TIME", "TIMESTAMP");
+    private static final Set<String> NOW = Set.of("CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP", "NOW");
+    private static final Set<String> IGNORED_OPTIONS =
+            Set.of("COLUMN_FORMAT", "ENGINE_ATTRIBUTE", "SECONDARY_ENGINE_ATTRIBUTE", "SRID", "STORAGE");
+
+    private final TokenCursor cursor;
     private final DdlSession session;
-    private final List<String> words;
-    private final List<Long> sizes;
+    private final String name;
+    private final DataType type;
+    private final List<Clause> foreignKeys = new ArrayList<>();
+    private CharsetSpec charset;
+    private List<Token> defaultValue = List.of();
+    /** Null while no attribute has decided it. */
+    private @Nullable Boolean nullable;
 
-    ColumnParser(ColumnDefinitionContext definition, Grammar grammar, DdlSession session) {
-        this.definition = definition;
-        this.grammar = grammar;
+    private boolean autoIncrement;
+    private boolean generated;
+    private boolean invisible;
+    private boolean primary;
+    private boolean unique;
+
+    private ColumnParser(TokenCursor cursor, DdlSession session) {
+        this.cursor = cursor;
         this.session = session;
-        this.words = definition.dataType().children.stream()
-                .filter(TerminalNode.class::isInstance)
-                .map(word -> word.getText().toLowerCase(Locale.ROOT))
-                .toList();
-        this.sizes = texts(definition.dataType(), MySqlParser.RULE_decimalLiteral).stream()
-                .map(this::size)
-                .toList();
-    }
-
-    boolean primary() {
-        return has(MySqlParser.PrimaryKeyColumnConstraintContext.class);
-    }
-
-    boolean unique() {
-        return serial() || has(MySqlParser.UniqueKeyColumnConstraintContext.class);
-    }
-
-    ColumnDefinition draft(String name) {
-        String type = dataType();
-        boolean generated = has(MySqlParser.GeneratedColumnConstraintContext.class);
-        boolean oldTimestamp = type.equals("timestamp") && !generated && !session.explicitDefaultsForTimestamp();
-        boolean autoIncrement = words.contains("serial");
-        boolean nullable = !autoIncrement && !oldTimestamp;
-        boolean invisible = false;
-        List<Lexeme> defaultValue = List.of();
-        for (ColumnConstraintContext attribute : definition.columnConstraint()) {
-            int first = attribute.getStart().getType();
-            if (attribute instanceof MySqlParser.NullColumnConstraintContext nullness) {
-                nullable = nullness.nullNotnull().NOT() == null;
-            } else if (attribute instanceof MySqlParser.DefaultColumnConstraintContext value) {
-                defaultValue = grammar.behind(value.defaultValue().getStart());
-            } else if (first == MySqlParser.AUTO_INCREMENT || first == MySqlParser.SERIAL) {
-                autoIncrement = true;
-                nullable = false;
-            } else if (first == MySqlParser.VISIBLE || first == MySqlParser.INVISIBLE) {
-                invisible = first == MySqlParser.INVISIBLE;
-            }
+        this.name = cursor.name();
+        if (cursor.at("SERIAL")) {
+            serial();
         }
-        boolean unsigned = words.stream().anyMatch(Set.of("unsigned", "zerofill", "serial")::contains);
+        this.type = DataType.parse(cursor, session);
+        this.charset = type.charset();
+    }
+
+    /** @param replaces the column that MODIFY or CHANGE redefines; null for a new one */
+    static List<Clause> parse(TokenCursor cursor, @Nullable String replaces, DdlSession session) {
+        ColumnParser parser = new ColumnParser(cursor, session);
+        while (!cursor.done() && !cursor.atAny(Set.of(",", "FIRST", "AFTER"))) {
+            parser.attribute();
+        }
+        boolean first = cursor.take("FIRST");
+        String after = !first && cursor.take("AFTER") ? cursor.name() : null;
+        List<Clause> clauses = new ArrayList<>();
+        clauses.add(new Clause.DefineColumn(replaces, parser.definition(), first, after));
+        if (parser.primary) {
+            clauses.add(new Clause.AddIndex(MySqlIndex.PRIMARY, true, List.of(parser.name), false));
+        }
+        if (parser.unique) {
+            clauses.add(new Clause.AddIndex(null, true, List.of(parser.name), false));
+        }
+        if (session.serverVersion() >= INLINE_REFERENCES) {
+            clauses.addAll(parser.foreignKeys);
+        }
+        return clauses;
+    }
+
+    /** The tokens of a literal with its sign or introducer, of a function call, or of a bracketed expression. */
+    static List<Token> defaultValue(TokenCursor cursor) {
+        List<Token> value = new ArrayList<>();
+        if (cursor.atAny(LITERAL_PREFIXES) || cursor.peek().keyword().startsWith("_")) {
+            value.add(cursor.next());
+        }
+        cursor.require(!cursor.at(","));
+        value.add(cursor.next());
+        value.addAll(
+                cursor.until(() -> !cursor.peek().isGroup() && cursor.peek().type() != TokenType.STRING));
+        return value;
+    }
+
+    private void attribute() {
+        if (cursor.take("NULL")) {
+            nullable = true;
+        } else if (cursor.take("NOT", "NULL")) {
+            nullable = false;
+        } else if (cursor.take("DEFAULT")) {
+            defaultValue = defaultValue(cursor);
+        } else if (cursor.take("AUTO_INCREMENT")) {
+            autoIncrement = true;
+            nullable = false;
+        } else if (cursor.take("SERIAL", "DEFAULT", "VALUE")) {
+            serial();
+        } else if (cursor.take("PRIMARY", "KEY") || cursor.take("KEY")) {
+            primary = true;
+        } else if (cursor.take("UNIQUE", "KEY") || cursor.take("UNIQUE")) {
+            unique = true;
+        } else if (cursor.at("VISIBLE") || cursor.at("INVISIBLE")) {
+            invisible = cursor.next().is("INVISIBLE");
+        } else if (cursor.take("COLLATE")) {
+            charset = charset.and(new CharsetSpec(null, cursor.next().text()));
+        } else if (cursor.take("GENERATED", "ALWAYS", "AS") || cursor.take("AS")) {
+            generated = true;
+            cursor.group();
+            cursor.takeAny(Set.of("VIRTUAL", "STORED"));
+        } else if (cursor.at("REFERENCES")) {
+            foreignKeys.add(KeyParser.references(cursor, "", List.of(name), session));
+            foreignKeys.add(new Clause.AddIndex(null, false, List.of(name), true));
+        } else {
+            ignoredAttribute();
+        }
+    }
+
+    /** One that affects neither the type nor existing rows. */
+    private void ignoredAttribute() {
+        if (cursor.takeAny(IGNORED_OPTIONS)) {
+            cursor.optionValue();
+        } else if (cursor.take("COMMENT")) {
+            cursor.next(TokenType.STRING);
+        } else if (cursor.take("ON", "UPDATE")) {
+            cursor.require(cursor.takeAny(NOW));
+            cursor.takeGroup();
+        } else if (cursor.at("CONSTRAINT") || cursor.at("CHECK")) {
+            KeyParser.constraintName(cursor);
+            cursor.expect("CHECK");
+            cursor.group();
+        } else {
+            cursor.require(cursor.take("ENFORCED")
+                    || cursor.take("NOT", "ENFORCED")
+                    || cursor.take("NOT", "SECONDARY")
+                    || cursor.take("CLUSTERING", "KEY"));
+        }
+    }
+
+    private void serial() {
+        autoIncrement = true;
+        nullable = false;
+        unique = true;
+    }
+
+    private ColumnDefinition definition() {
+        boolean oldTimestamp = type.name().equals("timestamp") && !generated && !session.explicitDefaultsForTimestamp();
         MySqlColumn column = new MySqlColumn(
                 name,
-                type,
-                unsigned,
-                length(type),
-                MySqlColumn.CLOCKS.contains(type) ? atMost(6, size(0, 0)) : atMost(30, size(1, 0)),
+                type.name(),
+                type.unsigned(),
+                type.length(),
+                type.scale(),
                 null,
-                texts(definition.dataType(), MySqlParser.RULE_collectionOption),
-                nullable,
+                type.labels(),
+                nullable == null ? !oldTimestamp : nullable,
                 generated,
                 autoIncrement,
                 invisible);
-        return new ColumnDefinition(column, encoding(), words.indexOf("binary") > 0, size(0, 0), defaultValue);
-    }
-
-    private String dataType() {
-        String first = words.get(0);
-        return switch (first) {
-            case "bool", "boolean", "int1" -> "tinyint";
-            case "int2" -> "smallint";
-            case "int3", "middleint" -> "mediumint";
-            case "int4", "integer" -> "int";
-            case "int8", "serial" -> "bigint";
-            case "dec", "fixed", "numeric" -> "decimal";
-            case "float", "float4" -> sizes.size() == 1 && sizes.get(0) > MAX_FLOAT_BITS ? "double" : "float";
-            case "float8" -> "double";
-            case "real" -> SqlMode.REAL_AS_FLOAT.in(session.sqlMode()) ? "float" : "double";
-            case "long" -> words.contains("varbinary") ? "mediumblob" : "mediumtext";
-            case "char", "character", "nchar", "national", "nvarchar" ->
-                words.stream().anyMatch(word -> word.contains("var")) ? "varchar" : "char";
-            case "geometrycollection" -> "geomcollection";
-            default -> first;
-        };
-    }
-
-    private int length(String type) {
-        return switch (type) {
-            case "char", "binary" -> atMost(255, size(0, 1));
-            case "varchar", "varbinary" -> (int) Math.min(size(0, 1), Integer.MAX_VALUE);
-            case "bit" -> atMost(64, size(0, 1));
-            case "decimal" -> size(0, 0) == 0 ? 10 : atMost(65, size(0, 0));
-            case "float", "double" -> sizes.size() == 2 ? atMost(255, size(0, 0)) : 0;
-            case "vector" -> atMost(16_383, size(0, 2048));
-            default -> 0;
-        };
-    }
-
-    private static int atMost(int limit, long size) {
-        if (size > limit) {
-            throw new Unparsable("a type's size is " + size + ", where MySQL allows " + limit);
-        }
-        return (int) size;
-    }
-
-    private CharsetSpec encoding() {
-        CharsetSpec encoding =
-                NATIONAL.contains(words.get(0)) ? new CharsetSpec("utf8mb3", null) : CharsetSpec.INHERITED;
-        for (String charset : texts(definition.dataType(), MySqlParser.RULE_charsetName)) {
-            encoding = encoding.and(new CharsetSpec(charset, null));
-        }
-        for (String collation : texts(definition, MySqlParser.RULE_collationName)) {
-            encoding = encoding.and(new CharsetSpec(null, collation));
-        }
-        return encoding;
-    }
-
-    private boolean serial() {
-        return words.contains("serial") || has(MySqlParser.SerialDefaultColumnConstraintContext.class);
-    }
-
-    private boolean has(Class<? extends ColumnConstraintContext> attribute) {
-        return definition.getRuleContext(attribute, 0) != null;
-    }
-
-    private long size(int index, long otherwise) {
-        return index < sizes.size() ? sizes.get(index) : otherwise;
-    }
-
-    /** MySQL ignores a size's fraction. */
-    private long size(String digits) {
-        if (!digits.matches("0*\\d{1,10}(\\.\\d*)?")) {
-            throw grammar.unparsable(definition.getStart().getTokenIndex());
-        }
-        return new BigDecimal(digits).longValue();
-    }
-
-    private static List<String> texts(ParseTree tree, int rule) {
-        return Trees.findAllRuleNodes(tree, rule).stream()
-                .map(ParseTree::getText)
-                .toList();
+        return new ColumnDefinition(column, charset, type.binary(), type.size(0, 0), defaultValue);
     }
 }

@@ -1,5 +1,7 @@
 package io.lockstep.ddl.parse;
 
+import io.lockstep.ddl.lex.Lexer;
+import io.lockstep.ddl.lex.TokenCursor;
 import io.lockstep.model.TableId;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +26,10 @@ public record DdlSession(
         String utf8mb4Collation,
         boolean explicitDefaultsForTimestamp,
         boolean lowerCaseNames) {
+    public Lexer lexer(String sql) {
+        return new Lexer(sql, sqlMode, serverVersion);
+    }
+
     /** The name of a database or a table as the server stores it. */
     String fold(String name) {
         return lowerCaseNames ? name.toLowerCase(Locale.ROOT) : name;
@@ -31,5 +37,12 @@ public record DdlSession(
 
     public TableId table(String namespace, String name) {
         return new TableId(fold(namespace), fold(name));
+    }
+
+    /** Parses {@code [database.]table}. */
+    public TableId table(TokenCursor cursor) {
+        cursor.take(".");
+        String first = cursor.name();
+        return cursor.take(".") ? table(first, cursor.name()) : table(database, first);
     }
 }

@@ -4,7 +4,7 @@ import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
 import java.util.List;
 
-/** DDL that may change a table, as it is written. */
+/** A parsed statement that may change a table. */
 public sealed interface DdlStatement {
     record CreateTable(TableId table, boolean ifMissing, List<Clause> clauses) implements DdlStatement {}
 
@@ -21,9 +21,9 @@ public sealed interface DdlStatement {
 
     record RepairTables(List<TableId> tables) implements DdlStatement {}
 
-    record CreateDatabase(String name, boolean ifMissing, CharsetSpec encoding) implements DdlStatement {}
+    record CreateDatabase(String name, boolean ifMissing, CharsetSpec charset) implements DdlStatement {}
 
-    record AlterDatabase(String name, CharsetSpec encoding) implements DdlStatement {}
+    record AlterDatabase(String name, CharsetSpec charset) implements DdlStatement {}
 
     record DropDatabase(String name) implements DdlStatement {}
 }

@@ -1,6 +1,6 @@
 package io.lockstep.ddl.parse;
 
-import io.lockstep.ddl.lex.Lexeme;
+import io.lockstep.ddl.lex.Token;
 import io.lockstep.ddl.lex.TokenCursor;
 import io.lockstep.ddl.schema.MySqlPartitioning;
 import io.lockstep.ddl.schema.MySqlPartitioning.Partition;
@@ -9,7 +9,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 
-/** Reads the clauses about partitions, as far as they say which rows are where. */
+/** Parses the clauses about partitions, as far as they say which rows are where. */
 final class PartitionParser {
     private static final Set<String> VERBS =
             Set.of("ADD DROP TRUNCATE DISCARD IMPORT REORGANIZE EXCHANGE COALESCE ANALYZE CHECK OPTIMIZE REBUILD REPAIR"
@@ -18,20 +18,19 @@ final class PartitionParser {
 
     private PartitionParser() {}
 
-    /** Adds what the clause at the cursor does, if it is about partitions. */
-    static boolean read(TokenCursor cursor, DdlSession session, List<Clause> clauses) {
-        if (cursor.take("PARTITION", "BY")) {
-            return clauses.add(new Clause.Repartition(partitioning(cursor)));
-        }
-        if (cursor.take("REMOVE", "PARTITIONING")) {
-            return clauses.add(new Clause.Repartition(null));
-        }
+    /** Whether the clause at the cursor is about partitions. If so, its effect is added to {@code clauses}. */
+    static boolean parse(TokenCursor cursor, DdlSession session, List<Clause> clauses) {
         String verb = cursor.peek().keyword();
-        if (!VERBS.contains(verb) || !cursor.take(verb, "PARTITION")) {
+        if (cursor.take("PARTITION", "BY")) {
+            clauses.add(new Clause.Repartition(partitioning(cursor)));
+        } else if (cursor.take("REMOVE", "PARTITIONING")) {
+            clauses.add(new Clause.Repartition(null));
+        } else if (VERBS.contains(verb) && cursor.take(verb, "PARTITION")) {
+            // Such a command is the last clause of its statement.
+            command(verb, new TokenCursor(cursor.rest()), session).ifPresent(clauses::add);
+        } else {
             return false;
         }
-        // Such a command is the last clause of its statement.
-        command(verb, new TokenCursor(cursor.rest()), session).ifPresent(clauses::add);
         return true;
     }
 
@@ -41,12 +40,16 @@ final class PartitionParser {
                 Optional.of(
                         cursor.at("ALL")
                                 ? new Clause.RemoveRows()
-                                : new Clause.EmptyPartitions(cursor.names(), verb.equals("DROP")));
+                                : new Clause.EmptyPartitions(cursor.list(TokenCursor::name), verb.equals("DROP")));
             case "IMPORT", "REPAIR" -> Optional.of(new Clause.ReplaceRows(verb + " PARTITION"));
-            case "EXCHANGE" -> Optional.of(exchange(cursor, session));
+            case "EXCHANGE" -> {
+                cursor.name();
+                cursor.expect("WITH", "TABLE");
+                yield Optional.of(new Clause.Exchange(session.table(cursor), !cursor.at("WITHOUT")));
+            }
             case "ADD", "REORGANIZE" -> {
                 cursor.takeAny(UNLOGGED);
-                List<String> names = verb.equals("ADD") || cursor.done() ? List.of() : cursor.names();
+                List<String> names = verb.equals("ADD") || cursor.done() ? List.of() : cursor.list(TokenCursor::name);
                 cursor.take("INTO");
                 yield Optional.of(new Clause.Reorganize(names, partitions(cursor)));
             }
@@ -54,48 +57,37 @@ final class PartitionParser {
         };
     }
 
-    private static Clause exchange(TokenCursor cursor, DdlSession session) {
-        cursor.name();
-        cursor.require(cursor.take("WITH", "TABLE"));
-        return new Clause.Exchange(cursor.table(session), !cursor.at("WITHOUT"));
-    }
-
     private static MySqlPartitioning partitioning(TokenCursor cursor) {
-        String method = Lexeme.sql(cursor.until(() -> cursor.peek().isGroup() || cursor.at("ALGORITHM")));
-        String expression = function(cursor);
-        if (cursor.take("PARTITIONS")) {
-            cursor.next();
-        }
+        String method = Token.sql(cursor.until(() -> cursor.peek().isGroup() || cursor.at("ALGORITHM")));
+        String expression = function(cursor, "PARTITIONS");
         if (cursor.take("SUBPARTITION", "BY")) {
-            function(cursor);
-            if (cursor.take("SUBPARTITIONS")) {
-                cursor.next();
-            }
+            function(cursor, "SUBPARTITIONS");
         }
         return new MySqlPartitioning(method.toUpperCase(Locale.ROOT), expression, partitions(cursor));
     }
 
-    private static String function(TokenCursor cursor) {
+    /** {@code ... (expression) [countKeyword n]} */
+    private static String function(TokenCursor cursor, String countKeyword) {
         cursor.until(() -> cursor.peek().isGroup());
-        return Lexeme.sql(cursor.group());
+        String expression = Token.sql(cursor.group());
+        if (cursor.take(countKeyword)) {
+            cursor.next();
+        }
+        return expression;
     }
 
     private static List<Partition> partitions(TokenCursor cursor) {
-        if (!new TokenCursor(cursor.peek().inner()).at("PARTITION")) {
-            return List.of();
-        }
-        return TokenCursor.split(cursor.group()).stream()
-                .map(TokenCursor::new)
-                .map(PartitionParser::partition)
-                .toList();
+        return new TokenCursor(cursor.peek().inner()).at("PARTITION")
+                ? cursor.bracketedList(list -> partition(new TokenCursor(list.untilComma())))
+                : List.of();
     }
 
     private static Partition partition(TokenCursor cursor) {
-        cursor.require(cursor.take("PARTITION"));
+        cursor.expect("PARTITION");
         String name = cursor.name();
         if (!cursor.take("VALUES", "LESS", "THAN") && !cursor.take("VALUES", "IN")) {
             return new Partition(name, "");
         }
-        return new Partition(name, cursor.take("MAXVALUE") ? "MAXVALUE" : Lexeme.sql(cursor.group()));
+        return new Partition(name, cursor.take("MAXVALUE") ? "MAXVALUE" : Token.sql(cursor.group()));
     }
 }

@@ -1,27 +1,30 @@
 package io.lockstep.ddl.parse;
 
-import io.lockstep.ddl.lex.Lexeme;
-import io.lockstep.ddl.lex.Lexeme.TokenType;
+import io.lockstep.ddl.lex.Token;
 import io.lockstep.ddl.lex.TokenCursor;
 import io.lockstep.ddl.lex.Unparsable;
+import io.lockstep.ddl.schema.MySqlIndex;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/**
- * Cuts the body of CREATE TABLE or ALTER TABLE into clauses. Columns and keys go to the grammar one by one, which keeps
- * its look-ahead short. Table options are read here: the grammar lacks many, and only a few matter.
- */
+/** Parses what follows the table's name in CREATE TABLE and ALTER TABLE into clauses. */
 final class TableParser {
+    static final Set<String> DROP_BEHAVIOURS = Set.of("RESTRICT", "CASCADE");
+
     private static final Set<String> QUERIES = Set.of("AS", "IGNORE", "REPLACE", "SELECT", "TABLE", "VALUES", "WITH");
+    private static final Set<String> ALTER_VERBS = Set.of("ADD", "MODIFY", "CHANGE", "ALTER", "DROP", "RENAME");
     private static final Set<String> RENAMED_PARTS = Set.of("COLUMN", "INDEX", "KEY");
-    private static final Set<String> IDLE_OPTIONS = Set.of("""
+
+    /** These take one value, and affect neither columns nor rows. */
+    private static final Set<String> IGNORED_OPTIONS = Set.of("""
             ALGORITHM AUTOEXTEND_SIZE AUTO_INCREMENT AVG_ROW_LENGTH CHECKSUM COMMENT COMPRESSION CONNECTION DELAY_KEY_WRITE
             DISABLE ENABLE ENCRYPTION ENGINE_ATTRIBUTE INSERT_METHOD KEY_BLOCK_SIZE LOCK MAX_ROWS MIN_ROWS PACK_KEYS PASSWORD
             ROW_FORMAT SECONDARY_ENGINE SECONDARY_ENGINE_ATTRIBUTE START STATS_AUTO_RECALC STATS_PERSISTENT STATS_SAMPLE_PAGES
             STORAGE TABLESPACE TABLE_CHECKSUM WITH WITHOUT""".split("\\s+"));
-    private static final Set<String> IDLE_WORDS = Set.of(",", "FORCE", "SECONDARY_LOAD", "SECONDARY_UNLOAD");
+
+    private static final Set<String> IGNORED_WORDS = Set.of(",", "FORCE", "SECONDARY_LOAD", "SECONDARY_UNLOAD");
 
     /** These bound the work. MySQL allows 4096 columns and 64 indexes, and merges those of foreign keys. */
     private static final int MAX_CLAUSES = 10_000;
@@ -31,133 +34,174 @@ final class TableParser {
     private final TokenCursor cursor;
     private final DdlSession session;
     private final List<Clause> clauses = new ArrayList<>();
-    private int indexes;
 
     TableParser(TokenCursor cursor, DdlSession session) {
         this.cursor = cursor;
         this.session = session;
     }
 
-    List<Clause> ofCreate() {
+    List<Clause> create() {
         if (cursor.peek().isGroup() && !isQuery(new TokenCursor(cursor.peek().inner()).peek())) {
-            addAll(cursor.group());
+            clauses.addAll(definitions(cursor));
         }
         while (!cursor.done()) {
             if (isQuery(cursor.peek())) {
                 return List.of(new Clause.NeedsCatalog("its columns come from a query"));
             }
-            cursor.require(PartitionParser.read(cursor, session, clauses) || option());
+            cursor.require(PartitionParser.parse(cursor, session, clauses) || option());
         }
         cursor.require(!Clause.all(clauses, Clause.DefineColumn.class).isEmpty());
-        return clauses;
+        return withinLimits();
     }
 
-    List<Clause> ofAlter() {
+    List<Clause> alter() {
         while (!cursor.done()) {
-            if (!PartitionParser.read(cursor, session, clauses) && !rename() && !wholeTable() && !option()) {
-                definition();
+            if (!PartitionParser.parse(cursor, session, clauses) && !renameTable() && !wholeTable() && !option()) {
+                TokenCursor clause = new TokenCursor(cursor.until(() -> cursor.at(",") || atTrailingPartitioning()));
+                clauses.addAll(alterColumnOrKey(clause));
+                clause.require(clause.done());
             }
         }
-        return clauses;
+        return withinLimits();
     }
 
-    /** Of a table that is not replicated: only the clauses that reach other tables. */
-    List<Clause> ofOutsider() {
+    /** For a table that is not replicated: only the clauses that reach other tables. */
+    List<Clause> alterUnreplicated() {
         while (!cursor.done()) {
             if (cursor.take("WITH", "TABLE")) {
-                clauses.add(new Clause.Exchange(cursor.table(session), false));
-            } else if (!rename()) {
+                clauses.add(new Clause.Exchange(session.table(cursor), false));
+            } else if (!renameTable()) {
                 cursor.next();
             }
         }
         return clauses;
     }
 
-    private static boolean isQuery(Lexeme first) {
-        return first.isGroup() || QUERIES.contains(first.keyword());
-    }
-
-    private void definition() {
-        if ((cursor.at("ADD") && cursor.peek(1).isGroup())
-                || (cursor.at("ADD", "COLUMN") && cursor.peek(2).isGroup())) {
-            cursor.until(() -> cursor.peek().isGroup());
-            addAll(cursor.group());
-        } else {
-            List<Lexeme> clause = cursor.until(() -> cursor.at(",") || atTrailingPartitioning());
-            define(clause);
-        }
-    }
-
-    private void define(List<Lexeme> clause) {
-        List<Clause> read = KeyParser.read(clause, session);
-        clauses.addAll(read);
-        indexes += Clause.all(read, Clause.AddIndex.class).size();
-        if (clauses.size() > MAX_CLAUSES || indexes > MAX_INDEXES) {
+    private List<Clause> withinLimits() {
+        if (clauses.size() > MAX_CLAUSES
+                || Clause.all(clauses, Clause.AddIndex.class).size() > MAX_INDEXES) {
             throw new Unparsable("it has more columns or keys than MySQL allows");
         }
+        return clauses;
+    }
+
+    private static boolean isQuery(Token first) {
+        return first.isGroup() || QUERIES.contains(first.keyword());
     }
 
     private boolean atTrailingPartitioning() {
         return cursor.at("PARTITION", "BY") || cursor.at("REMOVE", "PARTITIONING");
     }
 
-    private void addAll(List<Lexeme> definitions) {
-        for (List<Lexeme> definition : TokenCursor.split(definitions)) {
-            List<Lexeme> clause = new ArrayList<>(definition);
-            clause.add(0, Lexeme.of(TokenType.WORD, "ADD"));
-            define(clause);
-        }
+    private List<Clause> definitions(TokenCursor list) {
+        return list.bracketedList(this::definition).stream()
+                .flatMap(List::stream)
+                .toList();
     }
 
-    private boolean rename() {
+    private List<Clause> definition(TokenCursor item) {
+        return item.atAny(KeyParser.FIRST_WORDS)
+                ? KeyParser.parse(item, session)
+                : ColumnParser.parse(item, null, session);
+    }
+
+    private List<Clause> alterColumnOrKey(TokenCursor clause) {
+        clause.require(clause.atAny(ALTER_VERBS));
+        String verb = clause.next().keyword();
+        boolean key = clause.atAny(KeyParser.FIRST_WORDS);
+        clause.require(!clause.take("COLUMN") || !clause.atAny(KeyParser.FIRST_WORDS));
+        if (key && (verb.equals("ALTER") || (verb.equals("DROP") && clause.at("CHECK")))) {
+            // Checks and the visibility of indexes are not tracked.
+            clause.rest();
+            return List.of();
+        }
+        return switch (verb) {
+            case "ADD" -> clause.peek().isGroup() ? definitions(clause) : definition(clause);
+            case "MODIFY" -> ColumnParser.parse(clause, clause.peek().text(), session);
+            case "CHANGE" -> ColumnParser.parse(clause, clause.name(), session);
+            case "ALTER" -> List.of(alterColumn(clause, clause.name()));
+            case "DROP" -> List.of(key ? dropKey(clause) : dropColumn(clause));
+            default -> List.of(rename(clause));
+        };
+    }
+
+    private static Clause rename(TokenCursor clause) {
+        boolean index = clause.takeAny(KeyParser.INDEX_OR_KEY);
+        String from = clause.name();
+        clause.expect("TO");
+        return index ? new Clause.RenameIndex(from, clause.name()) : new Clause.RenameColumn(from, clause.name());
+    }
+
+    private static Clause alterColumn(TokenCursor clause, String name) {
+        if (clause.take("SET", "DEFAULT")) {
+            ColumnParser.defaultValue(clause);
+        } else if (!clause.take("DROP", "DEFAULT")) {
+            boolean invisible = clause.take("SET", "INVISIBLE");
+            clause.require(invisible || clause.take("SET", "VISIBLE"));
+            return new Clause.SetVisibility(name, invisible);
+        }
+        return new Clause.ChangeDefault(name);
+    }
+
+    private static Clause dropColumn(TokenCursor clause) {
+        Clause drop = new Clause.DropColumn(clause.name());
+        clause.takeAny(DROP_BEHAVIOURS);
+        return drop;
+    }
+
+    private static Clause dropKey(TokenCursor clause) {
+        if (clause.take("PRIMARY", "KEY")) {
+            return new Clause.DropIndex(MySqlIndex.PRIMARY);
+        } else if (clause.takeAny(KeyParser.INDEX_OR_KEY)) {
+            return new Clause.DropIndex(clause.name());
+        } else if (clause.take("FOREIGN", "KEY")) {
+            return new Clause.DropForeignKey(clause.name());
+        }
+        clause.expect("CONSTRAINT");
+        return new Clause.DropConstraint(clause.name());
+    }
+
+    private boolean renameTable() {
         if (RENAMED_PARTS.contains(cursor.peek(1).keyword()) || !cursor.take("RENAME")) {
             return false;
         }
         cursor.takeAny(Set.of("TO", "AS", "="));
-        return clauses.add(new Clause.RenameTable(cursor.table(session)));
+        return clauses.add(new Clause.RenameTable(session.table(cursor)));
     }
 
     private boolean wholeTable() {
         if (cursor.take("CONVERT", "TO")) {
-            Optional<CharsetSpec> charset = CharsetSpec.read(cursor);
-            cursor.require(charset.isPresent());
-            CharsetSpec collation = CharsetSpec.read(cursor).orElse(CharsetSpec.INHERITED);
-            return clauses.add(new Clause.ConvertCharset(charset.orElseThrow().and(collation)));
-        }
-        if (cursor.take("DISCARD", "TABLESPACE")) {
-            return clauses.add(new Clause.RemoveRows());
-        }
-        if (cursor.take("IMPORT", "TABLESPACE")) {
-            return clauses.add(new Clause.ReplaceRows("IMPORT TABLESPACE"));
-        }
-        if (!cursor.take("ORDER", "BY")) {
+            CharsetSpec charset = CharsetSpec.parse(cursor).orElseThrow(cursor::unparsable);
+            CharsetSpec collation = CharsetSpec.parse(cursor).orElse(CharsetSpec.INHERITED);
+            clauses.add(new Clause.ConvertCharset(charset.and(collation)));
+        } else if (cursor.take("DISCARD", "TABLESPACE")) {
+            clauses.add(new Clause.RemoveRows());
+        } else if (cursor.take("IMPORT", "TABLESPACE")) {
+            clauses.add(new Clause.ReplaceRows("IMPORT TABLESPACE"));
+        } else if (cursor.take("ORDER", "BY")) {
+            cursor.until(this::atTrailingPartitioning);
+        } else {
             return false;
         }
-        cursor.until(this::atTrailingPartitioning);
         return true;
     }
 
     private boolean option() {
-        Optional<CharsetSpec> encoding = CharsetSpec.read(cursor);
-        if (encoding.isPresent()) {
-            clauses.add(new Clause.DefaultCharset(encoding.get()));
+        Optional<CharsetSpec> charset = CharsetSpec.parse(cursor);
+        if (charset.isPresent()) {
+            clauses.add(new Clause.DefaultCharset(charset.get()));
         } else if (cursor.take("ENGINE")) {
-            clauses.add(new Clause.SetEngine(value()));
+            clauses.add(new Clause.SetEngine(cursor.optionValue()));
         } else if (cursor.take("UNION")) {
-            value();
+            cursor.optionValue();
             clauses.add(new Clause.ReplaceRows("a new UNION"));
-        } else if (cursor.takeAny(IDLE_OPTIONS)
+        } else if (cursor.takeAny(IGNORED_OPTIONS)
                 || cursor.take("DATA", "DIRECTORY")
                 || cursor.take("INDEX", "DIRECTORY")) {
-            value();
+            cursor.optionValue();
         } else {
-            return cursor.takeAny(IDLE_WORDS);
+            return cursor.takeAny(IGNORED_WORDS);
         }
         return true;
-    }
-
-    private String value() {
-        cursor.take("=");
-        return cursor.next().text();
     }
 }

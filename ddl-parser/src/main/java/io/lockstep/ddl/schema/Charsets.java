@@ -17,7 +17,7 @@ public final class Charsets {
 
     private Charsets() {}
 
-    /** Of a character set or a collation. */
+    /** The name of a character set or a collation in lower case, with the alias {@code utf8} resolved. */
     public static String canonical(String name) {
         return name.toLowerCase(Locale.ROOT).replaceFirst("^utf8(?=_|$)", "utf8mb3");
     }
@@ -44,7 +44,7 @@ public final class Charsets {
     }
 
     /** Whether text that {@code from} holds provably has the same bytes in {@code to}. */
-    public static boolean spellAlike(String from, String to, String text) {
+    public static boolean encodeAlike(String from, String to, String text) {
         return from.equals(to)
                 || (from.equals("utf8mb3") && to.equals("utf8mb4"))
                 || (DdlLiterals.isAscii(text) && !UNLIKE_ASCII.contains(from) && !UNLIKE_ASCII.contains(to));

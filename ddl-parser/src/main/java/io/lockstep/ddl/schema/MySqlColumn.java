@@ -1,8 +1,8 @@
 package io.lockstep.ddl.schema;
 
+import io.lockstep.ddl.lex.TokenCursor;
 import io.lockstep.model.ColumnType;
 import io.lockstep.model.Problem;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -36,7 +36,7 @@ public record MySqlColumn(
     private static final Pattern COLUMN_TYPE = Pattern.compile("(\\w+)(?:\\((.*)\\))?([ \\w]*)", Pattern.DOTALL);
     private static final Set<String> SIZED =
             Set.of("char", "varchar", "binary", "varbinary", "bit", "vector", "decimal", "float", "double");
-    public static final Set<String> CLOCKS = Set.of("time", "datetime", "timestamp");
+    public static final Set<String> TYPES_WITH_SECONDS = Set.of("time", "datetime", "timestamp");
 
     public MySqlColumn {
         labels = List.copyOf(labels);
@@ -58,34 +58,13 @@ public record MySqlColumn(
                 type,
                 parts.group(3).contains("unsigned"),
                 SIZED.contains(type) ? Integer.parseInt(numbers[0]) : 0,
-                Integer.parseInt(numbers[CLOCKS.contains(type) ? 0 : 1]),
+                Integer.parseInt(numbers[TYPES_WITH_SECONDS.contains(type) ? 0 : 1]),
                 collation == null ? null : Charsets.canonical(collation),
-                labelled ? labels(arguments) : List.of(),
+                labelled ? TokenCursor.over(arguments).list(list -> list.next().text()) : List.of(),
                 nullable,
                 extra.contains("VIRTUAL GENERATED") || extra.contains("STORED GENERATED"),
                 extra.contains("auto_increment"),
                 extra.contains("INVISIBLE"));
-    }
-
-    private static List<String> labels(String quoted) {
-        List<String> labels = new ArrayList<>();
-        StringBuilder label = new StringBuilder();
-        int at = 1;
-        while (at < quoted.length()) {
-            char next = quoted.charAt(at++);
-            if (next == '\\') {
-                label.append("\0\n\r\\".charAt("0nr\\".indexOf(quoted.charAt(at++))));
-            } else if (next != '\'') {
-                label.append(next);
-            } else if (quoted.startsWith("'", at)) {
-                label.append(quoted.charAt(at++));
-            } else {
-                labels.add(label.toString());
-                label.setLength(0);
-                at += 2;
-            }
-        }
-        return labels;
     }
 
     /** MySQL's name of the character set; {@code binary} where there is no collation. */
@@ -116,28 +95,20 @@ public record MySqlColumn(
     }
 
     public MySqlColumn named(String newName) {
-        return new MySqlColumn(
-                newName,
-                dataType,
-                unsigned,
-                length,
-                scale,
-                collation,
-                labels,
-                nullable,
-                generated,
-                autoIncrement,
-                invisible);
+        return with(newName, nullable, invisible);
     }
 
-    public MySqlColumn hidden(boolean hidden) {
-        return new MySqlColumn(
-                name, dataType, unsigned, length, scale, collation, labels, nullable, generated, autoIncrement, hidden);
+    public MySqlColumn withInvisible(boolean hidden) {
+        return with(name, nullable, hidden);
     }
 
     public MySqlColumn notNull() {
+        return with(name, false, invisible);
+    }
+
+    private MySqlColumn with(String name, boolean nullable, boolean hidden) {
         return new MySqlColumn(
-                name, dataType, unsigned, length, scale, collation, labels, false, generated, autoIncrement, invisible);
+                name, dataType, unsigned, length, scale, collation, labels, nullable, generated, autoIncrement, hidden);
     }
 
     public MySqlColumn retyped(String newType, int newLength, @Nullable String newCollation, List<String> newLabels) {

@@ -4,16 +4,21 @@ import io.lockstep.model.TableId;
 import java.util.List;
 import java.util.Locale;
 
-/** A foreign key, with its rules as {@code information_schema.REFERENTIAL_CONSTRAINTS} spells them. */
+/** A foreign key, with its actions as {@code information_schema.REFERENTIAL_CONSTRAINTS} lists them. */
 public record MySqlForeignKey(
-        String name, List<String> columns, TableId parent, List<String> parentColumns, Rule onDelete, Rule onUpdate) {
+        String name,
+        List<String> columns,
+        TableId parent,
+        List<String> parentColumns,
+        ReferentialAction onDelete,
+        ReferentialAction onUpdate) {
     public MySqlForeignKey {
         columns = List.copyOf(columns);
         parentColumns = List.copyOf(parentColumns);
     }
 
     /** What a change to the parent does to its children. */
-    public enum Rule {
+    public enum ReferentialAction {
         NO_ACTION,
         RESTRICT,
         CASCADE,
@@ -21,7 +26,7 @@ public record MySqlForeignKey(
         SET_DEFAULT;
 
         /** From text such as {@code SET NULL}. */
-        public static Rule of(String text) {
+        public static ReferentialAction of(String text) {
             return valueOf(text.toUpperCase(Locale.ROOT).replace(' ', '_'));
         }
 
@@ -30,11 +35,11 @@ public record MySqlForeignKey(
         }
     }
 
-    public MySqlForeignKey from(String newName, List<String> newColumns) {
+    public MySqlForeignKey withChild(String newName, List<String> newColumns) {
         return new MySqlForeignKey(newName, newColumns, parent, parentColumns, onDelete, onUpdate);
     }
 
-    public MySqlForeignKey to(TableId newParent, List<String> newParentColumns) {
+    public MySqlForeignKey withParent(TableId newParent, List<String> newParentColumns) {
         return new MySqlForeignKey(name, columns, newParent, newParentColumns, onDelete, onUpdate);
     }
 }

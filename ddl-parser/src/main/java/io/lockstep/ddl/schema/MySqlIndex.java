@@ -6,7 +6,7 @@ import java.util.List;
  * An index. Plain ones count too, since their names decide what MySQL calls the next unique key.
  *
  * @param name {@code PRIMARY} for the primary key
- * @param columns spelled as the table spells them; {@link #EXPRESSION} for a functional part
+ * @param columns in the letter case that the table has; {@link #EXPRESSION} for a functional part
  */
 public record MySqlIndex(String name, boolean unique, List<String> columns, Origin origin) {
     public static final String PRIMARY = "PRIMARY";

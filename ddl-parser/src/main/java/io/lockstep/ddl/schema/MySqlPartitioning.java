@@ -1,7 +1,6 @@
 package io.lockstep.ddl.schema;
 
-import io.lockstep.ddl.lex.Lexeme;
-import io.lockstep.ddl.lex.Lexer;
+import io.lockstep.ddl.lex.Token;
 import io.lockstep.ddl.lex.TokenCursor;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -20,9 +19,8 @@ public record MySqlPartitioning(String method, String expression, List<Partition
 
     /** Its {@code description} is the catalog's: the bound or the listed values, and empty for HASH and KEY. */
     public record Partition(String name, String description) {
-        public List<List<Lexeme>> values() {
-            return TokenCursor.split(
-                    TokenCursor.over(new Lexer(description, 0, 0)).rest());
+        public List<List<Token>> values() {
+            return TokenCursor.over(description).list(TokenCursor::untilComma);
         }
     }
 

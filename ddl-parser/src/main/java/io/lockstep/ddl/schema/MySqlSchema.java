@@ -6,9 +6,9 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * The definitions at one place in the binlog.
+ * The table definitions at one position in the binlog.
  *
- * @param tables the followed tables
+ * @param tables the replicated tables
  * @param databases the default collation of every database, by its name
  */
 public record MySqlSchema(Map<TableId, MySqlTable> tables, Map<String, String> databases) {

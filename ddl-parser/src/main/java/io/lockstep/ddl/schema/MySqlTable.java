@@ -57,7 +57,7 @@ public record MySqlTable(
                 .orElse(List.of());
     }
 
-    /** The shape of the columns whose names pass, with no foreign keys: those depend on other tables. */
+    /** The schema of the replicated columns, with no foreign keys: those depend on other tables. */
     public TableSchema tableSchema(Predicate<String> replicated) {
         List<Column> shown = columns.stream()
                 .filter(column -> replicated.test(column.name()))

@@ -4,8 +4,10 @@ import java.util.List;
 
 /** How MySQL sizes and names the types of characters and of bytes. */
 public final class StringTypes {
-    private static final List<String> TEXTS = List.of("char", "varchar", "tinytext", "text", "mediumtext", "longtext");
-    private static final List<String> BYTES =
+    /** Both lists are in the same order: fixed, variable, then the four large types by size. */
+    public static final List<String> TEXTS = List.of("char", "varchar", "tinytext", "text", "mediumtext", "longtext");
+
+    public static final List<String> BYTES =
             List.of("binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob");
     private static final int TINY = 2;
     private static final int MAX_VARCHAR_BYTES = 65_535;

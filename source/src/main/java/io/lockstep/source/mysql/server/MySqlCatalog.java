@@ -197,8 +197,8 @@ public final class MySqlCatalog {
                                     facts.table(
                                             parts.get(0).get(2), parts.get(0).get(3)),
                                     field(parts, 4),
-                                    MySqlForeignKey.Rule.of(rule.get(1)),
-                                    MySqlForeignKey.Rule.of(rule.get(2))));
+                                    MySqlForeignKey.ReferentialAction.of(rule.get(1)),
+                                    MySqlForeignKey.ReferentialAction.of(rule.get(2))));
                 }
             }
         });

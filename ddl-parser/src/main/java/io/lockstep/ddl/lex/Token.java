@@ -6,15 +6,16 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * A piece of a statement.
+ * A word, literal or symbol of a statement, or a pair of brackets with all that it holds.
  *
  * @param text with quotes and escapes undone; the bare digits of HEX and BITS
- * @param inner what a GROUP or an OPAQUE holds
+ * @param inner what a GROUP holds
  */
-public record Lexeme(TokenType type, String text, List<Lexeme> inner) {
+public record Token(TokenType type, String text, List<Token> inner) {
     public enum TokenType {
         /** A keyword or an unquoted name. */
         WORD,
+        /** A quoted name, or any word after a qualifier's dot. */
         NAME,
         STRING,
         NUMBER,
@@ -24,17 +25,11 @@ public record Lexeme(TokenType type, String text, List<Lexeme> inner) {
         /** A quote with no partner, and all that follows it. */
         UNCLOSED,
         /** A pair of brackets. */
-        GROUP,
-        /** An expression or a default value, which the grammar does not look into. */
-        OPAQUE
+        GROUP
     }
 
-    public static Lexeme of(TokenType kind, String text) {
-        return new Lexeme(kind, text, List.of());
-    }
-
-    public static Lexeme holding(TokenType kind, List<Lexeme> inner) {
-        return new Lexeme(kind, "", inner);
+    public static Token of(TokenType type, String text) {
+        return new Token(type, text, List.of());
     }
 
     /** The keyword or symbol in upper case; empty for anything else. */
@@ -54,12 +49,12 @@ public record Lexeme(TokenType type, String text, List<Lexeme> inner) {
         return type == TokenType.GROUP;
     }
 
-    /** Text that reads back as these lexemes under the default {@code sql_mode}. */
-    public static String sql(List<Lexeme> lexemes) {
-        return lexemes.stream().map(Lexeme::spelling).collect(joining(" "));
+    /** Text that reads back as these tokens under the default {@code sql_mode}. */
+    public static String sql(List<Token> tokens) {
+        return tokens.stream().map(Token::toSql).collect(joining(" "));
     }
 
-    private String spelling() {
+    private String toSql() {
         return switch (type) {
             case WORD, NUMBER, SYMBOL, UNCLOSED -> text;
             case NAME -> "`" + text.replace("`", "``") + "`";
@@ -67,7 +62,6 @@ public record Lexeme(TokenType type, String text, List<Lexeme> inner) {
             case HEX -> "0x" + text;
             case BITS -> "0b" + text;
             case GROUP -> "(" + sql(inner) + ")";
-            case OPAQUE -> sql(inner);
         };
     }
 }
