@@ -14,7 +14,8 @@ import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.SourceMonitor;
 import io.lockstep.model.source.StreamStart;
 import io.lockstep.source.common.PrimaryFinder;
-import io.lockstep.source.mysql.connection.MySqlLock;
+import io.lockstep.source.common.SessionLock;
+import io.lockstep.source.mysql.connection.MySqlConnections;
 import io.lockstep.source.mysql.server.BinlogFiles;
 import io.lockstep.source.mysql.server.BinlogPosition;
 import io.lockstep.source.mysql.server.MySqlInstance;
@@ -64,7 +65,7 @@ public final class MySqlSource implements Source {
 
     @Override
     public Optional<Lease> tryLock() {
-        return MySqlLock.tryLock(primary.find(), settings.name());
+        return SessionLock.tryLock(new MySqlConnections(primary.find()), settings.name());
     }
 
     @Override

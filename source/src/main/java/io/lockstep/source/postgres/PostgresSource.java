@@ -3,6 +3,7 @@ package io.lockstep.source.postgres;
 import static java.util.Objects.requireNonNull;
 
 import io.lockstep.config.Settings;
+import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
@@ -14,6 +15,7 @@ import io.lockstep.model.source.SourceMonitor;
 import io.lockstep.model.source.StreamStart;
 import io.lockstep.model.source.TableReader;
 import io.lockstep.source.common.PrimaryFinder;
+import io.lockstep.source.common.SessionLock;
 import io.lockstep.source.postgres.catalog.CatalogReader;
 import io.lockstep.source.postgres.catalog.PostgresTable;
 import io.lockstep.source.postgres.catalog.PostgresTable.Coverage;
@@ -21,7 +23,6 @@ import io.lockstep.source.postgres.catalog.Publications;
 import io.lockstep.source.postgres.connection.ObjectNames;
 import io.lockstep.source.postgres.connection.PgSql;
 import io.lockstep.source.postgres.connection.PostgresConnections;
-import io.lockstep.source.postgres.connection.PostgresLock;
 import io.lockstep.source.postgres.connection.TextRow;
 import io.lockstep.source.postgres.read.PostgresReader;
 import io.lockstep.source.postgres.setup.PostgresPreflight;
@@ -35,6 +36,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +55,7 @@ public final class PostgresSource implements Source {
     public PostgresSource(Settings settings) {
         this.settings = settings;
         this.names = ObjectNames.of(settings);
-        this.primary = new PrimaryFinder(settings.source(), PostgresConnections::rank);
+        this.primary = new PrimaryFinder(settings.source(), PostgresSource::rank);
     }
 
     @Override
@@ -88,13 +90,7 @@ public final class PostgresSource implements Source {
 
     @Override
     public Optional<Lease> tryLock() {
-        PostgresConnections server = new PostgresConnections(primary.find());
-        try {
-            return PostgresLock.tryLock(server, settings.name());
-        } catch (RuntimeException e) {
-            server.close();
-            throw e;
-        }
+        return SessionLock.tryLock(new PostgresConnections(primary.find()), settings.name());
     }
 
     @Override
@@ -184,16 +180,19 @@ public final class PostgresSource implements Source {
     @Override
     public SourceIdentity identify() {
         try (PostgresConnections server = new PostgresConnections(primary.find())) {
-            return identity(server);
+            return server.identity();
         }
     }
 
-    public static SourceIdentity identity(PostgresConnections server) {
-        TextRow row = server.row("SELECT system_identifier, current_database() FROM pg_control_system()");
-        return new SourceIdentity(
-                "database " + row.text(1) + " of " + server,
-                Set.of(row.text(0) + "/" + row.text(1)),
-                server.instance().started());
+    /** See {@link PrimaryFinder#rank}: each promotion begins a higher timeline. */
+    private static OptionalLong rank(SourceSettings host) {
+        try (PostgresConnections server = new PostgresConnections(host)) {
+            if (server.instance().standby()) {
+                return OptionalLong.empty();
+            }
+            TextRow timeline = server.row("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)");
+            return OptionalLong.of(PrimaryFinder.rank(Long.parseLong(timeline.text(0), 16), 0));
+        }
     }
 
     @Override

@@ -8,19 +8,17 @@ import io.lockstep.model.Change;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Transaction;
-import io.lockstep.model.source.Lease;
 import io.lockstep.model.source.Source;
 import io.lockstep.model.source.StreamStart;
 import io.lockstep.source.mysql.connection.MySqlErrors;
-import io.lockstep.testkit.Await;
 import io.lockstep.testkit.Certificate;
-import io.lockstep.testkit.TcpProxy;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** What MySQL adds to {@link MySqlContractTest}: grants, settings, TLS and binlog positions. */
 class MySqlSourceTest extends OnSharedMySql {
     private static void assertRefused(Source source, String... parts) {
         assertThatThrownBy(() -> source.open(new StreamStart.Fresh()))
@@ -40,11 +38,6 @@ class MySqlSourceTest extends OnSharedMySql {
         mirror.start(source);
         sql("INSERT INTO t VALUES (1)");
         assertThat(mirror.sync().delivered(Change.Rows.class)).hasSize(1);
-    }
-
-    @Test
-    void refusesAWrongPassword() {
-        assertRefused(source("database.password", "mistyped"), "Access denied", "database.password");
     }
 
     @Test
@@ -91,36 +84,6 @@ class MySqlSourceTest extends OnSharedMySql {
                             Certificate.STORE_PASSWORD),
                     "database.ssl.mode");
         }
-    }
-
-    @Test
-    void grantsThePipelinesLockToOneAtATime() {
-        try (Lease first = source().tryLock().orElseThrow()) {
-            first.confirm();
-            assertThat(source().tryLock()).isEmpty();
-        }
-        source().tryLock().orElseThrow().close();
-    }
-
-    @Test
-    void aBrokenConnectionIsAnOutageAndLosesNothing() {
-        try (TcpProxy proxy = new TcpProxy(SERVER)) {
-            assertStreams(source("database.port", proxy.port()));
-            proxy.cut();
-            sql("INSERT INTO t VALUES (2)");
-            assertThatThrownBy(mirror::sync).isInstanceOf(Problem.Outage.class);
-            assertThat(mirror.resume(source()).sync().rows("t")).hasSize(2);
-        }
-    }
-
-    @Test
-    void aClosedFeedLeavesNoConnectionBehindEvenWhileItStarts() {
-        assertStreams(source());
-        mirror.resume(source()).close();
-        Await.until(
-                "no connection is left",
-                () -> sql("SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE USER = '" + SERVER.user() + "'")
-                        .equals("0"));
     }
 
     @Test

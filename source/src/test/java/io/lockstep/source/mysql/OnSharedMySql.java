@@ -25,7 +25,7 @@ public abstract class OnSharedMySql {
     }
 
     @AfterEach
-    void closeFeed() {
+    void closeStream() {
         mirror.close();
     }
 }

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
-import io.lockstep.model.source.Lease;
 import io.lockstep.model.source.Source;
 import io.lockstep.model.source.StreamStart;
 import io.lockstep.testkit.Await;
@@ -15,6 +14,7 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
+/** What PostgreSQL adds to {@link PostgresContractTest}: roles, publications, slots and TLS. */
 class PostgresSourceTest extends OnSharedPostgres {
     private static final String[] PLAIN = {"database.user", "plain", "database.password", "secret"};
 
@@ -150,11 +150,7 @@ class PostgresSourceTest extends OnSharedPostgres {
     }
 
     @Test
-    void refusesWrongCredentialsWithoutShowingThem() {
-        assertThatThrownBy(() -> source("database.password", "hunter2").check())
-                .isInstanceOf(Problem.Refusal.class)
-                .hasMessageContaining("database.password")
-                .hasMessageNotContaining("hunter2");
+    void refusesAnUnknownDatabase() {
         assertThatThrownBy(() -> source("database.dbname", "absent").tryLock())
                 .isInstanceOf(Problem.Refusal.class)
                 .hasMessageContaining("database.dbname");
@@ -174,16 +170,5 @@ class PostgresSourceTest extends OnSharedPostgres {
                         .check())
                 .isInstanceOf(Problem.Refusal.class)
                 .hasMessageContaining("database.sslrootcert");
-    }
-
-    @Test
-    void oneProcessHoldsAPipelinesLock() {
-        Lease lease = closeLater(source().tryLock().orElseThrow());
-        lease.confirm();
-        assertThat(source().tryLock()).isEmpty();
-        closeLater(source("name", "second").tryLock().orElseThrow());
-
-        Await.untilAsserted(() -> closeLater(source().tryLock().orElseThrow()));
-        assertThatThrownBy(lease::confirm).isInstanceOf(Problem.Outage.class);
     }
 }

@@ -4,37 +4,40 @@ import com.github.shyiko.mysql.binlog.network.IdentityVerificationException;
 import com.github.shyiko.mysql.binlog.network.ServerException;
 import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Problem;
+import io.lockstep.source.common.ErrorPolicy;
+import io.lockstep.source.common.ErrorPolicy.Diagnosis;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.sql.SQLException;
-import java.util.Objects;
+import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 
-/** The one place that decides what an error of the driver, the binlog client or Debezium means. */
+/** What the error codes of MySQL, its driver and the binlog client mean. */
 public final class MySqlErrors {
     public static final String GRANTS = "SELECT, RELOAD, SHOW DATABASES, REPLICATION SLAVE, REPLICATION CLIENT";
 
     static final int QUERY_TIMEOUT = 3024;
+    static final ErrorPolicy POLICY = new ErrorPolicy(
+            "MySQL",
+            new ErrorPolicy.TlsHints("not provided by server", MySqlConnections.SSL_MODE, "disabled"),
+            MySqlErrors::classify);
 
     /** A full or stopping server, a lock, a killed query, a lack of memory. */
-    private static final Set<Integer> PASSING =
+    private static final Set<Integer> TRANSIENT =
             Set.of(0, 1037, 1038, 1040, 1041, 1053, 1205, 1213, 1317, QUERY_TIMEOUT, 3169, 4031);
-
-    private static final int ACCESS_DENIED = 1045;
-    private static final int INSECURE_TRANSPORT = 3159;
 
     /** A host that is not allowed; an expired password; a locked or blocked account. */
     private static final Set<Integer> ACCOUNT_UNUSABLE = Set.of(1130, 1820, 1862, 3118, 3955);
 
-    private static final Set<Integer> GRANT_MISSING = Set.of(1044, 1142, 1143, 1227);
-
     /** An unknown database, column, table or index; a definition that changed under a snapshot; other collations. */
-    private static final Set<Integer> SHAPE_MOVED = Set.of(1049, 1054, 1146, 1176, 1267, 1270, 1412, 1525, 3854);
+    private static final Set<Integer> SCHEMA_CHANGED = Set.of(1049, 1054, 1146, 1176, 1267, 1270, 1412, 1525, 3854);
 
+    private static final Set<Integer> GRANT_MISSING = Set.of(1044, 1142, 1143, 1227);
+    private static final int ACCESS_DENIED = 1045;
+    private static final int INSECURE_TRANSPORT = 3159;
     private static final int SYNTAX = 1064;
 
-    /** The driver's state for a connection that its own settings rule out. */
+    /** The driver's SQLSTATE for a connection that its own settings rule out. */
     private static final String NOT_NEGOTIATED = "08001";
 
     private MySqlErrors() {}
@@ -42,15 +45,14 @@ public final class MySqlErrors {
     /** Whether the same query would fail again, as on a value that it cannot compute. */
     public static boolean isCausedByQuery(Problem problem) {
         return problem.getCause() instanceof SQLException error
-                && !PASSING.contains(error.getErrorCode())
-                && !String.valueOf(error.getSQLState()).startsWith("08");
+                && !TRANSIENT.contains(error.getErrorCode())
+                && !ErrorPolicy.isConnectionError(error);
     }
 
     /** The server sends no transaction without a GTID once gtid_mode is ON, and none with one once it is OFF. */
     public static boolean isOtherGtidMode(Throwable error) {
-        return Stream.iterate(error, Objects::nonNull, Throwable::getCause)
-                .anyMatch(cause -> String.valueOf(cause.getMessage())
-                        .matches("(?s).*Cannot replicate (anonymous |GTID-)transaction.*"));
+        return ErrorPolicy.causes(error).stream().anyMatch(cause -> String.valueOf(cause.getMessage())
+                .matches("(?s).*Cannot replicate (anonymous |GTID-)transaction.*"));
     }
 
     static boolean mayNeedTls(SQLException error) {
@@ -58,58 +60,49 @@ public final class MySqlErrors {
     }
 
     public static Problem explain(SourceSettings source, Throwable error) {
-        int code = 0;
-        boolean tls = false;
+        return POLICY.explain(source, error);
+    }
+
+    private static Diagnosis classify(SourceSettings source, List<Throwable> causes) {
         String message = "";
-        for (Throwable cause = error; cause != null; cause = cause.getCause()) {
-            if (cause instanceof Problem problem) {
-                return problem;
-            }
-            if (cause instanceof SQLException sql) {
-                code = sql.getErrorCode();
-                tls |= NOT_NEGOTIATED.equals(sql.getSQLState());
-            } else if (cause instanceof ServerException server) {
-                code = server.getErrorCode();
-            }
-            tls |= cause instanceof GeneralSecurityException || cause instanceof IdentityVerificationException;
+        for (Throwable cause : causes) {
             message = cause.getMessage() == null ? message : cause.getMessage();
+            int code = cause instanceof SQLException sql
+                    ? sql.getErrorCode()
+                    : cause instanceof ServerException server ? server.getErrorCode() : 0;
             if (code != 0) {
-                break;
+                return byCode(code, message, source.user());
             }
         }
-        if (code == 0 && isDefect(error)) {
-            return new Problem.Halt("Following MySQL at " + source + " failed unexpectedly: " + error, error);
+        if (causes.stream().noneMatch(cause -> cause instanceof IOException || cause instanceof SQLException)) {
+            // Neither the network nor the server is behind it, so retrying would not help.
+            String defect = "Following MySQL at " + source + " failed unexpectedly: " + causes.get(0);
+            return new Diagnosis("", (unused, error) -> new Problem.Halt(defect, error), "");
         }
-        String said = "MySQL at " + source + ": " + message.strip().replaceFirst("\\.?$", ". ");
-        if (message.contains("not provided by server") && !source.options().containsKey(MySqlConnections.SSL_MODE)) {
-            return new Problem.Refusal(
-                    said + "Turn TLS on there, or allow clear text with the line database.ssl.mode: disabled", error);
-        }
-        if (code == INSECURE_TRANSPORT || (code == 0 && tls)) {
-            return new Problem.Refusal(said + "Check database.ssl.mode, its trust store and its key store.", error);
-        }
-        return explain(source, code, said, error);
+        return byCode(
+                causes.stream().anyMatch(MySqlErrors::isTlsError) ? INSECURE_TRANSPORT : 0, message, source.user());
     }
 
-    private static Problem explain(SourceSettings source, int code, String said, Throwable error) {
-        if (code == ACCESS_DENIED) {
-            return new Problem.Refusal(said + "Check database.user and database.password.", error);
-        }
-        if (ACCOUNT_UNUSABLE.contains(code)) {
-            return new Problem.Refusal(said + "Let " + source.user() + " log in from this host.", error);
-        }
-        if (GRANT_MISSING.contains(code)) {
-            return new Problem.Refusal(said + "Fix: GRANT " + GRANTS + " ON *.* TO '" + source.user() + "'", error);
-        }
-        if (SHAPE_MOVED.contains(code)) {
-            return new Problem.SchemaChanged(said.strip(), error);
-        }
-        return code == SYNTAX ? new Problem.Refusal(said.strip(), error) : new Problem.Outage(said.strip(), error);
+    private static boolean isTlsError(Throwable cause) {
+        return cause instanceof GeneralSecurityException
+                || cause instanceof IdentityVerificationException
+                || (cause instanceof SQLException sql && NOT_NEGOTIATED.equals(sql.getSQLState()));
     }
 
-    /** Whether neither the network nor the server is behind an error, so that retrying would not help. */
-    private static boolean isDefect(Throwable error) {
-        return Stream.iterate(error, Objects::nonNull, Throwable::getCause)
-                .noneMatch(cause -> cause instanceof IOException || cause instanceof SQLException);
+    private static Diagnosis byCode(int code, String message, String user) {
+        String fix = "";
+        if (code == INSECURE_TRANSPORT) {
+            fix = "Check database.ssl.mode, its trust store and its key store.";
+        } else if (code == ACCESS_DENIED) {
+            fix = "Check database.user and database.password.";
+        } else if (ACCOUNT_UNUSABLE.contains(code)) {
+            fix = "Let " + user + " log in from this host.";
+        } else if (GRANT_MISSING.contains(code)) {
+            fix = "Fix: GRANT " + GRANTS + " ON *.* TO '" + user + "'";
+        } else if (code != SYNTAX) {
+            return new Diagnosis(
+                    message, SCHEMA_CHANGED.contains(code) ? Problem.SchemaChanged::new : Problem.Outage::new, "");
+        }
+        return new Diagnosis(message, Problem.Refusal::new, fix);
     }
 }

@@ -1,36 +1,37 @@
 package io.lockstep.source.postgres.connection;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Problem;
-import io.lockstep.model.concurrent.Watchdog;
-import io.lockstep.source.common.Loopback;
-import io.lockstep.source.common.PrimaryFinder;
-import io.lockstep.source.postgres.setup.PostgresPreflight;
+import io.lockstep.model.source.SourceIdentity;
+import io.lockstep.source.common.ConnectionPool;
+import io.lockstep.source.common.SessionLock;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.OptionalLong;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.ds.PGSimpleDataSource;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Connections to one PostgreSQL database, all with the same session settings. Its errors come out as problems. */
-public final class PostgresConnections implements AutoCloseable {
+/** The connection pool for one PostgreSQL database, with the same session settings on every connection. */
+public final class PostgresConnections extends ConnectionPool {
+    /** The end of the log: on a standby, of what it has applied. */
+    public static final String LOG_END =
+            "CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END";
+
+    public static final String APPLICATION = "lockstep";
+
     /** Overrides every default that would change how a value prints or what a read returns, or cut the read short. */
     private static final String SETTINGS = """
             SET timezone = 'UTC'; SET datestyle = 'ISO, MDY'; SET intervalstyle = 'postgres'; SET bytea_output = 'hex';
@@ -40,68 +41,26 @@ public final class PostgresConnections implements AutoCloseable {
             SET synchronous_commit = local; SET statement_timeout = 0; SET lock_timeout = 0;
             SET idle_session_timeout = 0; SET idle_in_transaction_session_timeout = 0;""";
 
-    /** When the server started, in microseconds. */
-    static final String STARTED = "(extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint";
+    private static final String INSTANCE = """
+            SELECT pg_backend_pid(), (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint,
+                pg_is_in_recovery(), CASE WHEN current_setting('server_version_num')::int >= 170000
+                    THEN set_config('transaction_timeout', '0', false) END""";
 
-    /** The end of the log: on a standby, of what it has applied. */
-    public static final String LOG_END =
-            "CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END";
-
-    private static final String FACTS = "SELECT pg_backend_pid(), " + STARTED
-            + ", pg_is_in_recovery(), CASE WHEN current_setting('server_version_num')::int >= 170000 THEN"
-            + " set_config('transaction_timeout', '0', false) END";
-
-    public static final String APPLICATION = "lockstep";
-
-    private static final Logger LOG = LoggerFactory.getLogger(PostgresConnections.class);
     private static final String OPTION_PREFIX = "database.";
-    private static final int ANSWER_SECONDS = 30;
-    private static final int PROBE_SECONDS = 5;
+    private static final int OLDEST_VERSION = 14;
 
-    private final SourceSettings settings;
-    private final Deque<Connection> idle = new ConcurrentLinkedDeque<>();
-    private final Set<Connection> open = ConcurrentHashMap.newKeySet();
-    private final Watchdog watchdog = new Watchdog(Watchdog.INTERVAL);
     private final AtomicReference<@Nullable Instance> first = new AtomicReference<>();
-    private volatile boolean closed;
 
     /**
-     * What holds for all of one server's connections.
+     * The running server that all of the pool's connections reach.
      *
-     * @param pooled whether they go through a pooler, which may give each transaction another session
+     * @param started its start time, in microseconds
+     * @param pooled whether the connections go through a pooler, which may give each transaction another session
      */
     public record Instance(String started, boolean standby, boolean pooled) {}
 
-    /** Something done on a connection that may take any time, and tells the wait whenever it hears from the server. */
-    public interface LongWork<T> {
-        T run(Watchdog.Wait waiting) throws SQLException;
-    }
-
-    /** Something done on a connection. */
-    public interface Work<T> {
-        T run(Connection connection) throws SQLException;
-    }
-
     public PostgresConnections(SourceSettings settings) {
-        this.settings = settings;
-    }
-
-    /** Each promotion begins a higher timeline. */
-    public static OptionalLong rank(SourceSettings host) {
-        try (PostgresConnections server = new PostgresConnections(host)) {
-            return server.instance().standby()
-                    ? OptionalLong.empty()
-                    : OptionalLong.of(PrimaryFinder.rank(
-                            Long.parseLong(
-                                    server.row("SELECT left(pg_walfile_name(pg_current_wal_lsn()), 8)")
-                                            .text(0),
-                                    16),
-                            0));
-        }
-    }
-
-    public SourceSettings settings() {
-        return settings;
+        super(settings, PostgresErrors.POLICY);
     }
 
     public Instance instance() {
@@ -111,10 +70,16 @@ public final class PostgresConnections implements AutoCloseable {
         return requireNonNull(first.get());
     }
 
+    public SourceIdentity identity() {
+        TextRow row = row("SELECT system_identifier, current_database() FROM pg_control_system()");
+        return new SourceIdentity(
+                "database " + row.text(1) + " of " + this, Set.of(row.text(0) + "/" + row.text(1)), instance().started);
+    }
+
     /** The driver's properties for every connection, Debezium's too. */
     public Map<String, String> driverProperties() {
         Map<String, String> properties = new HashMap<>();
-        settings.options().forEach((key, value) -> {
+        settings().options().forEach((key, value) -> {
             if (key.startsWith(OPTION_PREFIX)) {
                 properties.put(key.substring(OPTION_PREFIX.length()), value);
             }
@@ -123,81 +88,29 @@ public final class PostgresConnections implements AutoCloseable {
                 "sslmode",
                 properties.containsKey("sslrootcert")
                         ? "verify-ca"
-                        : Loopback.is(settings.host()) ? "prefer" : "require");
+                        : isLoopback(settings().host()) ? "prefer" : "require");
         properties.putAll(Map.of(
-                "user",
-                settings.user(),
-                "password",
-                settings.password().reveal(),
-                "connectTimeout",
-                "10",
-                "loginTimeout",
-                "15",
-                "socketTimeout",
-                Integer.toString(ANSWER_SECONDS),
-                "tcpKeepAlive",
-                "true",
-                "gssEncMode",
-                "disable",
-                "assumeMinServerVersion",
-                "10",
-                "ApplicationName",
-                APPLICATION));
+                "user", settings().user(),
+                "password", settings().password().reveal(),
+                "connectTimeout", "10",
+                "loginTimeout", "15",
+                "socketTimeout", Integer.toString(SOCKET_TIMEOUT_MILLIS / 1000),
+                "tcpKeepAlive", "true",
+                "gssEncMode", "disable",
+                "assumeMinServerVersion", "10"));
+        properties.put("ApplicationName", APPLICATION);
         return properties;
     }
 
-    /** A connection on which the work throws is discarded: it may be in a transaction, or in the middle of a COPY. */
-    public <T> T use(Work<T> work) {
-        Connection connection = borrow();
-        boolean clean = false;
-        try {
-            T result = work.run(connection);
-            clean = true;
-            return result;
-        } catch (SQLException e) {
-            if (String.valueOf(e.getSQLState()).startsWith("08")) {
-                // What has broken or silenced this one has likely done so to those that lay idle.
-                for (Connection other = idle.poll(); other != null; other = idle.poll()) {
-                    discard(other);
-                }
-            }
-            throw problem(e);
-        } finally {
-            if (clean) {
-                release(connection);
-            } else {
-                discard(connection);
-            }
-        }
+    /** The SQL that opens a read-only transaction with the session's settings, also behind a pooler. */
+    public String begin(String isolation) {
+        return "BEGIN READ ONLY ISOLATION LEVEL " + isolation + "; "
+                + (instance().pooled ? SETTINGS.replace("SET ", "SET LOCAL ") : "");
     }
 
-    /** For work whose length depends on the data, or on other sessions. */
-    public <T> T watched(Connection connection, LongWork<T> work) throws SQLException {
-        String session = instance().pooled
-                ? "usename = current_user AND pid <> pg_backend_pid()"
-                : "pid = " + connection.unwrap(PGConnection.class).getBackendPID();
-        String working = "SELECT FROM pg_stat_activity WHERE " + session
-                + " AND state = 'active' AND coalesce(wait_event, '') NOT IN ('ClientRead', 'ClientWrite')";
-        connection.setNetworkTimeout(Runnable::run, 0);
-        try (Watchdog.Wait wait = watchdog.watch(() -> !probe(working).isEmpty(), () -> abort(connection))) {
-            T result = work.run(wait);
-            connection.setNetworkTimeout(Runnable::run, ANSWER_SECONDS * 1000);
-            return result;
-        }
-    }
-
-    public Watchdog watchdog() {
-        return watchdog;
-    }
-
-    /** A query that is answered at once, or not at all. */
+    /** For a query that is answered at once, or not at all. */
     public List<TextRow> probe(String sql) {
-        return use(connection -> {
-            connection.setNetworkTimeout(Runnable::run, PROBE_SECONDS * 1000);
-            List<TextRow> rows = rows(connection, sql);
-            connection.setNetworkTimeout(Runnable::run, ANSWER_SECONDS * 1000);
-            return rows;
-        });
+        return probe(connection -> rows(connection, sql));
     }
 
     public List<TextRow> rows(String sql) {
@@ -235,106 +148,63 @@ public final class PostgresConnections implements AutoCloseable {
         }
     }
 
-    public Connection borrow() {
-        Connection connection = idle.pollFirst();
-        if (connection == null) {
-            connection = connect();
-            open.add(connection);
+    /** Behind a pooler the session is not known, so any other of this user's counts. */
+    @Override
+    protected boolean isWorking(long session) {
+        String which = instance().pooled ? "usename = current_user AND pid <> pg_backend_pid()" : "pid = " + session;
+        String query = "SELECT FROM pg_stat_activity WHERE " + which
+                + " AND state = 'active' AND coalesce(wait_event, '') NOT IN ('ClientRead', 'ClientWrite')";
+        return !probe(query).isEmpty();
+    }
+
+    /** An advisory lock lasts as long as its session. Behind a pooler that is not this process's, so none is taken. */
+    @Override
+    protected SessionLock.LockSql lockSql(String pipeline) {
+        String alive = "SELECT true";
+        if (instance().pooled) {
+            return new SessionLock.LockSql("", alive, alive, alive, alive);
         }
-        if (closed) {
-            discard(connection);
-            throw new Problem.Outage("The connections to " + this + " have been closed.", null);
-        }
-        return connection;
+        UUID key = UUID.nameUUIDFromBytes(("lockstep:" + pipeline).getBytes(UTF_8));
+        return new SessionLock.LockSql(
+                identity().ids() + " since " + instance().started,
+                "SET idle_session_timeout = '" + SessionLock.IDLE_SECONDS + "s'",
+                "SELECT pg_try_advisory_lock(" + key.getMostSignificantBits() + ")",
+                alive,
+                "SELECT pg_advisory_unlock_all()");
     }
 
-    public void release(Connection connection) {
-        idle.addFirst(connection);
-    }
-
-    public void discard(Connection connection) {
-        open.remove(connection);
-        abort(connection);
-    }
-
-    public static void abort(Connection connection) {
-        try {
-            connection.abort(Runnable::run);
-        } catch (SQLException e) {
-            LOG.debug("A connection to PostgreSQL was broken already", e);
-        }
-    }
-
-    public Problem problem(Throwable error) {
-        return PostgresErrors.explain(settings, error);
-    }
-
-    private Connection connect() {
+    @Override
+    protected Connection connect() throws SQLException {
         PGSimpleDataSource source = new PGSimpleDataSource();
         source.setServerNames(new String[] {host()});
-        source.setPortNumbers(new int[] {settings.port()});
-        source.setDatabaseName(settings.database());
-
-        Connection connection = null;
-        try {
-            source.setProperty("preferQueryMode", "simple");
-            for (Map.Entry<String, String> property : driverProperties().entrySet()) {
-                source.setProperty(property.getKey(), property.getValue());
-            }
-            connection = source.getConnection();
-            PostgresPreflight.requireVersion(connection.getMetaData().getDatabaseMajorVersion(), this);
-            setUp(connection);
-            return connection;
-        } catch (SQLException | Problem e) {
-            if (connection != null) {
-                abort(connection);
-            }
-            throw problem(e);
+        source.setPortNumbers(new int[] {settings().port()});
+        source.setDatabaseName(settings().database());
+        source.setProperty("preferQueryMode", "simple");
+        for (Map.Entry<String, String> property : driverProperties().entrySet()) {
+            source.setProperty(property.getKey(), property.getValue());
         }
+        return source.getConnection();
     }
 
-    /** Makes a session ready, and gives its process. Behind one address, each connection may reach another server. */
+    @Override
+    protected long initSession(Connection connection) throws SQLException {
+        int major = connection.getMetaData().getDatabaseMajorVersion();
+        if (major < OLDEST_VERSION) {
+            throw new Problem.Refusal(
+                    this + " is version " + major + ". Upgrade it to " + OLDEST_VERSION + " or later.");
+        }
+        return setUp(connection);
+    }
+
+    /** Applies the session settings, also to a connection that Debezium has made, and returns its backend's pid. */
     public int setUp(Connection connection) throws SQLException {
-        TextRow row = rows(connection, SETTINGS + FACTS).get(0);
-        Instance now = new Instance(
-                row.text(1),
-                row.flag(2),
-                row.integer(0) != connection.unwrap(PGConnection.class).getBackendPID());
+        TextRow row = rows(connection, SETTINGS + INSTANCE).get(0);
+        boolean pooled = row.integer(0) != connection.unwrap(PGConnection.class).getBackendPID();
+        Instance now = new Instance(row.text(1), row.flag(2), pooled);
         Instance before = first.compareAndExchange(null, now);
         if (before != null && !(before.started.equals(now.started) && before.standby == now.standby)) {
             throw new Problem.Outage(this + " has restarted or been promoted, or is another server now.", null);
         }
         return row.integer(0);
-    }
-
-    /** Opens a read-only transaction that has the session's settings. */
-    public String begin(String isolation) {
-        return "BEGIN READ ONLY ISOLATION LEVEL " + isolation + "; "
-                + (instance().pooled ? SETTINGS.replace("SET ", "SET LOCAL ") : "");
-    }
-
-    /** As a JDBC URL wants it. */
-    public String host() {
-        return settings.host().matches("[^\\[].*:.*|:.*") ? "[" + settings.host() + "]" : settings.host();
-    }
-
-    /** Also breaks off the work that is under way. */
-    @Override
-    public void close() {
-        closed = true;
-        watchdog.close();
-        for (Connection connection = idle.poll(); connection != null; connection = idle.poll()) {
-            try {
-                connection.close();
-            } catch (SQLException e) {
-                LOG.debug("A connection to PostgreSQL was broken already", e);
-            }
-        }
-        open.forEach(this::discard);
-    }
-
-    @Override
-    public String toString() {
-        return "PostgreSQL at " + settings;
     }
 }

@@ -26,7 +26,6 @@ import java.util.Set;
 
 /** Finds the settings, rights and tables that stand in the way or do harm. It changes nothing. */
 public final class PostgresPreflight {
-    private static final int OLDEST_VERSION = 14;
     private static final int OLDEST_STANDBY = 16;
     private static final int MOST_SHOWN = 20;
 
@@ -87,13 +86,6 @@ public final class PostgresPreflight {
                         "Point database.hostname at the primary. To read from the standby, create a"
                                 + " publication on the primary and name it in publication.name."))
                 .filter(finding -> publications.own());
-    }
-
-    public static void requireVersion(int major, PostgresConnections server) {
-        if (major < OLDEST_VERSION) {
-            throw new Problem.Refusal(
-                    server + " is version " + major + ". Upgrade it to " + OLDEST_VERSION + " or later.");
-        }
     }
 
     private void checkServer(TextRow facts, Publications publications) {

@@ -10,7 +10,6 @@ import io.lockstep.source.common.DdlLockWatch;
 import io.lockstep.source.common.PrimaryFinder;
 import io.lockstep.source.debezium.ChangeQueue;
 import io.lockstep.source.debezium.EmbeddedConnector;
-import io.lockstep.source.postgres.PostgresSource;
 import io.lockstep.source.postgres.catalog.CatalogReader;
 import io.lockstep.source.postgres.catalog.TrackedTable;
 import io.lockstep.source.postgres.connection.ObjectNames;
@@ -65,7 +64,7 @@ public final class PostgresChangeStream implements ChangeStream {
             WalStart opening) {
         this.server = server;
         this.names = names;
-        this.identity = PostgresSource.identity(server);
+        this.identity = server.identity();
         PostgresVisibility visibility = new PostgresVisibility(server, opening.xids());
         watch = new CatalogPoller(server, catalog, new Publisher(server, names), visibility, opening);
         readable = new ReadableTables(settings.filter());

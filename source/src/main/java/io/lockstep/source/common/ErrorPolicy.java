@@ -1,0 +1,62 @@
+package io.lockstep.source.common;
+
+import io.lockstep.config.SourceSettings;
+import io.lockstep.model.Problem;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+
+/**
+ * Turns an error of a driver or of Debezium into the {@link Problem} that says what happens next.
+ *
+ * @param product the database's name in messages
+ */
+public record ErrorPolicy(String product, TlsHints tls, Classifier classifier) {
+    /**
+     * What to tell a user whose server has no TLS, which is required by default.
+     *
+     * @param unsupported a part of the driver's message for such a server
+     * @param modeKey the setting that chooses the TLS mode
+     * @param off that setting's value for clear text
+     */
+    public record TlsHints(String unsupported, String modeKey, String off) {}
+
+    /** One database's knowledge of its error codes. */
+    public interface Classifier {
+        /** @param causes the error and its causes, outermost first */
+        Diagnosis classify(SourceSettings source, List<Throwable> causes);
+    }
+
+    /** The server's or driver's message, the constructor of the problem that it is, and the fix, which may be empty. */
+    public record Diagnosis(String message, BiFunction<String, Throwable, Problem> kind, String fix) {}
+
+    /** SQLSTATE class 08. */
+    public static boolean isConnectionError(SQLException error) {
+        return String.valueOf(error.getSQLState()).startsWith("08");
+    }
+
+    public static List<Throwable> causes(Throwable error) {
+        return Stream.iterate(error, Objects::nonNull, Throwable::getCause).toList();
+    }
+
+    public Problem explain(SourceSettings source, Throwable error) {
+        for (Throwable cause : causes(error)) {
+            if (cause instanceof Problem explained) {
+                return explained;
+            }
+        }
+        Diagnosis found = classifier.classify(source, causes(error));
+        String said = describe(source) + ": " + found.message().strip().replaceFirst("\\.?$", ". ");
+        if (said.contains(tls.unsupported()) && !source.options().containsKey(tls.modeKey())) {
+            String line = tls.modeKey() + ": " + tls.off();
+            return new Problem.Refusal(said + "Turn TLS on there, or allow clear text with the line " + line, error);
+        }
+        return found.kind().apply((said + found.fix()).strip(), error);
+    }
+
+    String describe(SourceSettings source) {
+        return product + " at " + source;
+    }
+}
