@@ -34,6 +34,7 @@ public abstract class ConnectionPool implements AutoCloseable {
     private final Map<Connection, Long> sessions = new ConcurrentHashMap<>();
 
     private final Watchdog watchdog = new Watchdog(Watchdog.INTERVAL);
+    private final DdlLockWatch ddlLocks = new DdlLockWatch();
     private volatile boolean closed;
 
     /** Something done on a connection. */
@@ -94,6 +95,10 @@ public abstract class ConnectionPool implements AutoCloseable {
 
     public final Watchdog watchdog() {
         return watchdog;
+    }
+
+    public final DdlLockWatch ddlLocks() {
+        return ddlLocks;
     }
 
     /** A connection on which the work throws is discarded: it may be in a transaction, or in the middle of a result. */
@@ -204,9 +209,10 @@ public abstract class ConnectionPool implements AutoCloseable {
 
     /** Also breaks off the work that is under way. */
     @Override
-    public void close() {
+    public final void close() {
         closed = true;
         watchdog.close();
+        ddlLocks.close();
         for (Connection connection = idle.poll(); connection != null; connection = idle.poll()) {
             try {
                 connection.close();

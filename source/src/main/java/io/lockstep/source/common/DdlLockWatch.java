@@ -35,42 +35,38 @@ public final class DdlLockWatch implements AutoCloseable {
         clock.shutdownNow();
     }
 
-    /** One read's lock. */
+    /** One read that may be broken off. */
     public final class WatchedRead implements AutoCloseable {
         private final TableId table;
-        private final BooleanSupplier contended;
-        private final Runnable abort;
         private final Future<?> checks;
-        private boolean ended;
-        private volatile boolean gaveWay;
+        private boolean finished;
+        private boolean aborted;
 
         private WatchedRead(TableId table, BooleanSupplier contended, Runnable abort) {
             this.table = table;
-            this.contended = contended;
-            this.abort = abort;
-            this.checks =
-                    clock.scheduleWithFixedDelay(this::check, INTERVAL_MILLIS, INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
+            this.checks = clock.scheduleWithFixedDelay(
+                    () -> check(contended, abort), INTERVAL_MILLIS, INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
         }
 
-        /** From here on the session is left alone. Throws if it was ended, whatever the read made of that. */
+        /** Stops watching. Throws if the read was broken off, whatever error the read itself got. */
         @Override
-        public void close() {
+        public synchronized void close() {
             release();
-            if (gaveWay) {
+            if (aborted) {
                 throw new Problem.SchemaChanged(
                         "The read of " + table + " gave way to a statement that waited for its lock.", null);
             }
         }
 
-        /** The same, without throwing. */
+        /** Stops watching, and never throws. */
         public synchronized void release() {
-            ended = true;
+            finished = true;
             checks.cancel(false);
         }
 
-        private void check() {
+        private void check(BooleanSupplier contended, Runnable abort) {
             try {
-                if (contended.getAsBoolean() && giveWay()) {
+                if (contended.getAsBoolean() && claimAbort()) {
                     abort.run();
                 }
             } catch (Problem unreachable) {
@@ -78,11 +74,11 @@ public final class DdlLockWatch implements AutoCloseable {
             }
         }
 
-        private synchronized boolean giveWay() {
-            gaveWay |= !ended;
-            boolean first = !ended;
-            ended = true;
-            return first;
+        /** True at most once, and never after the read has finished: its session may be in other use by then. */
+        private synchronized boolean claimAbort() {
+            boolean claimed = !finished && !aborted;
+            aborted |= claimed;
+            return claimed;
         }
     }
 }

@@ -19,9 +19,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Finds the one of several hosts that takes writes. Safe from any thread. */
+/** Finds the primary among the configured hosts. Safe from any thread. */
 public final class PrimaryFinder {
-    /** Once one has answered, a host that is down is not waited out. */
+    /** How long the other hosts get to answer once a primary has: one that is down would take its whole timeout. */
     private static final Duration STRAGGLERS = Duration.ofSeconds(1);
 
     /** A former primary may be up and take writes. Its successor gets this long to come back from a restart. */
@@ -41,32 +41,27 @@ public final class PrimaryFinder {
         this.rank = rank;
     }
 
-    /** Of several primaries, the one of the highest generation was promoted last. */
+    /** Orders hosts that all take writes: by generation, which each promotion raises, and then by progress in the log. */
     public static long rank(long generation, long progress) {
         return (generation << GENERATION_SHIFT) + progress;
     }
 
-    /** The settings for one host. A lone host is taken as it is, primary or not. */
+    /** The settings for the primary alone. A lone host is taken as it is, primary or not. */
     public SourceSettings find() {
         if (hosts.addresses().size() == 1) {
             return hosts;
         }
         ExecutorService probes = Executors.newCachedThreadPool(Threads.named("probe"));
         try {
-            CompletableFuture<Void> found = new CompletableFuture<>();
+            CompletableFuture<Boolean> anyPrimary = new CompletableFuture<>();
             Map<SourceSettings, CompletableFuture<OptionalLong>> answers = new LinkedHashMap<>();
-            hosts.addresses().stream()
-                    .map(hosts::at)
-                    .forEach(host -> answers.put(
-                            host,
-                            CompletableFuture.supplyAsync(() -> rank.apply(host), probes)
-                                    .thenApply(answer -> {
-                                        answer.ifPresent(any -> found.complete(null));
-                                        return answer;
-                                    })));
+            for (SourceSettings.Address address : hosts.addresses()) {
+                SourceSettings host = hosts.at(address);
+                answers.put(host, CompletableFuture.supplyAsync(() -> probe(host, anyPrimary), probes));
+            }
             CompletableFuture<?> all = CompletableFuture.allOf(answers.values().toArray(CompletableFuture<?>[]::new))
                     .handle((done, failure) -> true);
-            Threads.await(CompletableFuture.anyOf(found, all));
+            Threads.await(CompletableFuture.anyOf(anyPrimary, all));
             Threads.finishes(all, STRAGGLERS);
             return best(answers);
         } finally {
@@ -74,7 +69,13 @@ public final class PrimaryFinder {
         }
     }
 
-    /** Tells when the primary is another than the one in use, which may well stay up. The caller shuts the result down. */
+    private OptionalLong probe(SourceSettings host, CompletableFuture<Boolean> anyPrimary) {
+        OptionalLong answer = rank.apply(host);
+        answer.ifPresent(any -> anyPrimary.complete(true));
+        return answer;
+    }
+
+    /** Reports a failover, after which the host in use may well stay up. The caller shuts the result down. */
     @SuppressWarnings("FutureReturnValueIgnored") // It ends with its executor.
     public ExecutorService watch(SourceSettings inUse, Consumer<Problem> moved) {
         ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor(Threads.named("primary"));
@@ -100,7 +101,7 @@ public final class PrimaryFinder {
 
     private SourceSettings best(Map<SourceSettings, CompletableFuture<OptionalLong>> answers) {
         NavigableMap<Long, SourceSettings> primaries = new TreeMap<>();
-        List<String> excuses = new ArrayList<>();
+        List<String> reasons = new ArrayList<>();
         List<Problem> failures = new ArrayList<>();
         answers.forEach((host, answer) -> {
             try {
@@ -110,9 +111,9 @@ public final class PrimaryFinder {
                 Threads.await(answer)
                         .ifPresentOrElse(
                                 found -> primaries.putIfAbsent(found, host),
-                                () -> excuses.add(host + " takes no writes."));
+                                () -> reasons.add(host + " takes no writes."));
             } catch (Problem failure) {
-                excuses.add(String.valueOf(failure.getMessage()));
+                reasons.add(String.valueOf(failure.getMessage()));
                 failures.add(failure);
             }
         });
@@ -123,9 +124,10 @@ public final class PrimaryFinder {
                 failures.size() == answers.size() && failures.stream().noneMatch(Problem.Outage.class::isInstance);
         throw allRefuse
                 ? failures.get(0)
-                : new Problem.Outage("None of " + hosts + " is the primary now. " + String.join(" ", excuses), null);
+                : new Problem.Outage("None of " + hosts + " is the primary now. " + String.join(" ", reasons), null);
     }
 
+    /** Refuses an older generation than the last one seen, while a host is silent and the grace period lasts. */
     private synchronized boolean accepts(long found, boolean allAnswered) {
         if (found < generation && !allAnswered && System.nanoTime() - seenAt < GRACE_NANOS) {
             return false;

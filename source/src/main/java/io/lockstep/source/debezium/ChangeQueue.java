@@ -8,21 +8,21 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Hands changes from the thread that reads a log to the one that polls the feed. It is bounded in bytes. */
+/** Hands changes from the thread that reads a log to the one that polls the stream. It is bounded in bytes. */
 public final class ChangeQueue {
     private static final int BYTES_PER_CHANGE = 160;
 
-    /** Small, since each collection copies what is waiting. A polled batch is no longer counted. */
+    /** Small, since each garbage collection copies what is waiting. A polled batch is no longer counted. */
     private static final long CAPACITY_BYTES = 2 << 20;
 
     /** Waking the poller for each small transaction of a backlog costs more than applying it. */
-    private static final Duration GATHER = Duration.ofMillis(2);
+    private static final Duration LINGER = Duration.ofMillis(2);
 
     private List<Change> changes = new ArrayList<>();
     private long bytes;
-    private long polledAt = System.nanoTime() - GATHER.toNanos();
-    private @Nullable Supplier<Change.Commit> boundary;
-    private int boundaryIndex;
+    private long polledAt = System.nanoTime() - LINGER.toNanos();
+    private @Nullable Supplier<Change.Commit> pendingCommit;
+    private int pendingCommitIndex;
     private @Nullable Problem failure;
     private boolean woken;
     private boolean closed;
@@ -37,7 +37,7 @@ public final class ChangeQueue {
         }
         if (isOpen()) {
             if (!(change instanceof Change.Rows || change instanceof Change.RequestRefetch)) {
-                settleBoundary();
+                insertPendingCommit();
             }
             wakePoller();
             changes.add(change);
@@ -46,14 +46,14 @@ public final class ChangeQueue {
     }
 
     /**
-     * Adds a commit that has no notes. It replaces an earlier one that only rows have followed, so few are ever built.
-     * The supplier may run later, on another thread.
+     * Adds a commit that changes no source state. It replaces an earlier one that only rows have followed, so few are
+     * ever built. The supplier may run later, on another thread.
      */
     public synchronized void commit(Supplier<Change.Commit> commit) {
         if (isOpen()) {
             wakePoller();
-            boundary = commit;
-            boundaryIndex = changes.size();
+            pendingCommit = commit;
+            pendingCommitIndex = changes.size();
         }
     }
 
@@ -74,8 +74,8 @@ public final class ChangeQueue {
         if (isEmpty() && isOpen() && !woken && wait.toMillis() > 0) {
             await(wait.toMillis());
         }
-        if (isTrickling() && wait.compareTo(GATHER) >= 0) {
-            await(GATHER.toMillis());
+        if (isTrickling() && wait.compareTo(LINGER) >= 0) {
+            await(LINGER.toMillis());
         }
         woken = false;
         if (isEmpty()) {
@@ -84,7 +84,7 @@ public final class ChangeQueue {
             }
             return List.of();
         }
-        settleBoundary();
+        insertPendingCommit();
         List<Change> batch = changes;
         changes = new ArrayList<>();
         bytes = 0;
@@ -103,16 +103,16 @@ public final class ChangeQueue {
     public synchronized void close() {
         closed = true;
         changes = new ArrayList<>();
-        boundary = null;
+        pendingCommit = null;
         notifyAll();
     }
 
     private boolean isEmpty() {
-        return changes.isEmpty() && boundary == null;
+        return changes.isEmpty() && pendingCommit == null;
     }
 
     private boolean isTrickling() {
-        return !isEmpty() && isOpen() && bytes < CAPACITY_BYTES / 4 && System.nanoTime() - polledAt < GATHER.toNanos();
+        return !isEmpty() && isOpen() && bytes < CAPACITY_BYTES / 4 && System.nanoTime() - polledAt < LINGER.toNanos();
     }
 
     private void wakePoller() {
@@ -121,10 +121,10 @@ public final class ChangeQueue {
         }
     }
 
-    private void settleBoundary() {
-        if (boundary != null) {
-            changes.add(boundaryIndex, boundary.get());
-            boundary = null;
+    private void insertPendingCommit() {
+        if (pendingCommit != null) {
+            changes.add(pendingCommitIndex, pendingCommit.get());
+            pendingCommit = null;
         }
     }
 

@@ -6,11 +6,13 @@ import io.debezium.embedded.Connect;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.format.ChangeEventFormat;
 import io.debezium.pipeline.ChangeEventSourceCoordinator;
+import io.lockstep.model.concurrent.Threads;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Properties;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -18,7 +20,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One run of a connector in Debezium's embedded engine, on threads of its own. It starts from a given offset, saves
- * none, and never retries: its records are discarded, because a {@link Tap} takes the log raw.
+ * none, and never retries: its records are discarded, because a {@link Tap} reads the raw log.
  */
 public final class EmbeddedConnector implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(EmbeddedConnector.class);
@@ -32,7 +34,7 @@ public final class EmbeddedConnector implements AutoCloseable {
             "statistics.metrics.enabled", "false",
             "extended.headers.enabled", "false");
 
-    /** What a source attaches to a run. */
+    /** A source's callbacks for one run of a connector. */
     public interface Tap {
         /** Called on the streaming thread, once the streaming source is built and before it connects. */
         default void beforeStreaming(ChangeEventSourceCoordinator<?, ?> coordinator) {}
@@ -55,16 +57,15 @@ public final class EmbeddedConnector implements AutoCloseable {
     public static EmbeddedConnector start(Map<String, String> properties, Map<String, Object> offset, Tap tap) {
         EmbeddedConnector connector = new EmbeddedConnector();
         RunClassLoader loader = new RunClassLoader(offset, tap);
-        Thread thread = new Thread(() -> connector.run(properties, loader), "debezium");
+        Thread thread = Threads.named("debezium").newThread(() -> connector.run(properties, loader));
         thread.setContextClassLoader(loader);
-        thread.setDaemon(true);
         thread.start();
         return connector;
     }
 
     /** The tap of the run that this thread belongs to: for a connector or task that Debezium builds by its name. */
     public static <T extends Tap> T tap(Class<T> type) {
-        return type.cast(RunClassLoader.current().orElseThrow().tap());
+        return type.cast(RunClassLoader.current().orElseThrow().tap);
     }
 
     private void run(Map<String, String> given, RunClassLoader loader) {
@@ -84,13 +85,13 @@ public final class EmbeddedConnector implements AutoCloseable {
                             polling.complete(requireNonNull(engine.get()));
                         }
                     })
-                    .using((success, message, error) -> ended(loader.tap(), message, error))
+                    .using((success, message, error) -> ended(loader.tap, message, error))
                     .notifying((records, committer) -> {})
                     .build();
             engine.set(built);
             built.run();
         } catch (RuntimeException | LinkageError e) {
-            ended(loader.tap(), "", e);
+            ended(loader.tap, "", e);
         }
     }
 
@@ -105,11 +106,9 @@ public final class EmbeddedConnector implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the run's end.
     public void close() {
         closed = true;
-        polling.thenAcceptAsync(EmbeddedConnector::stop, task -> {
-            Thread thread = new Thread(task, "debezium-stop");
-            thread.setDaemon(true);
-            thread.start();
-        });
+        ThreadFactory threads = Threads.named("debezium-stop");
+        polling.thenAcceptAsync(
+                EmbeddedConnector::stop, task -> threads.newThread(task).start());
     }
 
     private static void stop(DebeziumEngine<?> engine) {

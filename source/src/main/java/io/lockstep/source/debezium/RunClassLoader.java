@@ -8,8 +8,8 @@ import java.util.Optional;
  * of a run inherits its class loader, so several runs can share a JVM with no global registry.
  */
 final class RunClassLoader extends ClassLoader {
-    private final Map<String, Object> offset;
-    private final EmbeddedConnector.Tap tap;
+    final Map<String, Object> offset;
+    final EmbeddedConnector.Tap tap;
 
     RunClassLoader(Map<String, Object> offset, EmbeddedConnector.Tap tap) {
         super(RunClassLoader.class.getClassLoader());
@@ -21,13 +21,5 @@ final class RunClassLoader extends ClassLoader {
         return Thread.currentThread().getContextClassLoader() instanceof RunClassLoader loader
                 ? Optional.of(loader)
                 : Optional.empty();
-    }
-
-    Map<String, Object> offset() {
-        return offset;
-    }
-
-    EmbeddedConnector.Tap tap() {
-        return tap;
     }
 }

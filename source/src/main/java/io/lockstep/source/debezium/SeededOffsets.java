@@ -25,7 +25,7 @@ public final class SeededOffsets implements OffsetStoreProvider {
 
     @Override
     public OffsetStore create(Configuration config) {
-        return new Store(RunClassLoader.current().orElseThrow().offset());
+        return new Store(RunClassLoader.current().orElseThrow().offset);
     }
 
     private record Store(Map<String, Object> seed) implements OffsetStore, OffsetStorageReader, OffsetStorageWriter {

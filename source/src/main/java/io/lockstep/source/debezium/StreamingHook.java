@@ -9,14 +9,14 @@ import io.debezium.pipeline.spi.Partition;
 import io.debezium.spi.schema.DataCollectionId;
 import java.util.Map;
 
-/** Provides no signal actions. Debezium asks for them just before it connects its stream, which is when a tap is set. */
+/** Calls the tap just before Debezium connects its stream, which is when it asks for signal actions. It provides none. */
 public final class StreamingHook implements SignalActionProvider {
     @Override
     public <P extends Partition> Map<String, SignalAction<P>> createActions(
             EventDispatcher<P, ? extends DataCollectionId> dispatcher,
             ChangeEventSourceCoordinator<P, ?> coordinator,
             CommonConnectorConfig config) {
-        RunClassLoader.current().ifPresent(run -> run.tap().beforeStreaming(coordinator));
+        RunClassLoader.current().ifPresent(run -> run.tap.beforeStreaming(coordinator));
         return Map.of();
     }
 }

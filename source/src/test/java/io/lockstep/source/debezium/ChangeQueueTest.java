@@ -25,10 +25,10 @@ class ChangeQueueTest {
         queue.wake();
         assertThat(poll()).succeedsWithin(PATIENCE).isEqualTo(List.of());
 
-        Change mark = new Change.Watermark(1);
+        Change watermark = new Change.Watermark(1);
         CompletableFuture<List<Change>> later = poll();
-        soon(() -> queue.put(mark, 0));
-        assertThat(later).succeedsWithin(PATIENCE).isEqualTo(List.of(mark));
+        soon(() -> queue.put(watermark, 0));
+        assertThat(later).succeedsWithin(PATIENCE).isEqualTo(List.of(watermark));
     }
 
     @Test

@@ -6,7 +6,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** The bytes of one event after another, out of the protocol's packets. An event of 16 MiB or more spans several. */
+/** Reads one binlog event at a time out of the protocol's packets. An event of 16 MiB or more spans several. */
 final class BinlogPackets extends InputStream {
     private static final int FULL_PACKET = 0xFF_FFFF;
     private static final int ERROR = 0xFF;
@@ -23,7 +23,7 @@ final class BinlogPackets extends InputStream {
         this.left = left;
     }
 
-    /** Passes over what is left of this event, and waits for the next. */
+    /** Skips what is left of this event, and waits for the next. */
     void next() throws IOException {
         while (left > 0 || continues) {
             read();

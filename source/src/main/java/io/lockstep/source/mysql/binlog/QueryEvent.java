@@ -9,7 +9,7 @@ import io.lockstep.source.mysql.value.ServerCharsets;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** A logged statement, with the session variables that its meaning depends on. */
+/** A QUERY event of the binary log: a statement, with the session variables that its meaning depends on. */
 public final class QueryEvent {
     private static final int THREAD_AND_DURATION_BYTES = 8;
     private static final int LOAD_HEADER_BYTES = 13;
@@ -33,7 +33,8 @@ public final class QueryEvent {
     /**
      * A statement as text.
      *
-     * @param reliable false if it stopped half-way on an error, or holds bytes that are not text, or text that MySQL may have changed
+     * @param reliable false if it failed half-way, holds bytes that are not text, or has literals that MySQL may have
+     *     converted
      */
     public record LoggedStatement(String sql, DdlSession session, boolean reliable) {}
 
@@ -53,7 +54,7 @@ public final class QueryEvent {
         return text.restEquals(BEGIN);
     }
 
-    public LoggedStatement decode(ServerVariables facts, ServerCharsets encodings) {
+    public LoggedStatement decode(ServerVariables server, ServerCharsets encodings) {
         while (variables.remaining() > 0) {
             readVariable(variables.u8());
         }
@@ -62,14 +63,14 @@ public final class QueryEvent {
         byte[] utf8 = encodings.toUtf8(client).apply(text.take(text.remaining()));
         String sql = new String(utf8, UTF_8);
         DdlSession session = new DdlSession(
-                facts.fold(database.text(database.remaining())),
+                server.fold(database.text(database.remaining())),
                 sqlMode,
-                facts.version(),
+                server.version(),
                 timeZone,
                 encodings.collation(serverCollation),
                 encodings.collation(utf8mb4Collation),
                 explicitDefaults,
-                facts.lowerCaseNames());
+                server.lowerCaseNames());
         // MySQL converts literals to the connection's character set, which may not hold them.
         boolean asWritten = utf8.length == sql.length() || connection.equals(client) || connection.equals("utf8mb4");
         return new LoggedStatement(sql, session, !failed && asWritten && Arrays.equals(sql.getBytes(UTF_8), utf8));

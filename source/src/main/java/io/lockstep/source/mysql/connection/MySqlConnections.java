@@ -58,7 +58,6 @@ public final class MySqlConnections extends ConnectionPool {
                 range_optimizer_max_mem_size = 67108864, net_write_timeout = 300, wait_timeout = 86400
                 /*!80030 , show_gipk_in_create_table_and_information_schema = ON */""";
 
-    private final DdlLockWatch ddlLocks = new DdlLockWatch();
     private final AtomicReference<@Nullable String> incarnation = new AtomicReference<>();
     private final boolean loopback;
     private volatile boolean clearText;
@@ -140,7 +139,7 @@ public final class MySqlConnections extends ConnectionPool {
     /** Kills the read on this connection if DDL comes to wait for the table's lock. */
     public DdlLockWatch.WatchedRead yieldToDdl(Connection connection, TableId table) {
         String kill = "KILL " + sessionId(connection);
-        return ddlLocks.watch(table, () -> use(other -> isDdlWaiting(other, table)), () -> {
+        return ddlLocks().watch(table, () -> use(other -> isDdlWaiting(other, table)), () -> {
             try {
                 probe(other -> rows(other, kill));
             } finally {
@@ -226,11 +225,5 @@ public final class MySqlConnections extends ConnectionPool {
             throw new Problem.Outage(this + " has restarted, or is another server now.", null);
         }
         return Long.parseLong(identity.get(0));
-    }
-
-    @Override
-    public void close() {
-        ddlLocks.close();
-        super.close();
     }
 }

@@ -12,56 +12,49 @@ import java.sql.SQLException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A query's rows, straight from the driver's packets: its result set costs more than decoding and encoding them. */
+/** Reads a query's rows straight from the driver's packets: a JDBC result set costs more than decoding them. */
 final class StreamedResult {
     private static final int NULL = 0xFB;
     private static final int PACKET_BYTES = 4 << 10;
 
-    private final NativeSession session;
-    private final NativeProtocol protocol;
-    private NativePacketPayload packet = new NativePacketPayload(PACKET_BYTES);
-
-    private StreamedResult(NativeSession session) {
-        this.session = session;
-        this.protocol = session.getProtocol();
-    }
+    private StreamedResult() {}
 
     /** Gives each row as the bytes of its values. If anything throws, the connection is left in the middle of a result. */
     static void read(Connection connection, String sql, Consumer<byte[] @Nullable []> rows) throws SQLException {
+        NativeSession session =
+                (NativeSession) connection.unwrap(JdbcConnection.class).getSession();
         try {
-            new StreamedResult((NativeSession)
-                            connection.unwrap(JdbcConnection.class).getSession())
-                    .read(sql, rows);
+            NativeProtocol protocol = session.getProtocol();
+            int width = send(session, sql);
+            NativePacketPayload packet = new NativePacketPayload(PACKET_BYTES);
+            int descriptions = protocol.getServerSession().isEOFDeprecated() ? width : width + 1;
+            for (int i = 0; i < descriptions; i++) {
+                packet = next(protocol, packet);
+            }
+            for (packet = next(protocol, packet); !packet.isResultSetOKPacket(); packet = next(protocol, packet)) {
+                rows.accept(values(payload(packet), width));
+            }
         } catch (CJException e) {
             throw SQLExceptionsMapping.translateException(e);
         }
     }
 
-    private void read(String sql, Consumer<byte[] @Nullable []> rows) {
-        int width = send(sql);
-        int descriptions = protocol.getServerSession().isEOFDeprecated() ? width : width + 1;
-        for (int i = 0; i < descriptions; i++) {
-            next();
-        }
-        for (next(); !packet.isResultSetOKPacket(); next()) {
-            rows.accept(values(payload(packet), width));
-        }
-    }
-
-    /** Gives the number of columns. */
-    private int send(String sql) {
+    /** Returns the number of columns. */
+    private static int send(NativeSession session, String sql) {
         NativePacketPayload query = new NativeMessageBuilder(
-                        protocol.getServerSession().supportsQueryAttributes())
+                        session.getServerSession().supportsQueryAttributes())
                 .buildComQuery(new NativePacketPayload(PACKET_BYTES), session, sql, "UTF-8");
-        int width = (int) payload(protocol.sendCommand(query, false, 0)).packed();
+        int width = (int)
+                payload(session.getProtocol().sendCommand(query, false, 0)).packed();
         ByteCursor.require(width > 0, "an answer that is no result");
         return width;
     }
 
     /** An error may take the place of any row. */
-    private void next() {
-        packet = protocol.readMessage(packet);
+    private static NativePacketPayload next(NativeProtocol protocol, NativePacketPayload reused) {
+        NativePacketPayload packet = protocol.readMessage(reused);
         protocol.checkErrorMessage(packet);
+        return packet;
     }
 
     private static ByteCursor payload(NativePacketPayload packet) {

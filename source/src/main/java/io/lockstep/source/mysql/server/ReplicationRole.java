@@ -6,7 +6,7 @@ import io.lockstep.source.mysql.connection.MySqlConnections;
 import java.util.List;
 import java.util.OptionalLong;
 
-/** A server's place in its cluster, at one moment. */
+/** Whether a server is read-only, and which servers it replicates from, at one moment. */
 public record ReplicationRole(boolean readOnly, List<Channel> channels) {
     private static final int RECEIVER_RUNNING = 10;
     private static final int SECONDS_BEHIND = 32;
@@ -15,10 +15,10 @@ public record ReplicationRole(boolean readOnly, List<Channel> channels) {
     /** A source that the server replicates from. */
     record Channel(String source, boolean running, boolean caughtUp) {}
 
-    public static ReplicationRole read(MySqlConnections server, ServerVariables facts) {
+    public static ReplicationRole read(MySqlConnections server, ServerVariables variables) {
         return new ReplicationRole(
                 server.value("SELECT @@global.read_only").equals("1"),
-                server.rows(facts.version() >= 80022 ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS").stream()
+                server.rows(variables.version() >= 80022 ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS").stream()
                         .map(row -> new Channel(
                                 row.get(SOURCE_UUID),
                                 !row.get(RECEIVER_RUNNING).equals("No"),
@@ -26,15 +26,18 @@ public record ReplicationRole(boolean readOnly, List<Channel> channels) {
                         .toList());
     }
 
-    /** A server that was promoted has its predecessor's GTIDs and its own. A replica that takes writes comes last. */
+    /**
+     * See {@link PrimaryFinder#rank}. A promoted server has its predecessor's GTIDs and its own. A replica that takes
+     * writes comes last.
+     */
     public static OptionalLong rank(SourceSettings host) {
         try (MySqlConnections server = new MySqlConnections(host)) {
             ReplicationRole role = read(server, ServerVariables.read(server));
             Gtids executed = Gtids.parse(server.value("SELECT @@global.gtid_executed"));
-            long standing = role.channels.stream().anyMatch(Channel::running)
+            long rank = role.channels.stream().anyMatch(Channel::running)
                     ? 0
                     : PrimaryFinder.rank(1 + executed.origins(), executed.size());
-            return role.readOnly ? OptionalLong.empty() : OptionalLong.of(standing);
+            return role.readOnly ? OptionalLong.empty() : OptionalLong.of(rank);
         }
     }
 
