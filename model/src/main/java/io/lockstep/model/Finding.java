@@ -7,6 +7,14 @@ public record Finding(Severity severity, String problem, String fix) {
         ERROR
     }
 
+    public static Finding error(String problem, String fix) {
+        return new Finding(Severity.ERROR, problem, fix);
+    }
+
+    public static Finding warning(String problem, String fix) {
+        return new Finding(Severity.WARNING, problem, fix);
+    }
+
     @Override
     public String toString() {
         return problem + " Fix: " + fix;

@@ -14,7 +14,7 @@ import io.lockstep.source.postgres.read.CopyParser;
 import io.lockstep.source.postgres.value.PostgresLiterals;
 import io.lockstep.source.postgres.value.PostgresTextValues;
 import io.lockstep.source.postgres.value.PostgresType;
-import io.lockstep.source.postgres.value.PostgresType.Kind;
+import io.lockstep.source.postgres.value.PostgresType.TypeKind;
 import io.lockstep.source.postgres.wal.PgOutputParser;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -60,7 +60,7 @@ class PostgresDecodersTest {
             "{{\"a\\\"\",b},{NaN,\"\"}}",
             "{\"\\\\x00\"}");
 
-    private static PostgresType type(Kind kind, int dimensions) {
+    private static PostgresType type(TypeKind kind, int dimensions) {
         return new PostgresType(kind, 0, 6, 2, dimensions, ',', Map.of());
     }
 
@@ -86,7 +86,7 @@ class PostgresDecodersTest {
 
     @Property(seed = SEED, tries = 30_000)
     void damagedText(
-            @ForAll Kind kind,
+            @ForAll TypeKind kind,
             @ForAll @IntRange(max = 2) int dimensions,
             @ForAll @IntRange(max = 15) int sample,
             @ForAll @Size(max = 3) List<Integer> edits) {
@@ -119,7 +119,8 @@ class PostgresDecodersTest {
 
     @Property(seed = SEED)
     void damagedCopyLines(@ForAll @Size(max = 4) List<Integer> edits) {
-        List<PostgresTable.Attribute> columns = Stream.of(Kind.INTEGER, Kind.STRING, Kind.BYTEA, Kind.DATE)
+        List<PostgresTable.Attribute> columns = Stream.of(
+                        TypeKind.INTEGER, TypeKind.STRING, TypeKind.BYTEA, TypeKind.DATE)
                 .map(kind -> new PostgresTable.Attribute(
                         1, "c", 0, -1, 0, type(kind, 0), false, false, 0, 0, null, true, true))
                 .toList();
@@ -135,7 +136,7 @@ class PostgresDecodersTest {
             @ForAll @Chars({'\t', '\\', '\b', ']', 'N', 'é', 'x'}) String first,
             @ForAll @Chars({'\t', '\\', 'x'}) String last) {
         PostgresTable.Attribute text = new PostgresTable.Attribute(
-                1, "c", 0, -1, 0, type(Kind.STRING, 0), false, false, 0, 0, null, true, true);
+                1, "c", 0, -1, 0, type(TypeKind.STRING, 0), false, false, 0, 0, null, true, true);
         String line = Stream.of(first, last)
                 .map(value -> value.replace("\\", "\\\\").replace("\t", "\\t"))
                 .collect(Collectors.joining("\t", "", "\n"));
@@ -147,17 +148,17 @@ class PostgresDecodersTest {
     @Property(seed = SEED)
     void numbersComeBack(@ForAll BigInteger unscaled, @ForAll @IntRange(max = 30) int scale, @ForAll long integer) {
         BigDecimal decimal = new BigDecimal(unscaled.multiply(BigInteger.valueOf(integer)), scale);
-        PostgresType numeric = new PostgresType(Kind.DECIMAL, 0, 76, scale, 0, ',', Map.of());
+        PostgresType numeric = new PostgresType(TypeKind.DECIMAL, 0, 76, scale, 0, ',', Map.of());
 
         assertThat(PostgresTextValues.decode(numeric, decimal.toPlainString())).isEqualTo(decimal);
-        assertThat(PostgresTextValues.decode(type(Kind.BIGINT, 0), Long.toString(integer)))
+        assertThat(PostgresTextValues.decode(type(TypeKind.BIGINT, 0), Long.toString(integer)))
                 .isEqualTo(integer);
     }
 
     @Property(seed = SEED)
     void instantsComeBack(
             @ForAll @LongRange(min = -62_135_596_800_000_000L, max = 253_402_300_799_999_999L) long micros) {
-        PostgresType type = type(Kind.TIMESTAMPTZ, 0);
+        PostgresType type = type(TypeKind.TIMESTAMPTZ, 0);
         String text = new String(ValueText.format(type.columnType(), micros), UTF_8).replaceFirst("\\.?0*\\+", "+");
 
         assertThat(PostgresTextValues.decode(type, text)).isEqualTo(micros);
@@ -165,7 +166,7 @@ class PostgresDecodersTest {
 
     @Property(seed = SEED)
     void arraysComeBackFromTheirLiterals(@ForAll @Size(max = 4) List<String> words) {
-        PostgresType type = type(Kind.STRING, 1);
+        PostgresType type = type(TypeKind.STRING, 1);
         List<byte[]> elements = words.stream().map(word -> word.getBytes(UTF_8)).toList();
         Verbatim json = new Verbatim(new String(ValueText.format(type.columnType(), elements), UTF_8), null);
 

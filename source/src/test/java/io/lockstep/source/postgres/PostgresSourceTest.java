@@ -95,8 +95,8 @@ class PostgresSourceTest extends OnSharedPostgres {
         StreamFollower follower =
                 follow(source, new StreamStart.Elsewhere(new Position(Map.of("lsn", lsn)), Map.of(), List.of()));
 
-        assertThat(follower.inventory.gap()).isNull();
-        assertThat(follower.story()).containsExactly("t Insert[after=[1]]", "altered owes all");
+        assertThat(follower.tableList.gap()).isNull();
+        assertThat(follower.story()).containsExactly("t Insert[after=[1]]", "altered backfill");
     }
 
     @Test
@@ -113,7 +113,7 @@ class PostgresSourceTest extends OnSharedPostgres {
                 .isInstanceOf(Problem.Halt.class)
                 .hasMessageContainingAll("lockstep_test", "invalidated", "on.log.gap");
         StreamFollower second = follow(source(), first.latest);
-        assertThat(second.inventory.gap()).contains("invalidated");
+        assertThat(second.tableList.gap()).contains("invalidated");
         sql("INSERT INTO t VALUES (-1)");
         assertThat(second.story()).containsExactly("t Insert[after=[-1]]");
     }

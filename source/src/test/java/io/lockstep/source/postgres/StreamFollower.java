@@ -22,11 +22,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Reads a feed as the engine does, and remembers where it could resume. */
+/** Reads a change stream as the engine does, and remembers where it could resume. */
 public final class StreamFollower implements AutoCloseable {
-    public final ChangeStream feed;
-    public final Change.TableList inventory;
-    final Map<String, String> notes = new HashMap<>();
+    public final ChangeStream stream;
+    public final Change.TableList tableList;
+    final Map<String, String> sourceState = new HashMap<>();
     public final Map<Change, StreamStart.Resume> resumes = new IdentityHashMap<>();
     public StreamStart.Resume latest;
 
@@ -35,15 +35,15 @@ public final class StreamFollower implements AutoCloseable {
 
     StreamFollower(Source source, StreamStart start) {
         if (start instanceof StreamStart.Resume resume) {
-            notes.putAll(resume.sourceState());
+            sourceState.putAll(resume.sourceState());
         }
-        feed = source.open(start);
-        inventory = (Change.TableList) next();
-        latest = save(inventory, inventory.position(), inventory.sourceState());
+        stream = source.open(start);
+        tableList = (Change.TableList) next();
+        latest = save(tableList, tableList.position(), tableList.sourceState());
     }
 
-    public TableSchema shape(String name) {
-        return inventory.tables().stream()
+    public TableSchema schema(String name) {
+        return tableList.tables().stream()
                 .filter(shape -> shape.id().name().equals(name))
                 .findFirst()
                 .orElseThrow();
@@ -51,7 +51,7 @@ public final class StreamFollower implements AutoCloseable {
 
     /** All up to now, commits aside. */
     public List<Change> catchUp() {
-        feed.requestWatermark(++token);
+        stream.requestWatermark(++token);
         List<Change> changes = new ArrayList<>();
         for (Change change = next(); !change.equals(new Change.Watermark(token)); change = next()) {
             if (change instanceof Change.Commit commit) {
@@ -79,8 +79,8 @@ public final class StreamFollower implements AutoCloseable {
         if (change instanceof Change.Rows rows) {
             return rows.changes().stream().map(row -> rows.table().name() + " " + row);
         }
-        if (change instanceof Change.RequestRefetch owed) {
-            return owed.keys().stream().map(key -> owed.table().name() + " owes " + key);
+        if (change instanceof Change.RequestRefetch refetch) {
+            return refetch.keys().stream().map(key -> refetch.table().name() + " refetch " + key);
         }
         if (change instanceof Change.Barrier barrier) {
             return barrier.changes().stream()
@@ -88,30 +88,30 @@ public final class StreamFollower implements AutoCloseable {
                             ? "alter " + alter.origins()
                             : SchemaChangeText.of(List.of(each)));
         }
-        return Stream.of(((Change.RequestBackfill) change).table().name() + " owes all");
+        return Stream.of(((Change.RequestBackfill) change).table().name() + " backfill");
     }
 
     private Change next() {
         long deadline = System.nanoTime() + Await.PATIENCE.toNanos();
         while (polled.isEmpty()) {
             assertThat(deadline - System.nanoTime())
-                    .as("time left for the feed")
+                    .as("time left for the stream")
                     .isPositive();
-            polled.addAll(feed.poll(Duration.ofMillis(100)));
+            polled.addAll(stream.poll(Duration.ofMillis(100)));
         }
         return polled.removeFirst();
     }
 
     private StreamStart.Resume save(Change change, Position position, SourceState edits) {
-        notes.keySet().removeAll(edits.erased());
-        notes.putAll(edits.written());
-        StreamStart.Resume resume = new StreamStart.Resume(position, Map.copyOf(notes), false);
+        sourceState.keySet().removeAll(edits.erased());
+        sourceState.putAll(edits.written());
+        StreamStart.Resume resume = new StreamStart.Resume(position, Map.copyOf(sourceState), false);
         resumes.put(change, resume);
         return resume;
     }
 
     @Override
     public void close() {
-        feed.close();
+        stream.close();
     }
 }

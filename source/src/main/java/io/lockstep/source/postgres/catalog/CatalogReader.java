@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the publications and the included tables under one snapshot, and again only when the catalog has changed. */
+/** Reads the publications and the included tables in one snapshot. It rereads them only when a digest has changed. */
 public final class CatalogReader {
     private static final String NOT_TEMPORARY = " NOT IN (SELECT oid FROM pg_class WHERE relpersistence = 't')";
     private static final List<String> WATCHED = List.of(
@@ -36,10 +36,11 @@ public final class CatalogReader {
     private List<TextRow> digest = List.of();
     private @Nullable CatalogSnapshot last;
 
+    /** @param tables by OID; the same map instance for as long as the catalog is unchanged */
     public record CatalogSnapshot(XidSnapshot xids, Publications publications, Map<Long, PostgresTable> tables) {}
 
-    public CatalogReader(PostgresConnections server, ObjectNames names, TableFilter filter, Map<String, String> notes) {
-        this.exclusions = new PostgresExclusions(filter, notes);
+    public CatalogReader(PostgresConnections server, ObjectNames names, TableFilter filter, Map<String, String> state) {
+        this.exclusions = new PostgresExclusions(filter, state);
         this.server = server;
         this.names = names;
         this.filter = filter;
@@ -54,8 +55,8 @@ public final class CatalogReader {
     }
 
     /**
-     * On a standby, the transactions that a snapshot holds are known only as from before it, which must be after the
-     * last DDL.
+     * A standby cannot say exactly which transactions a snapshot sees, so they are read just before it. That is right
+     * only if no DDL came in between, hence the loop.
      */
     public CatalogSnapshot read() {
         if (!server.instance().standby()) {
@@ -77,13 +78,13 @@ public final class CatalogReader {
                     connection,
                     server.begin("REPEATABLE READ") + XidSnapshot.query(server) + "; " + digestQuery(connection));
             XidSnapshot xids = XidSnapshot.parse(rows.remove(0).text(0));
-            CatalogSnapshot reading = last != null && rows.equals(digest)
+            CatalogSnapshot snapshot = last != null && rows.equals(digest)
                     ? new CatalogSnapshot(xids, last.publications, last.tables)
                     : server.watched(connection, waiting -> readAll(connection, xids));
             PostgresConnections.rows(connection, "COMMIT");
             digest = rows;
-            last = reading;
-            return reading;
+            last = snapshot;
+            return snapshot;
         });
     }
 

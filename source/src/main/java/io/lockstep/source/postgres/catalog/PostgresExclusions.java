@@ -10,51 +10,64 @@ import io.lockstep.model.TableId;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps an excluded table or column out after a rename, for as long as the configuration excludes the name that it had. */
+/** Keeps an excluded table or column excluded after a rename, while the configuration excludes its former name. */
 public final class PostgresExclusions {
     private static final String PREFIX = "excluded/";
     private static final Logger LOG = LoggerFactory.getLogger(PostgresExclusions.class);
 
     private final TableFilter filter;
-    private Map<Long, Entry> entries = new HashMap<>();
-    private Map<Long, Entry> saved = Map.of();
-    private Map<Long, Entry> seen = new HashMap<>();
-    private Map<TableId, Entry> dropped = Map.of();
+    private Map<Long, ExcludedRelation> entries = new HashMap<>();
+    private Map<Long, ExcludedRelation> saved = Map.of();
+    private Map<Long, ExcludedRelation> seen = new HashMap<>();
+    private Map<TableId, ExcludedRelation> dropped = Map.of();
     private Set<TableId> replicated = Set.of();
 
     /**
+     * What is excluded of one relation. It is saved as JSON in the source state.
+     *
      * @param id the table's name when it was last seen
      * @param table the name under which the whole relation was excluded
-     * @param dropped whether it now stands for the next table of that name, which a restored dump gives the same data
+     * @param dropped if so, it applies to the next table of that name: a restored dump has the same data
      */
-    record Entry(TableId id, @Nullable TableId table, List<Excluded> columns, boolean dropped) {}
+    record ExcludedRelation(TableId id, @Nullable TableId table, List<ExcludedColumn> columns, boolean dropped) {
+        ExcludedRelation asDropped() {
+            return new ExcludedRelation(
+                    id, table, columns.stream().map(ExcludedColumn::byName).toList(), true);
+        }
+    }
 
     /**
      * @param number zero where only the name counts: in a partition, whose numbers are its own, and after a drop
-     * @param name the one that it has now
+     * @param name its current name
      */
-    record Excluded(int number, String name, TableId asTable, String asColumn) {}
+    record ExcludedColumn(int number, String name, TableId asTable, String asColumn) {
+        ExcludedColumn byName() {
+            return new ExcludedColumn(0, name, asTable, asColumn);
+        }
+    }
 
-    PostgresExclusions(TableFilter filter, Map<String, String> notes) {
+    PostgresExclusions(TableFilter filter, Map<String, String> state) {
         this.filter = filter;
-        notes.forEach((key, note) -> {
+        state.forEach((key, json) -> {
             if (key.startsWith(PREFIX)) {
-                entries.put(Long.valueOf(key.substring(PREFIX.length())), PostgresState.parse(key, note, Entry.class));
+                entries.put(
+                        Long.valueOf(key.substring(PREFIX.length())),
+                        PostgresState.parse(key, json, ExcludedRelation.class));
             }
         });
         saved = Map.copyOf(entries);
         indexDropped();
         List<PostgresTable> known =
-                PostgresState.read(notes).stream().map(TrackedTable::table).toList();
+                PostgresState.read(state).stream().map(TrackedTable::table).toList();
         seen = entries;
         known.forEach(table -> table.attributes()
                 .forEach(column -> hides(List.of(table.oid()), table.id(), column.number(), column.name())));
@@ -62,7 +75,7 @@ public final class PostgresExclusions {
         seen = new HashMap<>();
     }
 
-    /** @param relations the table, and then its partitions, which may be detached one day */
+    /** Whether a table is excluded. {@code relations} are it and its partitions, which may be detached one day. */
     synchronized boolean hides(List<Long> relations, TableId id) {
         TableId was = known(relations.get(0), id).table();
         // One that takes the place of a replicated table is that table's next version.
@@ -71,61 +84,40 @@ public final class PostgresExclusions {
         if (renamed && filter.includes(id)) {
             LOG.warn("{} is not replicated, since it was excluded as {}.", id, was);
         }
-        if (as != null) {
-            relations.forEach(
-                    oid -> seen.put(oid, new Entry(id, as, known(oid, id).columns(), false)));
-        } else if (!filter.includes(id)) {
-            relations.stream()
-                    .filter(entries::containsKey)
-                    .forEach(oid ->
-                            seen.put(oid, new Entry(id, null, known(oid, id).columns(), false)));
+        for (long oid : relations) {
+            if (as != null || (!filter.includes(id) && entries.containsKey(oid))) {
+                seen.put(oid, new ExcludedRelation(id, as, known(oid, id).columns(), false));
+            }
         }
         return as != null;
     }
 
-    /** Whether a column stays out that its present name would let in. */
+    /** Whether a column is excluded only because of a former name. */
     synchronized boolean hides(List<Long> relations, TableId id, int number, String name) {
-        Optional<Excluded> before = known(relations.get(0), id).columns().stream()
+        Optional<ExcludedColumn> before = known(relations.get(0), id).columns().stream()
                 .filter(column -> column.number() == number
                         || (column.number() == 0 && column.name().equals(name)))
                 .filter(column -> filter.excludes(column.asTable(), column.asColumn()))
                 .findFirst();
         if (before.isPresent() || filter.excludes(id, name)) {
-            Excluded as = before.orElse(new Excluded(number, name, id, name));
+            ExcludedColumn as = before.orElse(new ExcludedColumn(number, name, id, name));
+            ExcludedColumn now = new ExcludedColumn(number, name, as.asTable(), as.asColumn());
             for (long oid : relations) {
-                Excluded now = new Excluded(oid == relations.get(0) ? number : 0, name, as.asTable(), as.asColumn());
-                seen.put(
-                        oid,
-                        new Entry(
-                                id,
-                                null,
-                                Stream.concat(
-                                                Stream.ofNullable(seen.get(oid))
-                                                        .flatMap(entry -> entry.columns().stream()),
-                                                Stream.of(now))
-                                        .distinct()
-                                        .toList(),
-                                false));
+                Set<ExcludedColumn> columns = new LinkedHashSet<>(
+                        seen.containsKey(oid) ? seen.get(oid).columns() : List.of());
+                columns.add(oid == relations.get(0) ? now : now.byName());
+                seen.put(oid, new ExcludedRelation(id, null, List.copyOf(columns), false));
             }
         }
         return before.isPresent() && filter.includes(id, name);
     }
 
-    /** Ends a look at the whole catalog. */
+    /** Ends a read of the whole catalog, in which {@code hides} was asked about every table and column. */
     synchronized void endRead(Collection<PostgresTable> tables) {
-        Set<TableId> names = seen.values().stream().map(Entry::id).collect(toCollection(HashSet::new));
+        Set<TableId> names = seen.values().stream().map(ExcludedRelation::id).collect(toCollection(HashSet::new));
         entries.forEach((oid, entry) -> {
             if (!seen.containsKey(oid) && hidesMore(entry) && names.add(entry.id())) {
-                seen.put(
-                        oid,
-                        new Entry(
-                                entry.id(),
-                                entry.table(),
-                                entry.columns().stream()
-                                        .map(column ->
-                                                new Excluded(0, column.name(), column.asTable(), column.asColumn()))
-                                        .toList(),
-                                true));
+                seen.put(oid, entry.asDropped());
             }
         });
         entries = seen;
@@ -150,8 +142,9 @@ public final class PostgresExclusions {
         saved = entries;
         return new SourceState(written, erased);
     }
+
     /** Whether it keeps something out that the configuration alone would not. */
-    private boolean hidesMore(Entry entry) {
+    private boolean hidesMore(ExcludedRelation entry) {
         TableId as = entry.table();
         return (as != null && filter.excludes(as) && !filter.excludes(entry.id()))
                 || entry.columns().stream()
@@ -161,11 +154,11 @@ public final class PostgresExclusions {
 
     private void indexDropped() {
         dropped = entries.values().stream()
-                .filter(Entry::dropped)
-                .collect(toMap(Entry::id, entry -> entry, (one, other) -> one));
+                .filter(ExcludedRelation::dropped)
+                .collect(toMap(ExcludedRelation::id, entry -> entry, (one, other) -> one));
     }
 
-    private Entry known(long oid, TableId id) {
-        return entries.getOrDefault(oid, dropped.getOrDefault(id, new Entry(id, null, List.of(), false)));
+    private ExcludedRelation known(long oid, TableId id) {
+        return entries.getOrDefault(oid, dropped.getOrDefault(id, new ExcludedRelation(id, null, List.of(), false)));
     }
 }

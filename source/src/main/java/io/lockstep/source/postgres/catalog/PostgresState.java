@@ -1,5 +1,6 @@
 package io.lockstep.source.postgres.catalog;
 
+import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
@@ -10,18 +11,17 @@ import io.lockstep.model.SourceState;
 import io.lockstep.source.postgres.value.PostgresType;
 import java.io.UncheckedIOException;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Set;
 
-/** Known tables as notes: one for each table, in JSON, under its OID. */
+/** The JSON in the source state. Each tracked table is one entry under its OID. Every later release must read it. */
 public final class PostgresState {
     private static final String PREFIX = "table/";
     private static final ObjectMapper JSON = new ObjectMapper();
 
     static {
-        // Field names would make up most of a note.
+        // Field names would make up most of an entry.
         for (Class<?> many : List.of(PostgresTable.Attribute.class, PostgresType.class, PostgresTable.Part.class)) {
             JSON.configOverride(many).setFormat(JsonFormat.Value.forShape(JsonFormat.Shape.ARRAY));
         }
@@ -33,14 +33,14 @@ public final class PostgresState {
         return PREFIX + oid;
     }
 
-    public static SourceState of(Collection<TrackedTable> written, Collection<String> erased) {
-        Map<String, String> notes = new HashMap<>();
-        written.forEach(known -> notes.put(key(known.table().oid()), print(known)));
-        return new SourceState(
-                notes,
-                erased.stream()
-                        .filter(key -> key.startsWith(PREFIX) && !notes.containsKey(key))
-                        .collect(toSet()));
+    /** Writes these tables, and erases any other table among the keys {@code erased}. */
+    public static SourceState of(Collection<TrackedTable> tables, Collection<String> erased) {
+        Map<String, String> written =
+                tables.stream().collect(toMap(each -> key(each.table().oid()), PostgresState::print));
+        Set<String> gone = erased.stream()
+                .filter(key -> key.startsWith(PREFIX) && !written.containsKey(key))
+                .collect(toSet());
+        return new SourceState(written, gone);
     }
 
     public static String print(Object value) {
@@ -51,17 +51,17 @@ public final class PostgresState {
         }
     }
 
-    public static List<TrackedTable> read(Map<String, String> notes) {
-        return new TreeMap<>(notes)
-                .entrySet().stream()
-                        .filter(note -> note.getKey().startsWith(PREFIX))
-                        .map(note -> parse(note.getKey(), note.getValue(), TrackedTable.class))
-                        .toList();
+    public static List<TrackedTable> read(Map<String, String> state) {
+        return state.keySet().stream()
+                .filter(key -> key.startsWith(PREFIX))
+                .sorted()
+                .map(key -> parse(key, state.get(key), TrackedTable.class))
+                .toList();
     }
 
-    public static <T> T parse(String key, String note, Class<T> type) {
+    public static <T> T parse(String key, String json, Class<T> type) {
         try {
-            return JSON.readValue(note, type);
+            return JSON.readValue(json, type);
         } catch (JsonProcessingException e) {
             throw new Problem.Halt(
                     "The saved definition " + key + " cannot be read. Run the release that saved it, or remove the"

@@ -10,7 +10,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table as the catalog described it at one moment. It is known by its OID, and its columns by their numbers.
+ * A table as the catalog described it at one moment. Its OID and column numbers identify it across renames. It is saved
+ * as JSON in the source state, see {@link PostgresState}.
  *
  * @param lastNumber the highest column number ever given out
  * @param key column numbers
@@ -58,29 +59,33 @@ public record PostgresTable(
     /**
      * A relation that holds rows of the table, or partitions of it.
      *
-     * @param file changes when the rows are rewritten or truncated; zero unless it holds rows itself
-     * @param link the transaction that made it a partition
-     * @param born whether it was created as a partition, and so never had a row that was not the table's
+     * @param fileNode changes when the rows are rewritten or truncated; zero unless it holds rows itself
+     * @param attachXid the transaction that made it a partition
+     * @param createdAsPartition if so, it never had a row that was not the table's
      * @param range the rows that it alone holds, where that is a range of one column
      */
     public record Part(
             long oid,
             TableId id,
-            long file,
+            long fileNode,
             Identity identity,
-            long link,
-            boolean born,
-            @Nullable Range range) {
+            long attachXid,
+            boolean createdAsPartition,
+            @Nullable PartitionBounds range) {
         boolean holdsRows() {
-            return file != 0;
+            return fileNode != 0;
+        }
+
+        public boolean unlogged() {
+            return identity == Identity.UNLOGGED;
         }
     }
 
-    /** A null bound is open. */
-    record Range(
+    /** A range partition's bounds. A null bound is open. */
+    record PartitionBounds(
             int column, @Nullable String from, @Nullable String until) {}
 
-    /** What the log says about the row that an update or a delete hits. */
+    /** The replica identity: what the WAL says about the row that an update or a delete changes. */
     public enum Identity {
         PRIMARY_KEY,
         INDEX,
@@ -116,6 +121,15 @@ public record PostgresTable(
         return parts.stream().filter(Part::holdsRows).toList();
     }
 
+    public boolean unpublished() {
+        return published.coverage == Coverage.NOTHING;
+    }
+
+    /** Whether the stream shows some of its changes, but not all. */
+    public boolean partlyPublished() {
+        return published.coverage == Coverage.INSERTS || published.coverage == Coverage.SOME;
+    }
+
     /** Whether every update and delete can be published without making it fail. */
     public boolean identified() {
         return leaves().stream().allMatch(leaf -> leaf.identity != Identity.NONE);
@@ -135,13 +149,10 @@ public record PostgresTable(
         List<Attribute> columns = replicated(filter);
         List<Attribute> keyColumns =
                 key.stream().map(number -> attribute(number).orElseThrow()).toList();
-        return new TableSchema(
-                id,
-                columns.stream().map(Attribute::column).toList(),
-                columns.containsAll(keyColumns)
-                        ? keyColumns.stream().map(Attribute::name).toList()
-                        : List.of(),
-                List.of());
+        List<String> keyNames = columns.containsAll(keyColumns)
+                ? keyColumns.stream().map(Attribute::name).toList()
+                : List.of();
+        return new TableSchema(id, columns.stream().map(Attribute::column).toList(), keyNames, List.of());
     }
 
     public PostgresTable with(Published other) {

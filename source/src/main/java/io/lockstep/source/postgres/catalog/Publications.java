@@ -18,16 +18,18 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.LongFunction;
 
 /**
- * The publications that a pipeline reads, at one moment: its own two, or one that somebody else keeps. They are read
- * from the catalog itself, because {@code pg_publication_tables} waits for locks.
+ * The publications that a pipeline reads, at one moment: its own two, or one that the user keeps. They are read from
+ * the catalog tables, because {@code pg_publication_tables} waits for locks.
+ *
+ * @param own whether Lockstep creates and keeps them
+ * @param vouchForSlot whether their comment says that this pipeline created its slot
  */
-public final class Publications {
+public record Publications(List<Publication> all, boolean own, boolean vouchForSlot) {
     private static final String PUBLICATIONS = """
             SELECT p.oid, pubname, puballtables, pubinsert, pubupdate AND pubdelete, pubtruncate, pubviaroot, d.description
             FROM pg_publication p
@@ -54,23 +56,13 @@ public final class Publications {
             Map<Long, PublishedTable> tables,
             Map<String, Long> schemas) {
 
-        /** The OID of the catalog row that takes this relation in, or zero. */
+        /** The OID of the catalog row that publishes this relation, or zero. */
         long entry(Part part) {
             PublishedTable entry = tables.get(part.oid());
             return allTables
                     ? oid
                     : entry != null ? entry.oid : schemas.getOrDefault(part.id().namespace(), 0L);
         }
-    }
-
-    private final List<Publication> found;
-    private final boolean own;
-    private final boolean vouchForSlot;
-
-    private Publications(List<Publication> found, boolean own, boolean vouchForSlot) {
-        this.vouchForSlot = vouchForSlot;
-        this.found = found;
-        this.own = own;
     }
 
     public static Publications read(Connection connection, ObjectNames names) throws SQLException {
@@ -81,120 +73,94 @@ public final class Publications {
                 .filter(row ->
                         row.text(1).equals(names.publication()) && !row.text(7).equals(names.signature()))
                 .toList();
-        Optional<String> second = rows.stream()
+        String insertsComment = rows.stream()
                 .filter(row -> !row.text(1).equals(names.publication()))
                 .map(row -> row.text(7))
-                .findFirst();
-        if (foreign.isEmpty()
-                && second.filter(comment -> !comment.startsWith(names.signature()))
-                        .isPresent()) {
+                .findFirst()
+                .orElse(names.signature());
+        if (foreign.isEmpty() && !insertsComment.startsWith(names.signature())) {
             throw new Problem.Refusal("Publication " + names.insertsPublication()
                     + " was not made by this pipeline, which needs that name. Rename it, or give the"
                     + " pipeline another name.");
         }
-        boolean from15 = connection.getMetaData().getDatabaseMajorVersion() >= 15;
         List<Publication> found = new ArrayList<>();
         for (TextRow row : foreign.isEmpty() ? rows : foreign) {
-            Map<Long, PublishedTable> tables = new HashMap<>();
-            String limits = from15 ? "prattrs, prqual IS NOT NULL" : "NULL, false";
-            for (TextRow entry : PostgresConnections.rows(connection, TABLES.formatted(limits, row.number(0)))) {
-                TableId table = new TableId(entry.text(2), entry.text(3));
-                tables.put(
-                        entry.number(1), new PublishedTable(entry.number(0), table, entry.integers(4), entry.flag(5)));
-            }
-            Map<String, Long> schemas = new HashMap<>();
-            if (from15) {
-                PostgresConnections.rows(connection, SCHEMAS + row.number(0))
-                        .forEach(entry -> schemas.put(entry.text(1), entry.number(0)));
-            }
-            found.add(new Publication(
-                    row.number(0),
-                    row.text(1),
-                    row.flag(2),
-                    row.flag(3),
-                    row.flag(4),
-                    row.flag(5),
-                    row.flag(6),
-                    tables,
-                    schemas));
+            found.add(publication(connection, row));
         }
         found.sort(Comparator.comparing(Publication::oid));
-        return new Publications(
-                List.copyOf(found),
-                foreign.isEmpty(),
-                second.filter(names.slotSignature()::equals).isPresent());
+        return new Publications(List.copyOf(found), foreign.isEmpty(), insertsComment.equals(names.slotSignature()));
     }
 
-    /** Whether Lockstep creates and keeps them. */
-    public boolean own() {
-        return own;
+    private static Publication publication(Connection connection, TextRow row) throws SQLException {
+        long oid = row.number(0);
+        boolean from15 = connection.getMetaData().getDatabaseMajorVersion() >= 15;
+        Map<Long, PublishedTable> tables = new HashMap<>();
+        String limits = from15 ? "prattrs, prqual IS NOT NULL" : "NULL, false";
+        for (TextRow entry : PostgresConnections.rows(connection, TABLES.formatted(limits, oid))) {
+            TableId table = new TableId(entry.text(2), entry.text(3));
+            tables.put(entry.number(1), new PublishedTable(entry.number(0), table, entry.integers(4), entry.flag(5)));
+        }
+        Map<String, Long> schemas = new HashMap<>();
+        if (from15) {
+            PostgresConnections.rows(connection, SCHEMAS + oid)
+                    .forEach(entry -> schemas.put(entry.text(1), entry.number(0)));
+        }
+        return new Publication(
+                oid, row.text(1), row.flag(2), row.flag(3), row.flag(4), row.flag(5), row.flag(6), tables, schemas);
     }
 
     public boolean complete() {
-        return !own || found.size() == 2;
+        return !own || all.size() == 2;
     }
 
-    public List<Publication> all() {
-        return found;
-    }
-
-    public Optional<Publication> named(String name) {
-        return found.stream().filter(each -> each.name.equals(name)).findFirst();
+    public boolean has(String name) {
+        return all.stream().anyMatch(each -> each.name.equals(name));
     }
 
     /** Changes when one is dropped and made again, after which the slot cannot decode the log in between. */
     public String identity() {
-        return found.stream().map(each -> Long.toString(each.oid)).collect(joining("-"));
+        return all.stream().map(each -> Long.toString(each.oid)).collect(joining("-"));
     }
 
-    /** As pgoutput wants them. */
+    /** The value of pgoutput's option {@code publication_names}. */
     public String names() {
-        return found.stream().map(each -> PgSql.name(each.name)).collect(joining(","));
-    }
-
-    /** Whether the pipeline's own publications say that it made its slot. */
-    public boolean vouchForSlot() {
-        return vouchForSlot;
+        return all.stream().map(each -> PgSql.name(each.name)).collect(joining(","));
     }
 
     boolean lists(long table, int column) {
-        return found.stream()
+        return all.stream()
                 .map(each -> each.tables.get(table))
                 .allMatch(entry -> entry == null || entry.columns.isEmpty() || entry.columns.contains(column));
     }
 
-    /** An entry for a partitioned table takes in its {@code lineage}: itself and every partition below it. */
+    /** How a table is published. An entry for a partitioned table covers its {@code lineage}: all partitions too. */
     PostgresTable.Published of(PostgresTable table, LongFunction<List<Long>> lineage) {
         Set<Long> inserts = new HashSet<>();
         Set<Long> changes = new HashSet<>();
         Set<Long> entries = new TreeSet<>();
         boolean truncates = true;
-        for (Publication publication : found) {
-            Set<Long> taken = new HashSet<>();
+        for (Publication publication : all) {
+            Set<Long> covered = new HashSet<>();
             for (Part part : table.parts()) {
-                if (!taken.contains(part.oid()) && publication.entry(part) != 0) {
+                if (!covered.contains(part.oid()) && publication.entry(part) != 0) {
                     entries.add(publication.entry(part));
-                    taken.addAll(lineage.apply(part.oid()));
+                    covered.addAll(lineage.apply(part.oid()));
                 }
             }
-            if (publication.viaRoot && !taken.isEmpty()) {
+            if (publication.viaRoot && !covered.isEmpty()) {
                 entries.addAll(detaching(table, lineage));
             }
-            inserts.addAll(publication.inserts ? taken : Set.of());
-            changes.addAll(publication.changes ? taken : Set.of());
+            inserts.addAll(publication.inserts ? covered : Set.of());
+            changes.addAll(publication.changes ? covered : Set.of());
             truncates &= publication.truncates && !(publication.viaRoot && table.partitioned());
         }
         if (entries.isEmpty()) {
             return PostgresTable.Published.NOT;
         }
         List<Part> leaves = table.leaves();
-        Coverage coverage = !leaves.stream()
-                        .allMatch(leaf ->
-                                inserts.contains(leaf.oid()) && leaf.identity() != PostgresTable.Identity.UNLOGGED)
-                ? Coverage.SOME
-                : leaves.stream().allMatch(leaf -> changes.contains(leaf.oid()))
-                        ? Coverage.EVERYTHING
-                        : Coverage.INSERTS;
+        boolean allInserts = leaves.stream().allMatch(leaf -> inserts.contains(leaf.oid()) && !leaf.unlogged());
+        boolean allChanges = leaves.stream().allMatch(leaf -> changes.contains(leaf.oid()));
+        Coverage coverage = !allInserts ? Coverage.SOME : allChanges ? Coverage.EVERYTHING : Coverage.INSERTS;
         return new PostgresTable.Published(coverage, entries.toString(), truncates, own);
     }
 

@@ -7,6 +7,8 @@ import io.lockstep.model.TableId;
 import io.lockstep.source.postgres.catalog.PostgresTable.Attribute;
 import io.lockstep.source.postgres.catalog.PostgresTable.Identity;
 import io.lockstep.source.postgres.catalog.PostgresTable.Part;
+import io.lockstep.source.postgres.catalog.PostgresTable.PartitionBounds;
+import io.lockstep.source.postgres.catalog.PostgresTable.Published;
 import io.lockstep.source.postgres.connection.PgSql;
 import io.lockstep.source.postgres.connection.PostgresConnections;
 import io.lockstep.source.postgres.connection.TextRow;
@@ -18,13 +20,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the included tables from the catalog. No query here takes a lock on one of them, so none waits for DDL. */
 final class TableCatalog {
     /**
-     * ATTACH rewrites each column's catalog row, so a partition was born as one if a column's row still stems from the
+     * ATTACH rewrites each column's catalog row, so a partition was created as one if a column's row still stems from the
      * command that made its system columns. PostgreSQL 18 refuses to publish the full identity of a table with a virtual
      * column.
      */
@@ -102,41 +103,31 @@ final class TableCatalog {
         for (TextRow child : partitions(root)) {
             Matcher bounds = BOUNDS.matcher(child.text(8));
             boolean ranged = rangeColumns.size() == 1 && bounds.matches();
-            collect(
-                    child,
-                    ranged ? new PostgresTable.Range(rangeColumns.get(0), bounds.group(1), bounds.group(2)) : null,
-                    parts);
+            PartitionBounds range =
+                    ranged ? new PartitionBounds(rangeColumns.get(0), bounds.group(1), bounds.group(2)) : null;
+            collect(child, range, parts);
         }
-        List<Long> relations = lineage(root.number(0));
-        List<Attribute> attributes = columns.stream()
-                .map(row -> attribute(
-                        row,
-                        parts,
-                        !exclusions.hides(relations, id(root), row.integer(1), row.text(2))
-                                && publications.lists(root.number(0), row.integer(1))))
-                .toList();
+        long oid = root.number(0);
+        List<Long> relations = lineage(oid);
+        List<Attribute> attributes = new ArrayList<>();
+        for (TextRow row : columns) {
+            boolean hidden = exclusions.hides(relations, id(root), row.integer(1), row.text(2));
+            attributes.add(attribute(row, parts, !hidden && publications.lists(oid, row.integer(1))));
+        }
+        List<Integer> key = root.integers(12);
         PostgresTable table = new PostgresTable(
-                root.number(0),
-                id(root),
-                attributes,
-                root.integer(10),
-                root.integers(12),
-                root.number(11),
-                parts,
-                PostgresTable.Published.NOT);
+                oid, id(root), attributes, root.integer(10), key, root.number(11), parts, Published.NOT);
         return table.with(publications.of(table, this::lineage));
     }
 
     /** The relation and all partitions below it, also those that are being detached. */
     private List<Long> lineage(long oid) {
-        return Stream.concat(
-                        Stream.of(oid),
-                        children.getOrDefault(oid, List.of()).stream()
-                                .flatMap(child -> lineage(child.number(0)).stream()))
-                .toList();
+        List<Long> lineage = new ArrayList<>(List.of(oid));
+        children.getOrDefault(oid, List.of()).forEach(child -> lineage.addAll(lineage(child.number(0))));
+        return lineage;
     }
 
-    private void collect(TextRow relation, PostgresTable.@Nullable Range range, List<Part> parts) {
+    private void collect(TextRow relation, @Nullable PartitionBounds range, List<Part> parts) {
         parts.add(part(relation, range));
         partitions(relation).forEach(child -> collect(child, null, parts));
     }
@@ -148,15 +139,9 @@ final class TableCatalog {
                 .toList();
     }
 
-    private static Part part(TextRow row, PostgresTable.@Nullable Range range) {
-        return new Part(
-                row.number(0),
-                id(row),
-                row.number(3),
-                Identity.valueOf(row.text(4)),
-                row.number(6),
-                row.flag(7),
-                range);
+    private static Part part(TextRow row, @Nullable PartitionBounds range) {
+        Identity identity = Identity.valueOf(row.text(4));
+        return new Part(row.number(0), id(row), row.number(3), identity, row.number(6), row.flag(7), range);
     }
 
     private Attribute attribute(TextRow row, List<Part> parts, boolean listed) {

@@ -1,6 +1,7 @@
 package io.lockstep.source.postgres.catalog;
 
 import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
 import io.lockstep.config.filter.TableFilter;
 import io.lockstep.model.Change;
@@ -17,16 +18,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What happened to one table between two looks at the catalog, its name aside. Pure. */
+/** Works out the schema changes between two definitions of a table, renames aside: PostgreSQL logs no DDL. Pure. */
 public final class TableDiff {
     private final PostgresTable old;
     private final PostgresTable now;
     private final TableFilter filter;
-    private final Map<Long, Part> oldParts;
-    private final Map<Long, Part> newParts;
+
     private final List<SchemaChange> changes = new ArrayList<>();
     private boolean copied;
 
@@ -34,15 +35,14 @@ public final class TableDiff {
         this.old = old;
         this.now = now;
         this.filter = filter;
-        this.oldParts = old.parts().stream().collect(toMap(Part::oid, part -> part));
-        this.newParts = now.parts().stream().collect(toMap(Part::oid, part -> part));
-        followColumns();
+
+        diffColumns();
         Optional<String> reason = reasonToCopy();
         if (reason.isPresent()) {
             changes.add(new Change.RequestBackfill(now.id(), reason.get()));
             copied = true;
         } else {
-            departed()
+            removedParts()
                     .forEach(part -> changes.add(deleteRange(now, part, filter).orElseThrow()));
         }
     }
@@ -51,20 +51,36 @@ public final class TableDiff {
         return changes;
     }
 
-    /** Whether the changes make the engine read the table again. */
+    /** Whether the changes cause a backfill. */
     public boolean copied() {
         return copied;
     }
 
-    /** Whether columns both came and went, so that an earlier row may look like today's and yet hold other columns. */
+    /** Whether columns were both added and dropped, so that an older row may seem to fit and hold other columns. */
     public boolean reshuffled() {
         int added = now.lastNumber() - old.lastNumber();
         return added > 0 && now.attributes().size() < old.attributes().size() + added;
     }
 
+    /** What a TRUNCATE of these relations does to the table. */
+    public static List<SchemaChange> truncate(PostgresTable table, Set<Long> oids, TableFilter filter) {
+        List<Part> hit = table.leaves().stream()
+                .filter(leaf -> oids.contains(leaf.oid()))
+                .toList();
+        if (oids.contains(table.oid()) || hit.size() == table.leaves().size()) {
+            return List.of(new SchemaChange.Truncate(table.id()));
+        }
+        List<SchemaChange> deletes = hit.stream()
+                .flatMap(leaf -> deleteRange(table, leaf, filter).stream())
+                .toList();
+        return !hit.isEmpty() && deletes.size() == hit.size()
+                ? deletes
+                : List.of(new Change.RequestBackfill(table.id(), "a partition was truncated"));
+    }
+
     /** Removes a partition's rows, if they are a range that the replica can find. */
-    public static Optional<SchemaChange> deleteRange(PostgresTable table, Part part, TableFilter filter) {
-        PostgresTable.Range range = part.range();
+    private static Optional<SchemaChange> deleteRange(PostgresTable table, Part part, TableFilter filter) {
+        PostgresTable.PartitionBounds range = part.range();
         if (range == null) {
             return Optional.empty();
         }
@@ -77,7 +93,7 @@ public final class TableDiff {
                         bound(column.type(), range.until())));
     }
 
-    private static boolean isExactIn(PostgresType type, PostgresTable.Range range) {
+    private static boolean isExactIn(PostgresType type, PostgresTable.PartitionBounds range) {
         ColumnType column = type.columnType();
         return (column instanceof ColumnType.Int
                         || column instanceof ColumnType.Date
@@ -90,7 +106,7 @@ public final class TableDiff {
         return text == null ? null : PostgresTextValues.decode(type, text);
     }
 
-    private void followColumns() {
+    private void diffColumns() {
         TableSchema before = old.schema(filter).renamed(now.id());
         TableSchema after = now.schema(filter);
         Map<Integer, Attribute> had = old.replicated(filter).stream().collect(toMap(Attribute::number, each -> each));
@@ -110,7 +126,7 @@ public final class TableDiff {
     }
 
     private static List<Long> files(PostgresTable table) {
-        return table.parts().stream().map(Part::file).toList();
+        return table.parts().stream().map(Part::fileNode).toList();
     }
 
     /**
@@ -156,16 +172,17 @@ public final class TableDiff {
         if (!copied && !keyCollations(old).equals(keyCollations(now))) {
             return Optional.of("its key sorts in another order");
         }
+        Map<Long, Part> oldParts = old.parts().stream().collect(toMap(Part::oid, part -> part));
         for (Part part : now.parts()) {
             Part was = oldParts.get(part.oid());
-            if (was == null ? !part.born() : was.link() != part.link()) {
+            if (was == null ? !part.createdAsPartition() : was.attachXid() != part.attachXid()) {
                 return Optional.of("partition " + part.id() + " was attached");
             }
-            if (!now.published().truncates() && was != null && was.file() != part.file()) {
+            if (!now.published().truncates() && was != null && was.fileNode() != part.fileNode()) {
                 return Optional.of(part.id() + " may have been truncated, which its publication does not show");
             }
         }
-        return departed()
+        return removedParts()
                 .filter(part -> !now.published().membersOnly()
                         || deleteRange(now, part, filter).isEmpty()
                         || hasDefaultPartition())
@@ -189,12 +206,13 @@ public final class TableDiff {
         return now.parts().size() > 1 && now.parts().stream().allMatch(part -> part.range() == null);
     }
 
-    private Stream<Part> departed() {
-        return old.parts().stream().filter(part -> !newParts.containsKey(part.oid()));
+    private Stream<Part> removedParts() {
+        Set<Long> remaining = now.parts().stream().map(Part::oid).collect(toSet());
+        return old.parts().stream().filter(part -> !remaining.contains(part.oid()));
     }
 
     /**
-     * The stream names columns but does not number them. Rows pass for the old shape if its last column's place has gone
+     * The stream names columns but does not number them. Rows pass for the old schema if its last column's place has gone
      * to a new one of that type. Partitions order their columns as they like, so there any reused name will do.
      */
     private boolean mayHaveMisreadRows() {
@@ -211,14 +229,13 @@ public final class TableDiff {
         boolean anyDropped =
                 now.attributes().size() - added.size() < old.attributes().size();
         boolean cameAndWent = added.size() < now.lastNumber() - old.lastNumber();
-        Optional<ColumnType> last = old.attributes().stream()
+        ColumnType last = old.attributes().stream()
                 .filter(column -> !column.generated())
+                .map(column -> column.type().columnType())
                 .reduce((first, second) -> second)
-                .map(column -> column.type().columnType());
-        return anyDropped
-                && (cameAndWent
-                        || added.stream()
-                                .anyMatch(column ->
-                                        last.equals(Optional.of(column.type().columnType()))));
+                .orElse(null);
+        boolean lookalike =
+                added.stream().anyMatch(column -> column.type().columnType().equals(last));
+        return anyDropped && (cameAndWent || lookalike);
     }
 }

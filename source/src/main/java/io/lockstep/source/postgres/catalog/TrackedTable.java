@@ -3,15 +3,19 @@ package io.lockstep.source.postgres.catalog;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table as the feed last delivered it, which may be ahead of the stream.
+ * A table as the change stream last delivered it. The definition comes from the catalog, so it may be ahead of the WAL.
  *
- * @param cut set where rows from before the table's last change cannot be taken as they come
- * @param counter as it stood when the table was last owed: see {@code CatalogPoll.writeCounters}
- * @param stale whether the stream has had changes that it could not spell out, and the table is yet to be owed for them
+ * @param cut set if rows written before the table's last schema change cannot be decoded with this definition
+ * @param counter the table's write counter at its last backfill request: see {@code CatalogPoll#writeCounters}
+ * @param stale whether the stream had changes that it could not decode, and no backfill is requested for them yet
  */
 public record TrackedTable(PostgresTable table, @Nullable Cut cut, String counter, boolean stale) {
-    /** The transactions before a change. If the table is {@code copied} for that change, the copy holds their rows. */
-    public record Cut(XidSnapshot before, boolean copied) {}
+    /** The transactions before a schema change. If it {@code copied} the table, that backfill has their rows. */
+    public record Cut(XidSnapshot before, boolean copied) {
+        public boolean backfillCovers(long xid) {
+            return copied && before.sees(xid);
+        }
+    }
 
     public TrackedTable backfillRequested(String newCounter) {
         return new TrackedTable(table, cut, newCounter, false);

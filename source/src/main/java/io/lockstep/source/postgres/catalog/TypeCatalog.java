@@ -5,38 +5,21 @@ import static java.util.Objects.requireNonNull;
 import io.lockstep.source.postgres.connection.PostgresConnections;
 import io.lockstep.source.postgres.connection.TextRow;
 import io.lockstep.source.postgres.value.PostgresType;
-import io.lockstep.source.postgres.value.PostgresType.Kind;
+import io.lockstep.source.postgres.value.PostgresType.TypeKind;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
-/** The database's types at one moment. */
+/** Reads {@code pg_type} and {@code pg_enum} once, and resolves each column's type to a {@link PostgresType}. */
 final class TypeCatalog {
     private static final long NUMERIC = 1700;
     private static final int MONEY_DIGITS = 19;
-    private static final int MOST_DIGITS = 76;
-    private static final int MOST_DIMENSIONS = 6;
+    private static final int MAX_DIGITS = 76;
+    private static final int MAX_DIMENSIONS = 6;
     private static final int VARHDRSZ = 4;
-    private static final Map<Long, Kind> BUILT_IN = Map.ofEntries(
-            Map.entry(16L, Kind.BOOLEAN),
-            Map.entry(17L, Kind.BYTEA),
-            Map.entry(20L, Kind.BIGINT),
-            Map.entry(21L, Kind.SMALLINT),
-            Map.entry(23L, Kind.INTEGER),
-            Map.entry(25L, Kind.STRING),
-            Map.entry(26L, Kind.OID),
-            Map.entry(700L, Kind.REAL),
-            Map.entry(701L, Kind.DOUBLE),
-            Map.entry(790L, Kind.MONEY),
-            Map.entry(1043L, Kind.STRING),
-            Map.entry(1082L, Kind.DATE),
-            Map.entry(1114L, Kind.TIMESTAMP),
-            Map.entry(1184L, Kind.TIMESTAMPTZ),
-            Map.entry(2950L, Kind.UUID));
 
     /** The types of all columns, and all that those are made of. */
     private static final String TYPES = """
@@ -53,8 +36,9 @@ final class TypeCatalog {
                 || ARRAY(SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid))
                 || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped))""");
 
-    /** Sorts are pg_type's {@code typtype}, and {@code a} for an array. */
-    private record TypeRow(char sort, int modifier, int dimensions, char delimiter, List<Long> parts, String fields) {}
+    /** A row of {@code pg_type}. {@code typtype} is {@code a} for an array. */
+    private record TypeRow(
+            char typtype, int modifier, int dimensions, char delimiter, List<Long> parts, String fields) {}
 
     private final Map<Long, TypeRow> types = new HashMap<>();
     private final Map<Long, Map<Long, String>> labels = new HashMap<>();
@@ -63,19 +47,11 @@ final class TypeCatalog {
 
     TypeCatalog(Connection connection) throws SQLException {
         for (TextRow row : PostgresConnections.rows(connection, TYPES)) {
-            List<Long> parts = Stream.of(row.text(5).split(" "))
-                    .filter(oid -> !oid.isEmpty())
-                    .map(Long::valueOf)
-                    .toList();
+            List<Long> parts = row.numbers(5);
+            char typtype = row.text(1).charAt(0);
+            char delimiter = row.text(4).charAt(0);
             types.put(
-                    row.number(0),
-                    new TypeRow(
-                            row.text(1).charAt(0),
-                            row.integer(2),
-                            row.integer(3),
-                            row.text(4).charAt(0),
-                            parts,
-                            row.text(6)));
+                    row.number(0), new TypeRow(typtype, row.integer(2), row.integer(3), delimiter, parts, row.text(6)));
         }
         for (TextRow row : PostgresConnections.rows(connection, "SELECT enumtypid, oid, enumlabel FROM pg_enum")) {
             labels.computeIfAbsent(row.number(0), type -> new HashMap<>()).put(row.number(1), row.text(2));
@@ -93,50 +69,50 @@ final class TypeCatalog {
 
     private PostgresType column(long oid, int modifier, int dimensions) {
         TypeRow type = type(oid);
-        if (type.sort == 'd') {
+        if (type.typtype == 'd') {
             return column(type.parts.get(0), type.modifier, type.dimensions);
         }
         // PostgreSQL does not enforce declared dimensions, and CREATE TABLE AS declares none.
-        return type.sort == 'a'
-                ? element(type.parts.get(0), modifier, Math.min(MOST_DIMENSIONS, Math.max(1, dimensions)))
+        return type.typtype == 'a'
+                ? element(type.parts.get(0), modifier, Math.min(MAX_DIMENSIONS, Math.max(1, dimensions)))
                 : element(oid, modifier, 0);
     }
 
     private PostgresType element(long oid, int modifier, int dimensions) {
         TypeRow type = type(oid);
-        if (type.sort == 'd') {
+        if (type.typtype == 'd') {
             return element(type.parts.get(0), type.modifier, dimensions);
         }
-        Kind kind = type.sort == 'e' ? Kind.ENUM : BUILT_IN.getOrDefault(oid, Kind.OTHER);
+        TypeKind kind = type.typtype == 'e' ? TypeKind.ENUM : TypeKind.of(oid);
         int precision = 0;
         int scale = 0;
-        if (kind == Kind.TIMESTAMP || kind == Kind.TIMESTAMPTZ) {
+        if (kind == TypeKind.TIMESTAMP || kind == TypeKind.TIMESTAMPTZ) {
             precision = modifier < 0 ? 6 : modifier;
-        } else if (kind == Kind.MONEY) {
+        } else if (kind == TypeKind.MONEY) {
             precision = MONEY_DIGITS;
             scale = moneyScale;
         } else if (oid == NUMERIC && modifier >= VARHDRSZ) {
             // The scale is 11 signed bits: it may be negative, or above the precision.
             int declaredScale = (modifier - VARHDRSZ) << 21 >> 21;
             int digits = Math.max(((modifier - VARHDRSZ) >> 16) - Math.min(0, declaredScale), declaredScale);
-            if (digits <= MOST_DIGITS) {
-                kind = Kind.DECIMAL;
+            if (digits <= MAX_DIGITS) {
+                kind = TypeKind.DECIMAL;
                 precision = digits;
                 scale = Math.max(0, declaredScale);
             }
         }
-        Map<Long, String> spelling = new TreeMap<>();
-        spell(oid, spelling);
-        return new PostgresType(kind, oid, precision, scale, dimensions, type.delimiter, spelling);
+        Map<Long, String> members = new TreeMap<>();
+        collectMembers(oid, members);
+        return new PostgresType(kind, oid, precision, scale, dimensions, type.delimiter, members);
     }
 
-    private void spell(long oid, Map<Long, String> spelling) {
+    private void collectMembers(long oid, Map<Long, String> members) {
         TypeRow type = type(oid);
-        spelling.putAll(labels.getOrDefault(oid, Map.of()));
-        if (type.sort == 'c') {
-            spelling.put(oid, type.fields);
+        members.putAll(labels.getOrDefault(oid, Map.of()));
+        if (type.typtype == 'c') {
+            members.put(oid, type.fields);
         }
-        type.parts.forEach(part -> spell(part, spelling));
+        type.parts.forEach(part -> collectMembers(part, members));
     }
 
     private TypeRow type(long oid) {

@@ -5,13 +5,13 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The transactions that had ended at one moment, as {@code pg_current_snapshot()} tells them. */
+/** The transactions that had ended at one moment, from {@code pg_current_snapshot()}. */
 public record XidSnapshot(long next, Set<Long> running) {
     private static final String CURRENT = "SELECT pg_current_snapshot()";
 
     /**
-     * A standby's snapshot lists no running transaction, so each is asked after. That sees more than the snapshot, if
-     * anything.
+     * A standby's snapshot lists no running transaction, so each one's status is looked up. The result may count more
+     * transactions as ended than the snapshot does, but never fewer.
      */
     private static final String ON_STANDBY = """
     SELECT concat(low, ':', high, ':', (SELECT string_agg(xid::text, ',') FROM generate_series(low, high - 1) xid
@@ -41,7 +41,7 @@ public record XidSnapshot(long next, Set<Long> running) {
         return xid < next && (running.isEmpty() || !running.contains(xid));
     }
 
-    /** Those that both have seen end. */
+    /** The transactions that have ended in both snapshots. */
     public XidSnapshot and(XidSnapshot other) {
         return new XidSnapshot(
                 Math.min(next, other.next),

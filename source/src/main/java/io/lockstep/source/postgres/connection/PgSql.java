@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.lockstep.model.TableId;
 import java.util.Collection;
 
-/** Names and values as SQL text. Every session has {@code standard_conforming_strings} on. */
+/** Quotes names and values for SQL text. Every session has {@code standard_conforming_strings} on. */
 public final class PgSql {
     private PgSql() {}
 

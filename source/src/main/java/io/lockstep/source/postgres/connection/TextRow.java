@@ -22,10 +22,14 @@ public record TextRow(List<String> values) {
         return text(index).equals("t");
     }
 
-    /** The elements of an {@code int2vector}. */
-    public List<Integer> integers(int index) {
+    /** The elements of an {@code int2vector} or an {@code oidvector}. */
+    public List<Long> numbers(int index) {
         return text(index).isEmpty()
                 ? List.of()
-                : Stream.of(text(index).split(" ")).map(Integer::valueOf).toList();
+                : Stream.of(text(index).split(" ")).map(Long::valueOf).toList();
+    }
+
+    public List<Integer> integers(int index) {
+        return numbers(index).stream().map(Math::toIntExact).toList();
     }
 }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
 
-/** Reads the result of a query through COPY's text format, which sends each row as one message. */
+/** Runs a query through COPY and parses its text format, in which each row arrives as one message. */
 public final class CopyParser {
     private static final VarHandle WORD = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final long ONES = 0x0101_0101_0101_0101L;
@@ -73,7 +73,7 @@ public final class CopyParser {
         return to;
     }
 
-    /** Its lowest bit that is set lies in the word's first zero byte. */
+    /** The lowest set bit of the result lies in the word's first zero byte. */
     private static long zeros(long word) {
         return (word - ONES) & ~word & (ONES << 7);
     }
@@ -99,19 +99,20 @@ public final class CopyParser {
         int at = from;
         while (at < to) {
             byte c = line[at++];
-            line[end++] = c != '\\' || at == to
-                    ? c
-                    : (byte)
-                            switch (line[at++]) {
-                                case 'b' -> '\b';
-                                case 'f' -> '\f';
-                                case 'n' -> '\n';
-                                case 'r' -> '\r';
-                                case 't' -> '\t';
-                                case 'v' -> 0x0b;
-                                default -> line[at - 1];
-                            };
+            line[end++] = c == '\\' && at < to ? unescape(line[at++]) : c;
         }
         return end;
+    }
+
+    private static byte unescape(byte escaped) {
+        return switch (escaped) {
+            case 'b' -> '\b';
+            case 'f' -> '\f';
+            case 'n' -> '\n';
+            case 'r' -> '\r';
+            case 't' -> '\t';
+            case 'v' -> 0x0b;
+            default -> escaped;
+        };
     }
 }

@@ -23,8 +23,8 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
- * A table in an open read-only transaction, under the names that it has now. It holds the lock that any SELECT takes, so
- * no DDL comes between the look at its columns and the read.
+ * A table in an open read-only transaction, under its current table and column names. It holds the lock that any SELECT
+ * takes, so no DDL comes between the check of its columns and the read.
  */
 final class LockedTable {
     private static final String COLUMNS = """
@@ -41,6 +41,10 @@ final class LockedTable {
     private final String from;
     private final int process;
 
+    interface LockedRead<T> {
+        T run(LockedTable table) throws SQLException;
+    }
+
     /** With {@code REPEATABLE READ} the snapshot is taken after the lock: a rewrite looks empty to an older one. */
     LockedTable(
             PostgresConnections server,
@@ -56,18 +60,16 @@ final class LockedTable {
         String sql = COLUMNS.formatted(table.oid());
         String name = name(PostgresConnections.rows(connection, sql));
         from = (table.partitioned() ? "" : "ONLY ") + name;
-        List<TextRow> rows = PostgresConnections.rows(
-                connection,
-                server.begin(isolation) + "SET LOCAL lock_timeout = '20s'; LOCK " + from + " IN ACCESS SHARE MODE; "
-                        + sql);
+        String lock = "SET LOCAL lock_timeout = '20s'; LOCK " + from + " IN ACCESS SHARE MODE; ";
+        List<TextRow> rows = PostgresConnections.rows(connection, server.begin(isolation) + lock + sql);
         rows.forEach(row -> live.put(row.integer(0), row));
         if (!name(rows).equals(name) || !columns.stream().allMatch(this::isUnchanged)) {
-            throw moved();
+            throw schemaChanged();
         }
         process = rows.get(0).integer(7);
     }
 
-    /** Has the read give way to DDL. A lock that is asked for anew would queue behind that. */
+    /** Aborts the read when DDL waits for the table. That shows in a new lock request, which would queue behind it. */
     DdlLockWatch.WatchedRead watchedBy(DdlLockWatch locks) {
         return locks.watch(
                 table.id(),
@@ -88,7 +90,7 @@ final class LockedTable {
 
     private String name(List<TextRow> rows) {
         if (rows.isEmpty()) {
-            throw moved();
+            throw schemaChanged();
         }
         return PgSql.name(new TableId(rows.get(0).text(5), rows.get(0).text(6)));
     }
@@ -98,7 +100,7 @@ final class LockedTable {
         return now != null && now.number(2) == column.typeOid() && now.integer(3) == column.modifier();
     }
 
-    private Problem moved() {
+    private Problem schemaChanged() {
         return new Problem.SchemaChanged("Table " + table.id() + " has been altered or dropped.", null);
     }
 
@@ -107,12 +109,8 @@ final class LockedTable {
     }
 
     List<Attribute> columns(List<String> names) {
-        return names.stream()
-                .map(name -> columns.stream()
-                        .filter(column -> column.name().equals(name))
-                        .findFirst()
-                        .orElseThrow())
-                .toList();
+        List<String> all = columns.stream().map(Attribute::name).toList();
+        return names.stream().map(name -> columns.get(all.indexOf(name))).toList();
     }
 
     String names(List<Attribute> some) {
@@ -134,19 +132,29 @@ final class LockedTable {
         return server.watched(connection, waiting -> PostgresConnections.rows(connection, sql));
     }
 
-    void read(String condition, Consumer<Row> rows) throws SQLException {
-        server.watched(connection, waiting -> {
-            new CopyParser(table.id(), columns)
-                    .read(connection, "SELECT " + names(columns) + " FROM " + from + " WHERE " + condition, row -> {
-                        waiting.suspend();
-                        rows.accept(row);
-                        waiting.resume();
-                    });
+    /** Returns true, so that a call can be a {@link LockedRead}. */
+    boolean read(String condition, Consumer<Row> rows) throws SQLException {
+        String select = "SELECT " + names(columns) + " FROM " + from + " WHERE " + condition;
+        return server.watched(connection, waiting -> {
+            new CopyParser(table.id(), columns).read(connection, select, row -> {
+                waiting.suspend();
+                rows.accept(row);
+                waiting.resume();
+            });
             return true;
         });
     }
 
-    void end() throws SQLException {
+    /** Runs the read while {@code watch} may abort it, and then ends the transaction. */
+    <T> T readAndCommit(DdlLockWatch.WatchedRead watch, LockedRead<T> read) throws SQLException {
+        T result;
+        try {
+            result = read.run(this);
+        } finally {
+            // Not try-with-resources: after an abort, what close throws must replace the read's own error.
+            watch.close();
+        }
         PostgresConnections.rows(connection, "COMMIT");
+        return result;
     }
 }

@@ -31,8 +31,17 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads tables by their OIDs and column numbers, so a rename that the feed has yet to deliver does not disturb it. */
-public final class PostgresReader implements TableReader {
+/**
+ * Reads tables for backfills, refetches and verification. It goes by OIDs and column numbers, so a rename that the
+ * change stream has yet to deliver does not disturb it.
+ */
+public record PostgresReader(
+        PostgresConnections server,
+        TableFilter filter,
+        ReadableTables tables,
+        PostgresVisibility visibility,
+        DdlLockWatch locks)
+        implements TableReader {
     private static final int VALUES_PER_QUERY = 2_000;
     private static final int ASSUMED_ROW_BYTES = 100;
     private static final String SIZES = """
@@ -40,29 +49,6 @@ public final class PostgresReader implements TableReader {
                 (relpages + coalesce((SELECT t.relpages FROM pg_class t WHERE t.oid = c.reltoastrelid), 0))::bigint
                     * current_setting('block_size')::bigint, relpages
             FROM pg_class c WHERE oid = ANY (%s)""";
-
-    private final PostgresConnections server;
-    private final TableFilter filter;
-    private final ReadableTables tables;
-    private final PostgresVisibility visibility;
-    private final DdlLockWatch locks;
-
-    private interface LockedRead<T> {
-        T run(LockedTable table) throws SQLException;
-    }
-
-    public PostgresReader(
-            PostgresConnections server,
-            TableFilter filter,
-            ReadableTables tables,
-            PostgresVisibility visibility,
-            DdlLockWatch locks) {
-        this.locks = locks;
-        this.server = server;
-        this.filter = filter;
-        this.tables = tables;
-        this.visibility = visibility;
-    }
 
     /** By table OID, from the statistics alone: {@code pg_table_size} would wait for DDL. */
     public static Map<Long, Size> sizes(PostgresConnections server, Collection<PostgresTable> tables) {
@@ -83,54 +69,55 @@ public final class PostgresReader implements TableReader {
     }
 
     @Override
-    public Size estimate(TableSchema shape) {
-        PostgresTable table = tables.find(shape);
+    public Size estimate(TableSchema schema) {
+        PostgresTable table = tables.find(schema);
         return requireNonNull(sizes(server, List.of(table)).get(table.oid()));
     }
 
     @Override
-    public @Nullable List<String> split(TableSchema shape, @Nullable List<String> after, long rows) {
-        if (shape.keyless()) {
+    public @Nullable List<String> split(TableSchema schema, @Nullable List<String> after, long rows) {
+        if (schema.keyless()) {
             return null;
         }
-        long estimate = estimate(shape).rows();
-        return read(shape, table -> {
-                    List<Attribute> key = table.columns(shape.key());
-                    String rest = " FROM " + table.from() + " WHERE " + within(table, key, new KeyRange(after, null));
-                    if (key.size() == 1
-                            && key.get(0).type().columnType() instanceof ColumnType.Int integer
-                            && integer.signed()) {
-                        TextRow ends = table.query("SELECT min(%1$s), max(%1$s)".formatted(table.names(key)) + rest)
-                                .get(0);
-                        double span = (double) ends.number(1) - ends.number(0);
-                        // Counting would read the rows twice. Where keys are dense, so many keys are about so many
-                        // rows.
-                        if (span < rows || span < 2.0 * estimate) {
-                            return Optional.of(List.of(Long.toString(ends.number(0) + rows - 1)))
-                                    .filter(bound -> span >= rows);
-                        }
-                    }
-                    List<TextRow> next = table.query("SELECT %1$s%2$s ORDER BY %1$s OFFSET %3$d LIMIT 2"
-                            .formatted(table.names(key), rest, Math.max(0, rows - 1)));
-                    return next.size() == 2 ? Optional.of(next.get(0).values()) : Optional.<List<String>>empty();
-                })
+        long estimate = estimate(schema).rows();
+        return read(
+                        schema,
+                        table -> Optional.ofNullable(split(table, table.columns(schema.key()), after, rows, estimate)))
                 .orElse(null);
     }
 
+    private static @Nullable List<String> split(
+            LockedTable table, List<Attribute> key, @Nullable List<String> after, long rows, long estimate)
+            throws SQLException {
+        String names = table.names(key);
+        String rest = " FROM " + table.from() + " WHERE " + within(table, key, new KeyRange(after, null));
+        if (key.size() == 1 && key.get(0).type().columnType() instanceof ColumnType.Int integer && integer.signed()) {
+            TextRow ends = table.query("SELECT min(%1$s), max(%1$s)".formatted(names) + rest)
+                    .get(0);
+            double span = (double) ends.number(1) - ends.number(0);
+            // Counting would read the rows twice. Where keys are dense, a span of n keys has about n rows.
+            if (span < rows || span < 2.0 * estimate) {
+                return span < rows ? null : List.of(Long.toString(ends.number(0) + rows - 1));
+            }
+        }
+        List<TextRow> next = table.query(
+                "SELECT %1$s%2$s ORDER BY %1$s OFFSET %3$d LIMIT 2".formatted(names, rest, Math.max(0, rows - 1)));
+        return next.size() == 2 ? next.get(0).values() : null;
+    }
+
     @Override
-    public void read(TableSchema shape, KeyRange range, @Nullable String where, Consumer<Row> rows) {
-        read(shape, table -> {
-            String condition = within(table, table.columns(shape.key()), range);
+    public void read(TableSchema schema, KeyRange range, @Nullable String where, Consumer<Row> rows) {
+        read(schema, table -> {
+            String condition = within(table, table.columns(schema.key()), range);
             try {
-                table.read(where == null ? condition : condition + " AND (" + where + "\n)", rows);
+                return table.read(where == null ? condition : condition + " AND (" + where + "\n)", rows);
             } catch (SQLException e) {
                 if (where != null && String.valueOf(e.getSQLState()).matches("(42|2[0-5F]|3[89F]|54|0A|P0).*")) {
                     throw new Problem.Refusal(
-                            "PostgreSQL does not accept the condition for " + shape.id() + ": " + e.getMessage(), e);
+                            "PostgreSQL does not accept the condition for " + schema.id() + ": " + e.getMessage(), e);
                 }
                 throw e;
             }
-            return true;
         });
     }
 
@@ -143,46 +130,37 @@ public final class PostgresReader implements TableReader {
         if (bound == null) {
             return "true";
         }
-        // An operator may name an integer that the column's own type cannot hold.
+        // A user may give a bound as an integer that the column's own type cannot watch.
         boolean integer = key.size() == 1 && key.get(0).type().columnType() instanceof ColumnType.Int;
         return "(" + table.names(key) + ") " + operator + " "
                 + (integer ? PgSql.text(bound.get(0)) + "::bigint" : table.tuple(key, i -> PgSql.text(bound.get(i))));
     }
 
     @Override
-    public void read(TableSchema shape, List<String> names, List<Row> values, Consumer<Row> rows) {
+    public void read(TableSchema schema, List<String> names, List<Row> values, Consumer<Row> rows) {
         List<Row> distinct = values.stream().distinct().toList();
         for (int from = 0; from < distinct.size(); from += VALUES_PER_QUERY) {
             List<Row> batch = distinct.subList(from, Math.min(distinct.size(), from + VALUES_PER_QUERY));
-            read(shape, table -> {
+            read(schema, table -> {
                 List<Attribute> columns = table.columns(names);
                 String list = batch.stream()
                         .map(row -> table.tuple(
                                 columns,
                                 i -> PostgresLiterals.ofColumn(columns.get(i).type(), row.get(i))))
                         .collect(joining(", "));
-                table.read("(" + table.names(columns) + ") IN (VALUES " + list + ")", rows);
-                return true;
+                return table.read("(" + table.names(columns) + ") IN (VALUES " + list + ")", rows);
             });
         }
     }
 
-    private <T> T read(TableSchema shape, LockedRead<T> read) {
-        PostgresTable table = tables.find(shape);
+    private <T> T read(TableSchema schema, LockedTable.LockedRead<T> read) {
+        PostgresTable table = tables.find(schema);
         visibility.await();
         return server.use(connection -> {
             try {
                 LockedTable locked =
                         new LockedTable(server, connection, table, table.replicated(filter), "READ COMMITTED");
-                DdlLockWatch.WatchedRead hold = locked.watchedBy(locks);
-                T result;
-                try {
-                    result = read.run(locked);
-                } finally {
-                    hold.close();
-                }
-                locked.end();
-                return result;
+                return locked.readAndCommit(locked.watchedBy(locks), read);
             } catch (SQLException e) {
                 throw problem(table, e);
             }
@@ -191,15 +169,15 @@ public final class PostgresReader implements TableReader {
 
     private Problem problem(PostgresTable table, SQLException error) {
         String state = String.valueOf(error.getSQLState());
-        // A key that no longer reads as its type has a label that has been renamed.
+        // 22P02: a key no longer parses as its type, because an enum label has been renamed.
         return PostgresErrors.SHAPE_MOVED.contains(state) || state.equals("22P02")
                 ? new Problem.SchemaChanged("Table " + table.id() + " is being altered: " + error.getMessage(), error)
                 : server.problem(error);
     }
 
     @Override
-    public Snapshot snapshot(TableSchema shape) {
-        PostgresTable table = tables.find(shape);
+    public Snapshot snapshot(TableSchema schema) {
+        PostgresTable table = tables.find(schema);
         visibility.await();
         XidSnapshot before = server.instance().standby() ? XidSnapshot.now(server) : null;
         Connection connection = server.borrow();
@@ -215,14 +193,14 @@ public final class PostgresReader implements TableReader {
         }
     }
 
-    /** It holds all that {@code least} has seen, and nothing that {@code most} has not. They differ only on a standby. */
+    /** It has every transaction that {@code least} sees, and only those of {@code most}. They differ on a standby. */
     private final class PostgresSnapshot implements Snapshot {
         private final PostgresTable table;
         private final Connection connection;
         private final LockedTable locked;
         private final XidSnapshot least;
         private final XidSnapshot most;
-        private final DdlLockWatch.WatchedRead hold;
+        private final DdlLockWatch.WatchedRead watch;
         private final AtomicBoolean closed = new AtomicBoolean();
         private volatile boolean wasRead;
 
@@ -233,19 +211,13 @@ public final class PostgresReader implements TableReader {
             this.locked = locked;
             this.least = least;
             this.most = most;
-            this.hold = locked.watchedBy(locks);
+            this.watch = locked.watchedBy(locks);
         }
 
         @Override
         public void read(Consumer<Row> rows) {
             try {
-                try {
-                    locked.read("true", rows);
-                } finally {
-                    hold.close();
-                }
-                locked.end();
-                wasRead = true;
+                wasRead = locked.readAndCommit(watch, all -> all.read("true", rows));
             } catch (SQLException e) {
                 throw problem(table, e);
             }
@@ -263,7 +235,7 @@ public final class PostgresReader implements TableReader {
             if (closed.getAndSet(true)) {
                 return;
             }
-            hold.release();
+            watch.release();
             if (wasRead) {
                 server.release(connection);
             } else {

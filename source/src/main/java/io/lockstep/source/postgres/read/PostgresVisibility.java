@@ -9,11 +9,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Lets a read wait until it will see all that the stream has shown. A commit is in the log before other sessions see
- * it, and for as long as a synchronous standby takes to answer.
+ * Makes a read wait until it will see every transaction that the stream has delivered. A commit is in the WAL before
+ * other sessions see it, for as long as a synchronous standby takes to answer.
  */
 public final class PostgresVisibility {
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
     private static final long PAUSE_MILLIS = 5;
 
     private final PostgresConnections server;
@@ -47,7 +47,7 @@ public final class PostgresVisibility {
             onSnapshot(xids);
             awaited.removeIf(xids::sees);
             if (!awaited.isEmpty()) {
-                if (System.nanoTime() - began > PATIENCE.toNanos()) {
+                if (System.nanoTime() - began > TIMEOUT.toNanos()) {
                     throw new Problem.Outage(
                             "Transaction " + awaited.get(0) + " is committed on " + server
                                     + " but still not visible. Check its synchronous standbys.",

@@ -16,8 +16,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Tells a reader which table a shape stands for. The engine is some way behind the feed, so a definition stays until a
- * position after its replacement has been saved.
+ * Maps the schema that the engine asks to read to its table. The engine lags behind the change stream, so a replaced
+ * definition is kept until a position after its replacement has been saved.
  */
 public final class ReadableTables {
     private final TableFilter filter;
@@ -25,7 +25,7 @@ public final class ReadableTables {
     private final Map<Long, TableVersion> current = new HashMap<>();
     private final Deque<ReplacedVersion> replaced = new ArrayDeque<>();
 
-    private record TableVersion(PostgresTable table, TableSchema shape) {}
+    private record TableVersion(PostgresTable table, TableSchema schema) {}
 
     private record ReplacedVersion(TableVersion version, Lsn after) {}
 
@@ -58,13 +58,13 @@ public final class ReadableTables {
         }
     }
 
-    synchronized PostgresTable find(TableSchema shape) {
-        List<PostgresTable> tables = versions.getOrDefault(shape.id(), List.of()).stream()
-                .filter(version -> version.shape.equals(shape))
+    synchronized PostgresTable find(TableSchema schema) {
+        List<PostgresTable> tables = versions.getOrDefault(schema.id(), List.of()).stream()
+                .filter(version -> version.schema.equals(schema))
                 .map(TableVersion::table)
                 .toList();
         if (tables.stream().map(PostgresTable::oid).distinct().count() != 1) {
-            throw new Problem.SchemaChanged("Table " + shape.id() + " has been altered or replaced.", null);
+            throw new Problem.SchemaChanged("Table " + schema.id() + " has been altered or replaced.", null);
         }
         return tables.get(0);
     }

@@ -2,10 +2,8 @@ package io.lockstep.source.postgres.setup;
 
 import io.lockstep.config.filter.TableFilter;
 import io.lockstep.model.Finding;
-import io.lockstep.model.Finding.Severity;
-import io.lockstep.source.postgres.catalog.CatalogReader;
+import io.lockstep.source.postgres.catalog.CatalogReader.CatalogSnapshot;
 import io.lockstep.source.postgres.catalog.PostgresTable;
-import io.lockstep.source.postgres.catalog.PostgresTable.Coverage;
 import io.lockstep.source.postgres.catalog.Publications;
 import io.lockstep.source.postgres.connection.PgSql;
 import io.lockstep.source.postgres.connection.PostgresConnections;
@@ -15,16 +13,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/**
- * Finds the tables whose rows the log does not carry in full under their names. Their replicas would be wrong without a
- * sign.
- */
+/** Finds tables whose changes the WAL does not fully carry under their name: their replicas would be silently wrong. */
 public final class MissingRowsCheck {
     private static final String STORED_ELSEWHERE = """
         SELECT c.oid, a.amname FROM pg_class c JOIN pg_am a ON a.oid = c.relam
             WHERE c.relkind = 'r' AND a.amhandler <> 'heap_tableam_handler'::regproc""";
 
-    /** Each extension's own list of its tables, and what it calls them. */
+    /** For each extension's table list, the query that returns its tables' OIDs and the extension's name. */
     private static final Map<String, String> EXTENSIONS = Map.of(
             "_timescaledb_catalog.hypertable",
                     "SELECT to_regclass(format('%I.%I', schema_name, table_name))::oid, 'TimescaleDB' FROM ",
@@ -32,41 +27,37 @@ public final class MissingRowsCheck {
 
     private MissingRowsCheck() {}
 
-    public static List<Finding> find(
-            PostgresConnections server, TableFilter filter, CatalogReader.CatalogSnapshot catalog) {
-        Map<Long, String> keepers = keepers(server);
+    public static List<Finding> find(PostgresConnections server, TableFilter filter, CatalogSnapshot catalog) {
+        Map<Long, String> storageByOid = storageByOid(server);
         List<Finding> findings = new ArrayList<>();
         for (PostgresTable table : catalog.tables().values()) {
-            Coverage coverage = table.published().coverage();
-            if (coverage == Coverage.NOTHING && !catalog.publications().own()) {
+
+            if (table.unpublished() && !catalog.publications().own()) {
                 continue;
             }
             table.parts().stream()
-                    .map(part -> keepers.get(part.oid()))
+                    .map(part -> storageByOid.get(part.oid()))
                     .filter(Objects::nonNull)
                     .findFirst()
-                    .ifPresent(keeper -> findings.add(new Finding(
-                            Severity.ERROR,
-                            "The rows of " + table.id() + " are kept by " + keeper
+                    .ifPresent(storage -> findings.add(Finding.error(
+                            "The rows of " + table.id() + " are kept by " + storage
                                     + ", and the log does not carry them under the table's name.",
                             "Exclude it with table.exclude.list.")));
             findings.addAll(excludedPartitions(table, filter));
             if (server.instance().standby()
-                    && (coverage == Coverage.INSERTS || coverage == Coverage.SOME)
+                    && table.partlyPublished()
                     && !catalog.publications().own()) {
-                findings.add(new Finding(
-                        Severity.ERROR,
-                        "Some changes to " + table.id()
-                                + " are not published, and a standby's statistics do not show them either.",
-                        "Publish insert, update and delete for the whole table, or exclude it, or read"
-                                + " from the primary."));
+                findings.add(
+                        Finding.error(
+                                "Some changes to " + table.id()
+                                        + " are not published, and a standby's statistics do not show them either.",
+                                "Publish insert, update and delete for the whole table, or exclude it, or read from the primary."));
             }
             for (Publications.Publication publication : catalog.publications().all()) {
                 table.parts().stream()
                         .map(part -> publication.tables().get(part.oid()))
                         .filter(entry -> entry != null && entry.filtered())
-                        .forEach(entry -> findings.add(new Finding(
-                                Severity.ERROR,
+                        .forEach(entry -> findings.add(Finding.error(
                                 "Publication " + publication.name() + " filters the rows of " + entry.table()
                                         + ", so its replica could not equal it.",
                                 "Publish the table without WHERE, or exclude it.")));
@@ -82,24 +73,24 @@ public final class MissingRowsCheck {
                 .map(PostgresTable.Part::id)
                 .filter(part -> filter.excludes(part)
                         || table.replicated(filter).stream().anyMatch(column -> filter.excludes(part, column.name())))
-                .map(part -> new Finding(
-                        Severity.ERROR,
+                .map(part -> Finding.error(
                         "An exclusion names " + part + ", which is a partition of " + table.id()
                                 + " and would be replicated with it.",
                         "Write the exclusion for " + table.id() + ", or remove it."))
                 .toList();
     }
 
-    private static Map<Long, String> keepers(PostgresConnections server) {
-        Map<Long, String> keepers = new HashMap<>();
-        server.rows(STORED_ELSEWHERE).forEach(row -> keepers.put(row.number(0), "the access method " + row.text(1)));
+    private static Map<Long, String> storageByOid(PostgresConnections server) {
+        Map<Long, String> storageByOid = new HashMap<>();
+        server.rows(STORED_ELSEWHERE)
+                .forEach(row -> storageByOid.put(row.number(0), "the access method " + row.text(1)));
         EXTENSIONS.forEach((list, query) -> {
             if (!server.rows("SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE nspname"
                             + " || '.' || relname = " + PgSql.text(list))
                     .isEmpty()) {
-                server.rows(query + list).forEach(row -> keepers.put(row.number(0), row.text(1)));
+                server.rows(query + list).forEach(row -> storageByOid.put(row.number(0), row.text(1)));
             }
         });
-        return keepers;
+        return storageByOid;
     }
 }

@@ -5,29 +5,29 @@ import static java.util.stream.Collectors.joining;
 
 import io.lockstep.config.filter.TableFilter;
 import io.lockstep.model.Finding;
-import io.lockstep.model.Finding.Severity;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
-import io.lockstep.source.postgres.catalog.CatalogReader;
+import io.lockstep.source.postgres.catalog.CatalogReader.CatalogSnapshot;
 import io.lockstep.source.postgres.catalog.PostgresTable;
-import io.lockstep.source.postgres.catalog.PostgresTable.Coverage;
 import io.lockstep.source.postgres.catalog.PostgresTable.Identity;
 import io.lockstep.source.postgres.catalog.Publications;
 import io.lockstep.source.postgres.connection.ObjectNames;
 import io.lockstep.source.postgres.connection.PgSql;
 import io.lockstep.source.postgres.connection.PostgresConnections;
 import io.lockstep.source.postgres.connection.TextRow;
+import io.lockstep.source.postgres.wal.ReplicationSlot;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
-/** Finds the settings, rights and tables that stand in the way or do harm. It changes nothing. */
+/** Checks the server's settings, the role's privileges and the tables before a stream opens. It changes nothing. */
 public final class PostgresPreflight {
     private static final int OLDEST_STANDBY = 16;
-    private static final int MOST_SHOWN = 20;
+    private static final int MAX_SHOWN = 20;
 
     /** Amazon's services grant replication through a role, not through the attribute. */
     private static final String SERVER = """
@@ -60,7 +60,7 @@ public final class PostgresPreflight {
     }
 
     public static List<Finding> check(
-            PostgresConnections server, ObjectNames names, TableFilter filter, CatalogReader.CatalogSnapshot catalog) {
+            PostgresConnections server, ObjectNames names, TableFilter filter, CatalogSnapshot catalog) {
         PostgresPreflight preflight = new PostgresPreflight(server, names, filter);
         TextRow facts = server.row(SERVER.formatted(PgSql.text(names.slot())));
         preflight.checkServer(facts, catalog.publications());
@@ -75,17 +75,36 @@ public final class PostgresPreflight {
             return Optional.empty();
         }
         if (server.use(connection -> connection.getMetaData().getDatabaseMajorVersion()) < OLDEST_STANDBY) {
-            return Optional.of(new Finding(
-                    Severity.ERROR,
+            return Optional.of(Finding.error(
                     server + " is a standby, and only PostgreSQL " + OLDEST_STANDBY + " or later decodes on one.",
                     "Point database.hostname at the primary."));
         }
-        return Optional.of(new Finding(
-                        Severity.ERROR,
-                        server + " is a standby, where Lockstep cannot keep publication " + names.publication() + ".",
-                        "Point database.hostname at the primary. To read from the standby, create a"
-                                + " publication on the primary and name it in publication.name."))
-                .filter(finding -> publications.own());
+        if (!publications.own()) {
+            return Optional.empty();
+        }
+        return Optional.of(Finding.error(
+                server + " is a standby, where Lockstep cannot keep publication " + names.publication() + ".",
+                "Point database.hostname at the primary. To read from the standby, create a"
+                        + " publication on the primary and name it in publication.name."));
+    }
+
+    /**
+     * PostgreSQL counts any WAL reader as a synchronous standby if its name matches, and a reader cannot decline. A
+     * commit would then be reported as safe although no standby has it.
+     */
+    public static Optional<Finding> synchronousStandby(PostgresConnections server, ObjectNames names) {
+        String setting = server.row("SHOW synchronous_standby_names").text(0);
+        boolean matches = Stream.of(setting.split("[(),]"))
+                .map(name -> name.strip().replace("\"", ""))
+                .anyMatch(name -> name.equals("*") || name.equalsIgnoreCase(ReplicationSlot.application(names)));
+        if (!matches || server.instance().standby()) {
+            return Optional.empty();
+        }
+        return Optional.of(Finding.error(
+                "With synchronous_standby_names = " + PgSql.text(setting) + ", " + server
+                        + " would count Lockstep as the standby that makes a commit safe.",
+                "ALTER SYSTEM SET synchronous_standby_names to the application names of the real"
+                        + " standbys; SELECT pg_reload_conf();"));
     }
 
     private void checkServer(TextRow facts, Publications publications) {
@@ -96,7 +115,7 @@ public final class PostgresPreflight {
                     "ALTER SYSTEM SET wal_level = logical; then restart PostgreSQL.");
         }
         unusableStandby(server, names, publications).ifPresent(findings::add);
-        SynchronousStandbyCheck.find(server, names).ifPresent(findings::add);
+        synchronousStandby(server, names).ifPresent(findings::add);
         if (!facts.flag(3)) {
             error("Role " + role + " may not replicate.", "ALTER ROLE " + role + " REPLICATION;");
         }
@@ -113,7 +132,7 @@ public final class PostgresPreflight {
         }
         if (!facts.text(10).isEmpty() && !facts.flag(2)) {
             error(
-                    "Role " + role + " may not write marks into the log.",
+                    "Role " + role + " may not write watermarks into the log.",
                     "GRANT EXECUTE ON FUNCTION " + facts.text(10) + " TO " + role + ";");
         }
         if (facts.flag(2) && !facts.flag(11)) {
@@ -129,17 +148,16 @@ public final class PostgresPreflight {
         }
     }
 
-    private void checkTables(TextRow facts, CatalogReader.CatalogSnapshot catalog) {
+    private void checkTables(TextRow facts, CatalogSnapshot catalog) {
         String role = PgSql.name(facts.text(0));
         boolean own = catalog.publications().own();
-        Set<Long> astray = new Publisher(server, names)
-                .misplaced(catalog.publications(), catalog.tables().values());
+        Set<Long> misplaced = new Publisher(server, names).misplaced(catalog);
         findings.addAll(MissingRowsCheck.find(server, filter, catalog));
         for (TextRow rights :
                 server.rows(RIGHTS.formatted(PgSql.oids(catalog.tables().keySet())))) {
             PostgresTable table = requireNonNull(catalog.tables().get(rights.number(0)));
             String name = PgSql.name(table.id());
-            if (!own && table.published().coverage() == Coverage.NOTHING) {
+            if (!own && table.unpublished()) {
                 warn(
                         "Table " + table.id() + " is not in publication " + names.publication()
                                 + ", so it is not replicated.",
@@ -152,7 +170,7 @@ public final class PostgresPreflight {
                         "Role " + role + " may not use the schema of " + table.id() + ".",
                         "GRANT USAGE ON SCHEMA " + PgSql.name(table.id().namespace()) + " TO " + role + ";");
             }
-            if (astray.contains(table.oid()) && !rights.flag(1)) {
+            if (misplaced.contains(table.oid()) && !rights.flag(1)) {
                 findings.add(server.use(connection -> notOwned(connection, table.id())));
             } else if (!rights.flag(3)) {
                 error(
@@ -180,14 +198,11 @@ public final class PostgresPreflight {
     }
 
     static Finding notOwned(Connection connection, TableId table) throws SQLException {
-        TextRow roles = PostgresConnections.rows(
-                        connection,
-                        "SELECT current_user, (SELECT tableowner FROM pg_tables WHERE (schemaname, tablename) = ("
-                                + PgSql.text(table.namespace()) + ", " + PgSql.text(table.name()) + "))")
-                .get(0);
+        String sql = "SELECT current_user, (SELECT tableowner FROM pg_tables WHERE (schemaname, tablename) = ("
+                + PgSql.text(table.namespace()) + ", " + PgSql.text(table.name()) + "))";
+        TextRow roles = PostgresConnections.rows(connection, sql).get(0);
         String role = PgSql.name(roles.text(0));
-        return new Finding(
-                Severity.ERROR,
+        return Finding.error(
                 "Role " + role + " does not own " + table + ", so it cannot publish it.",
                 "GRANT " + PgSql.name(roles.text(1)) + " TO " + role + "; or ALTER TABLE " + PgSql.name(table)
                         + " OWNER TO " + role
@@ -196,54 +211,49 @@ public final class PostgresPreflight {
 
     public static void refuseErrors(List<Finding> findings) {
         List<String> errors = findings.stream()
-                .filter(finding -> finding.severity() == Severity.ERROR)
+                .filter(finding -> finding.severity() == Finding.Severity.ERROR)
                 .map(Finding::toString)
                 .distinct()
                 .toList();
         if (!errors.isEmpty()) {
-            throw new Problem.Refusal(errors.stream().limit(MOST_SHOWN).collect(joining("\n"))
-                    + (errors.size() > MOST_SHOWN ? "\nThe check command shows all " + errors.size() + "." : ""));
+            throw new Problem.Refusal(errors.stream().limit(MAX_SHOWN).collect(joining("\n"))
+                    + (errors.size() > MAX_SHOWN ? "\nThe check command shows all " + errors.size() + "." : ""));
         }
     }
 
-    /** What makes a table costly to follow. */
+    /** Warns of changes to this table that can only be replicated by a backfill. */
     public static List<Finding> backfillWarnings(PostgresTable table, TableFilter filter) {
-        List<Finding> costs = new ArrayList<>();
+        List<Finding> warnings = new ArrayList<>();
         String copied = ", so " + table.id() + " is copied again after ";
         boolean keyless = table.schema(filter).keyless();
         for (PostgresTable.Part leaf : table.leaves()) {
             String name = PgSql.name(leaf.id());
-            if (leaf.identity() == Identity.UNLOGGED) {
-                costs.add(new Finding(
-                        Severity.WARNING,
+            if (leaf.unlogged()) {
+                warnings.add(Finding.warning(
                         "Partition " + leaf.id() + " is unlogged or foreign" + copied
                                 + "changes that the statistics show.",
                         "ALTER TABLE " + name + " SET LOGGED; or detach it."));
             } else if (leaf.identity() == Identity.NONE || (keyless && leaf.identity() != Identity.FULL)) {
-                costs.add(new Finding(
-                        Severity.WARNING,
+                warnings.add(Finding.warning(
                         "Table " + leaf.id() + " has no usable replica identity" + copied + "updates and deletes.",
                         "Give it a primary key, or ALTER TABLE " + name + " REPLICA IDENTITY "
                                 + (keyless ? "FULL;" : "DEFAULT;")));
             }
         }
-        Coverage coverage = table.published().coverage();
-        if (costs.isEmpty()
-                && !table.published().membersOnly()
-                && (coverage == Coverage.INSERTS || coverage == Coverage.SOME)) {
-            costs.add(new Finding(
-                    Severity.WARNING,
+
+        if (warnings.isEmpty() && !table.published().membersOnly() && table.partlyPublished()) {
+            warnings.add(Finding.warning(
                     "The publication leaves out actions or partitions" + copied + "such changes.",
                     "Publish insert, update and delete for the whole table."));
         }
-        return costs;
+        return warnings;
     }
 
     private void error(String problem, String fix) {
-        findings.add(new Finding(Severity.ERROR, problem, fix));
+        findings.add(Finding.error(problem, fix));
     }
 
     private void warn(String problem, String fix) {
-        findings.add(new Finding(Severity.WARNING, problem, fix));
+        findings.add(Finding.warning(problem, fix));
     }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
+import io.lockstep.source.postgres.catalog.CatalogReader.CatalogSnapshot;
 import io.lockstep.source.postgres.catalog.PostgresTable;
 import io.lockstep.source.postgres.catalog.PostgresTable.Identity;
 import io.lockstep.source.postgres.catalog.PostgresTable.Part;
@@ -15,7 +16,6 @@ import io.lockstep.source.postgres.connection.PostgresConnections;
 import io.lockstep.source.postgres.connection.PostgresErrors;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,25 +28,17 @@ import org.slf4j.LoggerFactory;
  * Keeps a pipeline's own publications. PostgreSQL fails every UPDATE and DELETE on a published table that has no replica
  * identity, so such a table goes into a second publication, of inserts and truncates only.
  */
-public final class Publisher {
+public record Publisher(PostgresConnections server, ObjectNames names) {
     private static final Logger LOG = LoggerFactory.getLogger(Publisher.class);
     private static final int TABLES_PER_STATEMENT = 200;
 
-    /** Dropped meanwhile, no longer in the publication, in it already, or no longer logged. */
-    private static final Set<String> OVERTAKEN = Set.of("42704", "42710", "22023");
-
-    private final PostgresConnections server;
-    private final ObjectNames names;
+    /** The SQL states for a table that concurrent DDL has dropped, published, unpublished or made unlogged. */
+    private static final Set<String> CONCURRENT_DDL = Set.of("42704", "42710", "22023");
 
     /** One table to put into a publication or to take out of it. */
     private record PublicationEdit(String publication, boolean add, long owner, TableId table) {}
 
-    public Publisher(PostgresConnections server, ObjectNames names) {
-        this.server = server;
-        this.names = names;
-    }
-
-    /** Makes those that are missing, empty. The slot is the pipeline's, or is about to be made. */
+    /** Creates the missing publications, empty. The slot must be the pipeline's, or about to be created. */
     public void create(Publications present) {
         server.use(connection -> {
             boolean from18 = connection.getMetaData().getDatabaseMajorVersion() >= 18;
@@ -65,83 +57,78 @@ public final class Publisher {
         String publication = " PUBLICATION " + PgSql.name(name);
         String create = "CREATE" + publication + " WITH (publish = " + PgSql.text(actions) + "); COMMENT ON"
                 + publication + " IS " + PgSql.text(names.signature()) + ";";
-        return (present.named(name).isEmpty() ? create : "")
+        return (present.has(name) ? "" : create)
                 + (from18 ? "ALTER" + publication + " SET (publish_generated_columns = stored);" : "");
     }
 
     /** The OIDs of the tables that are not yet published as they should be. */
-    public Set<Long> misplaced(Publications publications, Collection<PostgresTable> tables) {
-        return plan(publications, tables).stream().map(PublicationEdit::owner).collect(toSet());
+    public Set<Long> misplaced(CatalogSnapshot catalog) {
+        return plan(catalog).stream().map(PublicationEdit::owner).collect(toSet());
     }
 
-    /** Publishes the tables as they should be, and no others. What DDL or a lock gets in the way of is left. */
-    public void sync(Publications publications, Collection<PostgresTable> tables) {
-        List<PublicationEdit> steps = plan(publications, tables);
+    /** Publishes the tables as they should be, and no others. A table that DDL or a lock holds is left for later. */
+    public void sync(CatalogSnapshot catalog) {
+        List<PublicationEdit> edits = plan(catalog);
         int from = 0;
-        while (from < steps.size()) {
-            PublicationEdit first = steps.get(from);
-            List<PublicationEdit> batch = steps.stream()
+        while (from < edits.size()) {
+            PublicationEdit first = edits.get(from);
+            List<PublicationEdit> batch = edits.stream()
                     .skip(from)
                     .limit(TABLES_PER_STATEMENT)
-                    .takeWhile(step -> step.add == first.add && step.publication.equals(first.publication))
+                    .takeWhile(edit -> edit.add == first.add && edit.publication.equals(first.publication))
                     .toList();
             if (!run(batch) && batch.size() > 1) {
-                batch.forEach(step -> run(List.of(step)));
+                batch.forEach(edit -> run(List.of(edit)));
             }
             from += batch.size();
         }
     }
 
     /** Removals come first: until then the application's updates may be failing. */
-    private List<PublicationEdit> plan(Publications publications, Collection<PostgresTable> tables) {
-        if (!publications.own()) {
+    private List<PublicationEdit> plan(CatalogSnapshot catalog) {
+        if (!catalog.publications().own()) {
             return List.of();
         }
         Map<Long, Long> owners = new HashMap<>();
         Map<Long, PublicationEdit> everything = new LinkedHashMap<>();
         Map<Long, PublicationEdit> inserts = new LinkedHashMap<>();
-        for (PostgresTable table : tables) {
+        for (PostgresTable table : catalog.tables().values()) {
             table.parts().forEach(part -> owners.put(part.oid(), table.oid()));
             // A new partition inherits its parent's publications and primary key, but no other kind of identity.
             boolean whole = table.identified()
                     && (!table.partitioned() || table.parts().get(0).identity() == Identity.PRIMARY_KEY);
-            (whole ? everything : inserts)
-                    .put(
-                            table.oid(),
-                            new PublicationEdit(
-                                    whole ? names.publication() : names.insertsPublication(),
-                                    true,
-                                    table.oid(),
-                                    table.id()));
+            String publication = whole ? names.publication() : names.insertsPublication();
+            PublicationEdit add = new PublicationEdit(publication, true, table.oid(), table.id());
+            (whole ? everything : inserts).put(table.oid(), add);
             if (table.identified() && !whole) {
                 for (Part leaf : table.leaves()) {
-                    if (leaf.identity() != Identity.UNLOGGED) {
+                    if (!leaf.unlogged()) {
                         everything.put(
                                 leaf.oid(), new PublicationEdit(names.publication(), true, table.oid(), leaf.id()));
                     }
                 }
             }
         }
-        List<PublicationEdit> steps = new ArrayList<>();
-        for (Publications.Publication publication : publications.all()) {
+        List<PublicationEdit> edits = new ArrayList<>();
+        for (Publications.Publication publication : catalog.publications().all()) {
             Map<Long, PublicationEdit> wanted = publication.name().equals(names.publication()) ? everything : inserts;
             publication.tables().forEach((oid, entry) -> {
                 if (wanted.remove(oid) == null) {
-                    steps.add(new PublicationEdit(
+                    edits.add(new PublicationEdit(
                             publication.name(), false, owners.getOrDefault(oid, oid), entry.table()));
                 }
             });
         }
-        steps.addAll(everything.values());
-        steps.addAll(inserts.values());
-        return steps;
+        edits.addAll(everything.values());
+        edits.addAll(inserts.values());
+        return edits;
     }
 
-    /** Its lock lets reads and writes pass. It outwaits autovacuum, which gives way after a second. */
+    /** The statement's lock blocks no read or write. Its timeout outlasts autovacuum, which yields after a second. */
     private boolean run(List<PublicationEdit> batch) {
         PublicationEdit first = batch.get(0);
         String sql = "ALTER PUBLICATION " + PgSql.name(first.publication) + (first.add ? " ADD" : " DROP") + " TABLE "
-                + batch.stream().map(step -> "ONLY " + PgSql.name(step.table)).collect(joining(", "));
+                + batch.stream().map(edit -> "ONLY " + PgSql.name(edit.table)).collect(joining(", "));
         return server.use(connection -> {
             try {
                 PostgresConnections.rows(connection, "BEGIN; SET LOCAL lock_timeout = '1500ms'; " + sql + "; COMMIT");
@@ -155,7 +142,7 @@ public final class Publisher {
                 }
                 if (!state.equals(PostgresErrors.NO_PRIVILEGE)
                         && !PostgresErrors.SHAPE_MOVED.contains(state)
-                        && !OVERTAKEN.contains(state)) {
+                        && !CONCURRENT_DDL.contains(state)) {
                     throw e;
                 }
                 if (batch.size() == 1 && state.equals(PostgresErrors.LOCK_TIMEOUT)) {

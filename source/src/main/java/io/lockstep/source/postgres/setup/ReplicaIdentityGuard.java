@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
 public record ReplicaIdentityGuard(PostgresConnections server, ObjectNames names) {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaIdentityGuard.class);
 
-    /** Gives the statements to run. It takes no lock on a table. */
+    /** Returns the statements to run. It takes no lock on a table. */
     private static final String KEYLESS = """
         WITH RECURSIVE tree (publication, root, oid) AS (
             SELECT p.pubname, r.prrelid, r.prrelid FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid
@@ -38,7 +38,7 @@ public record ReplicaIdentityGuard(PostgresConnections server, ObjectNames names
         EXCEPTION WHEN OTHERS THEN NULL;
         END""";
 
-    /** The schema is made anew, so that nobody else can own what runs with a superuser's rights. */
+    /** The schema must be new, so that nobody else can own code that runs with a superuser's rights. */
     private static final String INSTALL = """
         BEGIN; CREATE SCHEMA %1$s; COMMENT ON SCHEMA %1$s IS %2$s;
         CREATE FUNCTION %1$s.unpublish_keyless() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER
@@ -62,7 +62,7 @@ public record ReplicaIdentityGuard(PostgresConnections server, ObjectNames names
         }
     }
 
-    /** Gives whether there was one. */
+    /** Returns whether it was installed. */
     public boolean remove() {
         boolean installed = !server.rows("SELECT FROM pg_namespace WHERE nspname = " + PgSql.text(names.guard())
                         + " AND obj_description(oid, 'pg_namespace') = " + PgSql.text(names.signature()))
@@ -78,8 +78,8 @@ public record ReplicaIdentityGuard(PostgresConnections server, ObjectNames names
         for (TextRow statement : server.probe(keyless())) {
             try {
                 server.probe("BEGIN; SET LOCAL lock_timeout = '200ms'; " + statement.text(0) + "; COMMIT");
-            } catch (Problem overtaken) {
-                LOG.debug("A keyless table stays published for now", overtaken);
+            } catch (Problem concurrentDdl) {
+                LOG.debug("A keyless table stays published for now", concurrentDdl);
             }
         }
     }

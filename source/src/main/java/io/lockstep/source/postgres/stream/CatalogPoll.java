@@ -6,12 +6,12 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The included tables as one snapshot of the database shows them. It runs ahead of the stream.
+ * The included tables as one poll of the catalog found them. It is ahead of the WAL stream.
  *
- * @param sequence rises with each look
- * @param tables by OID; the very same map for as long as nothing changes
- * @param unsettled tables whose place in the publications has not yet taken effect for every transaction
- * @param writeCounters for each table that is not wholly published, a text that changes when its rows change unseen
+ * @param sequence rises with each poll
+ * @param tables by OID; the same map instance for as long as nothing changes
+ * @param unsettled tables whose publication has changed, and not yet taken effect for every open transaction
+ * @param writeCounters for each partly published table, a text that changes with every unpublished write
  */
 record CatalogPoll(
         long sequence,

@@ -3,6 +3,7 @@ package io.lockstep.source.postgres.stream;
 import io.lockstep.config.Settings;
 import io.lockstep.model.Change;
 import io.lockstep.model.Position;
+import io.lockstep.model.concurrent.Threads;
 import io.lockstep.model.source.ChangeStream;
 import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.TableReader;
@@ -11,7 +12,6 @@ import io.lockstep.source.common.PrimaryFinder;
 import io.lockstep.source.debezium.ChangeQueue;
 import io.lockstep.source.debezium.EmbeddedConnector;
 import io.lockstep.source.postgres.catalog.CatalogReader;
-import io.lockstep.source.postgres.catalog.TrackedTable;
 import io.lockstep.source.postgres.connection.ObjectNames;
 import io.lockstep.source.postgres.connection.PostgresConnections;
 import io.lockstep.source.postgres.read.PostgresReader;
@@ -19,8 +19,8 @@ import io.lockstep.source.postgres.read.PostgresVisibility;
 import io.lockstep.source.postgres.read.ReadableTables;
 import io.lockstep.source.postgres.setup.PostgresPreflight;
 import io.lockstep.source.postgres.setup.Publisher;
-import io.lockstep.source.postgres.setup.SynchronousStandbyCheck;
 import io.lockstep.source.postgres.wal.Lsn;
+import io.lockstep.source.postgres.wal.ReplicationSlot;
 import io.lockstep.source.postgres.wal.WalConnector;
 import io.lockstep.source.postgres.wal.WalPosition;
 import io.lockstep.source.postgres.wal.WalStream;
@@ -31,24 +31,26 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** One run of the stream, with a thread of its own that watches the catalog and writes the marks. */
+/**
+ * One run of the change stream. Debezium's thread reads the WAL; another polls the catalog and writes the watermarks.
+ */
 public final class PostgresChangeStream implements ChangeStream {
-    /** A table that loses its key must leave the publication soon, so the catalog is watched between marks too. */
-    private static final long LEAST_REST_MILLIS = 200;
+    /** A table that loses its key must leave the publication soon, so polls do not wait for a watermark. */
+    private static final long MIN_PAUSE_MILLIS = 200;
 
-    private static final long MOST_REST_MILLIS = 1_000;
-    private static final int REST_FACTOR = 50;
+    private static final long MAX_PAUSE_MILLIS = 1_000;
+    private static final int PAUSE_FACTOR = 50;
 
     private final PostgresConnections server;
     private final SourceIdentity identity;
     private final ChangeQueue queue = new ChangeQueue();
     private final ReadableTables readable;
-    private final CatalogPoller watch;
-    private final WalWatermarks marks;
+    private final CatalogPoller poller;
+    private final WalWatermarks watermarks;
     private final TableReader reader;
     private final WalStream stream;
     private final EmbeddedConnector connector;
-    private final Semaphore asked = new Semaphore(0);
+    private final Semaphore watermarkRequests = new Semaphore(0);
     private volatile long token;
     private final DdlLockWatch locks = new DdlLockWatch();
     private final ObjectNames names;
@@ -61,51 +63,42 @@ public final class PostgresChangeStream implements ChangeStream {
             PrimaryFinder primary,
             PostgresConnections server,
             CatalogReader catalog,
-            WalStart opening) {
+            WalStart start) {
         this.server = server;
         this.names = names;
         this.identity = server.identity();
-        PostgresVisibility visibility = new PostgresVisibility(server, opening.xids());
-        watch = new CatalogPoller(server, catalog, new Publisher(server, names), visibility, opening);
+        PostgresVisibility visibility =
+                new PostgresVisibility(server, start.catalog().xids());
+        poller = new CatalogPoller(new Publisher(server, names), catalog, visibility, start);
         readable = new ReadableTables(settings.filter());
-        readable.deliver(
-                opening.tables().stream().map(TrackedTable::table).toList(),
-                opening.position().lsn());
-        marks = new WalWatermarks(server);
+        watermarks = new WalWatermarks(server);
         reader = new PostgresReader(server, settings.filter(), readable, visibility, locks);
-        queue.put(opening.inventory(), 0);
-        WalMessageHandler translator = new WalMessageHandler(
-                settings.filter(),
-                opening,
-                queue,
-                watch,
-                marks,
-                visibility,
-                readable,
-                catalog.exclusions(),
-                server.instance().standby());
-        stream = new WalStream(server, names, opening, translator, this::fail);
-        connector = WalConnector.start(server, names, opening.position().lsn().value(), stream);
+        queue.put(start.tableList(), 0);
+        TrackedTables tables = new TrackedTables(settings.filter(), readable, start);
+        WalMessageHandler handler =
+                new WalMessageHandler(start.position(), queue, poller, watermarks, tables, catalog.exclusions());
+        String publications = start.catalog().publications().names();
+        stream = new WalStream(
+                new ReplicationSlot(server, names), start.position().lsn(), publications, handler);
+        connector = WalConnector.start(server, names, stream);
         primaryWatch = primary.watch(server.settings(), this::fail);
-        Thread watcher = new Thread(this::watch, "postgres-catalog");
-        watcher.setDaemon(true);
-        watcher.start();
+        Threads.named("postgres-catalog").newThread(this::pollCatalog).start();
     }
 
-    private void watch() {
+    private void pollCatalog() {
         try {
-            long rest = LEAST_REST_MILLIS;
+            long pause = MIN_PAUSE_MILLIS;
             while (queue.isOpen()) {
-                boolean markWanted =
-                        asked.tryAcquire(Math.max(1, asked.availablePermits()), rest, TimeUnit.MILLISECONDS);
+                boolean requested = watermarkRequests.tryAcquire(
+                        Math.max(1, watermarkRequests.availablePermits()), pause, TimeUnit.MILLISECONDS);
                 long answered = token;
                 long began = System.nanoTime();
-                CatalogPoll catalog = watch.poll();
+                CatalogPoll catalog = poller.poll();
                 long took = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began);
-                rest = Math.min(MOST_REST_MILLIS, Math.max(LEAST_REST_MILLIS, REST_FACTOR * took));
+                pause = Math.min(MAX_PAUSE_MILLIS, Math.max(MIN_PAUSE_MILLIS, PAUSE_FACTOR * took));
                 confirm();
-                if (markWanted) {
-                    marks.emit(catalog, answered);
+                if (requested) {
+                    watermarks.emit(catalog, answered);
                 }
             }
         } catch (InterruptedException | RuntimeException e) {
@@ -113,11 +106,11 @@ public final class PostgresChangeStream implements ChangeStream {
         }
     }
 
-    /** A position that is confirmed while PostgreSQL counts this reader as a standby would let waiting commits return. */
+    /** Checks first: if PostgreSQL counts this reader as a standby, a confirmation would release waiting commits. */
     private void confirm() {
         Lsn lsn = saved;
         PostgresPreflight.refuseErrors(
-                SynchronousStandbyCheck.find(server, names).stream().toList());
+                PostgresPreflight.synchronousStandby(server, names).stream().toList());
         if (lsn != null) {
             stream.confirm(lsn);
         }
@@ -140,7 +133,7 @@ public final class PostgresChangeStream implements ChangeStream {
     @Override
     public void requestWatermark(long newest) {
         token = newest;
-        asked.release();
+        watermarkRequests.release();
     }
 
     @Override
@@ -168,6 +161,6 @@ public final class PostgresChangeStream implements ChangeStream {
         locks.close();
         primaryWatch.shutdownNow();
         server.close();
-        asked.release();
+        watermarkRequests.release();
     }
 }

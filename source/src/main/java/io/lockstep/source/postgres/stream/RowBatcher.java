@@ -12,9 +12,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers one transaction's rows and owed keys into changes of a bounded size, in order. */
+/** Batches a transaction's rows, and the keys to refetch, into changes of a bounded size. It keeps their order. */
 final class RowBatcher {
-    private static final long MOST_BYTES = 512 << 10;
+    private static final long MAX_BYTES = 512 << 10;
 
     private final ChangeQueue queue;
     private List<RowChange> rows = new ArrayList<>();
@@ -41,14 +41,14 @@ final class RowBatcher {
         grow(weight(change));
     }
 
-    void refetch(WalRowDecoder from, Transaction within, List<Row> owed) {
+    void refetch(WalRowDecoder from, Transaction within, List<Row> refetched) {
         if (from != decoder || !rows.isEmpty()) {
             flush();
         }
         decoder = from;
         transaction = within;
-        keys.addAll(owed);
-        grow(owed.stream().mapToLong(Row::weight).sum());
+        keys.addAll(refetched);
+        grow(refetched.stream().mapToLong(Row::weight).sum());
     }
 
     private static long weight(RowChange change) {
@@ -62,7 +62,7 @@ final class RowBatcher {
 
     private void grow(long weight) {
         bytes += weight;
-        if (bytes >= MOST_BYTES) {
+        if (bytes >= MAX_BYTES) {
             flush();
         }
     }

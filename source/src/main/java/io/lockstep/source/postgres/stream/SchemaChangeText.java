@@ -6,15 +6,15 @@ import io.lockstep.model.Change;
 import io.lockstep.model.SchemaChange;
 import java.util.List;
 
-/** Says what a barrier does, in place of the DDL that PostgreSQL does not log. */
+/** Describes schema changes for logs and the status, in place of the DDL statement that PostgreSQL does not log. */
 public final class SchemaChangeText {
-    private static final int MOST_SHOWN = 8;
+    private static final int MAX_SHOWN = 8;
 
     private SchemaChangeText() {}
 
     public static String of(List<SchemaChange> changes) {
-        return changes.stream().limit(MOST_SHOWN).map(SchemaChangeText::of).collect(joining("; "))
-                + (changes.size() > MOST_SHOWN ? "; and " + (changes.size() - MOST_SHOWN) + " more" : "");
+        return changes.stream().limit(MAX_SHOWN).map(SchemaChangeText::of).collect(joining("; "))
+                + (changes.size() > MAX_SHOWN ? "; and " + (changes.size() - MAX_SHOWN) + " more" : "");
     }
 
     private static String of(SchemaChange change) {
@@ -37,7 +37,7 @@ public final class SchemaChangeText {
             return "ALTER TABLE " + alter.schema().id() + ", which now has "
                     + String.join(", ", alter.schema().names());
         }
-        Change.RequestBackfill owe = (Change.RequestBackfill) change;
-        return owe.table() + ": " + owe.reason();
+        Change.RequestBackfill backfill = (Change.RequestBackfill) change;
+        return backfill.table() + ": " + backfill.reason();
     }
 }

@@ -9,13 +9,15 @@ import io.lockstep.model.SourceState;
 import io.lockstep.model.TableId;
 import io.lockstep.source.postgres.catalog.PostgresState;
 import io.lockstep.source.postgres.catalog.PostgresTable;
-import io.lockstep.source.postgres.catalog.PostgresTable.Coverage;
 import io.lockstep.source.postgres.catalog.TableDiff;
 import io.lockstep.source.postgres.catalog.TrackedTable;
+import io.lockstep.source.postgres.read.ReadableTables;
 import io.lockstep.source.postgres.setup.PostgresPreflight;
+import io.lockstep.source.postgres.wal.Lsn;
+import io.lockstep.source.postgres.wal.WalMessage;
+import io.lockstep.source.postgres.wal.WalRowDecoder;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -28,22 +30,53 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The tables as a feed has delivered them. It turns each look at the catalog into schema changes, and keeps the notes. */
+/**
+ * The tables as the change stream has delivered them. It turns each poll of the catalog into schema changes, and
+ * collects the edits to the source state that go with them.
+ */
 final class TrackedTables {
     private static final Logger LOG = LoggerFactory.getLogger(TrackedTables.class);
-    private static final Duration BETWEEN_DEBTS = Duration.ofSeconds(5);
+    private static final Duration BACKFILL_INTERVAL = Duration.ofSeconds(5);
 
     private final TableFilter filter;
+    private final ReadableTables readable;
     private final Map<Long, TrackedTable> tables = new LinkedHashMap<>();
     private final Map<Long, Long> owners = new HashMap<>();
     private final Set<Long> edited = new HashSet<>();
-    private final Map<Long, Long> lastOwedNanos = new HashMap<>();
-    private @Nullable CatalogPoll followed;
+    private final Map<Long, Long> lastBackfillNanos = new HashMap<>();
+    private @Nullable CatalogPoll lastPoll;
 
-    TrackedTables(TableFilter filter, Collection<TrackedTable> known) {
+    /** Where a relation's rows go. It has no decoder if they are not replicated. */
+    record RelationRoute(@Nullable WalRowDecoder decoder, TrackedTable.@Nullable Cut cut) {}
+
+    TrackedTables(TableFilter filter, ReadableTables readable, WalStart start) {
         this.filter = filter;
-        known.forEach(each -> tables.put(each.table().oid(), each));
-        index();
+        this.readable = readable;
+        start.tables().forEach(each -> tables.put(each.table().oid(), each));
+        index(start.position().lsn());
+    }
+
+    RelationRoute route(WalMessage.RelationMessage relation) {
+        TrackedTable owner = owner(relation.oid());
+        return owner == null
+                ? new RelationRoute(null, null)
+                : new RelationRoute(new WalRowDecoder(owner.table(), relation, filter), owner.cut());
+    }
+
+    /** What a TRUNCATE of these relations in transaction {@code xid} does to the tracked tables. */
+    List<SchemaChange> truncate(List<Long> relations, long xid) {
+        Set<Long> truncated = Set.copyOf(relations);
+        Set<Long> done = new HashSet<>();
+        List<SchemaChange> changes = new ArrayList<>();
+        for (long relation : relations) {
+            TrackedTable owner = owner(relation);
+            if (owner != null
+                    && done.add(owner.table().oid())
+                    && (owner.cut() == null || !owner.cut().backfillCovers(xid))) {
+                changes.addAll(TableDiff.truncate(owner.table(), truncated, filter));
+            }
+        }
+        return changes;
     }
 
     /** The table that holds this relation's rows. */
@@ -53,22 +86,22 @@ final class TrackedTables {
         return oid == null ? null : tables.get(oid);
     }
 
-    List<PostgresTable> all() {
+    private List<PostgresTable> all() {
         return tables.values().stream().map(TrackedTable::table).toList();
     }
 
-    /** Whether the tables are known as this transaction left them, or later. */
+    /** Whether the definitions are as this transaction left them, or later. */
     boolean areKnownAfter(long xid) {
-        return followed != null && followed.xids().sees(xid);
+        return lastPoll != null && lastPoll.xids().sees(xid);
     }
 
-    /** Empty if no table is other than before; else the changes, of which there may be none. */
-    Optional<List<SchemaChange>> follow(CatalogPoll catalog) {
-        CatalogPoll previous = followed;
+    /** Adopts a poll after the commit that ends at {@code lsn}. Empty if the catalog is as before. */
+    Optional<List<SchemaChange>> follow(CatalogPoll catalog, Lsn lsn) {
+        CatalogPoll previous = lastPoll;
         if (previous != null && previous.sequence() >= catalog.sequence()) {
             return Optional.empty();
         }
-        followed = catalog;
+        lastPoll = catalog;
         if (previous != null
                 && previous.tables() == catalog.tables()
                 && previous.unsettled().equals(catalog.unsettled())) {
@@ -79,7 +112,7 @@ final class TrackedTables {
             if (wanted(catalog, gone.oid()).isEmpty()) {
                 changes.add(new SchemaChange.Drop(gone.id()));
                 tables.remove(gone.oid());
-                lastOwedNanos.remove(gone.oid());
+                lastBackfillNanos.remove(gone.oid());
                 edited.add(gone.oid());
             }
         }
@@ -87,20 +120,20 @@ final class TrackedTables {
         for (long oid : catalog.tables().keySet()) {
             wanted(catalog, oid).ifPresent(table -> follow(table, catalog, changes));
         }
-        index();
+        index(lsn);
         return Optional.of(changes);
     }
 
-    /** A table stays as it was published until its new place has settled; a new one waits for that. */
+    /** An unsettled table keeps its former publication, and a new one is not tracked until it has settled. */
     private Optional<PostgresTable> wanted(CatalogPoll catalog, long oid) {
         Optional<PostgresTable> table = Optional.ofNullable(catalog.tables().get(oid));
-        TrackedTable known = tables.get(oid);
+        TrackedTable tracked = tables.get(oid);
         if (catalog.unsettled().contains(oid)) {
-            return known == null
+            return tracked == null
                     ? Optional.empty()
-                    : table.map(now -> now.with(known.table().published()));
+                    : table.map(now -> now.with(tracked.table().published()));
         }
-        return table.filter(now -> now.published().coverage() != Coverage.NOTHING);
+        return table.filter(now -> !now.unpublished());
     }
 
     private void rename(CatalogPoll catalog, List<SchemaChange> changes) {
@@ -118,61 +151,58 @@ final class TrackedTables {
             TableId from = free.orElseGet(() -> moves.keySet().iterator().next());
             TableId to = requireNonNull(moves.remove(from));
             if (free.isEmpty()) {
-                TableId aside = new TableId(from.namespace(), from.name() + "__lockstep_swap");
-                moves.put(aside, to);
-                to = aside;
+                TableId temporary = new TableId(from.namespace(), from.name() + "__lockstep_swap");
+                moves.put(temporary, to);
+                to = temporary;
             }
             changes.add(new SchemaChange.Rename(from, to));
         }
     }
 
     private void follow(PostgresTable table, CatalogPoll catalog, List<SchemaChange> changes) {
-        TrackedTable known = tables.get(table.oid());
-        if (known != null && known.table().equals(table)) {
+        TrackedTable tracked = tables.get(table.oid());
+        if (tracked != null && tracked.table().equals(table)) {
             return;
         }
-        TrackedTable copied = new TrackedTable(
-                table,
-                new TrackedTable.Cut(catalog.xids(), true),
-                catalog.writeCounters().getOrDefault(table.oid(), ""),
-                false);
-        if (known == null) {
+        String counter = catalog.writeCounters().getOrDefault(table.oid(), "");
+        TrackedTable copied = new TrackedTable(table, new TrackedTable.Cut(catalog.xids(), true), counter, false);
+        if (tracked == null) {
             changes.add(new SchemaChange.Create(table.schema(filter), false));
             put(copied);
         } else {
-            TableDiff diff = new TableDiff(known.table(), table, filter);
+            TableDiff diff = new TableDiff(tracked.table(), table, filter);
             changes.addAll(diff.changes());
-            TrackedTable.Cut cut = diff.reshuffled() ? new TrackedTable.Cut(catalog.xids(), false) : known.cut();
-            put(diff.copied() ? copied : new TrackedTable(table, cut, known.counter(), known.stale()));
+            TrackedTable.Cut cut = diff.reshuffled() ? new TrackedTable.Cut(catalog.xids(), false) : tracked.cut();
+            put(diff.copied() ? copied : new TrackedTable(table, cut, tracked.counter(), tracked.stale()));
         }
-        if (known == null || !known.table().published().equals(table.published())) {
+        if (tracked == null || !tracked.table().published().equals(table.published())) {
             PostgresPreflight.backfillWarnings(table, filter).forEach(finding -> LOG.warn("{}", finding));
         }
     }
 
     void markStale(long relation) {
-        TrackedTable known = requireNonNull(owner(relation));
-        if (!known.stale()) {
-            put(new TrackedTable(known.table(), known.cut(), known.counter(), true));
+        TrackedTable tracked = requireNonNull(owner(relation));
+        if (!tracked.stale()) {
+            put(new TrackedTable(tracked.table(), tracked.cut(), tracked.counter(), true));
         }
     }
 
-    /** The tables that have changed unseen, each at most once in a while. The stream must have reached the catalog. */
+    /** For tables with changes that the WAL lacks, rate-limited per table. The stream must have reached the poll. */
     List<Change.RequestBackfill> backfillRequests(CatalogPoll catalog, long nowNanos) {
-        List<Change.RequestBackfill> debts = new ArrayList<>();
-        for (TrackedTable known : List.copyOf(tables.values())) {
-            long oid = known.table().oid();
-            String counter = catalog.writeCounters().getOrDefault(oid, known.counter());
-            Long last = lastOwedNanos.get(oid);
-            if ((known.stale() || !counter.equals(known.counter()))
-                    && (last == null || nowNanos - last >= BETWEEN_DEBTS.toNanos())) {
-                debts.add(new Change.RequestBackfill(
-                        known.table().id(), "it had changes that the log does not spell out"));
-                lastOwedNanos.put(oid, nowNanos);
-                put(known.backfillRequested(counter));
+        List<Change.RequestBackfill> requests = new ArrayList<>();
+        for (TrackedTable tracked : List.copyOf(tables.values())) {
+            long oid = tracked.table().oid();
+            String counter = catalog.writeCounters().getOrDefault(oid, tracked.counter());
+            Long last = lastBackfillNanos.get(oid);
+            if ((tracked.stale() || !counter.equals(tracked.counter()))
+                    && (last == null || nowNanos - last >= BACKFILL_INTERVAL.toNanos())) {
+                requests.add(new Change.RequestBackfill(
+                        tracked.table().id(), "it had changes that are not in the log in full"));
+                lastBackfillNanos.put(oid, nowNanos);
+                put(tracked.backfillRequested(counter));
             }
         }
-        return debts;
+        return requests;
     }
 
     boolean hasEdits() {
@@ -181,19 +211,20 @@ final class TrackedTables {
 
     /** The edits since the last call. */
     SourceState takeEdits() {
-        SourceState notes = PostgresState.of(
+        SourceState edits = PostgresState.of(
                 edited.stream().map(tables::get).filter(Objects::nonNull).toList(),
                 edited.stream().map(PostgresState::key).toList());
         edited.clear();
-        return notes;
+        return edits;
     }
 
-    private void put(TrackedTable known) {
-        tables.put(known.table().oid(), known);
-        edited.add(known.table().oid());
+    private void put(TrackedTable tracked) {
+        tables.put(tracked.table().oid(), tracked);
+        edited.add(tracked.table().oid());
     }
 
-    private void index() {
+    private void index(Lsn lsn) {
+        readable.deliver(all(), lsn);
         owners.clear();
         all().forEach(table -> table.parts().forEach(part -> owners.put(part.oid(), table.oid())));
     }

@@ -1,6 +1,5 @@
 package io.lockstep.source.postgres.stream;
 
-import io.lockstep.config.filter.TableFilter;
 import io.lockstep.model.Change;
 import io.lockstep.model.Problem;
 import io.lockstep.model.SchemaChange;
@@ -8,12 +7,8 @@ import io.lockstep.model.SourceState;
 import io.lockstep.model.Transaction;
 import io.lockstep.source.debezium.ChangeQueue;
 import io.lockstep.source.postgres.catalog.PostgresExclusions;
-import io.lockstep.source.postgres.catalog.PostgresTable;
-import io.lockstep.source.postgres.catalog.PostgresTable.Part;
-import io.lockstep.source.postgres.catalog.TableDiff;
 import io.lockstep.source.postgres.catalog.TrackedTable;
-import io.lockstep.source.postgres.read.PostgresVisibility;
-import io.lockstep.source.postgres.read.ReadableTables;
+import io.lockstep.source.postgres.stream.TrackedTables.RelationRoute;
 import io.lockstep.source.postgres.wal.Lsn;
 import io.lockstep.source.postgres.wal.PgOutputParser;
 import io.lockstep.source.postgres.wal.WalMessage;
@@ -22,30 +17,26 @@ import io.lockstep.source.postgres.wal.WalRowDecoder;
 import io.lockstep.source.postgres.wal.WalStream;
 import java.nio.ByteBuffer;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the stream's messages into changes, on the stream's thread.
+ * Turns pgoutput's messages into changes, on the stream's thread.
  *
- * <p>PostgreSQL logs no DDL. A look at the catalog takes effect when the stream reaches the mark that followed it, or
- * sooner, when a row contradicts what is known. The tables are then ahead of the stream, and each earlier row that no
- * longer fits is read again by its key.
+ * <p>PostgreSQL logs no DDL. A poll of the catalog takes effect when the stream reaches the watermark written after it,
+ * or sooner, when a row contradicts the tracked definition. The definitions are then ahead of the stream, and each
+ * older row that no longer fits is refetched by its key.
  */
 final class WalMessageHandler implements WalStream.WalListener {
-    private final TableFilter filter;
+
     private final ChangeQueue queue;
     private final RowBatcher batcher;
-    private final CatalogPoller watch;
-    private final WalWatermarks marks;
-    private final PostgresVisibility visibility;
-    private final ReadableTables readable;
-    private final TrackedTables known;
+    private final CatalogPoller poller;
+    private final WalWatermarks watermarks;
+
+    private final TrackedTables tables;
     private final WalPosition start;
     private final Map<Long, WalMessage.RelationMessage> relations = new HashMap<>();
     private final Map<Long, RelationRoute> routes = new HashMap<>();
@@ -58,31 +49,27 @@ final class WalMessageHandler implements WalStream.WalListener {
     private long ordinal;
     private long resumeAt;
 
-    /** Where a relation's rows go. It has no decoder if they are not replicated. */
-    private record RelationRoute(@Nullable WalRowDecoder decoder, TrackedTable.@Nullable Cut cut) {}
-
     WalMessageHandler(
-            TableFilter filter,
-            WalStart opening,
+            WalPosition start,
             ChangeQueue queue,
-            CatalogPoller watch,
-            WalWatermarks marks,
-            PostgresVisibility visibility,
-            ReadableTables readable,
-            PostgresExclusions exclusions,
-            boolean standby) {
-        this.exclusions = exclusions;
-        this.standby = standby;
-        this.filter = filter;
+            CatalogPoller poller,
+            WalWatermarks watermarks,
+            TrackedTables tables,
+            PostgresExclusions exclusions) {
+        this.start = start;
+        this.boundary = start.inside(null, 0);
         this.queue = queue;
         this.batcher = new RowBatcher(queue);
-        this.watch = watch;
-        this.marks = marks;
-        this.visibility = visibility;
-        this.readable = readable;
-        this.known = new TrackedTables(filter, opening.tables());
-        this.start = opening.position();
-        this.boundary = new WalPosition(start.origin(), start.lsn(), start.committed(), null, 0);
+        this.poller = poller;
+        this.watermarks = watermarks;
+        this.tables = tables;
+        this.exclusions = exclusions;
+        this.standby = watermarks.onStandby();
+    }
+
+    @Override
+    public void failed(Problem problem) {
+        queue.fail(problem);
     }
 
     @Override
@@ -99,13 +86,14 @@ final class WalMessageHandler implements WalStream.WalListener {
 
     @Override
     public void idle(Lsn sent) {
-        // Before the transaction that a position lies within has come again, no later position is true.
+        // If the start lies inside a transaction, no later position is valid until that has been sent again.
         if (!inTransaction
                 && (start.within() == null || sent.isAfter(start.within()))
                 && !boundary.lsn().isAfter(sent)) {
-            marks.pass(sent)
-                    .ifPresent(mark -> commit(
-                            sent.equals(boundary.lsn()) ? boundary : new WalPosition(start.origin(), sent), mark));
+            watermarks
+                    .pass(sent)
+                    .ifPresent(watermark -> commit(
+                            sent.equals(boundary.lsn()) ? boundary : new WalPosition(start.origin(), sent), watermark));
         }
     }
 
@@ -121,7 +109,7 @@ final class WalMessageHandler implements WalStream.WalListener {
             inTransaction = false;
             commit(
                     new WalPosition(start.origin(), commit.end(), commit.committed(), null, 0),
-                    standby ? marks.pass(commit.end()).orElse(null) : reached);
+                    standby ? watermarks.pass(commit.end()).orElse(null) : reached);
         } else if (message instanceof WalMessage.RelationMessage relation) {
             relations.put(relation.oid(), relation);
             routes.remove(relation.oid());
@@ -132,60 +120,55 @@ final class WalMessageHandler implements WalStream.WalListener {
                 ordinal++;
             }
         } else if (message instanceof WalMessage.LogicalMessage emitted) {
-            marks.reach(emitted).ifPresent(mark -> reached = mark);
+            watermarks.reach(emitted).ifPresent(watermark -> reached = watermark);
         }
     }
 
     private void begin(WalMessage.BeginMessage begin) {
-        long xid = watch.widen(begin.xid());
-        visibility.onStreamed(xid);
         inTransaction = true;
-        transaction = new Transaction(
-                begin.commit().toString(),
-                xid,
-                begin.committed(),
-                0,
-                "",
-                begin.commit().value());
+        Lsn commit = begin.commit();
+        long xid = poller.onBegin(begin.xid());
+        transaction = new Transaction(commit.toString(), xid, begin.committed(), 0, "", commit.value());
         ordinal = 0;
-        resumeAt = begin.commit().equals(start.within()) ? start.done() : 0;
+        resumeAt = commit.equals(start.within()) ? start.done() : 0;
     }
 
-    private void commit(WalPosition position, WalWatermarks.@Nullable SentWatermark mark) {
+    private void commit(WalPosition position, WalWatermarks.@Nullable SentWatermark watermark) {
         batcher.flush();
         boundary = position;
         reached = null;
-        if (mark != null) {
-            follow(mark.catalog(), position);
-            known.backfillRequests(mark.catalog(), System.nanoTime()).forEach(debt -> queue.put(debt, 0));
+        if (watermark != null) {
+            follow(watermark.catalog(), position);
+            tables.backfillRequests(watermark.catalog(), System.nanoTime()).forEach(request -> queue.put(request, 0));
         }
-        if (known.hasEdits() || (mark != null && exclusions.hasEdits())) {
+        if (tables.hasEdits() || (watermark != null && exclusions.hasEdits())) {
             queue.put(new Change.Commit(position.position(), takeEdits()), 0);
         } else {
             queue.commit(() -> new Change.Commit(position.position(), SourceState.NONE));
         }
-        if (mark != null) {
-            queue.put(new Change.Watermark(mark.token()), 0);
+        if (watermark != null) {
+            queue.put(new Change.Watermark(watermark.token()), 0);
         }
     }
 
     private void row(WalMessage.RowMessage message) {
         Transaction current = current();
         RelationRoute route = route(message.relation());
-        WalRowDecoder decoder = route.decoder;
-        if (decoder == null || isCopied(route.cut)) {
+        WalRowDecoder decoder = route.decoder();
+        TrackedTable.Cut cut = route.cut();
+        if (decoder == null || (cut != null && cut.backfillCovers(current.place()))) {
             return;
         }
-        boolean early = route.cut != null && route.cut.before().sees(current.place());
-        WalRowDecoder.DecodedRow decoded = decoder.decode(message, early);
-        if (decoded instanceof WalRowDecoder.FullRow whole) {
-            batcher.add(decoder, current, ordinal, whole.change());
-        } else if (decoded.surprising() && catchUp()) {
+        boolean beforeCut = cut != null && cut.before().sees(current.place());
+        WalRowDecoder.DecodedRow decoded = decoder.decode(message, beforeCut);
+        if (decoded instanceof WalRowDecoder.FullRow full) {
+            batcher.add(decoder, current, ordinal, full.change());
+        } else if (decoded.contradictory() && catchUp()) {
             row(message);
         } else if (decoded instanceof WalRowDecoder.KeysOnly keys) {
             batcher.refetch(decoder, current, keys.keys());
         } else {
-            known.markStale(message.relation());
+            tables.markStale(message.relation());
         }
     }
 
@@ -193,7 +176,7 @@ final class WalMessageHandler implements WalStream.WalListener {
         RelationRoute route = routes.get(oid);
         if (route == null) {
             route = findRoute(oid);
-            if ((route.decoder == null || !route.decoder.expected()) && catchUp()) {
+            if ((route.decoder() == null || !route.decoder().expected()) && catchUp()) {
                 route = findRoute(oid);
             }
             routes.put(oid, route);
@@ -206,64 +189,34 @@ final class WalMessageHandler implements WalStream.WalListener {
         if (relation == null) {
             throw new IllegalArgumentException("relation " + oid + " has a row but no description");
         }
-        TrackedTable owner = known.owner(oid);
-        return owner == null
-                ? new RelationRoute(null, null)
-                : new RelationRoute(new WalRowDecoder(owner.table(), relation, filter), owner.cut());
+        return tables.route(relation);
     }
 
     private void truncate(List<Long> oids) {
-        if (oids.stream().anyMatch(oid -> known.owner(oid) == null)) {
+        if (oids.stream().anyMatch(oid -> tables.owner(oid) == null)) {
             catchUp();
         }
-        List<SchemaChange> changes = new ArrayList<>();
-        Set<Long> truncated = Set.copyOf(oids);
-        Set<Long> done = new HashSet<>();
-        for (long oid : oids) {
-            TrackedTable owner = known.owner(oid);
-            if (owner != null && done.add(owner.table().oid()) && !isCopied(owner.cut())) {
-                changes.addAll(truncate(owner.table(), truncated));
-            }
-        }
+        List<SchemaChange> changes = tables.truncate(oids, current().place());
         ordinal++;
         if (!changes.isEmpty()) {
             barrier(changes, here());
         }
     }
 
-    private boolean isCopied(TrackedTable.@Nullable Cut cut) {
-        return cut != null && cut.copied() && cut.before().sees(current().place());
-    }
-
-    private List<SchemaChange> truncate(PostgresTable table, Set<Long> oids) {
-        List<Part> hit = table.leaves().stream()
-                .filter(leaf -> oids.contains(leaf.oid()))
-                .toList();
-        if (oids.contains(table.oid()) || hit.size() == table.leaves().size()) {
-            return List.of(new SchemaChange.Truncate(table.id()));
-        }
-        List<SchemaChange> sweeps = hit.stream()
-                .flatMap(leaf -> TableDiff.deleteRange(table, leaf, filter).stream())
-                .toList();
-        return !hit.isEmpty() && sweeps.size() == hit.size()
-                ? sweeps
-                : List.of(new Change.RequestBackfill(table.id(), "a partition was truncated"));
-    }
-
-    /** Brings the tables up to this transaction. False if they were there already. */
+    /** Brings the definitions up to this transaction. False if they were there already. */
     private boolean catchUp() {
         long xid = current().place();
-        if (known.areKnownAfter(xid)) {
+        if (tables.areKnownAfter(xid)) {
             return false;
         }
-        follow(watch.after(xid), here());
+        follow(poller.after(xid), here());
         return true;
     }
 
     private void follow(CatalogPoll catalog, WalPosition position) {
-        known.follow(catalog).ifPresent(changes -> {
+        tables.follow(catalog, boundary.lsn()).ifPresent(changes -> {
             routes.clear();
-            readable.deliver(known.all(), boundary.lsn());
+
             if (!changes.isEmpty()) {
                 barrier(changes, position);
             }
@@ -272,27 +225,18 @@ final class WalMessageHandler implements WalStream.WalListener {
 
     private void barrier(List<SchemaChange> changes, WalPosition position) {
         batcher.flush();
-        queue.put(
-                new Change.Barrier(
-                        changes,
-                        SchemaChangeText.of(changes),
-                        transaction == null || (standby && !inTransaction) ? Instant.now() : transaction.committed(),
-                        position.position(),
-                        takeEdits()),
-                0);
+        Instant committed =
+                transaction == null || (standby && !inTransaction) ? Instant.now() : transaction.committed();
+        String text = SchemaChangeText.of(changes);
+        queue.put(new Change.Barrier(changes, text, committed, position.position(), takeEdits()), 0);
     }
 
     private SourceState takeEdits() {
-        return known.takeEdits().and(exclusions.takeEdits());
+        return tables.takeEdits().and(exclusions.takeEdits());
     }
 
     private WalPosition here() {
-        return new WalPosition(
-                start.origin(),
-                boundary.lsn(),
-                boundary.committed(),
-                new Lsn(current().offset()),
-                ordinal);
+        return boundary.inside(new Lsn(current().offset()), ordinal);
     }
 
     private Transaction current() {

@@ -8,43 +8,45 @@ import io.lockstep.source.postgres.connection.PostgresConnections;
 import io.lockstep.source.postgres.connection.TextRow;
 import io.lockstep.source.postgres.wal.Lsn;
 import io.lockstep.source.postgres.wal.WalMessage;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
 import java.util.UUID;
 
 /**
- * Writes marks into the log, each after a look at the catalog, and knows them when they come back in the stream. They
- * also give an idle stream positions, so that the slot advances while only other databases write.
+ * Writes watermarks into the WAL, each after a poll of the catalog, and recognises them when they come back in the
+ * stream. They also give an idle stream new positions, so that the slot advances while only other databases write.
  */
 final class WalWatermarks {
     private static final String PREFIX = "lockstep";
 
-    /** While the stream is far behind, the newest mark takes the place of the one before it. */
-    private static final int MOST_WAITING = 32;
+    /** Beyond this many, as when the stream is far behind, a new watermark replaces the newest pending one. */
+    private static final int MAX_PENDING = 32;
 
     private final PostgresConnections server;
+    private final String streamId = UUID.randomUUID().toString();
+    private final Deque<SentWatermark> pending = new ArrayDeque<>();
 
-    private final String feed = UUID.randomUUID().toString();
-    private final Deque<SentWatermark> waiting = new ArrayDeque<>();
-
-    /** The stream has passed all that this catalog shows. */
+    /** Once the stream reaches it, it has passed all that {@code catalog} shows. {@code logEnd} is for standbys. */
     record SentWatermark(CatalogPoll catalog, long token, Lsn logEnd) {}
 
     WalWatermarks(PostgresConnections server) {
         this.server = server;
     }
 
-    /** A message outside a transaction would wait for something else to flush the log. */
+    boolean onStandby() {
+        return server.instance().standby();
+    }
+
+    /** The message is transactional, since any other would wait for something else to flush the WAL. */
     void emit(CatalogPoll catalog, long token) {
-        boolean standby = server.instance().standby();
+        boolean standby = onStandby();
         Lsn logEnd = standby ? appliedEnd() : new Lsn(0);
         synchronized (this) {
-            if (waiting.size() == MOST_WAITING) {
-                waiting.removeLast();
+            if (pending.size() == MAX_PENDING) {
+                pending.removeLast();
             }
-            waiting.add(new SentWatermark(catalog, token, logEnd));
+            pending.add(new SentWatermark(catalog, token, logEnd));
         }
         if (!standby) {
             server.rows("SELECT pg_logical_emit_message(true, " + PgSql.text(PREFIX) + ", "
@@ -52,16 +54,13 @@ final class WalWatermarks {
         }
     }
 
-    /**
-     * A standby can write no mark, so there a mark is the place up to which it had applied the log. Gives the last one
-     * that is passed.
-     */
+    /** A standby cannot write, so its watermark is the LSN that it had applied. Returns the last one passed. */
     synchronized Optional<SentWatermark> pass(Lsn sent) {
         SentWatermark last = null;
-        while (!waiting.isEmpty()
-                && waiting.getFirst().logEnd.value() != 0
-                && !waiting.getFirst().logEnd.isAfter(sent)) {
-            last = waiting.removeFirst();
+        while (!pending.isEmpty()
+                && pending.getFirst().logEnd.value() != 0
+                && !pending.getFirst().logEnd.isAfter(sent)) {
+            last = pending.removeFirst();
         }
         return Optional.ofNullable(last);
     }
@@ -75,16 +74,15 @@ final class WalWatermarks {
     }
 
     synchronized Optional<SentWatermark> reach(WalMessage.LogicalMessage message) {
-        SentWatermark next = waiting.peekFirst();
-        return next != null
-                        && message.prefix().equals(PREFIX)
-                        && message.content()
-                                .equals(ByteBuffer.wrap(content(next.catalog).getBytes(UTF_8)))
-                ? Optional.of(waiting.removeFirst())
-                : Optional.empty();
+        SentWatermark next = pending.peekFirst();
+        if (next == null || !message.prefix().equals(PREFIX)) {
+            return Optional.empty();
+        }
+        boolean ours = message.content().equals(UTF_8.encode(content(next.catalog)));
+        return ours ? Optional.of(pending.removeFirst()) : Optional.empty();
     }
 
     private String content(CatalogPoll catalog) {
-        return feed + " " + catalog.sequence();
+        return streamId + " " + catalog.sequence();
     }
 }

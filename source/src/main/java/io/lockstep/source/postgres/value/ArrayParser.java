@@ -12,14 +12,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads an array's text into nested lists. Lower bounds are not kept: ClickHouse's arrays begin at 1. */
 final class ArrayParser {
-    private static final int MOST_DIMENSIONS = 6;
+    private static final int MAX_DIMENSIONS = 6;
 
     private final PostgresType type;
     private final byte[] text;
     private final int end;
     private int at;
     private int dimensions;
-    private boolean ordinary = true;
+    private boolean allTyped = true;
 
     private ArrayParser(PostgresType type, byte[] text, int from, int to) {
         this.type = type;
@@ -31,14 +31,14 @@ final class ArrayParser {
     /** An array with other dimensions than declared, or with an element that only text holds, is {@link Verbatim}. */
     static Object decode(PostgresType type, byte[] text, int from, int to) {
         ArrayParser reader = new ArrayParser(type, text, from, to);
-        List<@Nullable Object> elements = reader.whole();
+        List<@Nullable Object> elements = reader.array();
         boolean asDeclared = elements.isEmpty() || reader.dimensions == type.dimensions();
-        if (asDeclared && reader.ordinary) {
+        if (asDeclared && reader.allTyped) {
             return elements;
         }
-        if (type.kind() == PostgresType.Kind.BYTEA) {
+        if (type.kind() == PostgresType.TypeKind.BYTEA) {
             PostgresType inHex =
-                    new PostgresType(PostgresType.Kind.OTHER, type.base(), 0, 0, 0, type.delimiter(), Map.of());
+                    new PostgresType(PostgresType.TypeKind.OTHER, type.base(), 0, 0, 0, type.delimiter(), Map.of());
             return decode(inHex, text, from, to);
         }
         byte[] json = ValueText.format(type.columnType(reader.dimensions), elements);
@@ -52,7 +52,7 @@ final class ArrayParser {
         return value instanceof Verbatim verbatim ? verbatim.nearest() : value;
     }
 
-    private List<@Nullable Object> whole() {
+    private List<@Nullable Object> array() {
         if (peek() == '[') {
             while (peek() != '{') {
                 at++;
@@ -61,7 +61,7 @@ final class ArrayParser {
         for (int i = at; i < end && text[i] == '{'; i++) {
             dimensions++;
         }
-        require(dimensions >= 1 && dimensions <= MOST_DIMENSIONS);
+        require(dimensions >= 1 && dimensions <= MAX_DIMENSIONS);
         List<@Nullable Object> elements = list(dimensions);
         require(at == end);
         return elements;
@@ -98,7 +98,7 @@ final class ArrayParser {
 
     private Object value(byte[] bytes, int from, int to) {
         Object value = PostgresTextValues.scalar(type, bytes, from, to);
-        ordinary &= !(value instanceof Verbatim);
+        allTyped &= !(value instanceof Verbatim);
         return value;
     }
 

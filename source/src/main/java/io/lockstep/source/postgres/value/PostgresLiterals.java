@@ -12,20 +12,23 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A row's value as text that PostgreSQL reads back: the way from a key to a WHERE clause. */
+/** Formats a row's value as an SQL literal, so that a key can be used in a WHERE clause. */
 public final class PostgresLiterals {
     private static final Pattern JSON_TOKEN = Pattern.compile("\\\\u(\\p{XDigit}{4})|\\\\.|[\"\\[\\]]");
 
     private PostgresLiterals() {}
 
-    /** SQL for the value, which a cast to its column's type must follow. */
-    static String sql(PostgresType type, @Nullable Object value) {
+    /** A cast to the column's type must follow the result. */
+    public static String ofColumn(PostgresType type, @Nullable Object value) {
         if (value == null) {
             return "NULL";
         }
+        if (type.dimensions() > 0 && value instanceof Verbatim json) {
+            return PgSql.text(arrayFromJson(json.text()));
+        }
         String literal = PgSql.text(text(type, value));
         // Money's own text depends on the locale.
-        return type.kind() == PostgresType.Kind.MONEY
+        return type.kind() == PostgresType.TypeKind.MONEY
                 ? literal + (type.dimensions() > 0 ? "::numeric[]" : "::numeric")
                 : literal;
     }
@@ -36,7 +39,7 @@ public final class PostgresLiterals {
                     .map(element -> element(type, element))
                     .collect(joining(String.valueOf(type.delimiter()), "{", "}"));
         }
-        if (type.kind() == PostgresType.Kind.BYTEA && value instanceof byte[] bytes) {
+        if (type.kind() == PostgresType.TypeKind.BYTEA && value instanceof byte[] bytes) {
             return "\\x" + HexFormat.of().formatHex(bytes);
         }
         return new String(ValueText.format(type.columnType(0), value), UTF_8);
@@ -52,23 +55,17 @@ public final class PostgresLiterals {
                 : '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
     }
 
-    /** Like {@link #sql}, for any value of the column: an array may be verbatim JSON. */
-    public static String ofColumn(PostgresType type, @Nullable Object value) {
-        if (type.dimensions() == 0 || !(value instanceof Verbatim verbatim)) {
-            return sql(type, value);
-        }
+    private static String arrayFromJson(String json) {
         StringBuilder array = new StringBuilder();
         boolean quoted = false;
-        Matcher token = JSON_TOKEN.matcher(verbatim.text());
+        Matcher token = JSON_TOKEN.matcher(json);
         while (token.find()) {
             String text =
                     token.group(1) == null ? token.group() : Character.toString(Integer.parseInt(token.group(1), 16));
             quoted ^= token.group().equals("\"");
-            token.appendReplacement(
-                    array,
-                    Matcher.quoteReplacement(
-                            quoted ? text : text.replace('[', '{').replace(']', '}')));
+            String replacement = quoted ? text : text.replace('[', '{').replace(']', '}');
+            token.appendReplacement(array, Matcher.quoteReplacement(replacement));
         }
-        return PgSql.text(token.appendTail(array).toString());
+        return token.appendTail(array).toString();
     }
 }

@@ -13,14 +13,15 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns PostgreSQL's text of a value into what a row holds, for COPY and the stream alike. It relies on the settings in
- * {@code PostgresConnections.SESSION}, and throws an {@link IllegalArgumentException} for any other text.
+ * Parses PostgreSQL's text form of a value into the object that a row holds, for COPY and pgoutput alike. It relies on
+ * the session settings of {@code PostgresConnections}, and throws {@link IllegalArgumentException} for other text.
  */
 public final class PostgresTextValues {
     private static final int DIGITS_IN_A_LONG = 18;
 
     private PostgresTextValues() {}
 
+    /** What a row holds for NULL: ClickHouse has no NULL array. */
     public static @Nullable Object ofNull(PostgresType type) {
         return type.dimensions() > 0 ? List.of() : null;
     }
@@ -57,7 +58,7 @@ public final class PostgresTextValues {
         return from < to && text[from] == '-' ? -digits(text, from + 1, to) : digits(text, from, to);
     }
 
-    /** One to 18 of them. */
+    /** Parses 1 to 18 decimal digits. */
     static long digits(byte[] text, int from, int to) {
         int invalid = to - from - 1;
         long value = 0;
@@ -101,7 +102,7 @@ public final class PostgresTextValues {
         return BigDecimal.valueOf(negative ? -unscaled : unscaled, scale);
     }
 
-    /** Every locale prints all the digits, and marks a debt with a minus or with parentheses. */
+    /** Every locale prints all the digits, and marks a negative amount with a minus or with parentheses. */
     private static BigDecimal money(int scale, byte[] text, int from, int to) {
         StringBuilder number = new StringBuilder("+");
         for (int i = from; i < to; i++) {

@@ -34,8 +34,7 @@ public final class PgOutputParser {
                         new Lsn(in.getLong()), EPOCH.plus(in.getLong(), ChronoUnit.MICROS), in.getInt());
             case 'C' -> {
                 skip(in, Byte.BYTES + Long.BYTES);
-                Lsn end = new Lsn(in.getLong());
-                yield new WalMessage.CommitMessage(end, EPOCH.plus(in.getLong(), ChronoUnit.MICROS));
+                yield new WalMessage.CommitMessage(new Lsn(in.getLong()), EPOCH.plus(in.getLong(), ChronoUnit.MICROS));
             }
             case 'I', 'U', 'D' -> row(kind, in);
             case 'R' -> relation(in);

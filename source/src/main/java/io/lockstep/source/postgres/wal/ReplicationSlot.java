@@ -17,8 +17,8 @@ import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The pipeline's replication slot. */
-public final class ReplicationSlot {
+/** The pipeline's replication slot: reads its state, creates it, takes it over from an earlier leader, and drops it. */
+public record ReplicationSlot(PostgresConnections server, ObjectNames names) {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicationSlot.class);
     private static final int RELEASE_TRIES = 100;
     private static final long RELEASE_PAUSE_MILLIS = 50;
@@ -29,9 +29,9 @@ public final class ReplicationSlot {
                 (SELECT application_name FROM pg_stat_activity WHERE pid = active_pid),
                 to_jsonb(s) ->> 'synced' = 'true' AND pg_is_in_recovery()
             FROM pg_replication_slots s WHERE slot_name =\s""";
-
-    private final PostgresConnections server;
-    private final ObjectNames names;
+    private static final String COMMIT_AT = """
+            SELECT encode(data, 'hex') FROM pg_logical_slot_peek_binary_changes(%1$s, %2$s, NULL, 'proto_version', '1',
+                'messages', 'true', 'publication_names', %3$s) WHERE lsn = %2$s AND get_byte(data, 0) = ascii('C')""";
 
     /**
      * The slot at one moment.
@@ -39,7 +39,7 @@ public final class ReplicationSlot {
      * @param confirmed it sends no transaction that committed before this
      * @param reader the process that reads it, or zero
      * @param catalogXmin no older transaction has changed the catalog after {@code confirmed}
-     * @param copy whether it is a standby's copy of the primary's slot, which cannot be read before a promotion
+     * @param standbyCopy whether it is a standby's copy of the primary's slot, which cannot be read before a promotion
      */
     public record SlotState(
             Lsn confirmed,
@@ -48,40 +48,29 @@ public final class ReplicationSlot {
             String application,
             long catalogXmin,
             long retainedBytes,
-            boolean copy) {}
+            boolean standbyCopy) {}
 
-    public ReplicationSlot(PostgresConnections server, ObjectNames names) {
-        this.server = server;
-        this.names = names;
-    }
-
-    /** What the stream's connection calls itself, so that a successor can tell it from a stranger's. */
+    /** The {@code application_name} of a session that holds the slot, by which the next leader recognises it. */
     public static String application(ObjectNames names) {
         return PostgresConnections.APPLICATION + " "
                 + HexFormat.of().toHexDigits(names.pipeline().hashCode());
     }
 
     public Optional<SlotState> state() {
-        return server.rows(STATE.formatted(PostgresConnections.LOG_END) + PgSql.text(names.slot())).stream()
-                .findFirst()
-                .map(row -> {
-                    if (!row.flag(5)) {
-                        throw new Problem.Refusal(
-                                this + " belongs to another database or plug-in. Set slot.name to a free name.");
-                    }
-                    Lsn confirmed = row.text(0).isEmpty() ? new Lsn(0) : Lsn.parse(row.text(0));
-                    return new SlotState(
-                            confirmed,
-                            row.flag(1) || row.text(0).isEmpty(),
-                            row.number(2),
-                            row.text(6),
-                            row.number(3),
-                            row.number(4),
-                            row.flag(7));
-                });
+        String sql = STATE.formatted(PostgresConnections.LOG_END) + PgSql.text(names.slot());
+        return server.rows(sql).stream().findFirst().map(this::state);
     }
 
-    /** Its state once nobody reads it. The caller holds the pipeline's lock, so a reader of this pipeline is a leftover. */
+    private SlotState state(TextRow row) {
+        if (!row.flag(5)) {
+            throw new Problem.Refusal(this + " belongs to another database or plug-in. Set slot.name to a free name.");
+        }
+        Lsn confirmed = row.text(0).isEmpty() ? new Lsn(0) : Lsn.parse(row.text(0));
+        boolean lost = row.flag(1) || row.text(0).isEmpty();
+        return new SlotState(confirmed, lost, row.number(2), row.text(6), row.number(3), row.number(4), row.flag(7));
+    }
+
+    /** Waits until nobody reads it. The caller holds the pipeline's lock, so a reader of this pipeline is stale. */
     public Optional<SlotState> claim() {
         for (int tries = 1; ; tries++) {
             Optional<SlotState> state = state();
@@ -89,14 +78,14 @@ public final class ReplicationSlot {
                 return state;
             }
             SlotState busy = state.get();
-            boolean leftover = busy.application.equals(application(names));
+            boolean stale = busy.application.equals(application(names));
             if (tries == RELEASE_TRIES) {
                 String problem = this + " is in use by process " + busy.reader + " (" + busy.application + ").";
-                throw leftover
+                throw stale
                         ? new Problem.Outage(problem, null)
                         : new Problem.Refusal(problem + " Stop that reader, or set slot.name to a free name.");
             }
-            if (leftover) {
+            if (stale) {
                 server.rows("SELECT pg_terminate_backend(" + busy.reader + ")");
             }
             PostgresPause.millis(RELEASE_PAUSE_MILLIS);
@@ -109,36 +98,28 @@ public final class ReplicationSlot {
                 "Creating replication slot {}; PostgreSQL first waits for its open transactions to end.", names.slot());
         return server.use(connection -> {
             // From 17 on, a standby with sync_replication_slots keeps a copy of a failover slot.
-            String failover = connection.getMetaData().getDatabaseMajorVersion() >= 17
-                            && !server.instance().standby()
-                    ? ", failover => true"
-                    : "";
+            boolean from17 = connection.getMetaData().getDatabaseMajorVersion() >= 17;
+            String failover = from17 && !server.instance().standby() ? ", failover => true" : "";
             String sql = "SELECT lsn FROM pg_create_logical_replication_slot(" + PgSql.text(names.slot())
                     + ", 'pgoutput'" + failover + ")";
             return Lsn.parse(holding(connection, sql).get(0).text(0));
         });
     }
 
-    /** Whether decoding from the slot meets the very commit that this position follows. It leaves the slot as it is. */
+    /** Whether decoding from the slot meets the commit that this position follows. It does not advance the slot. */
     public boolean hasCommit(WalPosition position, Publications publications) {
         Instant committed = position.committed();
         if (committed == null) {
             return false;
         }
-        String sql = "SELECT encode(data, 'hex') FROM pg_logical_slot_peek_binary_changes(" + PgSql.text(names.slot())
-                + ", " + PgSql.text(position.lsn().toString())
-                + ", NULL, 'proto_version', '1', 'messages', 'true', 'publication_names', "
-                + PgSql.text(publications.names()) + ") WHERE lsn = "
-                + PgSql.text(position.lsn().toString()) + " AND get_byte(data, 0) = ascii('C')";
+        String lsn = PgSql.text(position.lsn().toString());
+        String sql = COMMIT_AT.formatted(PgSql.text(names.slot()), lsn, PgSql.text(publications.names()));
         return server.use(connection -> holding(connection, sql)).stream()
                 .map(row -> PgOutputParser.parse(ByteBuffer.wrap(HexFormat.of().parseHex(row.text(0)))))
                 .anyMatch(new WalMessage.CommitMessage(position.lsn(), committed)::equals);
     }
 
-    /**
-     * Runs a query that takes the slot. Its session may outlive this process, and a successor must know it for a
-     * leftover.
-     */
+    /** Runs a query that takes the slot. Its session may outlive this process, so it gets the pipeline's name. */
     private List<TextRow> holding(Connection connection, String sql) throws SQLException {
         PostgresConnections.rows(connection, "SET application_name = " + PgSql.text(application(names)));
         List<TextRow> rows = server.watched(connection, waiting -> PostgresConnections.rows(connection, sql));

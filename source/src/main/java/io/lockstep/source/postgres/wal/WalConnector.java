@@ -14,7 +14,6 @@ import io.debezium.connector.postgresql.connection.ReplicationStream;
 import io.debezium.connector.postgresql.connection.WalPositionLocator;
 import io.debezium.connector.postgresql.spi.SlotCreationResult;
 import io.debezium.jdbc.JdbcConnection;
-import io.lockstep.config.SourceSettings;
 import io.lockstep.source.debezium.EmbeddedConnector;
 import io.lockstep.source.postgres.connection.ObjectNames;
 import io.lockstep.source.postgres.connection.PostgresConnections;
@@ -27,40 +26,28 @@ import java.util.concurrent.ExecutorService;
 import org.apache.kafka.common.config.ConfigValue;
 
 /**
- * Debezium's PostgreSQL connector, with its replication connection read by a {@link WalStream} instead of its own decoder.
- * This is the one class that touches the connector's internals. Debezium builds it by name.
+ * Debezium's PostgreSQL connector, with its replication connection read by a {@link WalStream} instead of Debezium's
+ * decoder. Only this class touches the connector's internals. Debezium instantiates it by name.
  */
 public final class WalConnector extends PostgresConnector {
-    private static final String NOTHING = "(?!)";
 
-    /** Debezium is told of no table, so it reads no definitions. {@code WalStartup} has checked the position. */
-    public static EmbeddedConnector start(PostgresConnections server, ObjectNames names, long lsn, WalStream stream) {
-        SourceSettings source = server.settings();
+    /** The include list matches nothing, so Debezium reads no definitions. The caller has checked the position. */
+    public static EmbeddedConnector start(PostgresConnections server, ObjectNames names, WalStream stream) {
+
         Map<String, String> properties = new HashMap<>();
         server.driverProperties().forEach((key, value) -> properties.put("database." + key, value));
-        properties.putAll(Map.of(
-                "connector.class",
-                WalConnector.class.getName(),
-                "database.hostname",
-                server.host(),
-                "database.port",
-                Integer.toString(source.port()),
-                "database.dbname",
-                URLEncoder.encode(source.database(), UTF_8),
-                "plugin.name",
-                "pgoutput",
-                "slot.name",
-                names.slot(),
-                "publication.autocreate.mode",
-                "disabled",
-                "snapshot.mode",
-                "no_data",
-                "schema.include.list",
-                NOTHING,
-                "internal.log.position.check.enable",
-                "false"));
+        properties.put("connector.class", WalConnector.class.getName());
+        properties.put("database.hostname", server.host());
+        properties.put("database.port", Integer.toString(server.settings().port()));
+        properties.put("database.dbname", URLEncoder.encode(server.settings().database(), UTF_8));
+        properties.put("plugin.name", "pgoutput");
+        properties.put("slot.name", names.slot());
+        properties.put("publication.autocreate.mode", "disabled");
+        properties.put("snapshot.mode", "no_data");
+        properties.put("schema.include.list", "(?!)");
+        properties.put("internal.log.position.check.enable", "false");
         // With lsn_proc in its offset, Debezium would first read the stream in search of that event.
-        return EmbeddedConnector.start(properties, Map.of("lsn", lsn, "ts_usec", 0L), stream);
+        return EmbeddedConnector.start(properties, Map.of("lsn", stream.start().value(), "ts_usec", 0L), stream);
     }
 
     @Override
@@ -68,7 +55,7 @@ public final class WalConnector extends PostgresConnector {
         return RawTask.class;
     }
 
-    /** {@code PostgresPreflight} has checked all of that, and says more. */
+    /** {@code PostgresPreflight} has checked all of that, with better messages. */
     @Override
     protected void validateConnection(Map<String, ConfigValue> values, Configuration config) {}
 
@@ -82,7 +69,7 @@ public final class WalConnector extends PostgresConnector {
         }
     }
 
-    /** Leaves the slot and the publications alone: {@code WalStartup} has made them. */
+    /** Leaves the slot and the publications alone: {@code WalStartup} has created them. */
     private record RawConnection(ReplicationConnection stock, WalStream stream) implements ReplicationConnection {
         @Override
         public ReplicationStream startStreaming(WalPositionLocator locator) throws SQLException {
@@ -110,7 +97,7 @@ public final class WalConnector extends PostgresConnector {
 
         @Override
         public void reconnect() throws SQLException {
-            throw new SQLException("A feed never reconnects");
+            throw new SQLException("A change stream never reconnects");
         }
 
         @Override

@@ -9,11 +9,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a stream resumes. PostgreSQL sends whole transactions only, so a place inside one is a count of its changes.
+ * Where a stream resumes. PostgreSQL sends whole transactions only, so a position inside one is a count of its changes.
  *
- * @param origin tells the cluster and the publications from any others; empty if unknown
+ * @param origin identifies the cluster and the publications; empty if unknown
  * @param lsn the end of the last whole transaction
- * @param committed when that transaction committed, which tells it from another that a restored server has at the same place
+ * @param committed that transaction's commit time, which tells it from another that a restored server has at this LSN
  * @param within the commit LSN of the transaction of which {@code done} changes have been delivered
  */
 public record WalPosition(
@@ -29,21 +29,21 @@ public record WalPosition(
     public static WalPosition of(Position position) {
         Map<String, String> fields = position.fields();
         String within = fields.get("within");
+        String at = fields.get("at");
         String done = fields.getOrDefault("done", "0");
-        if (!fields.containsKey("lsn")
-                || !done.matches("\\d{1,18}")
-                || !fields.getOrDefault("at", "0").matches("\\d{1,18}")) {
+        if (!fields.containsKey("lsn") || !done.matches("\\d{1,18}") || (at != null && !at.matches("\\d{1,18}"))) {
             throw new Problem.Refusal(
                     "The position " + position + " is not one of PostgreSQL's. Give an lsn such as 0/16B3748.");
         }
-        return new WalPosition(
-                fields.getOrDefault("origin", ""),
-                Lsn.parse(fields.get("lsn")),
-                fields.containsKey("at")
-                        ? Instant.EPOCH.plus(Long.parseLong(fields.get("at")), ChronoUnit.MICROS)
-                        : null,
-                within == null ? null : Lsn.parse(within),
-                Long.parseLong(done));
+        Instant committed = at == null ? null : Instant.EPOCH.plus(Long.parseLong(at), ChronoUnit.MICROS);
+        WalPosition boundary =
+                new WalPosition(fields.getOrDefault("origin", ""), Lsn.parse(fields.get("lsn")), committed, null, 0);
+        return boundary.inside(within == null ? null : Lsn.parse(within), Long.parseLong(done));
+    }
+
+    /** This boundary, plus the first changes of the transaction that commits at {@code commit}. */
+    public WalPosition inside(@Nullable Lsn commit, long changes) {
+        return new WalPosition(origin, lsn, committed, commit, changes);
     }
 
     /** Whether every change that it has passed was committed before this place. */

@@ -24,25 +24,25 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns one relation's tuples into rows of its table as that was last delivered, as far as the two agree. */
+/** Decodes one relation's pgoutput tuples into rows of the table's tracked definition, as far as the two agree. */
 public final class WalRowDecoder {
     private static final int ABSENT = -1;
 
-    /** What one message comes to. */
+    /** The result of decoding one message. */
     public sealed interface DecodedRow {
         /** Whether a value contradicts the table's definition. */
-        default boolean surprising() {
+        default boolean contradictory() {
             return false;
         }
     }
 
     public record FullRow(RowChange change) implements DecodedRow {}
 
-    /** Only the keys are certain. */
-    public record KeysOnly(List<Row> keys, boolean surprising) implements DecodedRow {}
+    /** Only the keys are certain, so the rows must be refetched. */
+    public record KeysOnly(List<Row> keys, boolean contradictory) implements DecodedRow {}
 
-    /** Not even that. */
-    record UnknownRow(boolean surprising) implements DecodedRow {}
+    /** Not even the keys are certain, so the table needs a backfill. */
+    record UnknownRow(boolean contradictory) implements DecodedRow {}
 
     private final PostgresTable table;
     private final WalMessage.RelationMessage relation;
@@ -52,29 +52,25 @@ public final class WalRowDecoder {
     private final int[] fields;
 
     private final List<Set<ByteBuffer>> labels;
-    private final boolean matches;
-    private final boolean complete;
+    private final boolean sameColumns;
+    private final boolean allPresent;
     private final boolean keyPresent;
     private final boolean identifies;
-    private boolean surprised;
+    private boolean contradicted;
 
     public WalRowDecoder(PostgresTable table, WalMessage.RelationMessage relation, TableFilter filter) {
         this.table = table;
         this.relation = relation;
-        TableSchema shape = table.schema(filter);
+        TableSchema schema = table.schema(filter);
         columns = table.replicated(filter).toArray(Attribute[]::new);
-        key = shape.indexes(shape.key());
+        key = schema.indexes(schema.key());
         fields = Stream.of(columns).mapToInt(this::field).toArray();
         labels = Stream.of(columns).map(WalRowDecoder::labels).toList();
-        matches = hasSameColumns();
-        complete = matches && IntStream.of(fields).noneMatch(field -> field == ABSENT);
+        sameColumns = hasSameColumns();
+        allPresent = sameColumns && IntStream.of(fields).noneMatch(field -> field == ABSENT);
         keyPresent = key.length > 0
-                && IntStream.of(key).allMatch(column -> matches ? fields[column] != ABSENT : isSurelyKey(column));
-        identifies = relation.fullIdentity()
-                || (keyPresent
-                        && IntStream.of(key)
-                                .allMatch(column ->
-                                        relation.fields().get(fields[column]).identifying()));
+                && IntStream.of(key).allMatch(column -> sameColumns ? fields[column] != ABSENT : isSurelyKey(column));
+        identifies = relation.fullIdentity() || (keyPresent && IntStream.of(key).allMatch(this::isIdentifying));
     }
 
     private int field(Attribute column) {
@@ -90,9 +86,9 @@ public final class WalRowDecoder {
     }
 
     private static Set<ByteBuffer> labels(Attribute column) {
-        return column.type().kind() != PostgresType.Kind.ENUM
+        return column.type().kind() != PostgresType.TypeKind.ENUM
                 ? Set.of()
-                : column.type().spelling().values().stream()
+                : column.type().members().values().stream()
                         .map(label -> ByteBuffer.wrap(label.getBytes(UTF_8)))
                         .collect(toSet());
     }
@@ -109,19 +105,21 @@ public final class WalRowDecoder {
         return found == relation.fields().size();
     }
 
-    /** In a relation of another shape a name proves little, since columns can swap theirs. */
+    /** In a relation with other columns a name proves little, since columns can swap theirs. */
     private boolean isSurelyKey(int column) {
         int field = fields[column];
-        boolean flagTellsLittle = relation.fullIdentity() || key.length > 1;
+        boolean flagIsAmbiguous = relation.fullIdentity() || key.length > 1;
         return field != ABSENT
-                && (flagTellsLittle
-                        ? field == table.attributes().indexOf(columns[column])
-                        : relation.fields().get(field).identifying());
+                && (flagIsAmbiguous ? field == table.attributes().indexOf(columns[column]) : isIdentifying(column));
+    }
+
+    private boolean isIdentifying(int column) {
+        return relation.fields().get(fields[column]).identifying();
     }
 
     /** Whether the relation's columns and identity are what the table's definition leads one to expect. */
     public boolean expected() {
-        return matches
+        return sameColumns
                 && identifies
                 && (key.length == 0
                         || relation.fullIdentity()
@@ -136,31 +134,31 @@ public final class WalRowDecoder {
     }
 
     public boolean fullBefore() {
-        return key.length == 0 || (complete && relation.fullIdentity());
+        return key.length == 0 || (allPresent && relation.fullIdentity());
     }
 
-    /** With {@code doubtful}, no more than the keys is taken from the message. */
-    public DecodedRow decode(WalMessage.RowMessage message, boolean doubtful) {
+    /** With {@code keysOnly}, nothing but the keys is taken from the message. */
+    public DecodedRow decode(WalMessage.RowMessage message, boolean keysOnly) {
         Tuple before = checked(message.before());
         Tuple after = checked(message.after());
         if (message.operation() != 'I' && !identifies) {
             return new UnknownRow(false);
         }
-        surprised = false;
-        RowChange change = doubtful ? null : change(message.operation(), before, after);
+        contradicted = false;
+        RowChange change = keysOnly ? null : change(message.operation(), before, after);
         if (change != null) {
             return new FullRow(change);
         }
-        boolean surprising = surprised;
+        boolean contradictory = contradicted;
         List<Row> keys = new ArrayList<>();
         for (Tuple tuple : Stream.of(before, after).filter(Objects::nonNull).toList()) {
             Row row = keyPresent ? keyOnly(tuple, before) : null;
             if (row == null) {
-                return new UnknownRow(surprising);
+                return new UnknownRow(contradictory);
             }
             keys.add(row.project(key));
         }
-        return new KeysOnly(keys.stream().distinct().toList(), surprising);
+        return new KeysOnly(keys.stream().distinct().toList(), contradictory);
     }
 
     private @Nullable Tuple checked(@Nullable Tuple tuple) {
@@ -172,15 +170,16 @@ public final class WalRowDecoder {
     }
 
     private @Nullable RowChange change(char operation, @Nullable Tuple before, @Nullable Tuple after) {
-        Row old =
-                before == null ? null : fullBefore() ? whole(before, null) : keyPresent ? keyOnly(before, null) : null;
+        Row old = before == null
+                ? null
+                : fullBefore() ? fullRow(before, null) : keyPresent ? keyOnly(before, null) : null;
         if (before != null && old == null) {
             return null;
         }
         if (after == null) {
             return new RowChange.Delete(requireNonNull(old));
         }
-        Row row = whole(after, before);
+        Row row = fullRow(after, before);
         if (row == null) {
             return null;
         }
@@ -190,8 +189,8 @@ public final class WalRowDecoder {
         return old != null ? new RowChange.Update(old, row) : fullBefore() ? null : new RowChange.Update(row, row);
     }
 
-    private @Nullable Row whole(Tuple tuple, @Nullable Tuple before) {
-        if (!complete) {
+    private @Nullable Row fullRow(Tuple tuple, @Nullable Tuple before) {
+        if (!allPresent) {
             return null;
         }
         @Nullable Object[] values = new Object[columns.length];
@@ -232,14 +231,14 @@ public final class WalRowDecoder {
         values[index] = value;
         if (value == null
                 ? column.notNull()
-                : column.type().kind() == PostgresType.Kind.ENUM && !isLabel(index, value)) {
-            surprised = true;
+                : column.type().kind() == PostgresType.TypeKind.ENUM && !isLabel(index, value)) {
+            contradicted = true;
             return false;
         }
         return true;
     }
 
-    /** A label that is added, used and renamed between two looks at the catalog shows nowhere else. */
+    /** A label that is added, used and renamed between two polls of the catalog shows nowhere else. */
     private boolean isLabel(int index, @Nullable Object value) {
         if (value instanceof List<?> elements) {
             return elements.stream().allMatch(element -> isLabel(index, element));

@@ -4,12 +4,10 @@ import io.lockstep.model.Problem;
 import io.lockstep.model.concurrent.Threads;
 import io.lockstep.model.concurrent.Watchdog;
 import io.lockstep.source.debezium.EmbeddedConnector;
-import io.lockstep.source.postgres.connection.ObjectNames;
 import io.lockstep.source.postgres.connection.PgSql;
 import io.lockstep.source.postgres.connection.PostgresConnections;
 import io.lockstep.source.postgres.connection.PostgresPause;
 import io.lockstep.source.postgres.connection.TextRow;
-import io.lockstep.source.postgres.stream.WalStart;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -18,20 +16,19 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.replication.LogSequenceNumber;
 import org.postgresql.replication.PGReplicationStream;
 
-/** pgoutput's stream on Debezium's replication connection. It confirms only the positions that have been saved. */
+/** Reads pgoutput's messages from Debezium's replication connection. It confirms only saved positions to the server. */
 public final class WalStream implements EmbeddedConnector.Tap {
     private static final int STATUS_MILLIS = 500;
 
     /** A reader that wakes for each message costs both ends more than the decoding. */
     private static final long GATHER_MILLIS = 2;
 
-    /** The same in a backlog, which so many messages on end betray. */
+    /** The same in a backlog, which is assumed after {@link #BACKLOG_MESSAGES} messages without a break. */
     private static final long BACKLOG_GATHER_MILLIS = 20;
 
     private static final int BACKLOG_MESSAGES = 100;
@@ -40,47 +37,44 @@ public final class WalStream implements EmbeddedConnector.Tap {
     private static final long START_NANOS = Duration.ofSeconds(20).toNanos();
 
     private final PostgresConnections server;
-    private final ObjectNames names;
-    private final WalStart opening;
+    private final ReplicationSlot slot;
+    private final Lsn start;
+    private final String publications;
     private final WalListener messages;
     private final Watchdog.Wait waiting;
     private final long begunAt = System.nanoTime();
     private volatile int sender;
     private final Lock reading = new ReentrantLock();
     private Lsn lastLogEnd = new Lsn(0);
-    private final Consumer<Throwable> failures;
+
     private volatile @Nullable Connection connection;
     private volatile @Nullable PGReplicationStream stream;
     private volatile boolean closed;
 
-    /** Is called on the stream's thread. */
+    /** Takes the messages, on the stream's thread. */
     public interface WalListener {
         void accept(ByteBuffer message);
 
         /** On a standby: every transaction that commits before this place has been sent. */
         void idle(Lsn sent);
+
+        /** Called from any thread. */
+        void failed(Problem problem);
     }
 
-    public WalStream(
-            PostgresConnections server,
-            ObjectNames names,
-            WalStart opening,
-            WalListener messages,
-            Consumer<Throwable> failures) {
-        this.server = server;
-        this.names = names;
-        this.opening = opening;
+    /** @param publications the value of pgoutput's option {@code publication_names} */
+    public WalStream(ReplicationSlot slot, Lsn start, String publications, WalListener messages) {
+        this.server = slot.server();
+        this.slot = slot;
+        this.start = start;
+        this.publications = publications;
         this.messages = messages;
-        this.failures = failures;
-        this.waiting = server.watchdog()
-                .watch(
-                        this::isWorking,
-                        () -> failed(new Problem.Outage(
-                                "The replication connection to " + server + " has gone silent.", null)));
+        String silent = "The replication connection to " + server + " has gone silent.";
+        this.waiting = server.watchdog().watch(this::isWorking, () -> failed(new Problem.Outage(silent, null)));
     }
 
     Lsn start() {
-        return opening.position().lsn();
+        return start;
     }
 
     void open(Connection replication) throws SQLException {
@@ -89,40 +83,34 @@ public final class WalStream implements EmbeddedConnector.Tap {
             return;
         }
         int process = server.setUp(replication);
-        long timeout = PostgresConnections.rows(
-                        replication,
-                        "SET application_name = " + PgSql.text(ReplicationSlot.application(names))
-                                + "; SELECT setting FROM pg_settings WHERE name = 'wal_sender_timeout'")
-                .get(0)
-                .number(0);
+        String sql = "SET application_name = " + PgSql.text(ReplicationSlot.application(slot.names()))
+                + "; SELECT setting FROM pg_settings WHERE name = 'wal_sender_timeout'";
+        long timeout = PostgresConnections.rows(replication, sql).get(0).number(0);
         long interval = timeout == 0 ? STATUS_MILLIS : Math.min(STATUS_MILLIS, 1 + timeout / 6);
         // The driver's stream does not survive a timeout in the middle of a message.
         replication.setNetworkTimeout(Runnable::run, 0);
-        String publications = opening.publications().names().replace("'", "''");
+
         stream = replication
                 .unwrap(PGConnection.class)
                 .getReplicationAPI()
                 .replicationStream()
                 .logical()
-                .withSlotName(PgSql.name(names.slot()))
-                .withStartPosition(LogSequenceNumber.valueOf(start().value()))
+                .withSlotName(PgSql.name(slot.names().slot()))
+                .withStartPosition(LogSequenceNumber.valueOf(start.value()))
                 .withSlotOption("proto_version", 1)
-                .withSlotOption("publication_names", publications)
+                .withSlotOption("publication_names", publications.replace("'", "''"))
                 .withSlotOption("messages", true)
                 .withAutomaticFlush(false)
                 .withStatusInterval(STATUS_MILLIS, TimeUnit.MILLISECONDS)
                 .start();
         sender = server.instance().pooled()
-                ? new ReplicationSlot(server, names)
-                        .state()
-                        .map(state -> (int) state.reader())
-                        .orElse(process)
+                ? slot.state().map(state -> (int) state.reader()).orElse(process)
                 : process;
-        Threads.named("postgres-status").newThread(() -> report(interval)).start();
+        Threads.named("postgres-status").newThread(() -> sendStatus(interval)).start();
     }
 
-    /** A reader that waits for ClickHouse would send nothing, and the server would take it for dead. */
-    private void report(long intervalMillis) {
+    /** Sends status messages while the reader waits for ClickHouse, or the server would take it for dead. */
+    private void sendStatus(long intervalMillis) {
         try {
             for (PGReplicationStream open = stream; open != null && !closed; PostgresPause.millis(intervalMillis)) {
                 if (reading.tryLock()) {
@@ -138,7 +126,7 @@ public final class WalStream implements EmbeddedConnector.Tap {
         }
     }
 
-    /** Whether the sender is decoding, or has told of all the log that there was when this was last asked. */
+    /** Whether the WAL sender is decoding, or has sent all the WAL that there was at the last call. */
     private boolean isWorking() {
         PGReplicationStream open = stream;
         if (open == null || sender == 0) {
@@ -165,8 +153,7 @@ public final class WalStream implements EmbeddedConnector.Tap {
             for (long burst = 0; open != null && !closed; burst++) {
                 ByteBuffer message = open.readPending();
                 if (message == null && standby) {
-                    // The driver's own wait would not return for a keepalive, which alone tells how far the sender has
-                    // come.
+                    // The driver's blocking read skips keepalives, and only they tell how far the sender has come.
                     Lsn sent = new Lsn(open.getLastReceiveLSN().asLong());
                     PostgresPause.millis(BACKLOG_GATHER_MILLIS);
                     deliver(() -> messages.idle(sent));
@@ -193,7 +180,7 @@ public final class WalStream implements EmbeddedConnector.Tap {
         }
     }
 
-    /** It may wait for ClickHouse, and meanwhile the connection is {@link #report}'s. */
+    /** A delivery may wait for ClickHouse, so {@link #sendStatus} gets the connection meanwhile. */
     private void deliver(Runnable delivery) {
         reading.unlock();
         try {
@@ -215,7 +202,7 @@ public final class WalStream implements EmbeddedConnector.Tap {
     @Override
     public void failed(Throwable cause) {
         if (!closed) {
-            failures.accept(cause);
+            messages.failed(server.problem(cause));
         }
     }
 

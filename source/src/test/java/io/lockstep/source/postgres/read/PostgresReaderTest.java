@@ -24,9 +24,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 class PostgresReaderTest extends OnSharedPostgres {
-    private static List<Row> read(TableReader reader, TableSchema shape, KeyRange range) {
+    private static List<Row> read(TableReader reader, TableSchema schema, KeyRange range) {
         List<Row> rows = new ArrayList<>();
-        reader.read(shape, range, null, rows::add);
+        reader.read(schema, range, null, rows::add);
         return rows;
     }
 
@@ -39,21 +39,21 @@ class PostgresReaderTest extends OnSharedPostgres {
                 CREATE TABLE mixed (word text, raw bytea, PRIMARY KEY (raw, word));
                 INSERT INTO mixed SELECT 'it''s \\' || i, int4send(i % 7) FROM generate_series(1, 100) i; ANALYZE""");
         StreamFollower follower = follow();
-        TableReader reader = follower.feed.reader();
-        for (TableSchema shape : follower.inventory.tables()) {
+        TableReader reader = follower.stream.reader();
+        for (TableSchema schema : follower.tableList.tables()) {
             List<Row> rows = new ArrayList<>();
             List<Integer> sizes = new ArrayList<>();
             List<String> after = null;
             do {
-                List<String> upTo = reader.split(shape, after, 30);
-                List<Row> range = read(reader, shape, new KeyRange(after, upTo));
+                List<String> upTo = reader.split(schema, after, 30);
+                List<Row> range = read(reader, schema, new KeyRange(after, upTo));
                 rows.addAll(range);
                 sizes.add(range.size());
                 after = upTo;
             } while (after != null);
-            assertThat(sizes).as("%s", shape.id()).containsExactly(30, 30, 30, 10);
+            assertThat(sizes).as("%s", schema.id()).containsExactly(30, 30, 30, 10);
             assertThat(rows).doesNotHaveDuplicates();
-            assertThat(reader.estimate(shape).rows()).isGreaterThanOrEqualTo(100);
+            assertThat(reader.estimate(schema).rows()).isGreaterThanOrEqualTo(100);
         }
     }
 
@@ -64,11 +64,11 @@ class PostgresReaderTest extends OnSharedPostgres {
         sql("""
                 ALTER TABLE t RENAME a TO c; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME TO u;
                 CREATE TABLE t (id int PRIMARY KEY, a int, b int)""");
-        assertThat(read(follower.feed.reader(), follower.shape("t"), KeyRange.ALL))
+        assertThat(read(follower.stream.reader(), follower.schema("t"), KeyRange.ALL))
                 .containsExactly(new Row(1L, 2L, 3L));
 
         sql("ALTER TABLE u ALTER a TYPE text");
-        assertThatThrownBy(() -> read(follower.feed.reader(), follower.shape("t"), KeyRange.ALL))
+        assertThatThrownBy(() -> read(follower.stream.reader(), follower.schema("t"), KeyRange.ALL))
                 .isInstanceOf(Problem.SchemaChanged.class);
     }
 
@@ -77,7 +77,8 @@ class PostgresReaderTest extends OnSharedPostgres {
         sql("CREATE TABLE t (id serial PRIMARY KEY); INSERT INTO t VALUES (1)");
         StreamFollower follower = follow();
         for (String where : List.of("nothing = 1", "id = 'x'", "id <", "id = nextval('t_id_seq')")) {
-            assertThatThrownBy(() -> follower.feed.reader().read(follower.shape("t"), KeyRange.ALL, where, row -> {}))
+            assertThatThrownBy(
+                            () -> follower.stream.reader().read(follower.schema("t"), KeyRange.ALL, where, row -> {}))
                     .isInstanceOf(Problem.Refusal.class)
                     .hasMessageContaining("public.t");
         }
@@ -89,7 +90,7 @@ class PostgresReaderTest extends OnSharedPostgres {
         StreamFollower follower = follow();
         Connection open = session("BEGIN; INSERT INTO t VALUES (2)");
         sql("INSERT INTO t VALUES (1)");
-        Snapshot snapshot = closeLater(follower.feed.reader().snapshot(follower.shape("t")));
+        Snapshot snapshot = closeLater(follower.stream.reader().snapshot(follower.schema("t")));
         PostgresConnections.rows(open, "COMMIT");
         sql("INSERT INTO t VALUES (3)");
         List<Row> rows = new ArrayList<>();
@@ -119,7 +120,7 @@ class PostgresReaderTest extends OnSharedPostgres {
             int streamed = follower.story().size();
             assertThat(Integer.parseInt(sql("SELECT count(*) FROM t"))).isLessThan(streamed);
             reading = CompletableFuture.supplyAsync(
-                            () -> read(follower.feed.reader(), follower.shape("t"), KeyRange.ALL))
+                            () -> read(follower.stream.reader(), follower.schema("t"), KeyRange.ALL))
                     .whenComplete((rows, failure) -> assertThat(rows).hasSizeGreaterThanOrEqualTo(streamed));
             Await.pause(Duration.ofMillis(300));
         } finally {
@@ -137,7 +138,7 @@ class PostgresReaderTest extends OnSharedPostgres {
         sql("INSERT INTO t SELECT 2, ratio FROM t");
 
         assertThat(follower.story()).containsExactly("t Insert[after=[2, 0.30000000000000004]]");
-        assertThat(read(follower.feed.reader(), follower.shape("t"), KeyRange.ALL))
+        assertThat(read(follower.stream.reader(), follower.schema("t"), KeyRange.ALL))
                 .contains(new Row(1L, 0.30000000000000004));
     }
 }

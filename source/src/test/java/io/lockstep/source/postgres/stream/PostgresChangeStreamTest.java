@@ -74,7 +74,7 @@ class PostgresChangeStreamTest extends OnSharedPostgres {
         Position saved = follower.latest.position();
         sql("INSERT INTO t VALUES (2, 2)");
         follower.catchUp();
-        follower.feed.acknowledge(saved);
+        follower.stream.acknowledge(saved);
 
         Await.untilAsserted(
                 () -> assertThat(sql(CONFIRMED)).isEqualTo(saved.fields().get("lsn")));
@@ -91,7 +91,7 @@ class PostgresChangeStreamTest extends OnSharedPostgres {
         String written = SERVER.sql(
                 "postgres", "CREATE TABLE elsewhere AS SELECT 1; DROP TABLE elsewhere; SELECT pg_current_wal_lsn()");
         assertThat(follower.catchUp()).isEmpty();
-        follower.feed.acknowledge(follower.latest.position());
+        follower.stream.acknowledge(follower.latest.position());
 
         Await.until("the slot has passed it", () -> Lsn.parse(sql(CONFIRMED)).isAfter(Lsn.parse(written)));
         SourceMonitor monitor = closeLater(source().monitor());
@@ -109,7 +109,7 @@ class PostgresChangeStreamTest extends OnSharedPostgres {
                 () -> sql("SELECT wait_event FROM pg_stat_activity WHERE backend_type = 'walsender'")
                         .matches("(?i).*WriteData"));
         Await.pause(Duration.ofSeconds(5));
-        int buffered = rowsIn(follower.feed.poll(Duration.ZERO));
+        int buffered = rowsIn(follower.stream.poll(Duration.ZERO));
         assertThat(buffered).isBetween(1, 125);
         assertThat(rowsIn(follower.catchUp())).isEqualTo(800 - buffered);
     }
@@ -141,7 +141,7 @@ class PostgresChangeStreamTest extends OnSharedPostgres {
         follow().catchUp();
 
         Await.until(
-                "no session of the feed is in a transaction",
+                "no session of the stream is in a transaction",
                 () -> sql("SELECT pid FROM pg_stat_activity WHERE state = 'idle in transaction'")
                         .isEmpty());
     }
@@ -158,13 +158,13 @@ class PostgresChangeStreamTest extends OnSharedPostgres {
     }
 
     @Test
-    void owesTheKeysOfRowsThatTheLogLeavesIncomplete() {
+    void refetchesRowsThatTheLogLeavesIncomplete() {
         sql(
                 "ALTER TABLE t ADD body text, ALTER body SET STORAGE EXTERNAL; INSERT INTO t VALUES (1, 1, repeat('x', 9000))");
         StreamFollower follower = follow();
         sql("UPDATE t SET n = 2; UPDATE t SET id = 5");
 
-        assertThat(follower.story()).containsExactly("t owes [1]", "t owes [1]", "t owes [5]");
+        assertThat(follower.story()).containsExactly("t refetch [1]", "t refetch [1]", "t refetch [5]");
     }
 
     @Test

@@ -1,0 +1,4 @@
+/**
+ * Checks the server, and keeps the pipeline's publications. Start at {@link PostgresPreflight} or {@link Publisher}.
+ */
+package io.lockstep.source.postgres.setup;
