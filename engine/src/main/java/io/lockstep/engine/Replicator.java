@@ -16,7 +16,6 @@ import io.lockstep.model.Problem;
 import io.lockstep.model.concurrent.Threads;
 import io.lockstep.model.source.ChangeStream;
 import io.lockstep.model.source.Source;
-import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.SourceMonitor;
 import io.lockstep.store.Checkpoint;
 import io.lockstep.store.OffsetStore;
@@ -32,63 +31,58 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs a pipeline for as long as the process lives: takes the lock or stands by, retries, halts and takes orders. */
+/** Runs a pipeline for as long as the process lives: leads or stands by, retries, halts and takes commands. */
 public final class Replicator implements Control, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Replicator.class);
     private static final Duration IDLE_WAIT = Duration.ofMillis(500);
-    private static final Duration ORDER_WAIT = Duration.ofSeconds(60);
+    private static final Duration COMMAND_WAIT = Duration.ofSeconds(60);
     private static final Duration OUTAGE_WAIT = Duration.ofSeconds(5);
     private static final Duration DRAIN_WAIT = Duration.ofSeconds(20);
     private static final Duration BRIEF_WAIT = Duration.ofSeconds(2);
     private static final String STANDING_BY = "This instance is a standby. Ask the one that holds the lock.";
 
     private final Predecessor predecessor;
-    private final StatusTracker board = new StatusTracker();
-    private final RetryPolicy recovery = new RetryPolicy(board);
-    private final Inbox<Leadership> orders = new Inbox<>();
-    private final Inbox<Pipeline> errands = new Inbox<>();
+    private final StatusTracker tracker = new StatusTracker();
+    private final RetryPolicy retries = new RetryPolicy(tracker);
+    /** Served between two runs, when the pipeline has drained and checkpointed. */
+    private final Inbox<Leadership> commands = new Inbox<>(this::wakeUp);
+
+    /** Served during a run, between two changes. */
+    private final Inbox<TableCommands> tableCommands = new Inbox<>(this::onTableCommand);
+
     private final Semaphore wake = new Semaphore(0);
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final Thread thread;
     private volatile Setup setup;
     private volatile boolean closing;
-    private volatile @Nullable Leadership tenure;
-    private volatile Runnable wakeFeed = () -> {};
+    private volatile @Nullable Leadership leadership;
+    private volatile Runnable wakeStream = () -> {};
 
     // Touched by the pipeline's thread alone.
-    private final LeaderElection candidacy = new LeaderElection();
+    private final LeaderElection election = new LeaderElection();
     private boolean started;
-    private boolean held;
+    private boolean startPaused;
     private boolean halted;
     private boolean skipDdl;
 
     private record Setup(Settings settings, Source source) {
         void admit(ClickHouse clickHouse, OffsetStore store) {
-            admit(store, source.identify());
+            SourceCheck.require(store, settings, source, source.identify());
             if (store.checkpoint().isEmpty()) {
                 TableCheck.require(clickHouse, settings, source);
             }
-        }
-
-        void admit(OffsetStore store, SourceIdentity identity) {
-            SourceCheck.require(store, settings, source, identity);
         }
     }
 
     private Replicator(Settings settings, Source source, Predecessor predecessor) {
         this.setup = new Setup(settings, source);
         this.predecessor = predecessor;
-        this.held = settings.policies().startPaused();
+        this.startPaused = settings.policies().startPaused();
         this.thread = Threads.named("pipeline").newThread(this::supervise);
-    }
-
-    public static Replicator open(Settings settings, Source source) {
-        return open(settings, source, Predecessor.NONE);
     }
 
     /** Returns at once. */
@@ -106,21 +100,21 @@ public final class Replicator implements Control, AutoCloseable {
 
     @Override
     public Status status() {
-        return board.status();
+        return tracker.status();
     }
 
     @Override
     public void pause() {
-        order(owner -> owner.store().batch().paused(true).save());
+        command(leader -> leader.store().batch().paused(true).save());
     }
 
     @Override
     public void resume() {
-        Status.State state = board.state();
+        Status.State state = tracker.state();
         if (state != Status.State.STREAMING && state != Status.State.COPYING) {
-            order(owner -> {
-                owner.store().batch().paused(false).save();
-                held = false;
+            command(leader -> {
+                leader.store().batch().paused(false).save();
+                startPaused = false;
                 halted = false;
             });
         }
@@ -128,38 +122,34 @@ public final class Replicator implements Control, AutoCloseable {
 
     @Override
     public void restart() {
-        order(owner -> halted = false);
+        command(leader -> halted = false);
     }
 
     @Override
     public void restartFrom(Map<String, String> position, boolean acceptGap) {
         // Checked beforehand too, so that a refused request does not even interrupt the stream.
         setup.source().locate(position, status().position());
-        order(owner -> {
-            Optional<Checkpoint> saved = owner.store().checkpoint();
-            Source.Jump jump = setup.source()
-                    .locate(position, saved.map(Checkpoint::position).orElse(null));
-            boolean owedAlready = saved.map(Checkpoint::jump)
-                    .map(Checkpoint.Jump::backfillsAll)
-                    .orElse(false);
-            Checkpoint.Jump owed = new Checkpoint.Jump(owedAlready || (jump.skips() && !acceptGap));
-            owner.store()
-                    .batch()
-                    .checkpoint(new Checkpoint(jump.position(), owed))
-                    .save();
-            board.moved(jump.position());
-            board.warn("Going on from " + jump.position() + ", as the operator asked."
-                    + (jump.skips() && !owed.backfillsAll() ? " The gap was accepted: its changes stay missing." : ""));
+        command(leader -> {
+            OffsetStore store = leader.store();
+            Checkpoint saved = store.checkpoint().orElse(null);
+            Source.Jump jump = setup.source().locate(position, saved == null ? null : saved.position());
+            boolean pending =
+                    saved != null && saved.jump() != null && saved.jump().backfillsAll();
+            Checkpoint.Jump gap = new Checkpoint.Jump(pending || (jump.skips() && !acceptGap));
+            store.batch().checkpoint(new Checkpoint(jump.position(), gap)).save();
+            tracker.jumpedTo(jump.position());
+            tracker.warn("Going on from " + jump.position() + ", as the operator asked."
+                    + (jump.skips() && !gap.backfillsAll() ? " The gap was accepted: its changes stay missing." : ""));
             halted = false;
         });
     }
 
     @Override
     public void skipDdl() {
-        if (board.state() != Status.State.HALTED) {
+        if (tracker.state() != Status.State.HALTED) {
             throw new Problem.Refusal("The pipeline is not halted, so there is no statement to skip.");
         }
-        order(owner -> {
+        command(leader -> {
             skipDdl |= halted;
             halted = false;
         });
@@ -173,27 +163,28 @@ public final class Replicator implements Control, AutoCloseable {
 
     @Override
     public CompletableFuture<Void> resync(List<String> tables, @Nullable String where) {
-        return errand(pipeline -> pipeline.resync(tables, where))
-                .thenCompose(paid -> CompletableFuture.allOf(paid.toArray(CompletableFuture<?>[]::new)));
+        return tableCommands.ask(run -> run.resync(tables, where)).thenCompose(done -> done);
     }
 
     /** Tells the operator, in the status and in the log. */
     public void warn(String text) {
-        board.warn(text);
+        tracker.warn(text);
     }
 
     /** For one verification or repair. */
     public VerifySession verifySession() {
         Setup used = setup;
-        return new VerifySession(this, used.settings(), used.source());
+        return new VerifySession(tableCommands, this::status, used.settings(), used.source());
     }
 
     /** Drains and checkpoints, unless a server keeps it from that. */
     @Override
     public void close() {
         closing = true;
-        rouse();
-        if (!join(BRIEF_WAIT) && (board.state() == Status.State.RETRYING || !join(DRAIN_WAIT))) {
+        wakeUp();
+        boolean stopped = Threads.finishes(ended, BRIEF_WAIT)
+                || (tracker.state() != Status.State.RETRYING && Threads.finishes(ended, DRAIN_WAIT));
+        if (!stopped) {
             LOG.warn("Stopping without a last checkpoint. The next start replays what came after the one before.");
             abort();
         }
@@ -202,38 +193,34 @@ public final class Replicator implements Control, AutoCloseable {
     /** Stops as {@code kill -9} would: nothing more is sent. */
     public void abort() {
         closing = true;
-        Leadership current = tenure;
+        Leadership current = leadership;
         if (current != null) {
             current.fence().shut();
         }
         thread.interrupt();
-        join(BRIEF_WAIT);
+        Threads.finishes(ended, BRIEF_WAIT);
         watch(OptionalLong::empty);
         ended.complete(null);
     }
 
-    /** Runs on the pipeline's thread, between two changes, once it is replicating. */
-    <T> CompletableFuture<T> errand(Function<Pipeline, T> work) {
-        CompletableFuture<T> answer = errands.ask(work);
+    private void onTableCommand() {
         if (ended.isDone()) {
-            errands.refuse("Lockstep has stopped.");
+            tableCommands.refuse("Lockstep has stopped.");
         }
-        rouse();
-        return answer;
+        wakeUp();
     }
 
-    /** Runs on the pipeline's thread, after it has drained and checkpointed. */
-    private void order(Consumer<Leadership> work) {
-        if (board.state() == Status.State.STANDBY) {
+    /** Has the pipeline's thread do this between two runs, and waits for it. */
+    private void command(Consumer<Leadership> work) {
+        if (tracker.state() == Status.State.STANDBY) {
             throw new Problem.Refusal(STANDING_BY);
         }
-        CompletableFuture<Boolean> done = orders.ask(owner -> {
-            work.accept(owner);
-            return board.enter(resting(owner).orElse(Status.State.STARTING));
+        CompletableFuture<Boolean> done = commands.ask(leader -> {
+            work.accept(leader);
+            return tracker.enter(idleState(leader).orElse(Status.State.STARTING));
         });
-        rouse();
         boolean served = Threads.finishes(done, OUTAGE_WAIT)
-                || (board.state() != Status.State.RETRYING && Threads.finishes(done, ORDER_WAIT));
+                || (tracker.state() != Status.State.RETRYING && Threads.finishes(done, COMMAND_WAIT));
         if (!served && done.cancel(false)) {
             throw new Problem.Outage("That needs both servers; try again later. " + status().error(), null);
         }
@@ -241,23 +228,23 @@ public final class Replicator implements Control, AutoCloseable {
     }
 
     private void watch(SourceMonitor monitor) {
-        board.watch(monitor).close();
+        tracker.watch(monitor).close();
     }
 
     private void supervise() {
-        String farewell = "Lockstep has stopped.";
+        String reason = "Lockstep has stopped.";
         try {
             while (!closing) {
                 attempt();
             }
             ended.complete(null);
         } catch (RuntimeException | Error failure) {
-            farewell = String.valueOf(failure.getMessage());
+            reason = String.valueOf(failure.getMessage());
             ended.completeExceptionally(failure);
         } finally {
             watch(OptionalLong::empty);
-            orders.refuse(farewell);
-            errands.refuse(farewell);
+            commands.refuse(reason);
+            tableCommands.refuse(reason);
         }
     }
 
@@ -265,7 +252,7 @@ public final class Replicator implements Control, AutoCloseable {
         long began = System.nanoTime();
         try {
             Setup used = setup;
-            candidacy.take(used.settings(), used.source(), used::admit).ifPresentOrElse(this::own, this::standBy);
+            election.tryLead(used.settings(), used.source(), used::admit).ifPresentOrElse(this::lead, this::standBy);
         } catch (RuntimeException failure) {
             if (failure instanceof Problem.Refusal && !started) {
                 throw failure;
@@ -278,95 +265,94 @@ public final class Replicator implements Control, AutoCloseable {
 
     private void recover(RuntimeException failure, long ranNanos) {
         if (halted) {
-            // The halt's own reason stays on show, unless this one keeps the operator's orders from being served.
+            // The halt's own reason stays on show, unless this one keeps the operator's commands from being served.
             if (failure instanceof Problem.Refusal) {
-                orders.refuse(String.valueOf(failure.getMessage()));
+                commands.refuse(String.valueOf(failure.getMessage()));
             }
-            rest(BRIEF_WAIT);
+            sleep(BRIEF_WAIT);
             return;
         }
-        Optional<Duration> wait = recovery.after(failure, ranNanos);
+        Optional<Duration> wait = retries.after(failure, ranNanos);
         halted = wait.isEmpty();
         started |= halted;
-        wait.ifPresent(this::rest);
+        wait.ifPresent(this::sleep);
     }
 
     private void standBy() {
         halted = false;
-        if (board.enter(Status.State.STANDBY)) {
-            board.moved(null);
-            board.tables(List.of());
+        if (tracker.enter(Status.State.STANDBY)) {
+            tracker.jumpedTo(null);
+            tracker.tables(List.of());
             LOG.info("Another instance holds the pipeline's lock. Standing by.");
         }
-        orders.refuse(STANDING_BY);
-        errands.refuse(STANDING_BY);
-        rest(IDLE_WAIT);
+        commands.refuse(STANDING_BY);
+        tableCommands.refuse(STANDING_BY);
+        sleep(IDLE_WAIT);
     }
 
-    private void own(Leadership owner) {
+    private void lead(Leadership leader) {
         try {
-            tenure = owner;
-
-            owner.store().checkpoint().ifPresent(saved -> board.saved(saved.position()));
-            board.tables(new CapturedTables(owner.store().tables(), List.of()).report());
+            leadership = leader;
+            leader.store().checkpoint().ifPresent(saved -> tracker.saved(saved.position()));
+            tracker.tables(new CapturedTables(setup.settings(), leader.store().tables(), List.of()).status());
             while (!closing) {
-                owner.fence().check();
-                orders.serve(owner);
-                resting(owner).ifPresentOrElse(this::restAs, () -> replicate(owner));
+                leader.fence().check();
+                commands.serve(leader);
+                idleState(leader).ifPresentOrElse(this::idleAs, () -> replicate(leader));
             }
-            owner.resign();
+            leader.resign();
         } catch (CancellationException cancelled) {
-            throw owner.fence().reasonFor(cancelled);
+            throw leader.fence().reasonFor(cancelled);
         } finally {
-            owner.close();
+            leader.close();
         }
     }
 
-    private Optional<Status.State> resting(Leadership owner) {
+    private Optional<Status.State> idleState(Leadership leader) {
         if (halted) {
             return Optional.of(Status.State.HALTED);
         }
-        return held || owner.store().paused() ? Optional.of(Status.State.PAUSED) : Optional.empty();
+        return startPaused || leader.store().paused() ? Optional.of(Status.State.PAUSED) : Optional.empty();
     }
 
-    private void restAs(Status.State state) {
+    private void idleAs(Status.State state) {
         started = true;
-        if (board.enter(state)) {
+        if (tracker.enter(state)) {
             LOG.info("Paused until it is resumed");
         }
-        errands.refuse("The pipeline is " + state.name().toLowerCase(Locale.ROOT) + ". Resume it first.");
-        rest(IDLE_WAIT);
+        tableCommands.refuse("The pipeline is " + state.name().toLowerCase(Locale.ROOT) + ". Resume it first.");
+        sleep(IDLE_WAIT);
     }
 
-    private void replicate(Leadership owner) {
+    private void replicate(Leadership leader) {
         Setup used = setup;
-        StartPoint opening = StartPoint.of(owner.store(), used.settings().policies(), predecessor, skipDdl);
+        StartPoint startPoint = StartPoint.of(leader.store(), used.settings().policies(), predecessor, skipDdl);
         skipDdl = false;
-        try (ChangeStream feed = owner.open(used.source(), opening.start());
-                Pipeline pipeline = new Pipeline(used.settings(), owner, feed, opening, board)) {
-            used.admit(owner.store(), feed.identity());
-            wakeFeed = feed::wake;
-            while (!closing && setup.equals(used) && orders.isEmpty()) {
-                owner.fence().check();
+        try (ChangeStream stream = leader.open(used.source(), startPoint.start());
+                Pipeline pipeline = new Pipeline(used.settings(), leader, stream, startPoint, tracker)) {
+            SourceCheck.require(leader.store(), used.settings(), used.source(), stream.identity());
+            wakeStream = stream::wake;
+            while (!closing && setup.equals(used) && commands.isEmpty()) {
+                leader.fence().check();
                 pipeline.turn();
                 if (pipeline.ready()) {
                     started = true;
-                    errands.serve(pipeline);
+                    pipeline.serve(tableCommands);
                 }
             }
             pipeline.finish();
         } finally {
-            wakeFeed = () -> {};
+            wakeStream = () -> {};
         }
     }
 
-    /** Ends the wait of the pipeline's thread, whether it rests or polls. */
-    private void rouse() {
+    /** Ends the wait of the pipeline's thread, whether it sleeps or polls. */
+    private void wakeUp() {
         wake.release();
-        wakeFeed.run();
+        wakeStream.run();
     }
 
-    private void rest(Duration wait) {
+    private void sleep(Duration wait) {
         try {
             if (wake.tryAcquire(wait.toNanos(), TimeUnit.NANOSECONDS)) {
                 wake.drainPermits();
@@ -374,9 +360,5 @@ public final class Replicator implements Control, AutoCloseable {
         } catch (InterruptedException aborted) {
             Thread.currentThread().interrupt();
         }
-    }
-
-    private boolean join(Duration wait) {
-        return Threads.finishes(ended, wait);
     }
 }

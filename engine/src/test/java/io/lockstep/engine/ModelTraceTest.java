@@ -22,9 +22,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Replays runs of the Lean model: the real sequencer, sweep and FINAL must do what the proofs take them to do. */
 class ModelTraceTest {
     @AutoClose
-    private final ReplicaFixture warehouse = new ReplicaFixture();
+    private final ReplicaFixture fixture = new ReplicaFixture();
 
-    private final ReplicaRows rows = warehouse.replica.rows();
+    private final ReplicaRows rows = fixture.replica.rows();
     private VersionSequencer versions;
     private OffsetStore store;
     private long clock;
@@ -44,14 +44,14 @@ class ModelTraceTest {
             List<String> given = words.subList(1, words.size());
             switch (words.get(0)) {
                 case "restart" -> restart();
-                case "adopt" -> versions.raiseAbove(rows.highestVersion(warehouse.target.table()));
+                case "adopt" -> versions.raiseAbove(rows.highestVersion(fixture.target.table()));
                 case "next" -> {
                     clock = Long.parseLong(given.get(0));
                     assertThat("next " + clock + " " + versions.next() + " " + store.ceiling())
                             .isEqualTo(event);
                 }
                 case "insert" -> insert(Long.parseLong(given.get(0)), given.get(1), Long.parseLong(given.get(2)));
-                case "sweep" -> rows.sweep(warehouse.target, ReplicaRows.Filter.ALL, Long.parseLong(given.get(0)));
+                case "sweep" -> rows.sweep(fixture.target, ReplicaRows.Filter.ALL, Long.parseLong(given.get(0)));
                 case "final" -> assertThat(shown(given.size())).isEqualTo(given);
                 default -> throw new AssertionError("The model has a new kind of event: " + event);
             }
@@ -61,8 +61,8 @@ class ModelTraceTest {
 
     /** The model has no merges, because they change nothing; here there is one at every restart. */
     private void restart() {
-        warehouse.clickHouse.execute("OPTIMIZE TABLE app.t FINAL");
-        store = warehouse.claim();
+        fixture.clickHouse.execute("OPTIMIZE TABLE app.t FINAL");
+        store = fixture.claim();
         versions = new VersionSequencer(store.ceiling(), () -> clock, ceiling -> store.batch()
                 .ceiling(ceiling)
                 .save());
@@ -72,14 +72,13 @@ class ModelTraceTest {
         boolean deleted = value.equals("-");
         Row row = new Row(key, deleted ? null : Long.valueOf(value));
         rows.load(
-                warehouse.target,
+                fixture.target,
                 sink -> sink.accept(row, deleted ? RowMetadata.tombstone(version) : RowMetadata.live(version)));
     }
 
     private List<String> shown(int keys) {
         List<String> values = new ArrayList<>(Collections.nCopies(keys, "-"));
-        warehouse
-                .clickHouse
+        fixture.clickHouse
                 .rows("SELECT id, v FROM app.t FINAL")
                 .forEach(row -> values.set(Integer.parseInt(row.get(0)), row.get(1)));
         return values;

@@ -19,7 +19,7 @@ import java.util.Map;
 public final class ReplicaFixture implements AutoCloseable {
     public static final ClickHouseServer SERVER = ClickHouseServer.start();
     public static final TableId TABLE = new TableId("app", "t");
-    public static final TableSchema SHAPE = new TableSchema(
+    public static final TableSchema SCHEMA = new TableSchema(
             TABLE,
             List.of(
                     new Column("id", new ColumnType.Int(32, true), false),
@@ -45,8 +45,8 @@ public final class ReplicaFixture implements AutoCloseable {
     public ReplicaFixture() {
         SERVER.reset();
         replica.ddl().createDatabase(TABLE.namespace()).run(clickHouse);
-        replica.ddl().create(replica.planner().design(TABLE, SHAPE)).run(clickHouse);
-        target = new TargetTable(SHAPE, replica.describe(TABLE).orElseThrow(), replica.dialect(), null);
+        replica.ddl().create(replica.planner().design(TABLE, SCHEMA)).run(clickHouse);
+        target = new TargetTable(SCHEMA, replica.describe(TABLE).orElseThrow(), replica.dialect(), null);
     }
 
     /** What a process that started now would find. */

@@ -15,4 +15,7 @@ public record ForeignKey(
         List<String> parentColumns,
         boolean onDelete,
         boolean onUpdate,
-        boolean exact) {}
+        boolean exact) {
+    /** No source cascades unlogged through more levels than this. MySQL refuses a deeper cascade. */
+    public static final int DEEPEST_CASCADE = 15;
+}

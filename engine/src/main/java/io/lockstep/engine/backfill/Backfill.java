@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.lockstep.config.Policies;
 import io.lockstep.engine.clock.Watermarks;
+import io.lockstep.engine.status.Status;
+import io.lockstep.engine.stream.TableWriter;
+import io.lockstep.engine.table.RunningBackfill;
 import io.lockstep.engine.task.Batches;
 import io.lockstep.engine.task.TaskGroup;
 import io.lockstep.model.Column;
@@ -28,95 +31,100 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The payment of one debt. Its rows are loaded in the background, at one version that every later change outranks. Once
- * the saved position has passed the last read, the rows that were there before and were not read again are swept.
+ * One running backfill. Its rows are loaded in the background, at one version that every later change supersedes. Once
+ * the checkpoint has passed the last read, the older rows that were not read again are swept: they get tombstones.
  */
-public final class Backfill {
+public final class Backfill implements RunningBackfill {
     private static final long RANGE_ROWS = 500_000;
     private static final long RANGE_BYTES = 128 << 20;
 
-    private final Resources means;
+    private final Resources shared;
     private final TargetTable target;
+    private final String reason;
     private final BackfillRequest.Scope scope;
     private final BackfillRequest.Progress start;
     private final LongConsumer acknowledged;
     private final @Nullable Snapshot snapshot;
-    private final TaskGroup job;
+    private final TaskGroup tasks;
     private final BackfillCursor cursor;
     private final LongAdder rowsRead = new LongAdder();
     private final long begunAt = System.nanoTime();
     private volatile long rowsEstimated;
-    private long lastMark;
+    private long afterLastRead;
     private boolean sweeping;
 
-    /** What all copies share. */
+    /** What all backfills share. */
     public record Resources(
             TableReader source,
             ReplicaRows replica,
             Executor pool,
             Throttle throttle,
-            ReadConcurrency headroom,
+            ReadConcurrency concurrency,
             Policies policies) {
-        /** A copy cannot tell rows that were kept on purpose from others, unless it is owed for a change to them. */
+        /** A backfill cannot tell rows that were kept on purpose from others, unless a change to them caused it. */
         boolean sweeps(BackfillRequest.Scope scope) {
             return scope instanceof BackfillRequest.Matching ? !policies.ignoreDeletes() : !policies.keepsRows();
         }
     }
 
-    /** For a keyless table this takes the snapshot, so no change may be delivered meanwhile. */
+    /** Starts loading at once. */
     Backfill(
-            Resources means,
+            Resources shared,
             TargetTable target,
-            BackfillRequest.Scope scope,
-            BackfillRequest.Progress start,
+            BackfillRequest request,
+            TableWriter.BackfillStart from,
             LongConsumer acknowledged) {
-        this.means = means;
+        this.shared = shared;
         this.target = target;
-        this.scope = scope;
-        this.start = start;
+        this.reason = request.reason();
+        this.scope = request.scope();
+        this.start = from.progress();
+        this.snapshot = from.snapshot();
         this.acknowledged = acknowledged;
         this.cursor = new BackfillCursor(start);
-        this.job = new TaskGroup(means.pool());
-        this.snapshot = target.schema().keyless() ? means.source().snapshot(target.schema()) : null;
-        job.submit(this::load);
+        this.tasks = new TaskGroup(shared.pool());
+        tasks.submit(this::load);
     }
 
-    /** Moves on if it can, and gives whether the debt is paid. Throws what the background met. */
-    boolean advance(Watermarks marks) {
-        job.rethrow();
-        if (!job.done()) {
+    /** Moves on if it can, and returns whether it is done. Throws what a background task threw. */
+    boolean advance(Watermarks watermarks) {
+        tasks.rethrow();
+        if (!tasks.done()) {
             return false;
         }
-        if (lastMark == 0) {
-            lastMark = marks.soon();
-        } else if (!sweeping && marks.saved() >= lastMark) {
+        if (afterLastRead == 0) {
+            afterLastRead = watermarks.nextUrgent();
+        } else if (!sweeping && watermarks.saved() >= afterLastRead) {
             sweeping = true;
-            if (snapshot == null && means.sweeps(scope)) {
-                job.submit(() -> means.replica().sweep(target, filter(), start.sweep()));
+            if (snapshot == null && shared.sweeps(scope)) {
+                tasks.submit(() -> sweep(filter()));
             } else if (snapshot == null && !target.tombstoneNeedsOnlyKey() && !target.keepsHistory()) {
                 // Rows are kept, but not the old place of one that has moved.
-                job.submit(() -> means.replica()
-                        .sweep(target, means.replica().rewritten(target, start.version()), start.sweep()));
+                tasks.submit(() -> sweep(shared.replica().rewritten(target, start.version())));
             }
         }
-        return sweeping && job.done();
+        return sweeping && tasks.done();
     }
 
+    @Override
     public boolean loading() {
-        return lastMark == 0 && !job.done();
+        return afterLastRead == 0 && !tasks.done();
     }
 
+    @Override
     public void awaitLoaded() {
-        job.await();
+        tasks.await();
     }
 
+    @Override
     public Snapshot.Holds holds(Transaction transaction) {
         return requireNonNull(snapshot).holds(transaction);
     }
 
+    @Override
     public void cancel() {
         try {
-            job.cancel();
+            tasks.cancel();
         } finally {
             abandon();
         }
@@ -129,16 +137,15 @@ public final class Backfill {
         }
     }
 
+    @Override
     public BackfillRequest.Progress progress() {
         return cursor.progress();
     }
 
-    public long rowsRead() {
-        return start.rows() + rowsRead.sum();
-    }
-
-    public long rowsEstimated() {
-        return Math.max(rowsEstimated, rowsRead());
+    @Override
+    public Status.BackfillStatus status() {
+        long done = start.rows() + rowsRead.sum();
+        return new Status.BackfillStatus(reason, true, done, Math.max(rowsEstimated, done));
     }
 
     Duration elapsed() {
@@ -149,18 +156,22 @@ public final class Backfill {
         return 1000 * rowsRead.sum() / Math.max(1, elapsed().toMillis());
     }
 
+    private void sweep(ReplicaRows.Filter rows) {
+        shared.replica().sweep(target, rows, start.sweep());
+    }
+
     private void load() {
-        TableSchema shape = target.schema();
+        TableSchema schema = target.schema();
         if (scope instanceof BackfillRequest.Matching matching) {
-            insert(rows -> means.source().read(shape, matching.columns(), values(matching), rows));
-            rereadLeftovers();
+            insert(rows -> shared.source().read(schema, matching.columns(), values(matching), rows));
+            refetchLeftovers();
             return;
         }
-        TableReader.Size size = means.source().estimate(shape);
+        TableReader.Size size = shared.source().estimate(schema);
         rowsEstimated = size.rows();
         if (snapshot != null) {
             try (snapshot) {
-                means.headroom().admit(size, () -> insert(snapshot::read));
+                shared.concurrency().admit(size, () -> insert(snapshot::read));
             }
         } else {
             loadRange(0, start.cursor(), size, new AtomicInteger(1));
@@ -169,27 +180,28 @@ public final class Backfill {
 
     /** Queues the next range before it reads its own, so that ranges run in parallel and tables take turns. */
     private void loadRange(int number, @Nullable List<String> after, TableReader.Size size, AtomicInteger unfinished) {
-        long rangeRows = means.throttle().limit(size.rowsWithin(RANGE_ROWS, RANGE_BYTES));
-        List<String> upTo = means.source().split(target.schema(), after, rangeRows);
+        long rangeRows = shared.throttle().limit(size.rowsWithin(RANGE_ROWS, RANGE_BYTES));
+        List<String> upTo = shared.source().split(target.schema(), after, rangeRows);
         if (upTo != null) {
             unfinished.incrementAndGet();
-            job.submit(() -> loadRange(number + 1, upTo, size, unfinished));
+            tasks.submit(() -> loadRange(number + 1, upTo, size, unfinished));
         }
         String where = scope instanceof BackfillRequest.Where some ? RowCondition.check(some.condition()) : null;
         TableReader.KeyRange range = new TableReader.KeyRange(after, upTo);
-        Consumer<Consumer<Row>> read = rows -> means.source().read(target.schema(), range, where, rows);
-        means.headroom().admit(size, () -> cursor.done(number, upTo, insert(read)));
+        Consumer<Consumer<Row>> read = rows -> shared.source().read(target.schema(), range, where, rows);
+        shared.concurrency().admit(size, () -> cursor.done(number, upTo, insert(read)));
         if (unfinished.decrementAndGet() == 0 && where != null) {
-            rereadLeftovers();
+            refetchLeftovers();
         }
     }
 
     /** A row that only the replica has in the scope may have left the scope rather than the table. */
-    private void rereadLeftovers() {
-        TableSchema shape = target.schema();
+    private void refetchLeftovers() {
+        TableSchema schema = target.schema();
         Batches<Row> keys =
-                new Batches<>(batch -> insert(rows -> means.source().read(shape, shape.key(), batch, rows)));
-        means.replica().find(target, shape.key(), filter().and(means.replica().below(target, start.sweep())), keys);
+                new Batches<>(batch -> insert(rows -> shared.source().read(schema, schema.key(), batch, rows)));
+        ReplicaRows.Filter older = filter().and(shared.replica().below(target, start.sweep()));
+        shared.replica().find(target, schema.key(), older, keys);
         keys.flush();
     }
 
@@ -197,20 +209,18 @@ public final class Backfill {
         RowId first = new RowId(start.version(), 0);
         RowMetadata keyed = RowMetadata.live(start.version());
         long[] count = {0};
-        Throttle.run(List.of(means.throttle()), snapshot != null, job::checkCancelled, counted -> {
-            means.replica()
-                    .load(
-                            target,
-                            sink -> read.accept(row -> {
-                                counted.run();
-                                sink.accept(
-                                        row,
-                                        snapshot == null
-                                                ? keyed
-                                                : RowMetadata.live(start.version(), first.plus(count[0])));
-                                count[0]++;
-                                rowsRead.increment();
-                            }));
+        Throttle.run(List.of(shared.throttle()), snapshot != null, tasks::checkCancelled, counted -> {
+            ReplicaRows replica = shared.replica();
+            replica.load(
+                    target,
+                    sink -> read.accept(row -> {
+                        counted.run();
+                        sink.accept(
+                                row,
+                                snapshot == null ? keyed : RowMetadata.live(start.version(), first.plus(count[0])));
+                        count[0]++;
+                        rowsRead.increment();
+                    }));
             acknowledged.accept(count[0]);
         });
         return count[0];
@@ -218,7 +228,7 @@ public final class Backfill {
 
     private ReplicaRows.Filter filter() {
         if (scope instanceof BackfillRequest.Matching matching) {
-            return means.replica().matching(target, matching.columns(), values(matching));
+            return shared.replica().matching(target, matching.columns(), values(matching));
         }
         return scope instanceof BackfillRequest.Where some
                 ? new ReplicaRows.Filter(RowCondition.check(some.condition()))

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** How far a copy has come without a hole, while its ranges finish in any order. Safe from any thread. */
+/** How far a backfill has come without a gap, while its ranges finish in any order. Safe from any thread. */
 final class BackfillCursor {
     private final Map<Integer, Done> ahead = new HashMap<>();
     private BackfillRequest.Progress progress;
@@ -18,7 +18,7 @@ final class BackfillCursor {
         this.progress = start;
     }
 
-    /** Ranges are numbered from 0. The last has no upper bound, so a resumed copy reads it again. */
+    /** Ranges are numbered from 0. The last has no upper bound, so a resumed backfill reads it again. */
     synchronized void done(int range, @Nullable List<String> upTo, long rows) {
         ahead.put(range, new Done(upTo, rows));
         for (Done done = ahead.remove(next); done != null; done = ahead.remove(++next)) {

@@ -1,190 +1,181 @@
 package io.lockstep.engine.backfill;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lockstep.engine.checkpoint.Checkpointer;
-import io.lockstep.engine.clock.VersionSequencer;
 import io.lockstep.engine.clock.Watermarks;
 import io.lockstep.engine.schema.Reconciler;
+import io.lockstep.engine.status.Status;
 import io.lockstep.engine.status.StatusTracker;
-import io.lockstep.engine.stream.KeylessWriter;
-import io.lockstep.engine.table.BackfillWaiters;
+import io.lockstep.engine.stream.TableWriter;
 import io.lockstep.engine.table.CapturedTable;
 import io.lockstep.engine.table.CapturedTables;
 import io.lockstep.engine.task.PeriodicTask;
 import io.lockstep.model.Problem;
 import io.lockstep.store.BackfillRequest;
 import io.lockstep.writer.client.StatementRejected;
-import io.lockstep.writer.rows.KeylessOverlap;
 import io.lockstep.writer.type.UnfitValue;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Begins each table's debts when they may be paid, and sees them through. */
+/**
+ * Starts each table's next backfill once the checkpoint has passed its cause, and sees it through to its end. Backfills
+ * are requested with {@link CapturedTable#requestBackfill}.
+ */
 public final class BackfillScheduler implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(BackfillScheduler.class);
 
-    /** A table that is owed again and again is being copied for a fifth of the time at most. */
+    /** A table whose backfill is requested again and again is being copied for a fifth of the time at most. */
     private static final int REST_FACTOR = 4;
 
     private static final Duration LEAST_REST = Duration.ofSeconds(1);
 
     private final CapturedTables tables;
+    private final Function<CapturedTable, TableWriter> writers;
     private final Reconciler reconciler;
-    private final KeylessWriter keyless;
     private final Checkpointer checkpointer;
-    private final Watermarks marks;
-    private final VersionSequencer versions;
-    private final StatusTracker board;
-    private final Backfill.Resources means;
+    private final Watermarks watermarks;
+    private final StatusTracker status;
+    private final Backfill.Resources resources;
     private final int mostLoading;
-    private final PeriodicTask reports = new PeriodicTask(Duration.ofSeconds(10), 0);
+    private final Map<CapturedTable, Backfill> started = new LinkedHashMap<>();
+    private final PeriodicTask logging =
+            new PeriodicTask(Duration.ofSeconds(10), 0, () -> started.forEach(BackfillScheduler::logProgress));
 
     public BackfillScheduler(
             CapturedTables tables,
+            Function<CapturedTable, TableWriter> writers,
             Reconciler reconciler,
-            KeylessWriter keyless,
             Checkpointer checkpointer,
-            Watermarks marks,
-            VersionSequencer versions,
-            StatusTracker board,
-            Backfill.Resources means,
+            Watermarks watermarks,
+            StatusTracker status,
+            Backfill.Resources resources,
             int mostLoading) {
         this.tables = tables;
+        this.writers = writers;
         this.reconciler = reconciler;
-        this.keyless = keyless;
         this.checkpointer = checkpointer;
-        this.marks = marks;
-        this.versions = versions;
-        this.board = board;
-        this.means = means;
+        this.watermarks = watermarks;
+        this.status = status;
+        this.resources = resources;
         this.mostLoading = mostLoading;
     }
 
-    /** Gives whether any debt is left. */
+    /** Returns whether any table needed a backfill. */
     public boolean advance() {
-        List<CapturedTable> owing =
-                tables.all().stream().filter(table -> !table.debts().isEmpty()).toList();
-        long room = mostLoading - owing.stream().filter(CapturedTable::loading).count();
-        List<BackfillWaiters> paid = new ArrayList<>();
-        for (CapturedTable table : owing) {
+        started.keySet().removeIf(table -> !table.backfillRunning());
+        List<CapturedTable> pending =
+                tables.all().stream().filter(CapturedTable::needsBackfill).toList();
+        long room =
+                mostLoading - pending.stream().filter(CapturedTable::loading).count();
+        List<List<CompletableFuture<Void>>> finished = new ArrayList<>();
+        for (CapturedTable table : pending) {
             try {
-                Backfill copy = table.copy();
-                if (copy != null) {
-                    advance(table, copy).ifPresent(paid::add);
-                } else if (table.payable(marks) && room-- > 0) {
-                    begin(table);
+                if (table.backfillRunning()) {
+                    advance(table, requireNonNull(started.get(table))).ifPresent(finished::add);
+                } else if (table.mayStartBackfill(watermarks) && room-- > 0) {
+                    start(table);
                 }
             } catch (UnfitValue unfit) {
                 reconciler.widen(table, unfit);
             } catch (Problem.SchemaChanged ahead) {
                 LOG.debug("{} has changed since the stream's position", table.id(), ahead);
-                table.stopCopy();
-                table.rest(Duration.ZERO);
+                table.stopBackfill();
+                table.delayNextBackfill(Duration.ZERO);
             }
         }
-        if (!paid.isEmpty()) {
-            checkpointer.save();
-            board.tables(tables.report());
-            paid.forEach(BackfillWaiters::succeed);
+        if (!finished.isEmpty()) {
+            save();
+            finished.stream().flatMap(List::stream).forEach(waiter -> waiter.complete(null));
         }
-        reports.runIfDue(() -> owing.forEach(BackfillScheduler::report));
-        return !owing.isEmpty();
-    }
-
-    /** Stops the copies and keeps their progress. */
-    public void stop() {
-        tables.all().forEach(CapturedTable::stopCopy);
+        logging.runIfDue();
+        return !pending.isEmpty();
     }
 
     @Override
     public void close() {
         RuntimeException stopped = new Problem.Outage(
                 "The pipeline stopped before the copy was done. It goes on with it when it runs again.", null);
-        for (CapturedTable table : tables.all()) {
-            table.debts().waiters().fail(stopped);
-            Optional.ofNullable(table.copy()).ifPresent(Backfill::abandon);
-        }
+        tables.all().stream().flatMap(CapturedTable::waiters).forEach(waiter -> waiter.completeExceptionally(stopped));
+        started.values().forEach(Backfill::abandon);
     }
 
-    private void begin(CapturedTable table) {
-        BackfillRequest debt = table.debts().first();
-        BackfillRequest.Progress progress = debt.progress();
-        if (table.shape().keyless()) {
-            keyless.prepareCopy(table);
-        } else if (!(debt.scope() instanceof BackfillRequest.Whole)) {
-            // Its look-up must see every older row.
-            checkpointer.drain();
-        }
-        if (progress == null || table.shape().keyless()) {
-            progress = new BackfillRequest.Progress(versions.next(), versions.next(), null, 0);
-        }
-        if (reconciler.overlaps(table)) {
-            // Saved before the first row, so that a crash leaves none unaccounted for.
-            table.overlap(progress.version(), table.overlap().unfilled());
-            checkpointer.save();
-        }
-        table.begin(new Backfill(means, table.target(), debt.scope(), progress, board.copyCounter(table.id())));
-        table.debts().progress(progress);
+    private void start(CapturedTable table) {
+        BackfillRequest request = table.backfillRequests().get(0);
+        TableWriter.BackfillStart from = writers.apply(table).prepareBackfill(table, request);
+        Backfill backfill = new Backfill(resources, table.target(), request, from, status.copyCounter(table.id()));
+        started.put(table, backfill);
+        table.startBackfill(backfill);
+        table.backfillProgress(from.progress());
     }
 
-    private Optional<BackfillWaiters> advance(CapturedTable table, Backfill copy) {
-        BackfillRequest debt = table.debts().first();
-        table.debts().progress(copy.progress());
+    /** Once it has succeeded, returns those who wait for it. */
+    private Optional<List<CompletableFuture<Void>>> advance(CapturedTable table, Backfill backfill) {
+        BackfillRequest request = table.backfillRequests().get(0);
+        table.backfillProgress(backfill.progress());
         try {
-            if (!copy.advance(marks)) {
+            if (!backfill.advance(watermarks)) {
                 return Optional.empty();
             }
         } catch (Problem.Refusal | Problem.Halt | StatementRejected refused) {
-            if (!(debt.scope() instanceof BackfillRequest.Where)) {
+            if (!(request.scope() instanceof BackfillRequest.Where)) {
                 throw refused;
             }
-            String problem = "The resync of " + table.id() + " was given up. Its condition must be valid SQL on both"
-                    + " the source and ClickHouse. " + refused.getMessage();
-            board.warn(problem);
-            BackfillWaiters waiters = table.endCopy();
-            try {
-                // Saved before it is reported, or a restart would take it up again.
-                checkpointer.save();
-                board.tables(tables.report());
-            } finally {
-                waiters.fail(new Problem.Refusal(problem));
-            }
+            giveUp(table, refused);
             return Optional.empty();
         }
-        if (reconciler.overlaps(table)) {
-            keyless.endOverlap(table, KeylessOverlap::finish);
-            table.overlap(0, List.of());
-        }
-        BackfillWaiters paid = table.endCopy();
+        writers.apply(table).finishBackfill(table);
+        List<CompletableFuture<Void>> waiters = table.endBackfill();
         if (table.shadow() != null) {
-            reconciler.exchange(table, copy.progress().version());
+            reconciler.exchange(table, backfill.progress().version());
         }
-        if (debt.scope() instanceof BackfillRequest.Whole) {
-            table.rest(Collections.max(List.of(LEAST_REST, copy.elapsed().multipliedBy(REST_FACTOR))));
-            LOG.info(
-                    "Copied {}: {} rows in {} s ({})",
-                    table.id(),
-                    copy.rowsRead(),
-                    copy.elapsed().toMillis() / 1000.0,
-                    debt.reason());
+        if (request.scope() instanceof BackfillRequest.Whole) {
+            Duration took = backfill.elapsed();
+            table.delayNextBackfill(Collections.max(List.of(LEAST_REST, took.multipliedBy(REST_FACTOR))));
+            long rows = backfill.status().rowsDone();
+            LOG.info("Copied {}: {} rows in {} s ({})", table.id(), rows, took.toMillis() / 1000.0, request.reason());
         }
-        return Optional.of(paid);
+        return Optional.of(waiters);
     }
 
-    private static void report(CapturedTable table) {
-        Backfill copy = table.copy();
-        if (copy != null && copy.loading() && copy.rowsPerSecond() > 0) {
+    private void giveUp(CapturedTable table, RuntimeException refused) {
+        String problem = "The resync of " + table.id() + " was given up. Its condition must be valid SQL on both"
+                + " the source and ClickHouse. " + refused.getMessage();
+        status.warn(problem);
+        List<CompletableFuture<Void>> waiters = table.endBackfill();
+        try {
+            // Saved before it is reported, or a restart would take it up again.
+            save();
+        } finally {
+            waiters.forEach(waiter -> waiter.completeExceptionally(new Problem.Refusal(problem)));
+        }
+    }
+
+    private void save() {
+        checkpointer.save();
+        status.tables(tables.status());
+    }
+
+    private static void logProgress(CapturedTable table, Backfill backfill) {
+        long rate = backfill.rowsPerSecond();
+        if (table.loading() && rate > 0) {
+            Status.BackfillStatus now = backfill.status();
             LOG.info(
                     "Copying {}: {} of about {} rows, {} a second, about {} s left",
                     table.id(),
-                    copy.rowsRead(),
-                    copy.rowsEstimated(),
-                    copy.rowsPerSecond(),
-                    (copy.rowsEstimated() - copy.rowsRead()) / copy.rowsPerSecond());
+                    now.rowsDone(),
+                    now.rowsEstimated(),
+                    rate,
+                    (now.rowsEstimated() - now.rowsDone()) / rate);
         }
     }
 }

@@ -4,7 +4,7 @@ import io.lockstep.model.concurrent.Threads;
 import io.lockstep.model.source.TableReader;
 import java.util.concurrent.Semaphore;
 
-/** Lets fewer reads run at once the larger their rows are: each holds a row in the heap about three times over. */
+/** Limits how many reads run at once by the size of their rows: each holds a row in the heap about three times over. */
 public final class ReadConcurrency {
     private static final int ROW_MEBIBYTES = 32;
 

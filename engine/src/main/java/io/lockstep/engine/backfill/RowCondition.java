@@ -11,13 +11,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Checks an operator's {@code where} before either server sees it. It lets through only what MySQL, PostgreSQL and
- * ClickHouse all split into the same tokens, and what can do no more than compute a value from one row.
+ * Checks an operator's {@code where} before either server sees it. It lets through only what every source's SQL and
+ * ClickHouse's split into the same tokens, and what can do no more than compute a value from one row.
  */
 public final class RowCondition {
     /**
-     * A backslash before a quote ends a string in one dialect and not in another, and to PostgreSQL a backtick is an
-     * operator. {@code --} begins a comment in all three only before a space.
+     * A backslash before a quote ends a string in one dialect and not in another, and in some a backtick is an
+     * operator. {@code --} begins a comment in all of them only before a space.
      */
     private static final Pattern TOKEN = Pattern.compile("""
         (?<blank>[ \\t\\r\\n]++|--(?=[ \\t\\r\\n]|\\z)[^\\r\\n]*+)
@@ -122,7 +122,7 @@ public final class RowCondition {
                 }
             }
             case "." -> {
-                // To PostgreSQL, (x).f is a call of f.
+                // In some dialects, (x).f is a call of f.
                 if (lastKind != TokenKind.WORD && lastKind != TokenKind.NAME) {
                     throw refusal("has a dot that follows no name");
                 }

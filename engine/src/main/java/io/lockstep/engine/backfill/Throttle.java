@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Holds all who share it to one rate of rows. */
+/** Limits the rows per second that all its users together read from the source. */
 public final class Throttle {
     private static final long SHORTEST_SLEEP_NANOS = 5_000_000;
     private static final long LONGEST_SLEEP_NANOS = 50_000_000;
@@ -63,7 +63,7 @@ public final class Throttle {
         }
     }
 
-    /** Gives how long after {@code begunAt} these rows are due. */
+    /** Returns how long after {@code begunAt} these rows are due. */
     private synchronized long reserve(long rows, long begunAt) {
         free += Math.max(0, begunAt - SHORTEST_SLEEP_NANOS - free) + (long) (rows * 1e9 / rowsPerSecond);
         return free - begunAt;

@@ -17,8 +17,8 @@ import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 
-/** Remembers which versions lay before the saved position, and before earlier ones: the older, the farther apart. */
-public final class CheckpointHistory {
+/** Remembers which versions lay before the checkpoint, and before earlier ones: the older, the farther apart. */
+final class CheckpointHistory {
     private static final int SLOTS = 64;
     private static final Comparator<PastCheckpoint> ORDER =
             Comparator.comparingLong(PastCheckpoint::streamed).thenComparingLong(PastCheckpoint::read);
@@ -26,50 +26,52 @@ public final class CheckpointHistory {
     private final VersionSequencer versions;
     /** Each with its slot in the state. */
     private final NavigableMap<PastCheckpoint, String> saved = new TreeMap<>(ORDER);
-    /** By mark, the version above which rows were read that the stream passes only with that mark. */
+    /** By watermark, the version above which rows were read that the stream passes only with that watermark. */
     private final NavigableMap<Long, Long> readAhead = new TreeMap<>();
 
     private long atBoundary;
 
     CheckpointHistory(Map<String, PastCheckpoint> slots, VersionSequencer versions) {
         this.versions = versions;
-        slots.forEach((slot, watermark) -> saved.put(watermark, slot));
+        slots.forEach((slot, checkpoint) -> saved.put(checkpoint, slot));
     }
 
     /** The stream stands between two transactions. */
-    public void boundary() {
+    void boundary() {
         atBoundary = versions.last();
     }
 
-    /** Rows above this version have been read from a source that stands before this mark. */
-    public void readAhead(long version, long mark) {
-        readAhead.merge(mark, version, Math::min);
+    /** Rows above this version have been read from a source that stands before this watermark. */
+    void readAhead(long version, long watermark) {
+        readAhead.merge(watermark, version, Math::min);
     }
 
     /**
-     * For the last boundary, which has passed this mark. Before a run's first mark, an earlier run's rows may lie
-     * ahead.
+     * For the last boundary, which has passed this watermark. Before a run's first watermark, an earlier run's rows may
+     * lie ahead.
      */
-    Optional<PastCheckpoint> at(Position boundary, long mark) {
-        readAhead.headMap(mark, true).clear();
+    Optional<PastCheckpoint> at(Position boundary, long watermark) {
+        readAhead.headMap(watermark, true).clear();
         long read = readAhead.values().stream().reduce(atBoundary, Math::min);
-        return mark < Watermarks.FIRST ? Optional.empty() : Optional.of(new PastCheckpoint(boundary, atBoundary, read));
+        return watermark < Watermarks.FIRST
+                ? Optional.empty()
+                : Optional.of(new PastCheckpoint(boundary, atBoundary, read));
     }
 
-    public Optional<PastCheckpoint> newest() {
+    Optional<PastCheckpoint> newest() {
         return Optional.ofNullable(saved.lastEntry()).map(Map.Entry::getKey);
     }
 
     /** Of two with the same versions the earlier position stays, since the source is likelier to keep it. */
-    void add(PastCheckpoint watermark, OffsetStore.Batch batch) {
-        if (saved.isEmpty() || ORDER.compare(watermark, saved.lastKey()) > 0) {
+    void add(PastCheckpoint checkpoint, OffsetStore.Batch batch) {
+        if (saved.isEmpty() || ORDER.compare(checkpoint, saved.lastKey()) > 0) {
             String slot = IntStream.range(0, SLOTS)
                     .mapToObj(Integer::toString)
                     .filter(name -> !saved.containsValue(name))
                     .findFirst()
-                    .orElseGet(() -> requireNonNull(saved.remove(leastMissed())));
-            saved.put(watermark, slot);
-            batch.pastCheckpoint(slot, watermark);
+                    .orElseGet(() -> requireNonNull(saved.remove(mostRedundant())));
+            saved.put(checkpoint, slot);
+            batch.pastCheckpoint(slot, checkpoint);
         }
     }
 
@@ -81,7 +83,7 @@ public final class CheckpointHistory {
     }
 
     /** The one whose neighbours are closest to each other, for their age. */
-    private PastCheckpoint leastMissed() {
+    private PastCheckpoint mostRedundant() {
         List<PastCheckpoint> all = List.copyOf(saved.keySet());
         double now = (double) saved.lastKey().streamed();
         ToDoubleFunction<Integer> gap =

@@ -6,23 +6,31 @@ import io.lockstep.engine.status.StatusTracker;
 import io.lockstep.engine.table.CapturedTables;
 import io.lockstep.model.Position;
 import io.lockstep.model.SourceState;
+import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.store.Checkpoint;
 import io.lockstep.store.OffsetStore;
 import io.lockstep.store.PastCheckpoint;
 import io.lockstep.store.SuspectVersions;
+import io.lockstep.writer.client.Step;
 import io.lockstep.writer.insert.ChunkWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Saves the last boundary before which ClickHouse has acknowledged every row, together with the tables' state. */
+/**
+ * Saves checkpoints. A checkpoint is the last transaction boundary before which ClickHouse has acknowledged every row,
+ * and is saved in one write with the source's state and the tables' state.
+ */
 public final class Checkpointer {
     private static final long BUSY_NANOS = Duration.ofSeconds(1).toNanos();
     private static final long IDLE_NANOS = Duration.ofSeconds(5).toNanos();
@@ -30,127 +38,150 @@ public final class Checkpointer {
     private final OffsetStore store;
     private final ChunkWriter writer;
     private final CapturedTables tables;
-    private final Watermarks marks;
-    private final CheckpointHistory watermarks;
+    private final Watermarks watermarks;
+    private final CheckpointHistory history;
     private final VersionSequencer versions;
     private final RestoreCheck restores;
-    private final StatusTracker board;
-    private final Consumer<Position> released;
+    private final StatusTracker status;
+    private final Consumer<Position> onSaved;
     private final Deque<Candidate> candidates = new ArrayDeque<>();
-    private final List<SourceState> notes = new ArrayList<>();
+    private final List<SourceState> sourceEdits = new ArrayList<>();
     private OffsetStore.Batch batch;
     private @Nullable Position boundary;
     private Instant reached = Instant.MIN;
     private @Nullable Candidate acknowledged;
     private long savedAt = System.nanoTime();
     private long savedWritten;
+    private boolean planning;
 
     /** A boundary that can be saved once the writer has acknowledged {@code written}. */
     private record Candidate(
             Position position,
-            List<SourceState> notes,
+            List<SourceState> sourceEdits,
             long written,
-            long mark,
+            long watermark,
             Instant reached,
-            Optional<PastCheckpoint> watermark) {}
+            Optional<PastCheckpoint> versions) {}
 
-    /** @param released told each position once it is saved */
     public Checkpointer(
             OffsetStore store,
             ChunkWriter writer,
             CapturedTables tables,
-            Watermarks marks,
+            Watermarks watermarks,
             VersionSequencer versions,
             RestoreCheck restores,
-            StatusTracker board,
-            Consumer<Position> released) {
+            StatusTracker status,
+            Consumer<Position> onSaved) {
         this.store = store;
         this.writer = writer;
         this.tables = tables;
-        this.marks = marks;
+        this.watermarks = watermarks;
         this.versions = versions;
-        this.watermarks = new CheckpointHistory(store.pastCheckpoints(), versions);
+        this.history = new CheckpointHistory(store.pastCheckpoints(), versions);
         this.restores = restores;
-        this.board = board;
-        this.released = released;
+        this.status = status;
+        this.onSaved = onSaved;
         this.batch = store.batch();
     }
 
+    /** The stream stands between two transactions, at this position. */
     public void boundary(Position position, SourceState edits) {
         boundary = position;
-        watermarks.boundary();
+        history.boundary();
         if (!edits.isEmpty()) {
-            notes.add(edits);
+            sourceEdits.add(edits);
         }
     }
 
-    /** The feed has delivered what the source had committed by this moment. */
+    /** The stream has delivered this watermark. */
+    public void watermark(long token) {
+        history.boundary();
+        watermarks.deliver(token).ifPresent(this::reached);
+    }
+
+    /** The stream has delivered what the source had committed by this moment. */
     public void reached(Instant moment) {
         reached = moment;
     }
 
-    /** To be called only when every change so far is with the writer, or is a debt. */
+    /** Rows above this version have been read from the source just now, ahead of the stream. */
+    public void readAhead(long version) {
+        history.readAhead(version, watermarks.next());
+    }
+
+    /** Declares that every change so far is with the writer or in a backfill request, so its boundary may be saved. */
     public void propose() {
         if (boundary != null) {
-            candidates.add(new Candidate(
-                    boundary,
-                    List.copyOf(notes),
-                    writer.written(),
-                    marks.delivered(),
-                    reached,
-                    watermarks.at(boundary, marks.delivered())));
-            notes.clear();
+            long watermark = watermarks.delivered();
+            Optional<PastCheckpoint> past = history.at(boundary, watermark);
+            candidates.add(
+                    new Candidate(boundary, List.copyOf(sourceEdits), writer.written(), watermark, reached, past));
+            sourceEdits.clear();
         }
+    }
+
+    /** Also waits for the writer, so that the next save holds the latest boundary. */
+    public void proposeAndDrain() {
+        propose();
+        writer.drain();
+    }
+
+    /** Plans a schema change and moves past it. No save can come between: the tables would be ahead of the position. */
+    List<Step> planBarrier(Position position, SourceState edits, Supplier<List<Step>> plan) {
+        planning = true;
+        List<Step> steps = plan.get();
+        planning = false;
+        boundary(position, edits);
+        proposeAndDrain();
+        return steps;
+    }
+
+    /** What the stream wrote at or below this version is acknowledged, is never replayed, and needs no second look. */
+    public long savedVersion() {
+        long saved = history.newest().map(PastCheckpoint::read).orElse(0L);
+        return Math.min(
+                saved, store.suspectVersions().map(SuspectVersions::read).orElse(saved));
+    }
+
+    /** With the next save, forgets the checkpoints after the last that is {@code kept}. Returns that one. */
+    public Optional<PastCheckpoint> rewind(Predicate<Position> kept) {
+        history.rewind(kept, batch);
+        return history.newest();
     }
 
     public void saveIfDue() {
         Candidate last = collect();
         if (last != null) {
             long interval = last.written() == savedWritten ? IDLE_NANOS : BUSY_NANOS;
-            if (System.nanoTime() - savedAt >= interval || (marks.awaited() && last.mark() > marks.saved())) {
+            boolean awaited = watermarks.awaited() && last.watermark() > watermarks.saved();
+            if (awaited || System.nanoTime() - savedAt >= interval) {
                 save();
             }
         }
-    }
-
-    /** Waits for the writer, so that the next save holds the latest boundary. The rule of {@link #propose} applies. */
-    public void catchUp() {
-        propose();
-        drain();
-    }
-
-    /** What the stream wrote at or below this version is acknowledged, is never replayed, and needs no second look. */
-    public long savedVersion() {
-        long saved = watermarks.newest().map(PastCheckpoint::read).orElse(0L);
-        return Math.min(
-                saved, store.suspectVersions().map(SuspectVersions::read).orElse(saved));
-    }
-
-    /** From the next save on, no watermark is past the last position that is kept. */
-    public void rewind(Predicate<Position> kept) {
-        watermarks.rewind(kept, batch);
-    }
-
-    public CheckpointHistory watermarks() {
-        return watermarks;
-    }
-
-    public void drain() {
-        writer.drain();
     }
 
     public void save() {
         save(edits -> {});
     }
 
+    /** Also saves who the source is. A cluster's servers come and go, so every id that was ever seen counts. */
+    public void save(SourceIdentity source, Consumer<OffsetStore.Batch> edits) {
+        Set<String> ids = new HashSet<>(source.ids());
+        store.source().ifPresent(saved -> ids.addAll(saved.ids()));
+        save(next -> edits.accept(next.source(new SourceIdentity(source.description(), ids, source.incarnation()))));
+    }
+
     /** Saves the tables' state, the acknowledged position and these further edits, all or nothing. */
     public void save(Consumer<OffsetStore.Batch> edits) {
+        if (planning) {
+            throw new IllegalStateException("A checkpoint was to be saved while a schema change was being planned");
+        }
         Candidate last = collect();
-        long mark = last == null ? marks.saved() : last.mark();
+        long watermark = last == null ? watermarks.saved() : last.watermark();
         restores.writeTo(batch);
-        tables.writeTo(batch, mark, versions::next);
+        tables.writeTo(batch, watermark, versions::next);
         if (last != null) {
-            last.watermark().ifPresent(watermark -> watermarks.add(watermark, batch));
+            last.versions().ifPresent(past -> history.add(past, batch));
         }
         edits.accept(batch);
         batch.save();
@@ -159,19 +190,20 @@ public final class Checkpointer {
         if (last != null) {
             acknowledged = null;
             savedWritten = last.written();
-            marks.saved(mark);
-            board.saved(last.position());
-            released.accept(last.position());
+            watermarks.saved(watermark);
+            status.saved(last.position());
+            onSaved.accept(last.position());
         }
     }
 
+    /** Moves the candidates that ClickHouse has acknowledged into the batch, and returns the newest unsaved one. */
     private @Nullable Candidate collect() {
         while (!candidates.isEmpty() && writer.acknowledged(candidates.element().written())) {
             Candidate next = candidates.remove();
-            next.notes().forEach(batch::sourceState);
+            next.sourceEdits().forEach(batch::sourceState);
             batch.checkpoint(new Checkpoint(next.position(), null));
             if (next.reached().isAfter(Instant.MIN)) {
-                board.caughtUpTo(next.reached());
+                status.caughtUpTo(next.reached());
             }
             acknowledged = next;
         }

@@ -1,11 +1,14 @@
 package io.lockstep.engine.checkpoint;
 
+import io.lockstep.model.Position;
+import io.lockstep.model.SourceState;
 import io.lockstep.store.OffsetStore;
 import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.client.Step;
 import java.util.List;
+import java.util.function.Supplier;
 
-/** Runs a plan's steps so that a crash at any point is resumed: they are saved with the state that they lead to. */
+/** Runs DDL steps on ClickHouse so that they resume after a crash: they are saved with the state that they lead to. */
 public record Journal(OffsetStore store, Checkpointer checkpointer, ClickHouse clickHouse) {
     public void run(List<Step> steps) {
         checkpointer.save(batch -> batch.journal(steps));
@@ -14,6 +17,11 @@ public record Journal(OffsetStore store, Checkpointer checkpointer, ClickHouse c
             OffsetStore.Batch batch = store.batch();
             (done == steps.size() ? batch.journal(List.of()) : batch.journalDone(done)).save();
         }
+    }
+
+    /** The same for the steps of the source's schema change, which are saved with the position past it. */
+    public void runAtBarrier(Position position, SourceState edits, Supplier<List<Step>> plan) {
+        run(checkpointer.planBarrier(position, edits, plan));
     }
 
     /** The steps that an earlier run left undone. */

@@ -8,7 +8,6 @@ import io.lockstep.engine.table.CapturedTable;
 import io.lockstep.engine.table.CapturedTables;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
-import io.lockstep.store.BackfillRequest;
 import io.lockstep.store.OffsetStore;
 import io.lockstep.writer.table.Block;
 import io.lockstep.writer.table.InsertBlocks;
@@ -22,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,8 +34,8 @@ public final class RestoreCheck {
     private final InsertBlocks blocks;
     private final CapturedTables tables;
     private final VersionSequencer versions;
-    private final StatusTracker board;
-    private final long floor;
+    private final StatusTracker status;
+    private final long savedCeiling;
     /** By the table's UUID, which follows it through a rename. */
     private final Map<String, Block> newest;
 
@@ -49,26 +49,25 @@ public final class RestoreCheck {
             InsertBlocks blocks,
             CapturedTables tables,
             VersionSequencer versions,
-            StatusTracker board) {
+            StatusTracker status) {
         this.blocks = blocks;
         this.tables = tables;
         this.versions = versions;
-        this.board = board;
-        this.floor = store.ceiling();
+        this.status = status;
+        this.savedCeiling = store.ceiling();
         this.newest = new HashMap<>(store.newestBlocks());
     }
 
-    /** Once the tables are bound, and before a run writes to them. */
+    /** Looks for rows that are newer than the saved state, and begins to watch the bound tables. */
     public void begin() {
-        look(tables.all().stream().filter(RestoreCheck::watched).toList(), (table, span) -> {
-            long known = Optional.ofNullable(newest.get(uuid(table)))
-                    .map(Block::number)
-                    .orElse(0L);
+        inspect(tables.all().stream().filter(RestoreCheck::watched).toList(), (table, span) -> {
+            Block block = newest.get(uuid(table));
+            long known = block == null ? 0 : block.number();
             long highest = span.filter(now -> now.last().number() > known)
                     .map(now -> blocks.highestVersionAfter(table.target().table(), known))
                     .orElse(0L);
             versions.raiseAbove(highest);
-            if (highest > floor && !table.rewrittenAfter(floor)) {
+            if (highest > savedCeiling && !table.rewrittenAfter(savedCeiling)) {
                 recopy(table, "it has rows that are newer than the saved state");
             }
         });
@@ -90,7 +89,7 @@ public final class RestoreCheck {
             }
             inUse.add(uuid(table));
             if (begun && watched(table)) {
-                Long rows = board.rowsWritten(table.id());
+                Long rows = status.rowsWritten(table.id());
                 if (!rows.equals(rowsWhenSeen.put(uuid(table), rows))
                         || allDue
                         || table.rewrittenAfter(Long.MAX_VALUE)) {
@@ -100,22 +99,21 @@ public final class RestoreCheck {
         }
         allDue = false;
         rowsWhenSeen.keySet().retainAll(inUse);
-        newest.keySet().stream()
-                .filter(uuid -> !inUse.contains(uuid))
-                .toList()
-                .forEach(uuid -> note(uuid, null, batch));
-        look(due, (table, span) -> {
+        List.copyOf(newest.keySet()).stream()
+                .filter(Predicate.not(inUse::contains))
+                .forEach(uuid -> remember(uuid, null, batch));
+        inspect(due, (table, span) -> {
             Block known = newest.get(uuid(table));
             if (known != null
                     && span.filter(now -> now.holds(known)).isEmpty()
                     && blocks.lost(table.target().table(), known)) {
                 recopy(table, "ClickHouse has lost rows that it had acknowledged");
             }
-            note(uuid(table), span.map(InsertBlocks.BlockRange::last).orElse(null), batch);
+            remember(uuid(table), span.map(InsertBlocks.BlockRange::last).orElse(null), batch);
         });
     }
 
-    private void look(List<CapturedTable> due, BiConsumer<CapturedTable, Optional<InsertBlocks.BlockRange>> each) {
+    private void inspect(List<CapturedTable> due, BiConsumer<CapturedTable, Optional<InsertBlocks.BlockRange>> each) {
         if (due.isEmpty() || denied) {
             return;
         }
@@ -125,21 +123,21 @@ public final class RestoreCheck {
             due.forEach(table -> each.accept(table, Optional.ofNullable(spans.get(table.destination()))));
         } catch (Problem.Refusal lacking) {
             denied = true;
-            board.warn("A restore of a replica table will go unnoticed. " + lacking.getMessage());
+            status.warn("A restore of a replica table will go unnoticed. " + lacking.getMessage());
         }
     }
 
-    private void note(String uuid, @Nullable Block block, OffsetStore.Batch batch) {
+    private void remember(String uuid, @Nullable Block block, OffsetStore.Batch batch) {
         newest.compute(uuid, (same, old) -> block);
         batch.newestBlock(uuid, block);
     }
 
     private void recopy(CapturedTable table, String reason) {
-        board.warn("Copying " + table.replica() + " again: " + reason + ".");
+        status.warn("Copying " + table.replica() + " again: " + reason + ".");
         table.recopy(reason);
-        if (!table.shape().foreignKeys().isEmpty()) {
+        if (!table.schema().foreignKeys().isEmpty()) {
             // A cascade finds this table's children through its rows.
-            tables.descendants(table).forEach(child -> child.oweRecurring(reason, new BackfillRequest.Whole()));
+            tables.backfillDescendants(table, reason);
         }
     }
 
@@ -148,7 +146,7 @@ public final class RestoreCheck {
     }
 
     private static String uuid(CapturedTable table) {
-        ReplicaTable.Imprint seen = table.seen();
-        return seen == null ? NO_UUID : seen.uuid();
+        ReplicaTable.Imprint fingerprint = table.fingerprint();
+        return fingerprint == null ? NO_UUID : fingerprint.uuid();
     }
 }

@@ -3,7 +3,7 @@ package io.lockstep.engine.clock;
 import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
 
-/** Gives versions that only rise, across restarts and whatever the clock does. One thread calls it. */
+/** Hands out row versions that only rise, across restarts and whatever the clock does. One thread calls it. */
 public final class VersionSequencer {
     /** A minute's worth of versions, so that the ceiling is saved about that often. */
     public static final long HEADROOM = 60_000_000_000L;

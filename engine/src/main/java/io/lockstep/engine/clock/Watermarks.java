@@ -8,49 +8,49 @@ import java.util.TreeMap;
 import java.util.function.LongConsumer;
 
 /**
- * The pipeline's sense of "now" on the source. A mark that is asked for after some event comes through the feed after
- * it, so the engine never compares positions.
+ * Numbered requests that travel through the source's log. When one comes back in the change stream, every change from
+ * before the request has arrived, so the engine never has to compare positions.
  */
 public final class Watermarks {
-    /** The first mark of a run: it follows whatever an earlier run did. */
+    /** The first watermark of a run: it follows whatever an earlier run did. */
     public static final long FIRST = 1;
 
     private static final long ROUTINE_NANOS = Duration.ofSeconds(1).toNanos();
     private static final long URGENT_NANOS = Duration.ofMillis(20).toNanos();
 
-    private final LongConsumer ask;
+    private final LongConsumer request;
     private final NavigableMap<Long, Instant> unanswered = new TreeMap<>();
-    private long askedAt = System.nanoTime() - ROUTINE_NANOS;
-    private long asked;
+    private long requestedAt = System.nanoTime() - ROUTINE_NANOS;
+    private long requested;
     private long awaited = FIRST;
     private long delivered;
     private long saved;
 
-    public Watermarks(LongConsumer ask) {
-        this.ask = ask;
+    public Watermarks(LongConsumer request) {
+        this.request = request;
     }
 
-    /** A mark that follows this moment. */
+    /** A watermark that follows this moment. */
     public long next() {
-        return asked + 1;
+        return requested + 1;
     }
 
-    /** The same, for one who waits: it is asked for and saved without delay. */
-    public long soon() {
+    /** The same, for a caller that waits for it: it is requested and checkpointed without delay. */
+    public long nextUrgent() {
         awaited = next();
         return awaited;
     }
 
-    public void askIfDue() {
+    public void requestIfDue() {
         long now = System.nanoTime();
-        if (now - askedAt >= (awaited > asked ? URGENT_NANOS : ROUTINE_NANOS)) {
-            askedAt = now;
-            unanswered.put(++asked, Instant.now());
-            ask.accept(asked);
+        if (now - requestedAt >= (awaited > requested ? URGENT_NANOS : ROUTINE_NANOS)) {
+            requestedAt = now;
+            unanswered.put(++requested, Instant.now());
+            request.accept(requested);
         }
     }
 
-    /** Gives the moment up to which the feed has now delivered everything. */
+    /** Returns the moment up to which the stream has delivered everything. */
     public Optional<Instant> deliver(long token) {
         delivered = Math.max(delivered, token);
         Optional<Instant> moment = Optional.ofNullable(unanswered.get(token));
@@ -62,7 +62,7 @@ public final class Watermarks {
         return delivered;
     }
 
-    /** The highest mark that the saved position has passed. */
+    /** The highest watermark that the checkpoint has passed. */
     public long saved() {
         return saved;
     }

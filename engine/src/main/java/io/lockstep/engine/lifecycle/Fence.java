@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps confirming the pipeline's lock, and lets a request out only if that succeeded within the last second. */
+/** Fencing: keeps confirming the leader's lock, and lets a request out only if that succeeded within the last second. */
 public final class Fence implements AutoCloseable {
     private static final long VALID_NANOS = Duration.ofSeconds(1).toNanos();
     private static final Duration INTERVAL = Duration.ofMillis(300);

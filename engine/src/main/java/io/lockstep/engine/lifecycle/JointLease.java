@@ -17,7 +17,7 @@ import java.util.concurrent.Future;
  */
 final class JointLease implements Lease {
     private static final long RENEWAL_NANOS = Duration.ofSeconds(3).toNanos();
-    /** Leaves a fence its second, and the successor two more. */
+    /** Allows for the fence's second of trust, and two more before a successor writes. */
     private static final long VALID_NANOS = LeaseTable.EXPIRY.minusSeconds(3).toNanos();
 
     private final Lease lock;
@@ -61,7 +61,7 @@ final class JointLease implements Lease {
         long askedAt = System.nanoTime();
         try {
             table.renew();
-            // After a lapse another may have come and gone.
+            // After a lapse another leader may have come and gone.
             if (System.nanoTime() - renewedAt <= VALID_NANOS) {
                 renewedAt = askedAt;
             }

@@ -16,30 +16,36 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 
-/** One process's tries to become a pipeline's only writer. */
+/** Makes this process the pipeline's leader if it can: takes the source's lock, then the lease, then the saved state. */
 public final class LeaderElection {
-    /** Twice as long as a deposed owner may still believe in its lock. */
+    /** Twice as long as a deposed leader may still believe in its lock. */
     private static final Duration GRACE = Duration.ofSeconds(2);
 
     private final String holder = UUID.randomUUID().toString();
-    /** That of this process's last tenure, whose fence is known to be shut. */
+    /** The epoch of this process's last leadership, whose fence is known to be shut. */
     private long ownEpoch = -1;
 
-    /** For a command that needs the pipeline to be stopped. */
-    static Leadership ofStopped(Settings settings, Source source) {
-        return new LeaderElection()
-                .take(settings, source, (clickHouse, store) -> {})
+    /** Leads for the length of a command that needs the pipeline to be stopped. */
+    static <T> T whileStopped(Settings settings, Source source, Function<Leadership, T> work) {
+        try (Leadership leader = new LeaderElection()
+                .tryLead(settings, source, (clickHouse, store) -> {})
                 .orElseThrow(() -> new Problem.Refusal("The pipeline '" + settings.name()
-                        + "' is running, or was until a moment ago. Stop it and its standbys first."));
+                        + "' is running, or was until a moment ago. Stop it and its standbys first."))) {
+            T result = work.apply(leader);
+            leader.resign();
+            return result;
+        }
     }
 
     /**
-     * Empty while another process owns the pipeline.
+     * Empty while another process leads the pipeline.
      *
      * @param admission is shown the state before anything is written, and throws to keep away from it
      */
-    public Optional<Leadership> take(Settings settings, Source source, BiConsumer<ClickHouse, OffsetStore> admission) {
+    public Optional<Leadership> tryLead(
+            Settings settings, Source source, BiConsumer<ClickHouse, OffsetStore> admission) {
         long askedAt = System.nanoTime();
         Lease lock = source.tryLock().orElse(null);
         if (lock == null) {
@@ -88,10 +94,10 @@ public final class LeaderElection {
     }
 
     /** Nothing is written to a ClickHouse that may have been restored, until its state has been read again. */
-    private static Runnable gate(Fence fence, RestartDetector uptime) {
+    private static Runnable gate(Fence fence, RestartDetector restarts) {
         return () -> {
             fence.pass();
-            if (uptime.restarted()) {
+            if (restarts.restarted()) {
                 fence.lose(new Problem.Outage("ClickHouse has restarted. Going on from the state that it has.", null));
             }
             fence.pass();

@@ -9,13 +9,13 @@ import io.lockstep.store.OffsetStore;
 import io.lockstep.writer.client.ClickHouse;
 
 /**
- * A spell as the pipeline's only writer, and the state claimed in it.
+ * Leadership of a pipeline: the lock and lease that make this process its only writer, and the state claimed under them.
  *
  * @param unfenced the connection by which the lease is kept
  */
 public record Leadership(Fence fence, ClickHouse clickHouse, OffsetStore store, LeaseTable lease, ClickHouse unfenced)
         implements AutoCloseable {
-    /** One that cannot reach the log makes way at once, since another process may reach a server that has it. */
+    /** A leader that cannot reach the log makes way at once, since another process may reach a server that has it. */
     public ChangeStream open(Source source, StreamStart start) {
         try {
             return source.open(start);
@@ -27,7 +27,7 @@ public record Leadership(Fence fence, ClickHouse clickHouse, OffsetStore store, 
         }
     }
 
-    /** Tells the next owner that nothing of this one is under way. */
+    /** Tells the next leader that nothing of this one is under way. */
     public void resign() {
         store.batch().stopped().save();
         fence.shut();

@@ -17,18 +17,18 @@ import org.slf4j.LoggerFactory;
 /** Decides what follows a failed run: another from the saved state, or a halt. */
 public final class RetryPolicy {
     private static final Logger LOG = LoggerFactory.getLogger(RetryPolicy.class);
-    private static final int MOST_STRIKES = 3;
-    private static final int MOST_STRIKES_IN_ALL = 20;
-    private static final long FORGIVEN_NANOS = Duration.ofMinutes(1).toNanos();
+    private static final int MOST_REPEATS = 3;
+    private static final int MOST_FAILURES = 20;
+    private static final long FORGET_NANOS = Duration.ofMinutes(1).toNanos();
     private static final long STEADY_NANOS = Duration.ofSeconds(3).toNanos();
 
-    private final StatusTracker board;
+    private final StatusTracker status;
     private final Backoff backoff = new Backoff();
-    private final List<String> strikes = new ArrayList<>();
-    private long lastStrike = System.nanoTime();
+    private final List<String> failures = new ArrayList<>();
+    private long lastFailureAt = System.nanoTime();
 
-    public RetryPolicy(StatusTracker board) {
-        this.board = board;
+    public RetryPolicy(StatusTracker status) {
+        this.status = status;
     }
 
     /** How long to wait before the next run; empty if the pipeline halts. */
@@ -37,32 +37,34 @@ public final class RetryPolicy {
             backoff.reset();
         }
         String reason = reason(failure);
-        boolean passing = failure instanceof Problem.Outage || failure instanceof CancellationException;
-        if (failure instanceof Problem.Halt || failure instanceof Problem.Refusal || (!passing && struckOut(reason))) {
-            board.halted(reason);
+        boolean temporary = failure instanceof Problem.Outage || failure instanceof CancellationException;
+        if (failure instanceof Problem.Halt
+                || failure instanceof Problem.Refusal
+                || (!temporary && failedTooOften(reason))) {
+            status.halted(reason);
             return Optional.empty();
         }
-        board.enter(Status.State.RETRYING);
-        board.retrying(reason);
+        status.enter(Status.State.RETRYING);
+        status.retrying(reason);
         return Optional.of(backoff.next());
     }
 
     /**
-     * A start mends a table that was changed by hand, so what ClickHouse refused is worth a few more tries. Refusals for
-     * different causes have more, since each may have been mended.
+     * A start corrects a table that was changed by hand, so what ClickHouse refused is worth a few more tries. Refusals for
+     * different causes have more, since each may have been corrected.
      */
-    private boolean struckOut(String reason) {
+    private boolean failedTooOften(String reason) {
         long now = System.nanoTime();
-        if (now - lastStrike > FORGIVEN_NANOS) {
-            strikes.clear();
+        if (now - lastFailureAt > FORGET_NANOS) {
+            failures.clear();
         }
-        lastStrike = now;
+        lastFailureAt = now;
         String cause = reason.replaceAll("\\(queryId=[^)]*\\)", "");
-        strikes.add(cause);
-        if (Collections.frequency(strikes, cause) < MOST_STRIKES && strikes.size() < MOST_STRIKES_IN_ALL) {
+        failures.add(cause);
+        if (Collections.frequency(failures, cause) < MOST_REPEATS && failures.size() < MOST_FAILURES) {
             return false;
         }
-        strikes.clear();
+        failures.clear();
         return true;
     }
 

@@ -8,33 +8,30 @@ import io.lockstep.store.Checkpoint;
 import io.lockstep.store.OffsetStore;
 import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.client.StatementRejected;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
-/** Holds a pipeline's state to the source that it came from. */
+/** Checks that a pipeline's saved state came from the source that it is about to read. */
 public final class SourceCheck {
     private SourceCheck() {}
 
     /**
-     * Gives a stopped pipeline to the source that the settings name, and whether that is another one. The next run
-     * copies every table from it.
+     * Gives a stopped pipeline to the source that the settings name, and returns whether that is another one. The next
+     * run copies every table from it.
      */
     public static boolean accept(Settings settings, Source source) {
         SourceIdentity now = source.identify();
-        try (Leadership tenure = LeaderElection.ofStopped(settings, source)) {
-            boolean replaced = unrelated(tenure.store(), source, now).isPresent();
+        return LeaderElection.whileStopped(settings, source, leader -> {
+            boolean replaced = unrelated(leader.store(), source, now).isPresent();
             if (replaced) {
-                tenure.store().batch().replaceSource(now).journal(List.of()).save();
+                leader.store().batch().replaceSource(now).journal(List.of()).save();
             }
-            tenure.resign();
             return replaced;
-        }
+        });
     }
 
-    /** What the source has had saved; nothing where ClickHouse is gone, or its state is of another source. */
+    /** The saved source state; nothing where ClickHouse is gone, or its state is of another source. */
     public static Map<String, String> savedState(Settings settings, Source source) {
         SourceIdentity now = source.identify();
         try (ClickHouse clickHouse = new ClickHouse(settings.clickHouse())) {
@@ -54,13 +51,6 @@ public final class SourceCheck {
                     + " pipeline another name and other ClickHouse databases."
                     + " If it really takes the old source's place, run 'lockstep accept-source'.");
         });
-    }
-
-    /** A cluster's servers come and go, so every id that was ever seen counts. */
-    public static SourceIdentity merged(OffsetStore store, SourceIdentity now) {
-        Set<String> ids = new HashSet<>(now.ids());
-        store.source().ifPresent(saved -> ids.addAll(saved.ids()));
-        return new SourceIdentity(now.description(), ids, now.incarnation());
     }
 
     private static Optional<SourceIdentity> unrelated(OffsetStore store, Source source, SourceIdentity now) {

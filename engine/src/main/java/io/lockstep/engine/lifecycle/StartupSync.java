@@ -16,7 +16,6 @@ import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
 import io.lockstep.model.source.StreamStart;
-import io.lockstep.store.BackfillRequest;
 import io.lockstep.store.Checkpoint;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.table.ReplicaTable;
@@ -26,55 +25,53 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
-/** The start of a run: finishes the last one's journal, and squares the saved tables with the feed's inventory. */
+/** The start of a run: finishes the last run's journal, and brings the saved tables in line with the source's list. */
 public record StartupSync(
         Settings settings,
-        StartPoint opening,
+        StartPoint startPoint,
         Replica replica,
         CapturedTables tables,
         Reconciler reconciler,
         SchemaFollower follower,
         Journal journal,
-        StatusTracker board) {
+        StatusTracker status) {
 
-    public void take(Change.TableList inventory) {
+    public void sync(Change.TableList list) {
         finishJournal();
-        tables.relink();
-        oweWhatReplayMisses();
-        Map<TableId, TableSchema> shapes = inventory.tables().stream().collect(toMap(TableSchema::id, shape -> shape));
+        backfillWhatReplayMisses();
+        Map<TableId, TableSchema> schemas = list.tables().stream().collect(toMap(TableSchema::id, schema -> schema));
         List<SchemaChange> changes = new ArrayList<>();
         for (CapturedTable table : List.copyOf(tables.all())) {
-            TableSchema shape = shapes.get(table.id());
+            TableSchema schema = schemas.get(table.id());
             boolean ours = settings.filter().includes(table.id())
                     && settings.naming().replicaOf(table.id()).equals(table.replica());
             if (!ours) {
                 tables.remove(table);
                 release(table);
-                board.warn(table.replica() + " is no longer written to, as configured. It stays as it is.");
-            } else if (shape == null) {
+                status.warn(table.replica() + " is no longer written to, as configured. It stays as it is.");
+            } else if (schema == null) {
                 changes.add(new SchemaChange.Drop(table.id()));
-            } else if (!shape.equals(table.shape())) {
-                changes.add(SchemaDiff.byName(table.shape(), shape));
+            } else if (!schema.equals(table.schema())) {
+                changes.add(SchemaDiff.byName(table.schema(), schema));
             }
         }
-        String gap = inventory.gap();
+        String gap = list.gap();
         if (gap != null) {
-            board.warn(gap + " Every table is copied again.");
+            status.warn(gap + " Every table is copied again.");
             tables.all().forEach(table -> table.recopy("a gap in the log"));
         }
-        if (opening.start() instanceof StreamStart.Fresh) {
+        if (startPoint.start() instanceof StreamStart.Fresh) {
             tables.all().forEach(table -> table.recopy("another source"));
         }
-        List<TableSchema> fresh = inventory.tables().stream()
-                .filter(shape -> tables.find(shape.id()).isEmpty())
+        List<TableSchema> fresh = list.tables().stream()
+                .filter(schema -> tables.find(schema.id()).isEmpty())
                 .toList();
-        changes.addAll(admit(fresh, gap == null ? opening.trust() : StartPoint.Trust.NONE));
-        follower.follow(changes, Instant.now(), inventory.position(), inventory.sourceState());
+        changes.addAll(admit(fresh, gap == null ? startPoint.trust() : StartPoint.Trust.NONE));
+        follower.follow(changes, Instant.now(), list.position(), list.sourceState());
     }
 
     private void release(CapturedTable table) {
-        replica.catalog()
-                .describeOwn(table.replica(), replica.ownership())
+        replica.describeOwn(table.replica())
                 .ifPresent(actual -> replica.ownership().release(actual).run(replica.clickHouse()));
     }
 
@@ -83,46 +80,40 @@ public record StartupSync(
         if (steps.isEmpty()) {
             return;
         }
-        if (opening.skipsDdl()) {
-            board.warn("Passing over " + steps.get(0).sql() + " and what follows it. Every table is copied again.");
+        if (startPoint.skipsDdl()) {
+            status.warn("Passing over " + steps.get(0).sql() + " and what follows it. Every table is copied again.");
             tables.all().forEach(table -> table.recopy("a schema change was skipped"));
         }
-        journal.run(opening.skipsDdl() ? List.of() : steps);
+        journal.run(startPoint.skipsDdl() ? List.of() : steps);
     }
 
     /** Cascades and keyless rows are followed by what the replica holds, which must then stand where the stream does. */
-    private void oweWhatReplayMisses() {
-        Checkpoint.Jump jump = opening.jump();
+    private void backfillWhatReplayMisses() {
+        Checkpoint.Jump jump = startPoint.jump();
         for (CapturedTable table : tables.all()) {
-            TableSchema shape = table.shape();
-            if (jump != null
-                    && (jump.backfillsAll()
-                            || shape.keyless()
-                            || !shape.foreignKeys().isEmpty())) {
+            boolean followedByReplica = !table.mode().copiesInParts()
+                    || !table.schema().foreignKeys().isEmpty();
+            if (jump != null && (jump.backfillsAll() || followedByReplica)) {
                 table.recopy("a restart from another position");
             }
             if (table.readAheadOf(0)) {
-                tables.descendants(table)
-                        .forEach(
-                                child -> child.oweRecurring("a restart during a cascade", new BackfillRequest.Whole()));
+                tables.backfillDescendants(table, "a restart during a cascade");
             }
         }
     }
 
-    private List<SchemaChange> admit(List<TableSchema> shapes, StartPoint.Trust trust) {
-        Function<TableSchema, TableId> name = shape -> settings.naming().replicaOf(shape.id());
+    private List<SchemaChange> admit(List<TableSchema> schemas, StartPoint.Trust trust) {
+        Function<TableSchema, TableId> name = schema -> settings.naming().replicaOf(schema.id());
         Map<TableId, ReplicaTable> existing = trust == StartPoint.Trust.NONE
                 ? Map.of()
-                : replica.describe(shapes.stream().map(name).toList());
+                : replica.describe(schemas.stream().map(name).toList());
         List<SchemaChange> creations = new ArrayList<>();
-        for (TableSchema shape : shapes) {
-            ReplicaTable actual = existing.get(name.apply(shape));
+        for (TableSchema schema : schemas) {
+            ReplicaTable actual = existing.get(name.apply(schema));
             if (actual == null) {
-                creations.add(new SchemaChange.Create(shape, trust == StartPoint.Trust.ALL));
+                creations.add(new SchemaChange.Create(schema, trust == StartPoint.Trust.ALL));
             } else {
-                CapturedTable table = new CapturedTable(shape, actual.name());
-                tables.add(table);
-                reconciler.trust(table, actual);
+                reconciler.trust(tables.create(schema, actual.name()), actual);
             }
         }
         return creations;

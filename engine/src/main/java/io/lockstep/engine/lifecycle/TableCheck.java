@@ -10,21 +10,20 @@ import io.lockstep.writer.table.TableOwnership;
 import java.util.Collection;
 import java.util.List;
 
-/** Keeps a pipeline away from the tables of another. */
+/** Checks that a pipeline's replica tables do not belong to another pipeline. */
 public final class TableCheck {
     private TableCheck() {}
 
-    /** Makes the existing replica tables of a stopped pipeline its own, and gives those that were not. */
+    /** Makes the existing replica tables of a stopped pipeline its own, and returns those that were not. */
     public static List<TableId> adopt(Settings settings, Source source) {
-        try (Leadership tenure = LeaderElection.ofStopped(settings, source)) {
+        return LeaderElection.whileStopped(settings, source, leader -> {
             TableOwnership ownership = new TableOwnership(settings);
-            List<ReplicaTable> others = replicas(tenure.clickHouse(), settings, source).stream()
+            List<ReplicaTable> others = replicas(leader.clickHouse(), settings, source).stream()
                     .filter(table -> !ownership.owns(table))
                     .toList();
-            others.forEach(table -> ownership.claim(table).forEach(step -> step.run(tenure.clickHouse())));
-            tenure.resign();
+            others.forEach(table -> ownership.claim(table).forEach(step -> step.run(leader.clickHouse())));
             return others.stream().map(ReplicaTable::name).toList();
-        }
+        });
     }
 
     /** Before a first start, so that a pipeline that is refused leaves no state and no slot behind. */

@@ -22,7 +22,6 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
@@ -31,12 +30,11 @@ import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sees to it that a deleted row's values leave ClickHouse within the trash's retention. It goes through the tables
+ * Makes sure that a deleted row's values leave ClickHouse within the trash's retention. It goes through the tables
  * three times in that span, one at a time, and spares the tombstones of the last third: an insert that comes late must
  * still find them.
  */
@@ -47,8 +45,8 @@ public final class DeletedRowEraser implements AutoCloseable {
     private final Replica replica;
     private final CapturedTables tables;
     private final Checkpointer checkpointer;
-    private final StatusTracker board;
-    private final boolean wanted;
+    private final StatusTracker status;
+    private final boolean enabled;
     private final Duration third;
     private final ExecutorService merger = Executors.newSingleThreadExecutor(Threads.named("erase"));
     private final Deque<Supplier<Optional<Merge>>> round = new ArrayDeque<>();
@@ -64,13 +62,13 @@ public final class DeletedRowEraser implements AutoCloseable {
             Replica replica,
             CapturedTables tables,
             Checkpointer checkpointer,
-            StatusTracker board) {
+            StatusTracker status) {
         this.store = store;
         this.replica = replica;
         this.tables = tables;
         this.checkpointer = checkpointer;
-        this.board = board;
-        this.wanted = settings.history() == null && !settings.policies().ignoreDeletes();
+        this.status = status;
+        this.enabled = settings.history() == null && !settings.policies().ignoreDeletes();
         this.third = settings.policies().trashRetention().dividedBy(3);
     }
 
@@ -82,8 +80,19 @@ public final class DeletedRowEraser implements AutoCloseable {
             }
         } else if (!round.isEmpty()) {
             merge = round.remove().get().orElse(null);
-        } else if (wanted) {
+        } else if (enabled) {
             beginRoundIfDue();
+        }
+    }
+
+    /** Drops the tables in the trash that have expired, and shadow tables that are no longer in use. */
+    public void emptyTrash() {
+        Set<TableId> inUse =
+                tables.all().stream().map(CapturedTable::destination).collect(toSet());
+        try {
+            replica.trash().purge(inUse).forEach(step -> step.run(replica.clickHouse()));
+        } catch (StatementRejected kept) {
+            status.warn("The trash could not be emptied. " + kept.getMessage());
         }
     }
 
@@ -112,11 +121,11 @@ public final class DeletedRowEraser implements AutoCloseable {
             return Optional.empty();
         }
         TargetTable target = table.target();
-        long upTo = settled(table);
+        long upTo = finalVersion(table);
         Erasure erasure = Erasure.of(replica.clickHouse(), target, upTo);
         return Optional.of(new Merge(table.replica(), merger.submit(erasure::merge), partitions -> {
             if (isCurrent(table) && table.target().equals(target)) {
-                table.erased(upTo);
+                table.markErased(upTo);
                 checkpointer.save();
                 erasure.dropTombstones(partitions);
             }
@@ -131,14 +140,11 @@ public final class DeletedRowEraser implements AutoCloseable {
 
     /** In the trash, or left by a drop that was ignored. Such a one may come back into use. */
     private Optional<Merge> beginUnused(TableId name) {
-        return replica.catalog().describeOwn(name, replica.ownership()).map(table -> {
+        return replica.describeOwn(name).map(table -> {
             Erasure erasure = Erasure.ofUnused(replica.clickHouse(), table);
             return new Merge(name, merger.submit(erasure::merge), partitions -> {
                 if (!inUse().contains(name)
-                        && replica.catalog()
-                                .describeOwn(name, replica.ownership())
-                                .map(ReplicaTable::uuid)
-                                .equals(Optional.of(table.uuid()))) {
+                        && replica.describeOwn(name).map(ReplicaTable::uuid).equals(Optional.of(table.uuid()))) {
                     erasure.dropTombstones(partitions);
                 }
             });
@@ -153,26 +159,26 @@ public final class DeletedRowEraser implements AutoCloseable {
             }
         } catch (StatementRejected | Problem.Refusal | Problem.Outage failure) {
             if (tables.writesTo(done.table())) {
-                board.warn("Deleted rows could not be erased from " + done.table() + " this time. "
+                status.warn("Deleted rows could not be erased from " + done.table() + " this time. "
                         + failure.getMessage());
             }
         }
     }
 
-    /** Nothing at or below this version is written again: not by a replay, and not by a copy that is under way. */
-    private long settled(CapturedTable table) {
+    /** Nothing at or below this version is written again: not by a replay, and not by a running backfill. */
+    private long finalVersion(CapturedTable table) {
         long aged = VersionSequencer.at(System.currentTimeMillis() - third.toMillis());
-        LongStream copies = table.debts().list().stream()
-                .map(BackfillRequest::progress)
-                .filter(Objects::nonNull)
-                .mapToLong(progress -> progress.sweep() - 1);
+        long version = Math.min(aged, checkpointer.savedVersion());
+        for (BackfillRequest request : table.backfillRequests()) {
+            version = request.progress() == null
+                    ? version
+                    : Math.min(version, request.progress().sweep() - 1);
+        }
         long overlap = table.overlap().copy();
-        return copies.reduce(
-                Math.min(Math.min(aged, checkpointer.savedVersion()), overlap == 0 ? Long.MAX_VALUE : overlap - 1),
-                Math::min);
+        return overlap == 0 ? version : Math.min(version, overlap - 1);
     }
 
     private boolean isCurrent(CapturedTable table) {
-        return table.bound() && tables.find(table.id()).filter(table::equals).isPresent();
+        return table.bound() && tables.contains(table);
     }
 }

@@ -16,46 +16,41 @@ import io.lockstep.writer.plan.Plan;
 import io.lockstep.writer.plan.RetainedRowsCopier;
 import io.lockstep.writer.table.ReplicaTable;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /** Hands what the user added to a replica table on to the next table of its name, as when a dump is restored. */
-public record Inheritance(Replica replica, CapturedTables tables, StatusTracker board) {
-    /** To be called as the source drops a table. */
+public record Inheritance(Replica replica, CapturedTables tables, StatusTracker status) {
+    /** Remembers a dropped table's definition, if the user has added to it. */
     void remember(CapturedTable table, ReplicaTable actual) {
-        TableSchema shape = table.shape();
+        TableSchema schema = table.schema();
         if (replica.planner()
-                .inheritedDesign(shape, SchemaDiff.byName(shape, shape), actual)
+                .inheritedDesign(schema, SchemaDiff.byName(schema, schema), actual)
                 .isPresent()) {
-            tables.remember(new DroppedTable(shape, actual.named(table.replica())));
+            tables.remember(new DroppedTable(schema, actual.named(table.replica())));
         }
     }
 
-    /**
-     * Where rows are kept, the steps that give them to the table that takes their table's place, as in an online
-     * migration.
-     */
-    List<Step> keptRows(ReplicaTable old, TableSchema heirShape, ReplicaTable heir) {
-        Map<String, String> same = heirShape.names().stream().collect(toMap(name -> name, name -> name));
-        RetainedRowsCopier succession = new RetainedRowsCopier(
-                replica.clickHouse(), replica.dialect(), old, heirShape, new Plan.Rebuild(heir, "", same));
-        return succession.addMissingTo(heir).map(List::of).orElseGet(() -> setAside(succession, old.name()));
+    /** The steps that add the rows that only {@code old} has to its successor, or else set them aside. */
+    List<Step> keptRows(ReplicaTable old, TableSchema heirSchema, ReplicaTable heir) {
+        RetainedRowsCopier copier = new RetainedRowsCopier(
+                replica.clickHouse(), replica.dialect(), old, heirSchema, rebuild(heir, heirSchema, ""));
+        return copier.addMissingTo(heir).map(List::of).orElseGet(() -> setAside(copier, old.name()));
     }
 
     /** The steps that put a table's rows where they never expire. */
-    List<Step> setAside(RetainedRowsCopier succession, TableId replicaName) {
-        TableId kept = replica.attic().permanentTrashName(replicaName);
-        board.warn("Rows that only " + replicaName
+    List<Step> setAside(RetainedRowsCopier copier, TableId replicaName) {
+        TableId kept = replica.trash().permanentTrashName(replicaName);
+        status.warn("Rows that only " + replicaName
                 + " has may not fit the table that replaces it. All its rows are also in " + kept
                 + ", until you drop that.");
-        return succession.copyTo(kept);
+        return copier.copyTo(kept);
     }
 
     /** The design that a table inherits, if any. */
     Optional<ReplicaTable> design(CapturedTable heir) {
         try {
             return tables.predecessorOf(heir).flatMap(old -> replica.planner()
-                    .inheritedDesign(old.schema(), SchemaDiff.byName(old.schema(), heir.shape()), old.definition()));
+                    .inheritedDesign(old.schema(), SchemaDiff.byName(old.schema(), heir.schema()), old.definition()));
         } catch (Problem.Halt unfit) {
             return giveUp(heir, unfit);
         }
@@ -74,12 +69,17 @@ public record Inheritance(Replica replica, CapturedTables tables, StatusTracker 
         }
     }
 
+    /** A rebuild to this design, in which every column keeps its name. */
+    static Plan.Rebuild rebuild(ReplicaTable design, TableSchema schema, String reason) {
+        return new Plan.Rebuild(design, reason, schema.names().stream().collect(toMap(name -> name, name -> name)));
+    }
+
     private ReplicaTable plain(CapturedTable table) {
-        return replica.planner().design(table.replica(), table.shape());
+        return replica.planner().design(table.replica(), table.schema());
     }
 
     private Optional<ReplicaTable> giveUp(CapturedTable heir, RuntimeException cause) {
-        board.warn("What you added to " + heir.replica()
+        status.warn("What you added to " + heir.replica()
                 + " does not fit the source's new table, and stays with the old one in the trash. "
                 + cause.getMessage());
         return Optional.empty();

@@ -3,6 +3,7 @@ package io.lockstep.engine.schema;
 import static java.util.Objects.requireNonNull;
 
 import io.lockstep.config.Policies;
+import io.lockstep.engine.checkpoint.Checkpointer;
 import io.lockstep.engine.checkpoint.Journal;
 import io.lockstep.engine.clock.VersionSequencer;
 import io.lockstep.engine.status.StatusTracker;
@@ -15,10 +16,11 @@ import io.lockstep.model.concurrent.Threads;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.insert.ChunkWriter;
 import io.lockstep.writer.insert.TargetTable;
+import io.lockstep.writer.plan.Adoption;
 import io.lockstep.writer.plan.Plan;
 import io.lockstep.writer.plan.RetainedRowsCopier;
-import io.lockstep.writer.rows.ReplicaRows;
 import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.type.ReplicaColumn;
 import io.lockstep.writer.type.UnfitValue;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,36 +31,21 @@ import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** Makes replica tables match their source: creates, adopts, corrects, widens and rebuilds them. */
-public final class Reconciler {
+/** Makes replica tables match their source's schema: creates, adopts, corrects, widens and rebuilds them. */
+public record Reconciler(
+        Policies policies,
+        Retention retention,
+        Inheritance inheritance,
+        Replica replica,
+        ChunkWriter writer,
+        Checkpointer checkpointer,
+        Journal journal,
+        VersionSequencer versions,
+        StatusTracker status) {
     /** A CREATE mostly waits for ClickHouse's disk, and there may be thousands. */
     private static final int CREATORS = 4;
-
-    private final Policies policies;
-    private final Replica replica;
-    private final ChunkWriter writer;
-    private final Journal journal;
-    private final VersionSequencer versions;
-    private final StatusTracker board;
-    private final Inheritance inheritance;
-
-    public Reconciler(
-            Policies policies,
-            Replica replica,
-            ChunkWriter writer,
-            Journal journal,
-            VersionSequencer versions,
-            StatusTracker board,
-            Inheritance inheritance) {
-        this.policies = policies;
-        this.replica = replica;
-        this.writer = writer;
-        this.journal = journal;
-        this.versions = versions;
-        this.board = board;
-        this.inheritance = inheritance;
-    }
 
     /** Afterwards each of these tables exists, suits its source and takes rows. */
     public void reconcile(Collection<CapturedTable> tables) {
@@ -72,9 +59,9 @@ public final class Reconciler {
                 continue;
             }
             quiesce(table);
-            if (actual == null && table.seen() != null) {
-                contradicted(table, table.destination() + " is missing in ClickHouse");
-                table.lose();
+            if (actual == null && table.fingerprint() != null) {
+                drifted(table, table.destination() + " is missing in ClickHouse");
+                table.expect(null, null);
                 actual = replica.describe(table.destination()).orElse(null);
             }
             if (actual == null) {
@@ -91,39 +78,38 @@ public final class Reconciler {
         }
     }
 
-    /** Takes a table that another has filled for whole, unless it cannot be right. */
+    /** Takes a table that another tool has filled as complete, unless its definition cannot be right. */
     public void trust(CapturedTable table, ReplicaTable actual) {
-        if (replica.adoption().plan(table.shape(), actual, null, versions::raiseAbove) instanceof Plan.InPlace) {
-            table.expect(actual, replica.imprint(actual));
+        if (planAdoption(table, actual, null) instanceof Plan.InPlace) {
+            expect(table, actual);
         }
     }
 
-    /** Sees to it that new rows replace whatever others have written to these tables. */
-    public void outrank(List<CapturedTable> tables) {
+    /** Makes sure that new rows replace whatever others have written to these tables. */
+    public void supersedeForeignRows(List<CapturedTable> tables) {
         reconcile(tables);
         for (CapturedTable table : tables) {
-            Plan plan = replica.adoption().plan(table.shape(), table.target().table(), null, versions::raiseAbove);
+            Plan plan = planAdoption(table, table.target().table(), null);
             if (plan instanceof Plan.Rebuild) {
                 quiesce(table);
-                apply(table, adopt(table, plan));
+                run(table, prepare(table, plan));
             }
         }
     }
 
-    /** Notes a plan's outcome in the table, and gives the steps to journal. */
-    List<Step> adopt(CapturedTable table, Plan plan) {
-        if (overlaps(table) && reason(plan).isPresent()) {
-            noteUnfilled(
-                    table, plan instanceof Plan.Rebuild rebuild ? rebuild.design() : ((Plan.InPlace) plan).result());
-        }
+    /** Records a plan's outcome in the table, and returns the steps to journal. */
+    List<Step> prepare(CapturedTable table, Plan plan) {
         if (plan instanceof Plan.InPlace inPlace) {
-            table.expect(inPlace.result(), replica.imprint(inPlace.result()));
-            reason(plan).ifPresent(table::recopy);
+            backfillReason(plan).ifPresent(reason -> markUnfilled(table, inPlace.result()));
+            expect(table, inPlace.result());
+            backfillReason(plan).ifPresent(table::recopy);
             return inPlace.steps();
         }
+        Plan.Rebuild rebuild = (Plan.Rebuild) plan;
+        markUnfilled(table, rebuild.design());
         TableId abandoned = table.shadow();
-        table.recopy(reason(plan).orElseThrow());
-        List<Step> steps = new ArrayList<>(shadow(table, (Plan.Rebuild) plan));
+        table.recopy(rebuild.reason());
+        List<Step> steps = new ArrayList<>(shadow(table, rebuild));
         if (abandoned != null) {
             steps.add(replica.ddl().drop(abandoned));
         }
@@ -138,50 +124,28 @@ public final class Reconciler {
                     + " a wider type in ClickHouse.");
         }
         ReplicaTable before = table.target().table();
-        apply(table, adopt(table, replica.planner().widen(table.shape(), before, unfit)));
-        if (table.target().table().columns().equals(before.columns())) {
+        run(table, prepare(table, replica.planner().widen(table.schema(), before, unfit)));
+        ReplicaTable after = table.target().table();
+        if (after.columns().equals(before.columns())) {
             throw new Problem.Halt(unfit.getMessage() + ", and no wider type is known. Set on.unfit.value: nearest.");
         }
-        board.warn(unfit.getMessage() + ". It is "
-                + table.target()
-                        .table()
-                        .column(unfit.column().name())
-                        .orElseThrow()
-                        .type() + " now.");
+        ReplicaColumn widened = after.column(unfit.column().name()).orElseThrow();
+        status.warn(unfit.getMessage() + ". It is " + widened.type() + " now.");
     }
 
-    /** Sends a keyless table's rows to a shadow from now on, which is empty but for rows that must be kept. */
-    public void openShadow(CapturedTable table) {
+    /** Sends a keyless table's rows to a shadow table from now on, which is empty but for rows that must be kept. */
+    public void openShadow(CapturedTable table, boolean keepRows) {
         writer.drain();
         if (table.shadow() == null) {
-            apply(
-                    table,
-                    shadow(
-                            table,
-                            replica.planner()
-                                    .rebuild(table.shape(), table.target().table(), "")));
+            ReplicaTable live = table.target().table();
+            run(table, shadow(table, replica.planner().rebuild(table.schema(), live, "")));
         }
-        if (!overlaps(table)) {
-            empty(table, Instant.now()).forEach(step -> step.run(replica.clickHouse()));
+        if (!keepRows) {
+            retention.empty(table, Instant.now()).forEach(step -> step.run(replica.clickHouse()));
         }
     }
 
-    /** Whether the table's copies go beside its old rows; see {@link KeylessOverlap}. */
-    public boolean overlaps(CapturedTable table) {
-        return table.shape().keyless() && policies.keepsRows() && !keepsHistory();
-    }
-
-    /** The steps that leave the table's destination without rows. One that keeps their history ends them {@code at}. */
-    List<Step> empty(CapturedTable table, Instant at) {
-        table.emptied();
-        if (!keepsHistory()) {
-            return List.of(replica.ddl().truncate(table.destination()));
-        }
-        TargetTable target = new TargetTable(table.shape(), requireNonNull(table.actual()), replica.dialect(), null);
-        return replica.rows().sweepSteps(target, ReplicaRows.Filter.ALL, versions.next(), at);
-    }
-
-    /** Puts a shadow in its table's place, once a copy has filled it with rows of version {@code copied}. */
+    /** Puts a shadow table in its live table's place, once a backfill has filled it with rows of version {@code copied}. */
     public void exchange(CapturedTable table, long copied) {
         writer.drain();
         ReplicaTable shadow = table.target().table();
@@ -193,72 +157,70 @@ public final class Reconciler {
         } else {
             steps.add(replica.ddl().exchange(table.replica(), shadow));
             // A keyless table is copied this way every time, and would fill the trash with itself.
-            boolean refreshed = table.shape().keyless() && live.columns().equals(shadow.columns());
-            steps.addAll(
-                    refreshed
-                            ? List.of(replica.ddl().drop(shadow.name()))
-                            : replica.attic().trash(shadow.name(), table.replica()));
-            // A history table holds several rows at one version, and the last one written wins.
-            if (!keepsHistory()) {
-                replica.views().catchUp(live, shadow, copied).ifPresent(steps::add);
+            if (!table.mode().copiesInParts() && live.columns().equals(shadow.columns())) {
+                steps.add(replica.ddl().drop(shadow.name()));
+            } else {
+                steps.addAll(replica.trash().trash(shadow.name(), table.replica()));
             }
+            retention.catchUpViews(live, shadow, copied).ifPresent(steps::add);
         }
-        table.expect(shadow.named(table.replica()), replica.imprint(shadow));
-        apply(table, steps);
+        table.expect(shadow.named(table.replica()), fingerprint(shadow));
+        run(table, steps);
     }
 
     private List<Step> correct(CapturedTable table, ReplicaTable actual) {
-        if (table.seen() == null && table.debts().isEmpty() && !policies.ignoreDropAndTruncate()) {
+        if (table.fingerprint() == null && !table.needsBackfill() && !policies.ignoreDropAndTruncate()) {
             table.recopy("ClickHouse had a table of this name already");
         }
-        Plan plan = replica.adoption().plan(table.shape(), actual, table.seen(), versions::raiseAbove);
-        reason(plan).ifPresent(reason -> contradicted(table, reason));
-        table.expect(actual, replica.imprint(actual));
+        Plan plan = planAdoption(table, actual, table.fingerprint());
+        backfillReason(plan).ifPresent(reason -> drifted(table, reason));
+        expect(table, actual);
         List<Step> steps = new ArrayList<>(replica.ownership().claim(actual));
-        steps.addAll(adopt(table, plan));
-        steps.addAll(adopt(table, replica.planner().aliases(table.shape(), requireNonNull(table.actual()))));
+        steps.addAll(prepare(table, plan));
+        steps.addAll(prepare(table, replica.planner().aliases(table.schema(), requireNonNull(table.actual()))));
         return steps;
     }
 
-    private static void noteUnfilled(CapturedTable table, ReplicaTable next) {
+    private Plan planAdoption(CapturedTable table, ReplicaTable actual, ReplicaTable.@Nullable Imprint known) {
+        return new Adoption(replica.planner(), replica.rows())
+                .plan(table.schema(), actual, known, versions::raiseAbove);
+    }
+
+    private static void markUnfilled(CapturedTable table, ReplicaTable next) {
         ReplicaTable old = table.actual();
-        table.unfill(table.shape().names().stream()
+        table.markUnfilled(table.schema().names().stream()
                 .filter(name -> old == null || !old.column(name).equals(next.column(name)))
                 .toList());
     }
 
-    private void contradicted(CapturedTable table, String reason) {
-        board.warn("Correcting " + table.replica() + " and copying it again: " + reason + ".");
+    private void drifted(CapturedTable table, String reason) {
+        status.warn("Correcting " + table.replica() + " and copying it again: " + reason + ".");
         table.recopy(reason);
     }
 
-    /** Created before any state names it, since the state does not hold its design. Gives the steps to journal. */
+    /** Creates a shadow table before any state names it, since the state lacks its design. Returns the steps to journal. */
     private List<Step> shadow(CapturedTable table, Plan.Rebuild plan) {
         ReplicaTable old = table.actual();
-        if (old == null || !(keepsHistory() || policies.keepsRows())) {
+        if (old == null || !retention.keepsRows()) {
             createShadow(table, plan.design());
             return List.of();
         }
-        RetainedRowsCopier succession =
-                new RetainedRowsCopier(replica.clickHouse(), replica.dialect(), old, table.shape(), plan);
-        RetainedRowsCopier.CarryOver carryOver = succession.into(createShadow(table, succession.design()));
+        RetainedRowsCopier copier =
+                new RetainedRowsCopier(replica.clickHouse(), replica.dialect(), old, table.schema(), plan);
+        RetainedRowsCopier.CarryOver carryOver = copier.into(createShadow(table, copier.design()));
         List<Step> steps = new ArrayList<>(carryOver.steps());
         if (!carryOver.complete()) {
-            steps.addAll(inheritance.setAside(succession, table.replica()));
+            steps.addAll(inheritance.setAside(copier, table.replica()));
         }
         return steps;
     }
 
     private ReplicaTable createShadow(CapturedTable table, ReplicaTable design) {
-        TableId name = replica.attic().newShadow(table.replica());
+        TableId name = replica.trash().newShadow(table.replica());
         replica.create(design.named(name));
         ReplicaTable created = replica.describe(name).orElseThrow();
-        table.expect(created, replica.imprint(created));
+        expect(table, created);
         return created;
-    }
-
-    private boolean keepsHistory() {
-        return replica.dialect().layout().historyDays() > 0;
     }
 
     /** Needs no journal: a table that is missing at the next start is created then. */
@@ -268,16 +230,16 @@ public final class Reconciler {
                 .run(replica.clickHouse()));
         ExecutorService creators = Executors.newFixedThreadPool(CREATORS, Threads.named("create"));
         try {
-            TaskGroup job = new TaskGroup(creators);
-            tables.forEach(table -> job.submit(() -> inheritance.create(table)));
-            job.await();
-            job.rethrow();
+            TaskGroup tasks = new TaskGroup(creators);
+            tables.forEach(table -> tasks.submit(() -> inheritance.create(table)));
+            tasks.await();
+            tasks.rethrow();
         } finally {
             creators.shutdownNow();
         }
     }
 
-    private void apply(CapturedTable table, List<Step> steps) {
+    private void run(CapturedTable table, List<Step> steps) {
         journal.run(steps);
         bind(List.of(table), Map.of());
     }
@@ -285,30 +247,38 @@ public final class Reconciler {
     private void bind(List<CapturedTable> tables, Map<TableId, ReplicaTable> known) {
         boolean current = tables.stream().allMatch(table -> known.containsKey(table.destination()));
         Map<TableId, ReplicaTable> found = current ? known : describe(tables);
-        Consumer<UnfitValue> clamped = policies.onUnfitValue() == Policies.OnUnfitValue.NEAREST ? board::clamped : null;
+        Consumer<UnfitValue> clamped =
+                policies.onUnfitValue() == Policies.OnUnfitValue.NEAREST ? status::clamped : null;
         for (CapturedTable table : tables) {
             ReplicaTable actual = found.get(table.destination());
             if (actual == null) {
                 throw new Problem.Outage(table.destination() + " vanished from ClickHouse just now.", null);
             }
-            table.expect(actual, replica.imprint(actual));
-            TargetTable target = new TargetTable(table.shape(), actual, replica.dialect(), clamped);
-            table.bind(new CapturedTable.Binding(target, writer.buffer(target, board.streamCounter(table.id()))));
+            expect(table, actual);
+            TargetTable target = new TargetTable(table.schema(), actual, replica.dialect(), clamped);
+            table.bind(target, writer.buffer(target, status.streamCounter(table.id())));
         }
-        journal.checkpointer().save();
+        checkpointer.save();
     }
 
     private void quiesce(CapturedTable table) {
         writer.drain();
-        table.stopCopy();
+        table.stopBackfill();
+    }
+
+    private void expect(CapturedTable table, ReplicaTable destination) {
+        table.expect(destination, fingerprint(destination));
+    }
+
+    private ReplicaTable.Imprint fingerprint(ReplicaTable table) {
+        return table.fingerprint(replica.dialect().layout().binary());
     }
 
     private Map<TableId, ReplicaTable> describe(Collection<CapturedTable> tables) {
         return replica.describe(tables.stream().map(CapturedTable::destination).toList());
     }
 
-    /** Why the plan needs a copy, if it does. */
-    private static Optional<String> reason(Plan plan) {
+    private static Optional<String> backfillReason(Plan plan) {
         return plan instanceof Plan.InPlace inPlace
                 ? Optional.of(String.join("; ", inPlace.backfillReasons())).filter(text -> !text.isEmpty())
                 : Optional.of(((Plan.Rebuild) plan).reason());

@@ -7,11 +7,11 @@ import io.lockstep.model.TableSchema;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** What can be told about an ALTER from two shapes. */
+/** Derives and examines the change between two schemas of a table. */
 public final class SchemaDiff {
     private SchemaDiff() {}
 
-    /** Where nothing says how one shape became the other, columns are matched by name. */
+    /** Where nothing says how one schema became the other, columns are matched by name. */
     public static SchemaChange.Alter byName(TableSchema before, TableSchema after) {
         return new SchemaChange.Alter(
                 after,

@@ -8,8 +8,8 @@ import io.lockstep.model.TableSchema;
 import io.lockstep.writer.table.PlainViews;
 import java.util.List;
 
-/** Names the user's plain views that a schema change would break. */
-record ViewCheck(PlainViews views, StatusTracker board) {
+/** Checks whether a schema change would break one of the user's plain views in ClickHouse. */
+public record ViewCheck(PlainViews views, StatusTracker status) {
     /**
      * Halts before a column that a view reads is dropped or renamed. Whether another kind of value breaks it, only its
      * owner knows.
@@ -31,7 +31,7 @@ record ViewCheck(PlainViews views, StatusTracker board) {
                                     + before.id() + ", but the view " + view
                                     + " in ClickHouse uses it. Drop or change that, then resume.");
                         }
-                        board.warn("The view " + view + " reads column " + column + " of " + replica
+                        status.warn("The view " + view + " reads column " + column + " of " + replica
                                 + ", which holds another kind of value now.");
                     }));
         }
@@ -41,7 +41,7 @@ record ViewCheck(PlainViews views, StatusTracker board) {
     void warnOfLoss(TableId replica) {
         views.reading(replica)
                 .keySet()
-                .forEach(view -> board.warn(
+                .forEach(view -> status.warn(
                         "The view " + view + " reads " + replica + ", which the source has dropped or renamed."));
     }
 }

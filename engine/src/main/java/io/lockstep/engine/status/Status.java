@@ -37,7 +37,7 @@ public record Status(
     /** Since the process started. Rows count once ClickHouse has acknowledged them. */
     public record Counts(long streamedRows, long copiedRows, long schemaChanges, long clampedValues, long errors) {}
 
-    /** {@code rows} were written since the process started. */
+    /** {@code rows} were written since the process started. {@code debts} are its pending backfills. */
     public record TableStatus(
             TableId source,
             TableId replica,
@@ -46,7 +46,7 @@ public record Status(
             List<BackfillStatus> debts,
             @Nullable Verified verified) {}
 
-    /** A debt, and how far its payment has come. */
+    /** A pending backfill. {@code paying} is the API's name for "running". */
     public record BackfillStatus(String reason, boolean paying, long rowsDone, long rowsEstimated) {}
 
     /** A table's last verification. */

@@ -21,14 +21,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What the pipeline tells the operator, in the status and in the log. It outlives restarts. Safe from any thread. */
+/** Keeps the pipeline's {@link Status}, and logs its events. It outlives a run, and is safe from any thread. */
 public final class StatusTracker {
     private static final Logger LOG = LoggerFactory.getLogger("io.lockstep.Replicator");
     private static final int MOST_EVENTS = 200;
     private static final int LONGEST_EVENT = 1000;
     private static final long QUIET_NANOS = Duration.ofSeconds(30).toNanos();
 
-    /** An idle source still answers a mark every second. */
+    /** An idle source still answers a watermark every second. */
     private static final Duration STALL = Duration.ofSeconds(15);
 
     private final Deque<Status.Event> events = new ArrayDeque<>();
@@ -60,7 +60,7 @@ public final class StatusTracker {
                 retained.isPresent() ? retained.getAsLong() : null,
                 silent() && !errorIsCurrent ? silence() : error,
                 new Status.Counts(streamed.sum(), copied.sum(), schemaChanges, clamped.sum(), errors),
-                tables.stream().map(this::counted).toList(),
+                tables.stream().map(this::withRowCount).toList(),
                 List.copyOf(events));
     }
 
@@ -68,12 +68,12 @@ public final class StatusTracker {
         return stalled.getAsBoolean() || silent() ? Status.State.RETRYING : state;
     }
 
-    /** Gives whether that is news. */
+    /** Returns whether the state has changed. */
     public synchronized boolean enter(Status.State next) {
-        boolean news = next != state;
+        boolean changed = next != state;
         state = next;
         stalled = () -> false;
-        return news;
+        return changed;
     }
 
     /** {@code waiting} is asked from other threads, since the pipeline's own may be the one that waits. */
@@ -90,12 +90,12 @@ public final class StatusTracker {
         }
     }
 
-    /** The pipeline has taken something from the feed. */
+    /** The pipeline has taken something from the change stream. */
     public synchronized void heard() {
         heardAt = System.nanoTime();
     }
 
-    /** Gives the one before. */
+    /** Returns the previous monitor. */
     public synchronized SourceMonitor watch(SourceMonitor next) {
         SourceMonitor before = monitor;
         monitor = next;
@@ -111,7 +111,7 @@ public final class StatusTracker {
     }
 
     /** What was measured at the old position says nothing of the new one, which a standby does not know. */
-    public synchronized void moved(@Nullable Position to) {
+    public synchronized void jumpedTo(@Nullable Position to) {
         position = to;
         caughtUpTo = null;
     }
@@ -195,15 +195,10 @@ public final class StatusTracker {
         };
     }
 
-    private Status.TableStatus counted(Status.TableStatus table) {
-
+    private Status.TableStatus withRowCount(Status.TableStatus table) {
+        long written = rowsWritten(table.source());
         return new Status.TableStatus(
-                table.source(),
-                table.replica(),
-                table.columns(),
-                rowsWritten(table.source()),
-                table.debts(),
-                table.verified());
+                table.source(), table.replica(), table.columns(), written, table.debts(), table.verified());
     }
 
     private String record(Status.Event.Kind kind, String text) {

@@ -9,62 +9,63 @@ import io.lockstep.model.TableSchema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Notices the logged changes from which unlogged ones follow, through foreign keys. */
-public record CascadeDetector(CapturedTables tables, RefetchQueue owed) {
-    public boolean concern(CapturedTable table) {
-        return !tables.children(table).isEmpty() || !table.shape().foreignKeys().isEmpty();
+/** Notices logged changes that cascade through foreign keys without being logged, and has the affected rows refetched. */
+public record CascadeDetector(CapturedTables tables, RefetchQueue refetches) {
+    boolean concern(CapturedTable table) {
+        return !tables.children(table).isEmpty()
+                || !table.schema().foreignKeys().isEmpty();
     }
 
-    /** To be called before the change is written, since that may hide what the replica held. */
-    public void notice(CapturedTable table, RowChange change, boolean fullBefore) {
+    /** For the row that an update or delete replaces: its children may have changed with it. */
+    void onOldRow(CapturedTable table, RowChange change, boolean fullBefore) {
+        for (CascadeEdge edge : tables.children(table)) {
+            if (change instanceof RowChange.Update update && edge.key().onUpdate()) {
+                cascade(table, edge, update.before(), update.after(), fullBefore);
+            } else if (change instanceof RowChange.Delete delete && edge.key().onDelete()) {
+                cascade(table, edge, delete.before(), null, fullBefore);
+            }
+        }
+    }
+
+    /** For the row that an insert or update writes to a keyed table. */
+    void onNewRow(CapturedTable table, RowChange change) {
         if (change instanceof RowChange.Insert insert) {
-            arriving(table, insert.after(), true);
+            arrive(table, insert.after(), true);
         } else if (change instanceof RowChange.Update update) {
-            int[] key = table.shape().indexes(table.shape().key());
-            arriving(table, update.after(), !update.before().agrees(update.after(), key));
-            tables.children(table).stream()
-                    .filter(link -> link.key().onUpdate())
-                    .forEach(link -> leaving(table, link, update.before(), update.after(), fullBefore));
-        } else {
-            tables.children(table).stream()
-                    .filter(link -> link.key().onDelete())
-                    .forEach(link -> leaving(table, link, ((RowChange.Delete) change).before(), null, fullBefore));
+            int[] key = table.schema().indexes(table.schema().key());
+            arrive(table, update.after(), !update.before().agrees(update.after(), key));
         }
     }
 
-    private void leaving(CapturedTable parent, CascadeEdge link, Row before, @Nullable Row after, boolean fullBefore) {
-        List<String> columns = link.key().parentColumns();
-        List<String> known =
-                fullBefore ? parent.shape().names() : parent.shape().key();
-        if (columns.isEmpty() || !known.containsAll(columns)) {
-            owed.oweWhole(link.child());
+    private void cascade(CapturedTable parent, CascadeEdge edge, Row before, @Nullable Row after, boolean fullBefore) {
+        TableSchema schema = parent.schema();
+        List<String> columns = edge.key().parentColumns();
+        if (columns.isEmpty() || !(fullBefore ? schema.names() : schema.key()).containsAll(columns)) {
+            refetches.backfillInstead(edge.child());
             return;
         }
-        int[] indexes = parent.shape().indexes(columns);
+        int[] indexes = schema.indexes(columns);
         if (after == null || !before.agrees(after, indexes)) {
-            owed.oweChildren(link, before.project(indexes), after == null ? null : after.project(indexes));
+            refetches.addChildren(edge, before.project(indexes), after == null ? null : after.project(indexes));
         }
     }
 
-    private void arriving(CapturedTable table, Row row, boolean newKey) {
-        TableSchema shape = table.shape();
-        if (shape.keyless()) {
-            return;
-        }
+    private void arrive(CapturedTable table, Row row, boolean newKey) {
+        TableSchema schema = table.schema();
         // This row may overwrite one that a cascade has removed, and by which its own children would have been found.
-        for (CascadeEdge link : tables.children(table)) {
-            List<String> columns = link.key().parentColumns();
-            if (link.traceable() && owed.threatens(table)) {
-                if (!shape.key().containsAll(columns)) {
-                    owed.settle();
+        for (CascadeEdge edge : tables.children(table)) {
+            List<String> columns = edge.key().parentColumns();
+            if (edge.traceable() && refetches.mayLookUp(table)) {
+                if (!schema.key().containsAll(columns)) {
+                    refetches.flush();
                 } else if (newKey) {
-                    owed.oweChildren(link, row.project(shape.indexes(columns)), null);
+                    refetches.addChildren(edge, row.project(schema.indexes(columns)), null);
                 }
             }
         }
-        // A read has taken its parent away early, so the cascade that will remove this row will not find it.
-        if (shape.foreignKeys().stream().anyMatch(key -> owed.movedEarly(key.parent()))) {
-            owed.oweKeyOf(table, row);
+        // A refetch has taken its parent away early, so the cascade that will remove this row will not find it.
+        if (schema.foreignKeys().stream().anyMatch(key -> refetches.movedEarly(key.parent()))) {
+            refetches.addRow(table, row);
         }
     }
 }

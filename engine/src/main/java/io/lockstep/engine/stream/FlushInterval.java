@@ -18,12 +18,12 @@ public final class FlushInterval {
     private Instant committed = Instant.MIN;
 
     /** Rows have come that the source committed at this moment. */
-    public void flowed(Instant moment) {
+    public void onRows(Instant moment) {
         committed = moment;
         flowedAt = System.nanoTime();
     }
 
-    public Duration gap() {
+    public Duration current() {
         if (System.nanoTime() - flowedAt >= REST_NANOS) {
             return AT_REST;
         }

@@ -1,17 +1,45 @@
 package io.lockstep.engine.stream;
 
 import io.lockstep.engine.table.CapturedTable;
+import io.lockstep.model.Change;
 import io.lockstep.model.Row;
 import io.lockstep.model.RowChange;
+import io.lockstep.store.BackfillRequest;
+import io.lockstep.writer.insert.ChunkWriter;
+import java.util.Objects;
 
-/** Applies the stream's changes to tables that have a key. */
-public record KeyedWriter(RowWriter rows, RefetchQueue owed, boolean ignoreDeletes) {
-    public void apply(CapturedTable table, RowChange change, boolean fullBefore) {
+/** Writes tables that have a key: a change is a newer version of its row, or a tombstone. */
+public record KeyedWriter(
+        RowWriter rows, ChunkWriter writer, CascadeDetector cascades, RefetchQueue refetches, boolean ignoreDeletes)
+        implements TableWriter {
+    @Override
+    public void apply(CapturedTable table, Change.Rows changes) {
+        boolean linked = cascades.concern(table);
+        for (RowChange change : changes.changes()) {
+            if (linked) {
+                // First, since the write may hide what the replica held.
+                cascades.onNewRow(table, change);
+                cascades.onOldRow(table, change, changes.fullBefore());
+            }
+            write(table, change, changes.fullBefore());
+        }
+    }
+
+    @Override
+    public BackfillStart prepareBackfill(CapturedTable table, BackfillRequest request) {
+        if (!(request.scope() instanceof BackfillRequest.Whole)) {
+            // Its look-up must see every older row.
+            writer.drain();
+        }
+        return new BackfillStart(Objects.requireNonNullElseGet(request.progress(), rows::newBackfill), null);
+    }
+
+    private void write(CapturedTable table, RowChange change, boolean fullBefore) {
         if (change instanceof RowChange.Insert insert) {
             rows.live(table, insert.after());
         } else if (change instanceof RowChange.Update update) {
             if (!fullBefore && !table.target().tombstoneNeedsOnlyKey()) {
-                owed.oweKeyOf(table, update.before());
+                refetches.addRow(table, update.before());
             } else if (!table.target().replaces(update.before(), update.after())) {
                 rows.tombstone(table, update.before());
             }
@@ -21,7 +49,7 @@ public record KeyedWriter(RowWriter rows, RefetchQueue owed, boolean ignoreDelet
             if (fullBefore || table.target().tombstoneNeedsOnlyKey()) {
                 rows.tombstone(table, before);
             } else {
-                owed.oweKeyOf(table, before);
+                refetches.addRow(table, before);
             }
         }
     }

@@ -1,17 +1,17 @@
 package io.lockstep.engine.stream;
 
-import static java.util.stream.Collectors.partitioningBy;
-
-import io.lockstep.engine.backfill.Backfill;
+import io.lockstep.engine.checkpoint.Checkpointer;
 import io.lockstep.engine.checkpoint.Journal;
 import io.lockstep.engine.schema.Reconciler;
 import io.lockstep.engine.table.CapturedTable;
+import io.lockstep.engine.table.WriteMode;
 import io.lockstep.model.Change;
 import io.lockstep.model.Row;
 import io.lockstep.model.RowChange;
-import io.lockstep.model.Transaction;
 import io.lockstep.model.source.Snapshot;
+import io.lockstep.model.source.TableReader;
 import io.lockstep.store.BackfillRequest;
+import io.lockstep.store.TableState;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.insert.ChunkWriter;
 import io.lockstep.writer.rows.KeylessOverlap;
@@ -20,6 +20,7 @@ import io.lockstep.writer.rows.ReplicaRows;
 import io.lockstep.writer.table.RowId;
 import io.lockstep.writer.table.RowMetadata;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,45 +28,67 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** Applies the stream's changes to tables with no key. Deletes wait, to look their rows up in one go. */
-public final class KeylessWriter {
+/**
+ * Writes tables with no key. Each row gets an id from its transaction, and a delete retires one identical row. Deletes
+ * are queued, so that their rows are looked up in one query.
+ */
+public final class KeylessWriter implements TableWriter {
     private static final long MOST_BYTES = 16 << 20;
     private static final int LOOKUP_ROWS = 20_000;
 
     private final RowWriter rows;
     private final ChunkWriter writer;
+    private final CascadeDetector cascades;
+    private final TableReader source;
     private final KeylessRows replica;
     private final LostCommits lost;
     private final Reconciler reconciler;
+    private final Checkpointer checkpointer;
     private final Journal journal;
     private final boolean ignoreDeletes;
-    private final Map<CapturedTable, List<Deletion>> waiting = new LinkedHashMap<>();
+    private final Map<CapturedTable, List<Deletion>> queued = new LinkedHashMap<>();
     private long bytes;
 
-    /** @param held whether the snapshot of the copy under way holds it, so that it concerns the old rows alone */
+    /** @param held whether the running backfill's snapshot holds it, so that it concerns the old rows alone */
     private record Deletion(Row row, RowId change, long version, boolean held) {}
 
     public KeylessWriter(
             RowWriter rows,
             ChunkWriter writer,
+            CascadeDetector cascades,
+            TableReader source,
             KeylessRows replica,
             LostCommits lost,
+            Reconciler reconciler,
+            Checkpointer checkpointer,
             Journal journal,
             boolean ignoreDeletes) {
-        this.reconciler = rows.reconciler();
-        this.journal = journal;
-        this.lost = lost;
         this.rows = rows;
         this.writer = writer;
+        this.cascades = cascades;
+        this.source = source;
         this.replica = replica;
+        this.lost = lost;
+        this.reconciler = reconciler;
+        this.checkpointer = checkpointer;
+        this.journal = journal;
         this.ignoreDeletes = ignoreDeletes;
     }
 
+    @Override
     public void apply(CapturedTable table, Change.Rows changes) {
-        boolean held = held(table, changes.transaction());
-        if ((held && !reconciler.overlaps(table)) || awaitsSnapshot(table)) {
+        if (cascades.concern(table)) {
+            changes.changes().forEach(change -> cascades.onOldRow(table, change, changes.fullBefore()));
+        }
+        Snapshot.Holds holds = table.snapshotHolds(changes.transaction());
+        if (holds == Snapshot.Holds.UNKNOWN) {
+            table.stopBackfill();
+        }
+        boolean held = holds == Snapshot.Holds.YES;
+        if ((held && !keepsRows(table)) || awaitsSnapshot(table)) {
             return;
         }
         RowId id = RowId.first(changes.transaction()).plus(changes.ordinal());
@@ -81,129 +104,128 @@ public final class KeylessWriter {
             id = id.plus(1);
         }
         if (bytes > MOST_BYTES) {
-            waiting.keySet().stream()
-                    .map(CapturedTable::copy)
-                    .filter(Objects::nonNull)
-                    .forEach(Backfill::awaitLoaded);
-            settle();
+            queued.keySet().forEach(CapturedTable::awaitLoaded);
+            flush();
         }
     }
 
-    /** Deletes wait on while a copy is loading their rows. The checkpoint may pass those: a crash restarts that copy. */
-    public void settle() {
-        for (CapturedTable table : List.copyOf(waiting.keySet())) {
+    /** Takes the snapshot in the same step, so that it holds exactly the changes that are discarded here. */
+    @Override
+    public BackfillStart prepareBackfill(CapturedTable table, BackfillRequest request) {
+        if (keepsRows(table)) {
+            flush();
+            endOverlap(table, KeylessOverlap::abandon);
+        }
+        take(table);
+        reconciler.openShadow(table, keepsRows(table));
+        BackfillRequest.Progress progress = rows.newBackfill();
+        if (keepsRows(table)) {
+            // Saved before the first row, so that a crash leaves none unaccounted for.
+            table.overlap(progress.version(), table.overlap().unfilled());
+            checkpointer.save();
+        }
+        return new BackfillStart(progress, source.snapshot(table.target().schema()));
+    }
+
+    @Override
+    public void finishBackfill(CapturedTable table) {
+        if (keepsRows(table)) {
+            endOverlap(table, KeylessOverlap::finish);
+            table.overlap(0, List.of());
+        }
+    }
+
+    /** Deletes stay queued while a backfill loads their rows. The checkpoint may pass those: a crash restarts it. */
+    public void flush() {
+        for (CapturedTable table : List.copyOf(queued.keySet())) {
             if (!table.loading()) {
                 List<Deletion> deletions = take(table);
                 retireAll(table, deletions.stream().filter(Deletion::held).toList());
-                if (table.copy() == null) {
+                if (!table.backfillRunning()) {
                     endOverlap(table, KeylessOverlap::abandon);
                 }
                 retireAll(
                         table,
-                        deletions.stream().filter(deletion -> !deletion.held()).toList());
+                        deletions.stream().filter(Predicate.not(Deletion::held)).toList());
             }
         }
     }
 
-    /** Just before a snapshot is taken, which holds the deletes that still wait. */
-    public void prepareCopy(CapturedTable table) {
-        if (reconciler.overlaps(table)) {
-            settle();
-            endOverlap(table, KeylessOverlap::abandon);
-        }
-        take(table);
-        reconciler.openShadow(table);
+    /** The tables whose queued deletes the checkpoint must not pass: a new backfill would take their rows for kept ones. */
+    public List<CapturedTable> blockingCheckpoint() {
+        return queued.keySet().stream().filter(KeylessWriter::keepsRows).toList();
     }
 
-    /** Leaves one of each row that a copy has written a second time. */
-    public void endOverlap(CapturedTable table, Function<KeylessOverlap, List<Step>> steps) {
+    /** Leaves one of each row that a backfill has written a second time. */
+    private void endOverlap(CapturedTable table, Function<KeylessOverlap, List<Step>> steps) {
         if (table.overlap().copy() != 0) {
-            retireAll(table, takeHeld(table));
+            List<Deletion> deletions = take(table);
+            deletions.stream().filter(Predicate.not(Deletion::held)).forEach(deletion -> enqueue(table, deletion));
+            retireAll(table, deletions.stream().filter(Deletion::held).toList());
             writer.drain();
             KeylessOverlap overlap = overlap(table);
             table.overlap(0, table.overlap().unfilled());
-            journal.run(table.shape().keyless() ? steps.apply(overlap) : List.of());
+            journal.run(table.mode() == WriteMode.KEYED ? List.of() : steps.apply(overlap));
         }
     }
 
-    /** The tables whose waiting deletes the checkpoint must not pass: a new copy would take their rows for kept ones. */
-    public List<CapturedTable> holdingBack() {
-        return waiting.keySet().stream().filter(reconciler::overlaps).toList();
+    private static boolean keepsRows(CapturedTable table) {
+        return table.mode() == WriteMode.KEYLESS_KEEPING_ROWS;
+    }
+
+    private static boolean awaitsSnapshot(CapturedTable table) {
+        return table.shadow() != null && !table.backfillRunning() && !keepsRows(table);
     }
 
     private static KeylessOverlap overlap(CapturedTable table) {
-        return new KeylessOverlap(
-                table.target(), table.overlap().copy(), table.overlap().unfilled());
+        TableState.Overlap saved = table.overlap();
+        return new KeylessOverlap(table.target(), saved.copy(), saved.unfilled());
     }
 
-    private List<Deletion> takeHeld(CapturedTable table) {
-        Map<Boolean, List<Deletion>> byHeld = take(table).stream().collect(partitioningBy(Deletion::held));
-        byHeld.getOrDefault(false, List.of()).forEach(deletion -> await(table, deletion));
-        return byHeld.getOrDefault(true, List.of());
+    private void insert(CapturedTable table, Row row, RowId id, boolean held) {
+        long version = held ? table.overlap().copy() - 1 : rows.versions().next();
+        rows.write(table, row, RowMetadata.live(version, id));
+    }
+
+    private void delete(CapturedTable table, Row row, RowId id, boolean held) {
+        enqueue(table, new Deletion(row, id, rows.versions().next(), held));
+    }
+
+    private void enqueue(CapturedTable table, Deletion deletion) {
+        queued.computeIfAbsent(table, none -> new ArrayList<>()).add(deletion);
+        bytes += deletion.row().weight();
+    }
+
+    private List<Deletion> take(CapturedTable table) {
+        List<Deletion> deletions = Objects.requireNonNullElse(queued.remove(table), List.of());
+        deletions.forEach(deletion -> bytes -= deletion.row().weight());
+        return deletions;
     }
 
     private void retireAll(CapturedTable table, List<Deletion> deletions) {
         for (int from = 0; from < deletions.size() && !awaitsSnapshot(table); from += LOOKUP_ROWS) {
-            List<Deletion> missed = retire(
-                    table,
-                    table.shape().names(),
-                    deletions.subList(from, Math.min(deletions.size(), from + LOOKUP_ROWS)));
+            List<Deletion> batch = deletions.subList(from, Math.min(deletions.size(), from + LOOKUP_ROWS));
+            List<Deletion> missed = retire(table, table.schema().names(), batch);
             KeylessOverlap overlap = overlap(table);
             if (!missed.isEmpty()
                     && !overlap.unfilled().isEmpty()
                     && !overlap.filled().isEmpty()) {
                 missed = retire(table, overlap.filled(), missed);
             }
-            if (missed.stream().anyMatch(deletion -> !deletion.held())) {
-                table.oweRecurring("a deleted row was not in the replica", new BackfillRequest.Whole());
+            if (!missed.stream().allMatch(Deletion::held)) {
+                table.requestRecurringBackfill("a deleted row was not in the replica", new BackfillRequest.Whole());
             }
         }
     }
 
-    private boolean held(CapturedTable table, Transaction transaction) {
-        Backfill copy = table.copy();
-        Snapshot.Holds holds = copy == null ? Snapshot.Holds.NO : copy.holds(transaction);
-        if (holds == Snapshot.Holds.UNKNOWN) {
-            table.stopCopy();
-        }
-        return holds == Snapshot.Holds.YES;
-    }
-
-    private boolean awaitsSnapshot(CapturedTable table) {
-        return table.shadow() != null && table.copy() == null && !reconciler.overlaps(table);
-    }
-
-    private void insert(CapturedTable table, Row row, RowId id, boolean held) {
-        rows.write(
-                table,
-                row,
-                RowMetadata.live(
-                        held ? table.overlap().copy() - 1 : rows.versions().next(), id));
-    }
-
-    private void delete(CapturedTable table, Row row, RowId id, boolean held) {
-        await(table, new Deletion(row, id, rows.versions().next(), held));
-    }
-
-    private void await(CapturedTable table, Deletion deletion) {
-        waiting.computeIfAbsent(table, none -> new ArrayList<>()).add(deletion);
-        bytes += deletion.row().weight();
-    }
-
-    private List<Deletion> take(CapturedTable table) {
-        List<Deletion> deletions = Objects.requireNonNullElse(waiting.remove(table), List.of());
-        deletions.forEach(deletion -> bytes -= deletion.row().weight());
-        return deletions;
-    }
-
     private ReplicaRows.Filter candidates(CapturedTable table, boolean held) {
         if (table.overlap().copy() == 0) {
-            return lost.beyondSuspicion(table);
+            return lost.unsuspectedRows(table);
         }
         return held ? overlap(table).before() : overlap(table).since();
     }
 
-    /** Gives those that have no twin in these columns. All of them are held, or none. */
+    /** Returns those for which no row is identical in these columns. All of them are held, or none. */
     private List<Deletion> retire(CapturedTable table, List<String> compared, List<Deletion> deletions) {
         List<Deletion> missed = new ArrayList<>();
         boolean held = deletions.get(0).held();
@@ -216,21 +238,22 @@ public final class KeylessWriter {
                 .filter(i -> replayed.get(i).isEmpty())
                 .mapToObj(i -> deletions.get(i).row())
                 .toList();
-        Iterator<Optional<RowId>> twins = (due.isEmpty()
-                        ? List.<Optional<RowId>>of()
-                        : replica.findIdentical(table.target(), compared, due, candidates(table, held)))
-                .iterator();
+        Iterator<Optional<RowId>> identical = due.isEmpty()
+                ? Collections.emptyIterator()
+                : replica.findIdentical(table.target(), compared, due, candidates(table, held))
+                        .iterator();
         for (int i = 0; i < deletions.size(); i++) {
             Deletion deletion = deletions.get(i);
             // A replay writes its tombstone again, which shows that the source still has the delete.
-            replayed.get(i)
-                    .or(twins::next)
-                    .ifPresentOrElse(
-                            twin -> rows.write(
-                                    table,
-                                    deletion.row(),
-                                    RowMetadata.retirement(deletion.version(), twin, deletion.change())),
-                            () -> missed.add(deletion));
+            Optional<RowId> match = replayed.get(i).or(identical::next);
+            if (match.isPresent()) {
+                rows.write(
+                        table,
+                        deletion.row(),
+                        RowMetadata.retirement(deletion.version(), match.get(), deletion.change()));
+            } else {
+                missed.add(deletion);
+            }
         }
         return missed;
     }

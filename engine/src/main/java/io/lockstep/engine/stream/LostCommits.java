@@ -2,7 +2,6 @@ package io.lockstep.engine.stream;
 
 import io.lockstep.engine.checkpoint.Checkpointer;
 import io.lockstep.engine.clock.Watermarks;
-import io.lockstep.engine.lifecycle.SourceCheck;
 import io.lockstep.engine.status.StatusTracker;
 import io.lockstep.engine.table.CapturedTable;
 import io.lockstep.engine.table.CapturedTables;
@@ -23,11 +22,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes back what the replica has from commits that the source has lost, as in a failover or a restore. The replay
- * writes again all that the source still has, so what it leaves at a suspect version is read from the source.
+ * Undoes what the replica has from commits that the source has lost, as in a failover or a restore. The replay writes
+ * again all that the source still has, so the rows that it leaves at a suspect version are refetched.
  */
 public final class LostCommits {
     private static final String REASON = "commits that the source has lost";
@@ -37,72 +37,70 @@ public final class LostCommits {
     private final Replica replica;
     private final CapturedTables tables;
     private final Checkpointer checkpointer;
-    private final RefetchQueue owed;
-    private final Watermarks marks;
+    private final RefetchQueue refetches;
+    private final Watermarks watermarks;
     private final Executor pool;
-    private final StatusTracker board;
+    private final StatusTracker status;
     /** No earlier run gave a higher version. */
-    private final long floor;
+    private final long savedCeiling;
 
     private final Deque<CapturedTable> unchecked = new ArrayDeque<>();
     private @Nullable SuspectVersions suspect;
     private @Nullable Search search;
-    private long awaitedMark = Watermarks.FIRST;
+    private long awaitedWatermark = Watermarks.FIRST;
 
-    /** It counts only if nothing has happened to the table since it began. */
-    private record Search(long upheavals, CompletableFuture<Optional<List<Row>>> keys) {}
+    /** A background query for suspect rows. It counts only if nothing has happened to the table since it began. */
+    private record Search(long generation, CompletableFuture<Optional<List<Row>>> keys) {}
 
     public LostCommits(
             OffsetStore store,
             Replica replica,
             CapturedTables tables,
             Checkpointer checkpointer,
-            RefetchQueue owed,
-            Watermarks marks,
+            RefetchQueue refetches,
+            Watermarks watermarks,
             Executor pool,
-            StatusTracker board) {
+            StatusTracker status) {
         this.store = store;
         this.replica = replica;
         this.tables = tables;
         this.checkpointer = checkpointer;
-        this.owed = owed;
-        this.marks = marks;
+        this.refetches = refetches;
+        this.watermarks = watermarks;
         this.pool = pool;
-        this.board = board;
-        this.floor = store.ceiling();
+        this.status = status;
+        this.savedCeiling = store.ceiling();
         this.suspect = store.suspectVersions().orElse(null);
     }
 
     /** At a run's start. What is suspect is saved together with the identity that gave the cause. */
-    public void notice(SourceIdentity source, Change.@Nullable Fork fork, boolean jumped) {
+    public void detect(SourceIdentity source, Change.@Nullable Fork fork, boolean jumped) {
         boolean restarted = store.source()
                 .filter(saved -> !saved.incarnation().equals(source.incarnation()))
                 .isPresent();
         if (fork != null) {
-            board.warn(fork.reason() + " What came from the lost part is read again.");
-            checkpointer.rewind(fork.kept());
-        }
-        if (fork != null || restarted) {
-            suspectAllAfter(checkpointer.watermarks().newest(), fork != null);
+            status.warn(fork.reason() + " What came from the lost part is read again.");
+            suspectAllAfter(checkpointer.rewind(fork.kept()), true);
+        } else if (restarted) {
+            suspectAllAfter(checkpointer.rewind(position -> true), false);
         }
         if (jumped) {
             checkpointer.rewind(position -> false);
         }
-        checkpointer.save(
-                batch -> batch.source(SourceCheck.merged(store, source)).suspect(suspect));
+        checkpointer.save(source, batch -> batch.suspect(suspect));
         if (suspect != null) {
             unchecked.addAll(tables.all());
         }
     }
 
     /** The rows of a keyless table that a delete may retire: a suspect one must stay to be found. */
-    ReplicaRows.Filter beyondSuspicion(CapturedTable table) {
+    ReplicaRows.Filter unsuspectedRows(CapturedTable table) {
         return suspect == null ? ReplicaRows.Filter.ALL : range(table, suspect).outside();
     }
 
-    /** Gives whether anything is left to do. */
+    /** Returns whether anything is left to do. */
     public boolean advance() {
-        if (suspect == null || marks.saved() < awaitedMark) {
+        if (suspect == null || watermarks.saved() < awaitedWatermark) {
             return suspect != null;
         }
         if (unchecked.isEmpty()) {
@@ -111,7 +109,7 @@ public final class LostCommits {
         } else if (check(unchecked.element(), suspect)) {
             unchecked.remove();
             if (unchecked.isEmpty()) {
-                awaitedMark = marks.soon();
+                awaitedWatermark = watermarks.nextUrgent();
             }
         }
         return suspect != null;
@@ -121,50 +119,51 @@ public final class LostCommits {
         long streamed = kept.map(PastCheckpoint::streamed).orElse(0L);
         long read = kept.map(PastCheckpoint::read).orElse(0L);
         suspect = suspect == null
-                ? new SuspectVersions(streamed, read, floor)
-                : new SuspectVersions(Math.min(streamed, suspect.streamed()), Math.min(read, suspect.read()), floor);
+                ? new SuspectVersions(streamed, read, savedCeiling)
+                : new SuspectVersions(
+                        Math.min(streamed, suspect.streamed()), Math.min(read, suspect.read()), savedCeiling);
         for (CapturedTable table : tables.all()) {
             if (forked && (kept.isEmpty() || table.rewrittenAfter(read))) {
                 table.recopy(REASON);
-            } else if (!table.debts().isEmpty()) {
-                // A copy reads ahead of the stream, and all its rows have one version.
-                table.debts().progress(null);
+            } else if (table.needsBackfill()) {
+                // A backfill reads ahead of the stream, and all its rows have one version.
+                table.backfillProgress(null);
             }
         }
     }
 
-    /** Gives whether the table is dealt with. */
+    /** Returns whether the table is dealt with. */
     private boolean check(CapturedTable table, SuspectVersions versions) {
-        boolean moot = tables.find(table.id()).filter(table::equals).isEmpty()
-                || table.debts().list().stream().anyMatch(debt -> debt.scope() instanceof BackfillRequest.Whole);
+        boolean moot = !tables.contains(table)
+                || table.backfillRequests().stream()
+                        .anyMatch(request -> request.scope() instanceof BackfillRequest.Whole);
         if (moot) {
             search = null;
             return true;
         }
-        if (search == null || search.upheavals() != table.upheavals()) {
+        if (search == null || search.generation() != table.generation()) {
             VersionRange range = range(table, versions);
-            search = new Search(
-                    table.upheavals(),
-                    CompletableFuture.supplyAsync(
-                            () -> range.lastWritten(replica.clickHouse(), replica.rows(), MOST_KEYS), pool));
+            Supplier<Optional<List<Row>>> find =
+                    () -> range.lastWritten(replica.clickHouse(), replica.rows(), MOST_KEYS);
+            search = new Search(table.generation(), CompletableFuture.supplyAsync(find, pool));
         }
         if (!search.keys().isDone()) {
             return false;
         }
-        Threads.await(search.keys()).ifPresentOrElse(keys -> reread(table, keys), () -> table.recopy(REASON));
+        Threads.await(search.keys()).ifPresentOrElse(keys -> refetch(table, keys), () -> table.recopy(REASON));
         search = null;
         return true;
     }
 
-    private void reread(CapturedTable table, List<Row> keys) {
+    private void refetch(CapturedTable table, List<Row> keys) {
         if (!keys.isEmpty()) {
-            board.warn("Reading " + keys.size() + " rows of " + table.id()
+            status.warn("Reading " + keys.size() + " rows of " + table.id()
                     + " again: the source may have lost their last change.");
-            keys.forEach(key -> owed.oweKey(table, key));
+            keys.forEach(key -> refetches.addKey(table, key));
         }
     }
 
     private static VersionRange range(CapturedTable table, SuspectVersions versions) {
-        return new VersionRange(table.target(), versions.above(table.shape()), versions.until());
+        return new VersionRange(table.target(), versions.above(table.schema()), versions.until());
     }
 }

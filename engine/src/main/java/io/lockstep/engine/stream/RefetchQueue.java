@@ -21,41 +21,39 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rows that changed in ways that the log leaves out. They are read from the source before the checkpoint passes their
- * cause, and so are the children that they had, down every chain of foreign keys.
+ * Rows that changed in ways that the log leaves out. They are refetched from the source before the checkpoint passes
+ * their cause, and so are the children that they had, down every chain of foreign keys.
  */
 public final class RefetchQueue {
     private static final String CASCADE = "a foreign key's cascade";
     private static final long FULL_BYTES = 4 << 20;
     private static final long OVERFLOW_BYTES = 32 << 20;
-
-    /** MySQL refuses a cascade that is deeper, so nothing below that many unchanged levels has changed. */
-    private static final int DEEPEST_CASCADE = 15;
-
     private static final int MOST_LEVELS = 64;
 
     private final CapturedTables tables;
-    private final RowRefetcher rereader;
+    private final RowRefetcher refetcher;
     private final Checkpointer checkpointer;
-    private final Watermarks marks;
+    private final Watermarks watermarks;
     private final VersionSequencer versions;
-    private final Map<Suspects, Values> pending = new LinkedHashMap<>();
+    private final Map<Selection, Values> pending = new LinkedHashMap<>();
     private final Set<CapturedTable> touched = new HashSet<>();
-    private final Set<CapturedTable> threatened = new HashSet<>();
+    private final Set<CapturedTable> lookedUp = new HashSet<>();
     private final Map<TableId, Long> movedUntil = new HashMap<>();
     private long bytes;
 
-    private record Suspects(CapturedTable table, List<String> columns) {
+    /** Rows of a table are selected by their values in these columns. */
+    private record Selection(CapturedTable table, List<String> columns) {
         boolean byKey() {
-            return columns.equals(table.shape().key());
+            return columns.equals(table.schema().key());
         }
     }
 
-    /** What the suspect rows held in those columns, and what they may hold now. */
+    /** What the selected rows held in those columns, and what they may hold now. */
     private record Values(Set<Row> old, Set<Row> now) {
         List<Row> all() {
             return Stream.concat(old.stream(), now.stream()).distinct().toList();
@@ -64,178 +62,171 @@ public final class RefetchQueue {
 
     public RefetchQueue(
             CapturedTables tables,
-            RowRefetcher rereader,
+            RowRefetcher refetcher,
             Checkpointer checkpointer,
-            Watermarks marks,
+            Watermarks watermarks,
             VersionSequencer versions) {
         this.tables = tables;
-        this.rereader = rereader;
+        this.refetcher = refetcher;
         this.checkpointer = checkpointer;
-        this.marks = marks;
+        this.watermarks = watermarks;
         this.versions = versions;
     }
 
-    void oweKeyOf(CapturedTable table, Row row) {
-        oweKey(table, row.project(table.shape().indexes(table.shape().key())));
+    void addRow(CapturedTable table, Row row) {
+        addKey(table, row.project(table.schema().indexes(table.schema().key())));
     }
 
-    public void oweKey(CapturedTable table, Row key) {
-        if (table.shape().keyless()) {
-            oweWhole(table);
+    public void addKey(CapturedTable table, Row key) {
+        if (table.mode().copiesInParts()) {
+            add(new Selection(table, table.schema().key()), key, key);
         } else {
-            owe(new Suspects(table, table.shape().key()), key, key);
+            backfillInstead(table);
         }
     }
 
     /** The children that held {@code old}, and those that hold {@code now} by the same cascade. */
-    void oweChildren(CascadeEdge link, Row old, @Nullable Row now) {
-        if (!link.traceable() || bytes > OVERFLOW_BYTES) {
-            oweWhole(link.child());
+    void addChildren(CascadeEdge edge, Row old, @Nullable Row now) {
+        if (!edge.traceable() || bytes > OVERFLOW_BYTES) {
+            backfillInstead(edge.child());
         } else if (!old.hasNull()) {
-            owe(new Suspects(link.child(), link.key().columns()), old, now);
+            add(new Selection(edge.child(), edge.key().columns()), old, now);
         }
     }
 
-    void oweWhole(CapturedTable table) {
-        oweWhole(table, CASCADE);
+    void backfillInstead(CapturedTable table) {
+        backfillInstead(table, CASCADE);
     }
 
-    public void oweWhole(CapturedTable table, String reason) {
-        table.oweRecurring(reason, new BackfillRequest.Whole());
-        oweDescendants(table);
+    public void backfillInstead(CapturedTable table, String reason) {
+        table.requestRecurringBackfill(reason, new BackfillRequest.Whole());
+        tables.backfillDescendants(table, CASCADE);
     }
 
     /** Whether rows of this table may be waiting to be looked up. */
-    boolean threatens(CapturedTable table) {
-        return threatened.contains(table);
+    boolean mayLookUp(CapturedTable table) {
+        return lookedUp.contains(table);
     }
 
-    /** Whether a read has removed or moved rows of this table that the stream may still refer to. */
+    /** Whether a refetch has removed or moved rows of this table that the stream may still refer to. */
     boolean movedEarly(TableId table) {
-        return movedUntil.getOrDefault(table, 0L) > marks.delivered();
+        return movedUntil.getOrDefault(table, 0L) > watermarks.delivered();
     }
 
     public boolean full() {
         return bytes > FULL_BYTES;
     }
 
-    public void settle() {
+    public void flush() {
         if (pending.isEmpty()) {
             return;
         }
         long begun = versions.next();
+        // No cascade is deeper than the limit, so nothing below that many unchanged levels has changed.
         int unchanged = 0;
         for (int level = 0; !pending.isEmpty(); level++) {
-            Map<Suspects, Values> due = new LinkedHashMap<>(pending);
+            Map<Selection, Values> due = new LinkedHashMap<>(pending);
             pending.clear();
             bytes = 0;
             unchanged++;
-            for (Map.Entry<Suspects, Values> entry : due.entrySet()) {
+            for (Map.Entry<Selection, Values> entry : due.entrySet()) {
                 if (level == MOST_LEVELS) {
-                    oweWhole(entry.getKey().table());
-                } else if (unchanged <= DEEPEST_CASCADE + 1 && follow(entry.getKey(), entry.getValue(), begun)) {
-                    movedUntil.put(entry.getKey().table().id(), marks.next());
+                    backfillInstead(entry.getKey().table());
+                } else if (unchanged <= ForeignKey.DEEPEST_CASCADE + 1
+                        && refetch(entry.getKey(), entry.getValue(), begun)) {
+                    movedUntil.put(entry.getKey().table().id(), watermarks.next());
                     unchanged = 0;
                 }
             }
         }
-        touched.forEach(table -> table.readUntil(marks.next()));
-        checkpointer.watermarks().readAhead(begun, marks.next());
+        touched.forEach(table -> table.readUntil(watermarks.next()));
+        checkpointer.readAhead(begun);
         touched.clear();
-        threatened.clear();
+        lookedUp.clear();
     }
 
-    private void owe(Suspects suspects, Row old, @Nullable Row now) {
-        CapturedTable table = suspects.table();
+    private void add(Selection selection, Row old, @Nullable Row now) {
+        CapturedTable table = selection.table();
         if (touched.add(table)) {
-            boolean saved = table.readAheadOf(marks.saved());
+            boolean saved = table.readAheadOf(watermarks.saved());
             table.readUntil(Long.MAX_VALUE);
             if (!tables.children(table).isEmpty()) {
-                threatened.add(table);
-                threatened.addAll(tables.descendants(table));
+                lookedUp.add(table);
+                lookedUp.addAll(tables.descendants(table));
                 if (!saved) {
                     // A replay could not find children through rows that this run removes; it must know to copy them.
                     checkpointer.save();
                 }
             }
         }
-        Values values = pending.computeIfAbsent(suspects, none -> new Values(new HashSet<>(), new HashSet<>()));
+        Values values = pending.computeIfAbsent(selection, none -> new Values(new HashSet<>(), new HashSet<>()));
         bytes += values.old().add(old) ? old.weight() : 0;
         bytes += now != null && !now.hasNull() && values.now().add(now) ? now.weight() : 0;
     }
 
-    /** Gives whether a row by which children are found turned out to be gone or moved. */
-    private boolean follow(Suspects suspects, Values values, long begun) {
-        CapturedTable table = suspects.table();
+    /** Returns whether a row by which children are found turned out to be gone or moved. */
+    private boolean refetch(Selection selection, Values values, long begun) {
+        CapturedTable table = selection.table();
         List<CascadeEdge> children = tables.children(table);
-        if (!table.debts().isEmpty()) {
-            oweDescendants(table);
+        if (table.needsBackfill()) {
+            tables.backfillDescendants(table, CASCADE);
         }
         try {
-            if (table.loading() && !(suspects.byKey() && table.target().tombstoneNeedsOnlyKey())) {
-                // The copy may yet land a row that a look-up would miss now.
-                defer(suspects, values);
+            if (table.loading() && !(selection.byKey() && table.target().tombstoneNeedsOnlyKey())) {
+                // The backfill may yet land a row that a look-up would miss now.
+                backfillLater(selection, values);
                 return false;
             }
-            if (suspects.byKey() && (children.isEmpty() || !table.debts().isEmpty())) {
-                rereader.keys(table, values.all());
+            if (selection.byKey() && (children.isEmpty() || table.needsBackfill())) {
+                refetcher.byKey(table, values.all());
                 return false;
             }
             List<String> linking = linking(table, children);
-            boolean moved = rereader.holders(
-                    table,
-                    suspects.columns(),
-                    values.old(),
-                    begun,
-                    linking,
-                    row -> passOn(children, linking, row, false));
-            if (!Collections.disjoint(suspects.columns(), table.shape().key())) {
-                List<String> names = table.shape().names();
-                rereader.arrivals(table, suspects.columns(), values.now(), row -> passOn(children, names, row, true));
+            Consumer<Row> found = row -> addChildrenOf(children, linking, row, false);
+            boolean moved = refetcher.byReplicaValue(table, selection.columns(), values.old(), begun, linking, found);
+            if (!Collections.disjoint(selection.columns(), table.schema().key())) {
+                List<String> names = table.schema().names();
+                Consumer<Row> arrived = row -> addChildrenOf(children, names, row, true);
+                refetcher.bySourceValue(table, selection.columns(), values.now(), arrived);
             }
             return moved && !children.isEmpty();
         } catch (Problem.SchemaChanged ahead) {
-            defer(suspects, values);
-            oweDescendants(table);
+            backfillLater(selection, values);
+            tables.backfillDescendants(table, CASCADE);
             return false;
         }
     }
 
-    private void passOn(List<CascadeEdge> children, List<String> names, Row parent, boolean arrived) {
-        for (CascadeEdge link : children) {
-            if (link.traceable()) {
-                Row values = parent.project(link.key().parentColumns().stream()
+    private void addChildrenOf(List<CascadeEdge> children, List<String> names, Row parent, boolean arrived) {
+        for (CascadeEdge edge : children) {
+            if (edge.traceable()) {
+                Row values = parent.project(edge.key().parentColumns().stream()
                         .mapToInt(names::indexOf)
                         .toArray());
-                oweChildren(link, values, arrived ? values : null);
+                addChildren(edge, values, arrived ? values : null);
             } else {
-                oweWhole(link.child());
+                backfillInstead(edge.child());
             }
         }
     }
 
     /** The key, and where there are children, the columns by which they and this table's rows are found. */
     private static List<String> linking(CapturedTable table, List<CascadeEdge> children) {
-        Set<String> names = new LinkedHashSet<>(table.shape().key());
+        Set<String> names = new LinkedHashSet<>(table.schema().key());
         if (!children.isEmpty()) {
             children.stream()
                     .filter(CascadeEdge::traceable)
-                    .forEach(link -> names.addAll(link.key().parentColumns()));
-            table.shape().foreignKeys().stream().filter(ForeignKey::exact).forEach(key -> names.addAll(key.columns()));
+                    .forEach(edge -> names.addAll(edge.key().parentColumns()));
+            table.schema().foreignKeys().stream().filter(ForeignKey::exact).forEach(key -> names.addAll(key.columns()));
         }
         return List.copyOf(names);
     }
 
-    private void defer(Suspects suspects, Values values) {
-        List<Column> columns = suspects.table().shape().columns(suspects.columns());
+    private void backfillLater(Selection selection, Values values) {
+        List<Column> columns = selection.table().schema().columns(selection.columns());
         List<List<@Nullable String>> texts =
                 values.all().stream().map(row -> ValueText.save(columns, row)).toList();
-        suspects.table()
-                .oweRecurring(
-                        "changes that the log leaves out", new BackfillRequest.Matching(suspects.columns(), texts));
-    }
-
-    private void oweDescendants(CapturedTable table) {
-        tables.descendants(table).forEach(child -> child.oweRecurring(CASCADE, new BackfillRequest.Whole()));
+        BackfillRequest.Scope scope = new BackfillRequest.Matching(selection.columns(), texts);
+        selection.table().requestRecurringBackfill("changes that the log leaves out", scope);
     }
 }

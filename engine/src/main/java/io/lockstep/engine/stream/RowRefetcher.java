@@ -15,59 +15,59 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
-/** Writes single rows as the source has them now. It runs between two changes, so its versions fall in their order. */
+/** Reads single rows from the source and writes them. It runs between two changes, so its versions fall in order. */
 public record RowRefetcher(
         TableReader source, ReplicaRows replica, ChunkWriter writer, RowWriter rows, boolean ignoreDeletes) {
-    void keys(CapturedTable table, List<Row> keys) {
-        Batches.of(keys, batch -> reread(table, batch, row -> {}));
+    void byKey(CapturedTable table, List<Row> keys) {
+        Batches.of(keys, batch -> refetch(table, batch, row -> {}));
     }
 
     /**
-     * Reads again the rows that hold one of these values in the replica, unless they were written after {@code since}.
-     * Gives whether any of them is gone, or differs in the {@code linking} columns.
+     * Refetches the rows that hold one of these values in the replica, unless they were written after {@code since}.
+     * Returns whether any of them is gone, or differs in the {@code linking} columns.
      *
      * @param linking begins with the key
      * @param found is given those columns of each row, as the replica had them
      */
-    boolean holders(
+    boolean byReplicaValue(
             CapturedTable table,
             List<String> columns,
             Set<Row> values,
             long since,
             List<String> linking,
             Consumer<Row> found) {
-        int[] linkingIndexes = table.shape().indexes(linking);
-        int[] key = IntStream.range(0, table.shape().key().size()).toArray();
+        int[] linkingIndexes = table.schema().indexes(linking);
+        int[] key = IntStream.range(0, table.schema().key().size()).toArray();
         AtomicBoolean moved = new AtomicBoolean();
-        Batches<Row> held = new Batches<>(batch -> {
+        Batches<Row> batches = new Batches<>(batch -> {
             Set<Row> unconfirmed = new HashSet<>(batch);
             List<Row> keys = batch.stream().map(row -> row.project(key)).toList();
-            reread(table, keys, row -> unconfirmed.remove(row.project(linkingIndexes)));
+            refetch(table, keys, row -> unconfirmed.remove(row.project(linkingIndexes)));
             moved.compareAndSet(false, !unconfirmed.isEmpty());
         });
         writer.drain();
         Batches.of(values, batch -> {
             TargetTable target = table.target();
             ReplicaRows.Filter filter = replica.matching(target, columns, batch).and(replica.below(target, since));
-            replica.find(target, linking, filter, found.andThen(held));
+            replica.find(target, linking, filter, found.andThen(batches));
         });
-        held.flush();
+        batches.flush();
         return moved.get();
     }
 
     /** Writes the rows that hold one of these values in the source. */
-    void arrivals(CapturedTable table, List<String> columns, Set<Row> values, Consumer<Row> read) {
+    void bySourceValue(CapturedTable table, List<String> columns, Set<Row> values, Consumer<Row> read) {
         Batches.of(
                 values,
-                batch -> source.read(table.shape(), columns, batch, read.andThen(row -> rows.live(table, row))));
+                batch -> source.read(table.schema(), columns, batch, read.andThen(row -> rows.live(table, row))));
     }
 
-    private void reread(CapturedTable table, List<Row> keys, Consumer<Row> read) {
-        TableSchema shape = table.shape();
-        int[] key = shape.indexes(shape.key());
+    private void refetch(CapturedTable table, List<Row> keys, Consumer<Row> read) {
+        TableSchema schema = table.schema();
+        int[] key = schema.indexes(schema.key());
         Set<Row> gone = new HashSet<>(keys);
         long sweep = rows.versions().next();
-        source.read(shape, shape.key(), keys, row -> {
+        source.read(schema, schema.key(), keys, row -> {
             gone.remove(row.project(key));
             rows.live(table, row);
             read.accept(row);
@@ -78,10 +78,10 @@ public record RowRefetcher(
             List<Row> swept = keys.stream()
                     .filter(one -> !ignoreDeletes || !gone.contains(one))
                     .toList();
-            replica.sweep(table.target(), replica.matching(table.target(), shape.key(), swept), sweep);
+            replica.sweep(table.target(), replica.matching(table.target(), schema.key(), swept), sweep);
         } else if (!ignoreDeletes) {
             gone.forEach(
-                    one -> rows.tombstone(table, one.widen(key, shape.columns().size())));
+                    one -> rows.tombstone(table, one.widen(key, schema.columns().size())));
         }
     }
 }

@@ -4,6 +4,7 @@ import io.lockstep.engine.clock.VersionSequencer;
 import io.lockstep.engine.schema.Reconciler;
 import io.lockstep.engine.table.CapturedTable;
 import io.lockstep.model.Row;
+import io.lockstep.store.BackfillRequest;
 import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.writer.type.UnfitValue;
 
@@ -17,10 +18,15 @@ public record RowWriter(VersionSequencer versions, Reconciler reconciler) {
         write(table, row, RowMetadata.tombstone(versions.next()));
     }
 
-    void write(CapturedTable table, Row row, RowMetadata stamp) {
+    /** Draws a backfill's two versions: older rows are swept up to the first, and its own rows get the second. */
+    BackfillRequest.Progress newBackfill() {
+        return new BackfillRequest.Progress(versions.next(), versions.next(), null, 0);
+    }
+
+    void write(CapturedTable table, Row row, RowMetadata metadata) {
         while (true) {
             try {
-                table.lane().write(row, stamp);
+                table.write(row, metadata);
                 return;
             } catch (UnfitValue unfit) {
                 reconciler.widen(table, unfit);

@@ -4,91 +4,84 @@ import io.lockstep.store.BackfillRequest;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One table's debts, in the order of their payment. Only the first may have been begun. */
-public final class BackfillQueue {
+/** One table's backfill requests, in the order in which they run. Only the first may have begun. */
+final class BackfillQueue {
     /** Beyond this many values, a whole copy is cheaper than saving them with every checkpoint. */
     private static final int MOST_VALUES = 20_000;
 
-    private final List<QueuedRequest> entries = new ArrayList<>();
+    private final List<QueuedRequest> queue = new ArrayList<>();
 
-    private record QueuedRequest(BackfillRequest debt, BackfillWaiters paid) {
-        boolean waiting() {
-            return debt.progress() == null;
+    private record QueuedRequest(BackfillRequest request, List<CompletableFuture<Void>> waiters) {
+        boolean notBegun() {
+            return request.progress() == null;
         }
     }
 
-    public BackfillQueue(List<BackfillRequest> saved) {
-        saved.forEach(debt -> entries.add(new QueuedRequest(debt, new BackfillWaiters())));
+    BackfillQueue(List<BackfillRequest> saved) {
+        saved.forEach(request -> queue.add(new QueuedRequest(request, new ArrayList<>())));
     }
 
-    public boolean isEmpty() {
-        return entries.isEmpty();
+    boolean isEmpty() {
+        return queue.isEmpty();
     }
 
-    public List<BackfillRequest> list() {
-        return entries.isEmpty()
+    List<BackfillRequest> list() {
+        return queue.isEmpty()
                 ? List.of()
-                : entries.stream().map(QueuedRequest::debt).toList();
+                : queue.stream().map(QueuedRequest::request).toList();
     }
 
-    public BackfillRequest first() {
-        return entries.get(0).debt();
+    BackfillRequest first() {
+        return queue.get(0).request();
     }
 
-    /** Joins a debt that has not been begun where it can. Gives who waits for these rows to be copied. */
-    public BackfillWaiters add(String reason, BackfillRequest.Scope scope) {
-        for (int i = 0; i < entries.size(); i++) {
-            QueuedRequest entry = entries.get(i);
+    /** Merges it into a request that has not begun, if it can. Returns the waiters of the request that covers it. */
+    List<CompletableFuture<Void>> add(String reason, BackfillRequest.Scope scope) {
+        for (int i = 0; i < queue.size(); i++) {
+            QueuedRequest queued = queue.get(i);
             Optional<BackfillRequest.Scope> union =
-                    entry.waiting() ? union(entry.debt().scope(), scope) : Optional.empty();
+                    queued.notBegun() ? union(queued.request().scope(), scope) : Optional.empty();
             if (union.isPresent()) {
-                entries.set(
+                queue.set(
                         i,
-                        new QueuedRequest(new BackfillRequest(entry.debt().reason(), union.get(), null), entry.paid()));
-                return entry.paid();
+                        new QueuedRequest(
+                                new BackfillRequest(queued.request().reason(), union.get(), null), queued.waiters()));
+                return queued.waiters();
             }
         }
-        QueuedRequest added =
-                new QueuedRequest(new BackfillRequest(reason, bounded(scope), null), new BackfillWaiters());
-        if (added.debt().scope() instanceof BackfillRequest.Whole) {
-            absorb(QueuedRequest::waiting, added);
-        }
-        entries.add(added);
-        return added.paid();
+        BackfillRequest added = new BackfillRequest(reason, bounded(scope), null);
+        return replace(queued -> added.scope() instanceof BackfillRequest.Whole && queued.notBegun(), added);
     }
 
-    /** Makes all of them one whole copy that has not been begun. */
-    public void restart(String reason) {
-        QueuedRequest whole = new QueuedRequest(
-                new BackfillRequest(reason, new BackfillRequest.Whole(), null), new BackfillWaiters());
-        absorb(entry -> true, whole);
-        entries.add(whole);
+    /** Replaces all requests by one for the whole table that has not begun. */
+    void restart(String reason) {
+        replace(queued -> true, new BackfillRequest(reason, new BackfillRequest.Whole(), null));
     }
 
-    public void progress(BackfillRequest.@Nullable Progress progress) {
-        entries.set(0, new QueuedRequest(first().at(progress), entries.get(0).paid()));
+    void progress(BackfillRequest.@Nullable Progress progress) {
+        queue.set(0, new QueuedRequest(first().at(progress), queue.get(0).waiters()));
     }
 
-    /** Gives its waiters, to be answered once its removal is saved. */
-    public BackfillWaiters removeFirst() {
-        return entries.remove(0).paid();
+    /** Returns its waiters. */
+    List<CompletableFuture<Void>> removeFirst() {
+        return queue.remove(0).waiters();
     }
 
-    public BackfillWaiters waiters() {
-        BackfillWaiters all = new BackfillWaiters();
-        entries.forEach(entry -> all.takeOver(entry.paid()));
-        return all;
+    Stream<CompletableFuture<Void>> waiters() {
+        return queue.stream().flatMap(queued -> queued.waiters().stream());
     }
 
-    private void absorb(Predicate<QueuedRequest> covered, QueuedRequest whole) {
-        for (QueuedRequest entry : entries.stream().filter(covered).toList()) {
-            entries.remove(entry);
-            whole.paid().takeOver(entry.paid());
-        }
+    private List<CompletableFuture<Void>> replace(Predicate<QueuedRequest> covered, BackfillRequest request) {
+        List<CompletableFuture<Void>> waiters = new ArrayList<>();
+        queue.stream().filter(covered).forEach(queued -> waiters.addAll(queued.waiters()));
+        queue.removeIf(covered);
+        queue.add(new QueuedRequest(request, waiters));
+        return waiters;
     }
 
     private static Optional<BackfillRequest.Scope> union(BackfillRequest.Scope waiting, BackfillRequest.Scope added) {

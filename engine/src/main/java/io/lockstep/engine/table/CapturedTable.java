@@ -2,77 +2,103 @@ package io.lockstep.engine.table;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lockstep.engine.backfill.Backfill;
 import io.lockstep.engine.clock.Watermarks;
+import io.lockstep.engine.status.Status;
+import io.lockstep.model.Row;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
+import io.lockstep.model.Transaction;
+import io.lockstep.model.source.Snapshot;
 import io.lockstep.store.BackfillRequest;
 import io.lockstep.store.TableState;
 import io.lockstep.writer.insert.ChunkWriter;
 import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.table.RowMetadata;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A replicated table while the pipeline runs. Only the pipeline's thread touches it. */
+/** A replicated table during a run: its schema, where its rows go, and its backfills. For the pipeline's thread only. */
 public final class CapturedTable {
-    private final BackfillQueue debts;
-    private TableSchema shape;
+    private final BackfillQueue backfills;
+    private TableSchema schema;
+    private WriteMode mode;
     private TableId replica;
     private @Nullable TableId shadow;
-    private ReplicaTable.@Nullable Imprint seen;
+    private ReplicaTable.@Nullable Imprint fingerprint;
     private TableState.@Nullable LastVerification verification;
     private TableState.@Nullable Overlap overlap;
     private @Nullable ReplicaTable actual;
     private @Nullable Binding binding;
-    private @Nullable Backfill copy;
+    private @Nullable RunningBackfill running;
     private long rewrittenAt;
     private boolean rewritten;
     private boolean emptied;
-    private long upheavals;
+    private long generation;
     private long readUntil;
-    private long payableAt;
+    /** The watermark that the checkpoint must pass before the next backfill begins; 0 until one is chosen. */
+    private long startAfter;
+
     private boolean urgent = true;
     private long restUntil = System.nanoTime();
 
-    /** How rows get into the table as it was last described. */
-    public record Binding(TargetTable target, ChunkWriter.TableBuffer lane) {}
+    /** How rows get into the destination as it was last described. */
+    private record Binding(TargetTable target, ChunkWriter.TableBuffer buffer) {}
 
-    public CapturedTable(TableSchema shape, TableId replica) {
-        this(new TableState(shape, replica, null, null, false, List.of(), null, 0, null));
-        rewritten();
-    }
-
-    CapturedTable(TableState saved) {
-        this.shape = saved.schema();
+    CapturedTable(TableState saved, WriteMode mode) {
+        this.schema = saved.schema();
+        this.mode = mode;
         this.replica = saved.replica();
         this.shadow = saved.shadow();
-        this.seen = saved.fingerprint();
+        this.fingerprint = saved.fingerprint();
         this.verification = saved.verification();
         this.rewrittenAt = saved.rewrittenAt();
         this.overlap = saved.overlap();
-        this.debts = new BackfillQueue(saved.backfills());
+        this.backfills = new BackfillQueue(saved.backfills());
         this.readUntil = saved.readAhead() ? Watermarks.FIRST : 0;
     }
 
-    TableState state(long savedMark, LongSupplier nextVersion) {
+    TableState state(long savedWatermark, LongSupplier nextVersion) {
         if (rewritten) {
             rewrittenAt = nextVersion.getAsLong();
             rewritten = false;
         }
+        boolean readAhead = readAheadOf(savedWatermark);
         return new TableState(
-                shape, replica, shadow, seen, readAheadOf(savedMark), debts.list(), verification, rewrittenAt, overlap);
+                schema, replica, shadow, fingerprint, readAhead, backfills.list(), verification, rewrittenAt, overlap);
+    }
+
+    Status.TableStatus status() {
+        List<Status.BackfillStatus> pending = new ArrayList<>();
+        for (BackfillRequest request : backfills.list()) {
+            long done = request.progress() == null ? 0 : request.progress().rows();
+            Status.BackfillStatus waiting = new Status.BackfillStatus(request.reason(), false, done, 0);
+            pending.add(pending.isEmpty() && running != null ? running.status() : waiting);
+        }
+        TableState.LastVerification last = verification;
+        Status.Verified verified = last == null
+                ? null
+                : new Status.Verified(
+                        Instant.ofEpochMilli(last.epochMillis()), last.rows(), last.differences(), last.undecided());
+        return new Status.TableStatus(id(), replica, schema.names(), 0, pending, verified);
     }
 
     public TableId id() {
-        return shape.id();
+        return schema.id();
     }
 
-    public TableSchema shape() {
-        return shape;
+    public TableSchema schema() {
+        return schema;
+    }
+
+    public WriteMode mode() {
+        return mode;
     }
 
     public TableId replica() {
@@ -83,13 +109,14 @@ public final class CapturedTable {
         return shadow;
     }
 
-    /** Where rows go. */
+    /** Where rows go: the shadow table while there is one. */
     public TableId destination() {
         return shadow == null ? replica : shadow;
     }
 
-    public ReplicaTable.@Nullable Imprint seen() {
-        return seen;
+    /** Of the destination as Lockstep last left it; null until it exists. */
+    public ReplicaTable.@Nullable Imprint fingerprint() {
+        return fingerprint;
     }
 
     /** The destination as it is, or as the steps planned so far leave it; null until it exists. */
@@ -97,78 +124,68 @@ public final class CapturedTable {
         return actual;
     }
 
+    /** Whether it takes rows. Any change to its schema or destination unbinds it. */
     public boolean bound() {
         return binding != null;
+    }
+
+    public void bind(TargetTable target, ChunkWriter.TableBuffer buffer) {
+        binding = new Binding(target, buffer);
     }
 
     public TargetTable target() {
         return requireNonNull(binding).target();
     }
 
-    public ChunkWriter.TableBuffer lane() {
-        return requireNonNull(binding).lane();
+    public void write(Row row, RowMetadata metadata) {
+        requireNonNull(binding).buffer().write(row, metadata);
     }
 
-    public void bind(Binding newBinding) {
-        binding = newBinding;
-    }
-
-    public void reshape(TableSchema newShape) {
-        shape = newShape;
+    void alter(TableSchema newSchema, WriteMode newMode) {
+        schema = newSchema;
+        mode = newMode;
         binding = null;
     }
 
-    public void move(TableId source, TableId newReplica) {
-        reshape(shape.renamed(source));
+    void rename(TableId source, TableId newReplica) {
+        alter(schema.renamed(source), mode);
         replica = newReplica;
         actual = actual == null ? null : actual.named(destination());
     }
 
-    /** Notes what the destination is, or is about to be. A name other than the replica's makes it a shadow. */
-    public void expect(ReplicaTable table, ReplicaTable.Imprint imprint) {
-        shadow = table.name().equals(replica) ? null : table.name();
+    /** Records what the destination is or is about to be; null if it is gone. Under another name it is a shadow. */
+    public void expect(@Nullable ReplicaTable table, ReplicaTable.@Nullable Imprint itsFingerprint) {
+        shadow = table == null || table.name().equals(replica) ? null : table.name();
         actual = table;
-        seen = imprint;
+        fingerprint = itsFingerprint;
         binding = null;
     }
 
-    /** The destination is gone. */
-    public void lose() {
-        shadow = null;
-        actual = null;
-        seen = null;
-        binding = null;
+    /** Whether it may hold rows that were read from the source after this watermark. */
+    public boolean readAheadOf(long watermark) {
+        return readUntil > watermark;
     }
 
-    /** Whether it may hold rows that were read from the source after this mark. */
-    public boolean readAheadOf(long mark) {
-        return readUntil > mark;
-    }
-
-    public void readUntil(long mark) {
-        readUntil = mark;
-    }
-
-    TableState.@Nullable LastVerification verification() {
-        return verification;
+    public void readUntil(long watermark) {
+        readUntil = watermark;
     }
 
     public void verified(TableState.LastVerification result) {
         verification = result;
     }
 
-    /** Rises whenever a copy would have to stop, as for any DDL. Such changes may leave no trace in the rows. */
-    public long upheavals() {
-        return upheavals;
+    /** Rises whenever a backfill would have to stop, as for any DDL. Such changes may leave no trace in the rows. */
+    public long generation() {
+        return generation;
     }
 
     /** It changes in a way that its rows' versions do not show. Should the source lose this moment, it is copied whole. */
-    public void rewritten() {
+    public void markRewritten() {
         rewritten = true;
     }
 
     /** Its tombstones up to this version are gone, and can no longer show which deletes the source has lost. */
-    public void erased(long version) {
+    public void markErased(long version) {
         rewrittenAt = Math.max(rewrittenAt, version);
     }
 
@@ -176,16 +193,16 @@ public final class CapturedTable {
         return rewritten || rewrittenAt > version;
     }
 
-    /** Lockstep itself is about to remove its rows. */
-    public void emptied() {
+    /** Lockstep itself is about to remove its rows, so their loss is no sign of a restore. */
+    public void markEmptied() {
         emptied = true;
     }
 
-    /** Whether that was said since the last call. */
+    /** Whether it was marked as emptied since the last call. */
     public boolean takeEmptied() {
-        boolean was = emptied;
+        boolean marked = emptied;
         emptied = false;
-        return was;
+        return marked;
     }
 
     public TableState.Overlap overlap() {
@@ -196,92 +213,126 @@ public final class CapturedTable {
         overlap = copy == 0 && unfilled.isEmpty() ? null : new TableState.Overlap(copy, unfilled);
     }
 
-    /** Old rows may not have the source's values in these columns, until the next copy has ended. */
-    public void unfill(List<String> columns) {
-        overlap(
-                overlap().copy(),
-                Stream.concat(overlap().unfilled().stream(), columns.stream())
-                        .distinct()
-                        .toList());
+    /** Where old rows outlast a backfill, they may lack the source's values in these columns until it has ended. */
+    public void markUnfilled(List<String> columns) {
+        if (mode == WriteMode.KEYLESS_KEEPING_ROWS) {
+            Stream<String> all = Stream.concat(overlap().unfilled().stream(), columns.stream());
+            overlap(overlap().copy(), all.distinct().toList());
+        }
     }
 
-    public BackfillQueue debts() {
-        return debts;
+    public boolean needsBackfill() {
+        return !backfills.isEmpty();
     }
 
-    /** Owes rows as soon as the saved position has passed this moment. */
-    public BackfillWaiters owe(String reason, BackfillRequest.Scope scope) {
-        urgent = true;
-        payableAt = 0;
-        return debts.add(reason, shape.keyless() ? new BackfillRequest.Whole() : scope);
+    /** In the order in which they run. */
+    public List<BackfillRequest> backfillRequests() {
+        return backfills.list();
+    }
+
+    /** It begins as soon as the checkpoint has passed this moment. The result completes once its end is saved. */
+    public CompletableFuture<Void> requestBackfill(String reason, BackfillRequest.Scope scope) {
+        expedite();
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        enqueue(reason, scope).add(done);
+        return done;
     }
 
     /**
-     * Owes rows for a cause in the stream that may recur without end, so whole copies rest in between. A debt that is
-     * waiting already need not wait longer: a replay would raise this one again.
+     * For a cause in the stream that may recur without end, so whole copies rest in between. A request that is waiting
+     * already need not wait longer: a replay would raise this one again.
      */
-    public void oweRecurring(String reason, BackfillRequest.Scope scope) {
-        if (debts.isEmpty()) {
-            payableAt = 0;
+    public void requestRecurringBackfill(String reason, BackfillRequest.Scope scope) {
+        if (backfills.isEmpty()) {
+            startAfter = 0;
         }
-        debts.add(reason, shape.keyless() ? new BackfillRequest.Whole() : scope);
+        enqueue(reason, scope);
     }
 
-    /** Owes every row, and discards what a copy has done so far. */
+    /** Requests a backfill of every row, and discards what one has done so far. */
     public void recopy(String reason) {
-        stopCopy();
-        urgent = true;
-        payableAt = 0;
-        debts.restart(reason);
+        stopBackfill();
+        expedite();
+        backfills.restart(reason);
     }
 
-    /** Whether the first debt may be begun: no event older than its cause can be delivered again. */
-    public boolean payable(Watermarks marks) {
-        if (payableAt == 0) {
-            payableAt = marks.soon();
+    /** Whether the first request may begin: no event older than its cause can be delivered again. */
+    public boolean mayStartBackfill(Watermarks watermarks) {
+        if (startAfter == 0) {
+            startAfter = watermarks.nextUrgent();
         }
-        boolean rests =
-                !urgent && debts.first().scope() instanceof BackfillRequest.Whole && System.nanoTime() - restUntil < 0;
-        return marks.saved() >= payableAt && !rests;
+        boolean rests = !urgent
+                && backfills.first().scope() instanceof BackfillRequest.Whole
+                && System.nanoTime() - restUntil < 0;
+        return watermarks.saved() >= startAfter && !rests;
     }
 
-    /** The next payment waits for a new mark, and unless it is urgent, also for this long. */
-    public void rest(Duration duration) {
-        payableAt = 0;
-        restUntil = System.nanoTime() + duration.toNanos();
+    /** The next backfill waits for a new watermark, and unless it is urgent, also for this long. */
+    public void delayNextBackfill(Duration rest) {
+        startAfter = 0;
+        restUntil = System.nanoTime() + rest.toNanos();
     }
 
-    public @Nullable Backfill copy() {
-        return copy;
+    public void startBackfill(RunningBackfill backfill) {
+        running = backfill;
+        urgent = backfills.list().size() > 1 && urgent;
     }
 
-    public void begin(Backfill begun) {
-        copy = begun;
-        urgent = debts.list().size() > 1 && urgent;
+    public boolean backfillRunning() {
+        return running != null;
     }
 
-    /** Whether rows that were read earlier may still be on their way to ClickHouse. */
+    /** Of the first request, for the next checkpoint. With null it starts over. */
+    public void backfillProgress(BackfillRequest.@Nullable Progress progress) {
+        backfills.progress(progress);
+    }
+
+    /** Whether rows that a backfill read earlier may still be on their way to ClickHouse. */
     public boolean loading() {
-        return copy != null && copy.loading();
+        return running != null && running.loading();
     }
 
-    /** Returns once the copy writes no more. A keyed one keeps its progress. */
-    public void stopCopy() {
-        upheavals++;
-        if (copy != null) {
-            copy.cancel();
-            debts.progress(shape.keyless() ? null : copy.progress());
-            copy = null;
-            urgent = true;
-            payableAt = 0;
+    public void awaitLoaded() {
+        if (running != null) {
+            running.awaitLoaded();
         }
     }
 
-    /** Ends the first debt; see {@link BackfillQueue#removeFirst}. */
-    public BackfillWaiters endCopy() {
-        requireNonNull(copy).cancel();
-        copy = null;
-        rewritten();
-        return debts.removeFirst();
+    /** Whether the snapshot of a keyless table's running backfill holds this transaction. */
+    public Snapshot.Holds snapshotHolds(Transaction transaction) {
+        return running == null ? Snapshot.Holds.NO : running.holds(transaction);
+    }
+
+    /** Returns once the backfill writes no more. It stays requested, and keeps its progress if it can resume. */
+    public void stopBackfill() {
+        generation++;
+        if (running != null) {
+            running.cancel();
+            backfills.progress(mode.copiesInParts() ? running.progress() : null);
+            running = null;
+            expedite();
+        }
+    }
+
+    /** Removes the running backfill with its request, and returns those who wait for it. */
+    public List<CompletableFuture<Void>> endBackfill() {
+        requireNonNull(running).cancel();
+        running = null;
+        markRewritten();
+        return backfills.removeFirst();
+    }
+
+    /** Those who wait for any of its backfills. */
+    public Stream<CompletableFuture<Void>> waiters() {
+        return backfills.waiters();
+    }
+
+    private List<CompletableFuture<Void>> enqueue(String reason, BackfillRequest.Scope scope) {
+        return backfills.add(reason, mode.copiesInParts() ? scope : new BackfillRequest.Whole());
+    }
+
+    private void expedite() {
+        urgent = true;
+        startAfter = 0;
     }
 }

@@ -1,17 +1,17 @@
 package io.lockstep.engine.table;
 
-import io.lockstep.engine.backfill.Backfill;
+import static java.util.stream.Collectors.groupingBy;
+
+import io.lockstep.config.Settings;
 import io.lockstep.engine.status.Status;
-import io.lockstep.model.ForeignKey;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
+import io.lockstep.model.TableSchema;
 import io.lockstep.store.BackfillRequest;
 import io.lockstep.store.DroppedTable;
 import io.lockstep.store.OffsetStore;
 import io.lockstep.store.TableState;
-import java.time.Instant;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
@@ -24,25 +24,25 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
-/** The replicated tables, by source name, and the cascades between them. */
+/** The replicated tables by source name, the foreign keys between them, and what is remembered of dropped ones. */
 public final class CapturedTables {
+    private final Settings settings;
     private final Map<TableId, CapturedTable> tables = new LinkedHashMap<>();
     private final Map<TableId, TableState> saved = new HashMap<>();
     private final Map<TableId, CapturedTable> byReplica = new HashMap<>();
-    private final Map<TableId, List<CascadeEdge>> links = new HashMap<>();
-
     private final Map<TableId, DroppedTable> dropped = new HashMap<>();
     private final Set<TableId> droppedEdits = new HashSet<>();
+    /** By parent; null once a table has changed, until they are needed again. */
+    private @Nullable Map<TableId, List<CascadeEdge>> edges;
 
-    public CapturedTables(List<TableState> states, List<DroppedTable> droppedTables) {
+    public CapturedTables(Settings settings, List<TableState> states, List<DroppedTable> droppedTables) {
+        this.settings = settings;
         droppedTables.forEach(table -> dropped.put(table.definition().name(), table));
         states.stream()
                 .sorted(Comparator.comparing(state -> state.schema().id().toString()))
-                .forEach(state -> {
-                    add(new CapturedTable(state));
-                    saved.put(state.schema().id(), state);
-                });
+                .forEach(state -> saved.put(add(state).id(), state));
     }
 
     public Collection<CapturedTable> all() {
@@ -56,9 +56,14 @@ public final class CapturedTables {
     public CapturedTable get(TableId id) {
         CapturedTable table = tables.get(id);
         if (table == null) {
-            throw new IllegalStateException("The feed delivered a change to " + id + ", but never its shape");
+            throw new IllegalStateException("The stream delivered a change to " + id + ", but never its schema");
         }
         return table;
+    }
+
+    /** False once it is dropped, even if another table has taken its name. */
+    public boolean contains(CapturedTable table) {
+        return table.equals(tables.get(table.id()));
     }
 
     /** The tables that an operator names, by either side's name; all of them if none is named. */
@@ -68,22 +73,31 @@ public final class CapturedTables {
                 : names.stream().map(this::named).distinct().toList();
     }
 
-    public void add(CapturedTable table) {
-        CapturedTable other = byReplica.putIfAbsent(table.replica(), table);
-        if (other != null) {
-            throw new Problem.Halt(other.id() + " and " + table.id() + " would both be " + table.replica()
-                    + " in ClickHouse. Exclude one of them, or give it another name there.");
-        }
-        tables.put(table.id(), table);
-    }
-
     public boolean writesTo(TableId replica) {
         return byReplica.containsKey(replica);
+    }
+
+    public CapturedTable create(TableSchema schema, TableId replica) {
+        CapturedTable table = add(new TableState(schema, replica, null, null, false, List.of(), null, 0, null));
+        table.markRewritten();
+        return table;
+    }
+
+    public void alter(CapturedTable table, TableSchema schema) {
+        table.alter(schema, WriteMode.of(schema, settings));
+        edges = null;
+    }
+
+    public void rename(CapturedTable table, TableId source, TableId replica) {
+        remove(table);
+        table.rename(source, replica);
+        index(table);
     }
 
     public void remove(CapturedTable table) {
         tables.remove(table.id());
         byReplica.remove(table.replica());
+        edges = null;
     }
 
     /** Keeps it until another table has its replica's name. */
@@ -96,18 +110,13 @@ public final class CapturedTables {
         return Optional.ofNullable(dropped.get(table.replica()));
     }
 
-    /** To be called after shapes have changed. */
-    public void relink() {
-        links.clear();
-        for (CapturedTable child : all()) {
-            for (ForeignKey key : child.shape().foreignKeys()) {
-                links.computeIfAbsent(key.parent(), none -> new ArrayList<>()).add(new CascadeEdge(child, key));
-            }
-        }
-    }
-
     public List<CascadeEdge> children(CapturedTable parent) {
-        return links.getOrDefault(parent.id(), List.of());
+        if (edges == null) {
+            edges = all().stream()
+                    .flatMap(child -> child.schema().foreignKeys().stream().map(key -> new CascadeEdge(child, key)))
+                    .collect(groupingBy(edge -> edge.key().parent()));
+        }
+        return edges.getOrDefault(parent.id(), List.of());
     }
 
     /** Includes the table itself only if it refers to itself. */
@@ -123,13 +132,15 @@ public final class CapturedTables {
         return found;
     }
 
-    /** Adds what has changed since the last call to a batch that saves a position past {@code mark}. */
-    public void writeTo(OffsetStore.Batch batch, long mark, LongSupplier nextVersion) {
-        for (TableId gone :
-                saved.keySet().stream().filter(id -> !tables.containsKey(id)).toList()) {
-            saved.remove(gone);
-            batch.forget(gone);
-        }
+    /** Has every table copied whole that a cascade from this one can reach. */
+    public void backfillDescendants(CapturedTable ancestor, String reason) {
+        descendants(ancestor).forEach(child -> child.requestRecurringBackfill(reason, new BackfillRequest.Whole()));
+    }
+
+    /** Adds what has changed since the last call to a batch that saves a position past {@code watermark}. */
+    public void writeTo(OffsetStore.Batch batch, long watermark, LongSupplier nextVersion) {
+        saved.keySet().stream().filter(id -> !tables.containsKey(id)).forEach(batch::forget);
+        saved.keySet().retainAll(tables.keySet());
         for (TableId name : List.copyOf(dropped.keySet())) {
             if (byReplica.containsKey(name) && byReplica.get(name).bound()) {
                 dropped.remove(name);
@@ -139,15 +150,31 @@ public final class CapturedTables {
         droppedEdits.forEach(name -> batch.dropped(name, dropped.get(name)));
         droppedEdits.clear();
         for (CapturedTable table : all()) {
-            TableState state = table.state(mark, nextVersion);
+            TableState state = table.state(watermark, nextVersion);
             if (!state.equals(saved.put(table.id(), state))) {
                 batch.table(state);
             }
         }
     }
 
-    public List<Status.TableStatus> report() {
-        return all().stream().map(CapturedTables::report).toList();
+    public List<Status.TableStatus> status() {
+        return all().stream().map(CapturedTable::status).toList();
+    }
+
+    private CapturedTable add(TableState state) {
+        CapturedTable table = new CapturedTable(state, WriteMode.of(state.schema(), settings));
+        index(table);
+        return table;
+    }
+
+    private void index(CapturedTable table) {
+        CapturedTable other = byReplica.putIfAbsent(table.replica(), table);
+        if (other != null) {
+            throw new Problem.Halt(other.id() + " and " + table.id() + " would both be " + table.replica()
+                    + " in ClickHouse. Exclude one of them, or give it another name there.");
+        }
+        tables.put(table.id(), table);
+        edges = null;
     }
 
     private CapturedTable named(String name) {
@@ -165,23 +192,5 @@ public final class CapturedTables {
                     + ". Name it as the status does, with its database or schema.");
         }
         return found.get(0);
-    }
-
-    private static Status.TableStatus report(CapturedTable table) {
-        List<Status.BackfillStatus> owed = new ArrayList<>();
-        for (BackfillRequest debt : table.debts().list()) {
-            Backfill copy = owed.isEmpty() ? table.copy() : null;
-            long done = debt.progress() == null ? 0 : debt.progress().rows();
-            owed.add(
-                    copy == null
-                            ? new Status.BackfillStatus(debt.reason(), false, done, 0)
-                            : new Status.BackfillStatus(debt.reason(), true, copy.rowsRead(), copy.rowsEstimated()));
-        }
-        TableState.LastVerification last = table.verification();
-        Status.Verified verified = last == null
-                ? null
-                : new Status.Verified(
-                        Instant.ofEpochMilli(last.epochMillis()), last.rows(), last.differences(), last.undecided());
-        return new Status.TableStatus(table.id(), table.replica(), table.shape().names(), 0, owed, verified);
     }
 }

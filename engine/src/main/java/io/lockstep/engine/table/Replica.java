@@ -4,7 +4,6 @@ import io.lockstep.config.Settings;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.plan.Adoption;
-import io.lockstep.writer.plan.MaterializedViews;
 import io.lockstep.writer.plan.Planner;
 import io.lockstep.writer.rows.ReplicaRows;
 import io.lockstep.writer.table.ClickHouseDdl;
@@ -18,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The writer's parts, built on one connection pool. */
+/** The ClickHouse side of a pipeline: the writer module's tools, built on one connection pool. */
 public record Replica(
         ClickHouse clickHouse,
         ClickHouseDialect dialect,
@@ -26,7 +25,7 @@ public record Replica(
         Planner planner,
         ClickHouseDdl ddl,
         ReplicaRows rows,
-        ShadowsAndTrash attic,
+        ShadowsAndTrash trash,
         TableOwnership ownership) {
 
     public static Replica of(ClickHouse clickHouse, Settings settings) {
@@ -54,16 +53,13 @@ public record Replica(
         return found;
     }
 
+    /** Empty also if it is another pipeline's. */
+    public Optional<ReplicaTable> describeOwn(TableId name) {
+        return catalog.describeOwn(name, ownership);
+    }
+
     public void create(ReplicaTable design) {
         ddl.create(ownership.marked(design)).run(clickHouse);
-    }
-
-    public ReplicaTable.Imprint imprint(ReplicaTable table) {
-        return table.fingerprint(dialect.layout().binary());
-    }
-
-    public MaterializedViews views() {
-        return new MaterializedViews(catalog, rows);
     }
 
     public Adoption adoption() {

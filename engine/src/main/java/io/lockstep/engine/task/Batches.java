@@ -5,7 +5,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Hands items on in lists that are small enough for one query. */
+/** Collects items into lists that are small enough for one query. */
 public final class Batches<T> implements Consumer<T> {
     private static final int SIZE = 10_000;
 

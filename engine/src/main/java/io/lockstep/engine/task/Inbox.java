@@ -6,14 +6,20 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
 
-/** Requests from other threads, for the pipeline's thread to serve on something that only it may touch. */
+/** A queue of requests from other threads. The pipeline's thread runs them on a {@code C} that only it may touch. */
 public final class Inbox<C> {
     private final Queue<Request<C, ?>> requests = new ConcurrentLinkedQueue<>();
+    private final Runnable onRequest;
+
+    public Inbox(Runnable onRequest) {
+        this.onRequest = onRequest;
+    }
 
     /** A request that is cancelled before its turn is not served. */
     public <T> CompletableFuture<T> ask(Function<C, T> work) {
         Request<C, T> request = new Request<>(work, new CompletableFuture<>());
         requests.add(request);
+        onRequest.run();
         return request.answer();
     }
 

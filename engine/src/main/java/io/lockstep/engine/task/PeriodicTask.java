@@ -2,28 +2,34 @@ package io.lockstep.engine.task;
 
 import java.time.Duration;
 
-/** Spaces out a recurring chore, so that it takes only its share of the pipeline's time. */
+/** A recurring task of the pipeline's thread, spaced out so that it takes only its share of that thread's time. */
 public final class PeriodicTask {
-    private final long leastNanos;
+    private final long intervalNanos;
     private final int restFactor;
+    private final Runnable task;
     private long due = System.nanoTime();
 
-    /** Between two runs lies {@code least}, or {@code restFactor} times the last run's length if that is more. */
-    public PeriodicTask(Duration least, int restFactor) {
-        this.leastNanos = least.toNanos();
+    /** Between two runs lies {@code interval}, or {@code restFactor} times the last run's length if that is more. */
+    public PeriodicTask(Duration interval, int restFactor, Runnable task) {
+        this.intervalNanos = interval.toNanos();
         this.restFactor = restFactor;
+        this.task = task;
     }
 
-    public void runIfDue(Runnable chore) {
+    public void runIfDue() {
         if (System.nanoTime() - due >= 0) {
-            run(chore);
+            run();
         }
     }
 
-    public void run(Runnable chore) {
+    public void run() {
         long began = System.nanoTime();
-        chore.run();
+        task.run();
         long ended = System.nanoTime();
-        due = ended + Math.max(leastNanos, restFactor * (ended - began));
+        due = ended + Math.max(intervalNanos, restFactor * (ended - began));
+    }
+
+    public void postpone() {
+        due = System.nanoTime() + intervalNanos;
     }
 }

@@ -6,7 +6,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** Tasks on a shared pool that fail, and are cancelled, together. */
+/** Tasks on a shared pool that fail together and are cancelled together. */
 public final class TaskGroup {
     private final Executor pool;
     private volatile boolean stopped;

@@ -33,53 +33,48 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** A row stays unacknowledged here until a test has the writer send it. */
 class CheckpointerTest {
     @AutoClose
-    private final ReplicaFixture warehouse = new ReplicaFixture();
+    private final ReplicaFixture fixture = new ReplicaFixture();
 
     @AutoClose
-    private final ChunkWriter writer = new ChunkWriter(warehouse.clickHouse, Tuning.forCores(1), outage -> {});
+    private final ChunkWriter writer = new ChunkWriter(fixture.clickHouse, Tuning.forCores(1), outage -> {});
 
-    private final OffsetStore store = warehouse.claim();
-    private final ChunkWriter.TableBuffer lane = writer.buffer(warehouse.target, rows -> {});
-    private final CapturedTable table = new CapturedTable(ReplicaFixture.SHAPE, ReplicaFixture.TABLE);
-    private final CapturedTables tables = new CapturedTables(List.of(), List.of());
-    private final Watermarks marks = new Watermarks(token -> {});
-    private final StatusTracker board = new StatusTracker();
+    private final OffsetStore store = fixture.claim();
+    private final ChunkWriter.TableBuffer buffer = writer.buffer(fixture.target, rows -> {});
+
+    private final CapturedTables tables = new CapturedTables(fixture.settings, List.of(), List.of());
+    private final CapturedTable table = tables.create(ReplicaFixture.SCHEMA, ReplicaFixture.TABLE);
+    private final Watermarks watermarks = new Watermarks(token -> {});
+    private final StatusTracker status = new StatusTracker();
     private final List<Position> released = new ArrayList<>();
     private final VersionSequencer versions = new VersionSequencer(0, () -> 0, ceiling -> {});
     private final RestoreCheck restores =
-            new RestoreCheck(store, new InsertBlocks(warehouse.clickHouse), tables, versions, board);
+            new RestoreCheck(store, new InsertBlocks(fixture.clickHouse), tables, versions, status);
     private final Checkpointer checkpointer =
-            new Checkpointer(store, writer, tables, marks, versions, restores, board, released::add);
-    private final Journal journal = new Journal(store, checkpointer, warehouse.clickHouse);
-
-    @BeforeEach
-    void addTable() {
-        tables.add(table);
-    }
+            new Checkpointer(store, writer, tables, watermarks, versions, restores, status, released::add);
+    private final Journal journal = new Journal(store, checkpointer, fixture.clickHouse);
 
     @Test
-    void aBoundaryIsSavedWithItsNotesOnlyOnceItsRowsAreAcknowledged() {
+    void aBoundaryIsSavedWithItsSourceStateOnlyOnceItsRowsAreAcknowledged() {
         commit(1);
         writer.drain();
         commit(2);
 
         checkpointer.save();
         assertThat(position()).contains(at(1));
-        assertThat(warehouse.saved().sourceState()).containsOnlyKeys("1");
+        assertThat(fixture.saved().sourceState()).containsOnlyKeys("1");
 
         writer.drain();
         checkpointer.save();
         checkpointer.save();
         assertThat(position()).contains(at(2));
-        assertThat(warehouse.saved().sourceState()).containsOnlyKeys("1", "2");
+        assertThat(fixture.saved().sourceState()).containsOnlyKeys("1", "2");
         assertThat(released).containsExactly(at(1), at(2));
-        assertThat(board.status().position()).isEqualTo(at(2));
+        assertThat(status.status().position()).isEqualTo(at(2));
     }
 
     @Test
@@ -89,8 +84,8 @@ class CheckpointerTest {
         checkpointer.save();
         assertThat(position()).isEmpty();
 
-        lane.write(new Row(1L, 1L), RowMetadata.live(1));
-        checkpointer.catchUp();
+        buffer.write(new Row(1L, 1L), RowMetadata.live(1));
+        checkpointer.proposeAndDrain();
         checkpointer.save();
 
         assertThat(position()).contains(at(1));
@@ -101,7 +96,7 @@ class CheckpointerTest {
     void nothingIsSavedPastARefusedRow() {
         SERVER.sql("ALTER TABLE app.t ADD CONSTRAINT never CHECK id != 1");
         commit(1);
-        assertThatThrownBy(checkpointer::catchUp).isInstanceOf(StatementRejected.class);
+        assertThatThrownBy(checkpointer::proposeAndDrain).isInstanceOf(StatementRejected.class);
         commit(2);
 
         assertThatThrownBy(checkpointer::save).isInstanceOf(StatementRejected.class);
@@ -112,26 +107,27 @@ class CheckpointerTest {
 
     @Test
     void theSourceMayFreeItsLogOnlyOnceThePositionIsSaved() {
-        marks.deliver(1);
+        watermarks.deliver(1);
         commit(1);
         writer.drain();
-        warehouse.proxy.handleWith(call -> {});
+        fixture.proxy.handleWith(call -> {});
 
         assertThatThrownBy(checkpointer::save).isInstanceOf(Problem.Outage.class);
 
         assertThat(released).isEmpty();
-        assertThat(marks.saved()).isZero();
+        assertThat(watermarks.saved()).isZero();
     }
 
     @Test
-    void aDebtIsSavedInTheSameWriteAsThePositionPastItsCause() {
-        table.owe("a cascade", new BackfillRequest.Whole());
+    void aBackfillRequestIsSavedInTheSameWriteAsThePositionPastItsCause() {
+        assertThat(table.requestBackfill("a cascade", new BackfillRequest.Whole()))
+                .isNotDone();
         commit(1);
         writer.drain();
 
         checkpointer.save();
 
-        assertThat(warehouse.saved().tables())
+        assertThat(fixture.saved().tables())
                 .flatMap(TableState::backfills)
                 .containsExactly(new BackfillRequest("a cascade", new BackfillRequest.Whole(), null));
         assertThat(
@@ -141,32 +137,33 @@ class CheckpointerTest {
     }
 
     @Test
-    void aDebtIsPayableOnlyOnceTheSavedPositionHasPassedItsCause() {
-        table.owe("a cascade", new BackfillRequest.Whole());
-        assertThat(table.payable(marks)).isFalse();
-        marks.deliver(marks.next());
+    void aBackfillMayStartOnlyOnceTheSavedPositionHasPassedItsCause() {
+        assertThat(table.requestBackfill("a cascade", new BackfillRequest.Whole()))
+                .isNotDone();
+        assertThat(table.mayStartBackfill(watermarks)).isFalse();
+        watermarks.deliver(watermarks.next());
         commit(1);
         checkpointer.save();
-        assertThat(table.payable(marks)).isFalse();
+        assertThat(table.mayStartBackfill(watermarks)).isFalse();
 
         writer.drain();
         checkpointer.saveIfDue();
 
-        assertThat(table.payable(marks)).isTrue();
+        assertThat(table.mayStartBackfill(watermarks)).isTrue();
     }
 
     @Test
     void aTableCountsAsReadAheadUntilTheSavedPositionHasPassedTheRead() {
         table.readUntil(1);
-        marks.deliver(1);
+        watermarks.deliver(1);
         commit(1);
         checkpointer.save();
-        assertThat(warehouse.saved().tables().get(0).readAhead()).isTrue();
+        assertThat(fixture.saved().tables().get(0).readAhead()).isTrue();
 
         writer.drain();
         checkpointer.save();
 
-        assertThat(warehouse.saved().tables().get(0).readAhead()).isFalse();
+        assertThat(fixture.saved().tables().get(0).readAhead()).isFalse();
     }
 
     @Test
@@ -192,12 +189,12 @@ class CheckpointerTest {
         checkpointer.reached(Instant.now().minus(Duration.ofHours(1)));
         commit(2);
         checkpointer.save();
-        assertThat(board.status().lag()).isNull();
+        assertThat(status.status().lag()).isNull();
 
         writer.drain();
         checkpointer.save();
 
-        assertThat(board.status().lag()).isBetween(Duration.ofHours(1), Duration.ofHours(2));
+        assertThat(status.status().lag()).isBetween(Duration.ofHours(1), Duration.ofHours(2));
     }
 
     @Test
@@ -211,17 +208,31 @@ class CheckpointerTest {
 
         assertThatThrownBy(() -> journal.run(steps)).isInstanceOf(StatementRejected.class);
         assertThat(position()).contains(at(1));
-        assertThat(warehouse.saved().journal()).isEqualTo(steps.subList(1, 3));
+        assertThat(fixture.saved().journal()).isEqualTo(steps.subList(1, 3));
 
         SERVER.sql("CREATE DATABASE two");
         journal.run(journal.unfinished());
 
-        assertThat(warehouse.saved().journal()).isEmpty();
+        assertThat(fixture.saved().journal()).isEmpty();
         assertThat(SERVER.sql("EXISTS DATABASE three")).isEqualTo("1");
     }
 
+    @Test
+    void nothingIsSavedWhileASchemaChangeIsPlanned() {
+        commit(1);
+        writer.drain();
+
+        assertThatThrownBy(() -> journal.runAtBarrier(at(2), SourceState.NONE, () -> {
+                    checkpointer.save();
+                    return List.of();
+                }))
+                .isInstanceOf(IllegalStateException.class);
+
+        assertThat(position()).isEmpty();
+    }
+
     private void commit(long id) {
-        lane.write(new Row(id, id), RowMetadata.live(id));
+        buffer.write(new Row(id, id), RowMetadata.live(id));
         checkpointer.boundary(at(id), new SourceState(Map.of(Long.toString(id), ""), Set.of()));
         checkpointer.propose();
     }
@@ -234,7 +245,7 @@ class CheckpointerTest {
     }
 
     private Optional<Position> position() {
-        return warehouse.saved().checkpoint().map(Checkpoint::position);
+        return fixture.saved().checkpoint().map(Checkpoint::position);
     }
 
     private static Position at(long lsn) {

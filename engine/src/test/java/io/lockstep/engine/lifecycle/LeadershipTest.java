@@ -16,7 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** ClickHouse's side of a change of owner. The lock itself is tested with each source. */
+/** ClickHouse's side of a change of leader. The lock itself is tested with each source. */
 class LeadershipTest {
     private static final String SLOW = "SELECT sum(sleepEachRow(0.05)) FROM numbers(2000) SETTINGS max_block_size = 1";
     private static final Lease HELD = new Held("source");
@@ -30,7 +30,7 @@ class LeadershipTest {
     }
 
     @AutoClose
-    private final ReplicaFixture warehouse = new ReplicaFixture();
+    private final ReplicaFixture fixture = new ReplicaFixture();
 
     @Test
     void aStandbyWritesNothing() {
@@ -39,7 +39,7 @@ class LeadershipTest {
     }
 
     @Test
-    void theSuccessorOfACrashedOwnerWaitsAndThenEndsItsQueries() {
+    void theSuccessorOfACrashedLeaderWaitsAndThenEndsItsQueries() {
         try (Leadership crashed = take(Optional.of(HELD)).orElseThrow()) {
             CompletableFuture.runAsync(() -> crashed.clickHouse().execute(SLOW));
             Await.until("the query runs", () -> slowQueries() == 1);
@@ -51,7 +51,7 @@ class LeadershipTest {
                 assertThat(slowQueries()).isZero();
                 assertThat(successor.store().epoch()).isEqualTo(crashed.store().epoch() + 1);
                 assertThatThrownBy(crashed::resign).isInstanceOf(CancellationException.class);
-                assertThat(warehouse.saved().running()).isTrue();
+                assertThat(fixture.saved().running()).isTrue();
             }
         }
     }
@@ -59,10 +59,10 @@ class LeadershipTest {
     @Test
     void behindAPoolerTheLeaseAloneDecides() {
         Optional<Lease> unsure = Optional.of(new Held(""));
-        try (Leadership owner = take(unsure).orElseThrow()) {
+        try (Leadership leader = take(unsure).orElseThrow()) {
             assertThat(take(unsure)).isEmpty();
             assertThat(take(Optional.of(HELD))).isEmpty();
-            owner.resign();
+            leader.resign();
         }
         take(unsure).orElseThrow().close();
     }
@@ -70,7 +70,7 @@ class LeadershipTest {
     private Optional<Leadership> take(Optional<Lease> lock) {
         Source source = (Source) Proxy.newProxyInstance(
                 getClass().getClassLoader(), new Class<?>[] {Source.class}, (self, tryLock, none) -> lock);
-        return new LeaderElection().take(warehouse.settings, source, (clickHouse, store) -> {});
+        return new LeaderElection().tryLead(fixture.settings, source, (clickHouse, store) -> {});
     }
 
     private static int slowQueries() {

@@ -19,9 +19,9 @@ class StartPointTest {
     private static final Position OURS = new Position(Map.of("lsn", "2"));
 
     @AutoClose
-    private final ReplicaFixture warehouse = new ReplicaFixture();
+    private final ReplicaFixture fixture = new ReplicaFixture();
 
-    private final OffsetStore store = warehouse.claim();
+    private final OffsetStore store = fixture.claim();
 
     @Test
     void existingTablesAreTrustedOnlyIfAPredecessorFinishedCopyingThem() {

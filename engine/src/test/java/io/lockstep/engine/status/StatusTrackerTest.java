@@ -8,15 +8,15 @@ import org.junit.jupiter.api.Test;
 class StatusTrackerTest {
     @Test
     void anOutageIsReportedOnceThoughItsWordingVaries() {
-        StatusTracker board = new StatusTracker();
+        StatusTracker tracker = new StatusTracker();
 
-        board.retrying("Too many parts in app.a (query 1)");
-        board.retrying("Too many parts in app.b (query 2)");
-        assertThat(board.status().events()).hasSize(1);
-        assertThat(board.status().error()).endsWith("(query 2)");
+        tracker.retrying("Too many parts in app.a (query 1)");
+        tracker.retrying("Too many parts in app.b (query 2)");
+        assertThat(tracker.status().events()).hasSize(1);
+        assertThat(tracker.status().error()).endsWith("(query 2)");
 
-        board.running(List.of(), () -> false);
-        board.retrying("Too many parts in app.a (query 3)");
-        assertThat(board.status().events()).hasSize(2);
+        tracker.running(List.of(), () -> false);
+        tracker.retrying("Too many parts in app.a (query 3)");
+        assertThat(tracker.status().events()).hasSize(2);
     }
 }

@@ -1,0 +1,96 @@
+package io.lockstep.engine;
+
+import io.lockstep.config.Policies;
+import io.lockstep.engine.backfill.Backfill;
+import io.lockstep.engine.backfill.RowCondition;
+import io.lockstep.engine.clock.Watermarks;
+import io.lockstep.engine.schema.Reconciler;
+import io.lockstep.engine.table.CapturedTable;
+import io.lockstep.engine.table.CapturedTables;
+import io.lockstep.engine.table.Replica;
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.store.BackfillRequest;
+import io.lockstep.writer.rows.ReplicaReader;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** What an operator's resync, verification or repair does to the tables of one run, on the pipeline's thread. */
+record TableCommands(
+        CapturedTables tables,
+        Watermarks watermarks,
+        Replica replica,
+        Reconciler reconciler,
+        Backfill.Resources resources,
+        Runnable saveAndReport) {
+
+    CompletableFuture<Void> resync(List<String> names, @Nullable String where) {
+        BackfillRequest.Scope scope =
+                where == null ? new BackfillRequest.Whole() : new BackfillRequest.Where(RowCondition.check(where));
+        return CompletableFuture.allOf(
+                backfill(tables.named(names), "a resync", scope).toArray(CompletableFuture<?>[]::new));
+    }
+
+    CompletableFuture<Void> repair(TableId id, BackfillRequest.Scope scope) {
+        return backfill(List.of(find(id)), "a repair", scope).get(0);
+    }
+
+    List<TableId> named(List<String> names) {
+        return tables.named(names).stream().map(CapturedTable::id).toList();
+    }
+
+    Optional<String> reconcile(TableId id) {
+        CapturedTable table = find(id);
+        List<String> known =
+                table.backfillRequests().stream().map(BackfillRequest::reason).toList();
+        reconciler.reconcile(List.of(table));
+        return table.backfillRequests().stream()
+                .map(BackfillRequest::reason)
+                .filter(reason -> !known.contains(reason))
+                .findFirst();
+    }
+
+    /** Empty while the table needs a backfill, or a refusal if this is the {@code lastTry}. */
+    Optional<VerifySession.OpenTable> open(TableId id, boolean lastTry) {
+        CapturedTable table = find(id);
+        if (!table.needsBackfill()) {
+            boolean clamps = resources.policies().onUnfitValue() == Policies.OnUnfitValue.NEAREST;
+            return Optional.of(new VerifySession.OpenTable(
+                    table.target(),
+                    resources.source(),
+                    new ReplicaReader(replica.clickHouse(), replica.dialect(), table.target(), clamps),
+                    resources.throttle(),
+                    resources.concurrency(),
+                    table.generation()));
+        } else if (lastTry) {
+            throw new Problem.Refusal(id + " is still being copied, for "
+                    + table.backfillRequests().get(0).reason() + ". Try again when the status shows no backfill.");
+        }
+        return Optional.empty();
+    }
+
+    /** Whether the checkpoint has passed the caller's watermark of this run, which the first call requests. */
+    boolean passedWatermark(Map<Watermarks, Long> byRun) {
+        long token = byRun.computeIfAbsent(watermarks, Watermarks::nextUrgent);
+        watermarks.requestIfDue();
+        return watermarks.saved() >= token;
+    }
+
+    CapturedTable find(TableId id) {
+        return tables.find(id).orElseThrow(() -> new Problem.Refusal(id + " was dropped or renamed meanwhile."));
+    }
+
+    /** The operator may suspect that others have written to these tables. */
+    private List<CompletableFuture<Void>> backfill(
+            List<CapturedTable> chosen, String reason, BackfillRequest.Scope scope) {
+        reconciler.supersedeForeignRows(chosen);
+        List<CompletableFuture<Void>> done = chosen.stream()
+                .map(table -> table.requestBackfill(reason, scope))
+                .toList();
+        saveAndReport.run();
+        return done;
+    }
+}
