@@ -100,7 +100,7 @@ public final class Metrics implements Handler {
     }
 
     private static Stream<Status.BackfillStatus> backfills(Status status) {
-        return status.tables().stream().flatMap(table -> table.debts().stream());
+        return status.tables().stream().flatMap(table -> table.backfills().stream());
     }
 
     private static Stream<Status.Verified> verified(Status status) {

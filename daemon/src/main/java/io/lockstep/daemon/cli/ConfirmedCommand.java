@@ -1,6 +1,5 @@
 package io.lockstep.daemon.cli;
 
-
 import io.lockstep.config.Settings;
 import io.lockstep.daemon.service.SourceFactory;
 import io.lockstep.model.source.Source;

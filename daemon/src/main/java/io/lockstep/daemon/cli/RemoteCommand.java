@@ -1,6 +1,5 @@
 package io.lockstep.daemon.cli;
 
-
 import io.lockstep.config.Secret;
 import io.lockstep.daemon.service.ConfigOrigin;
 import io.lockstep.model.Problem;

@@ -99,7 +99,7 @@ class TakeoverTest {
         assertThat(rig.replica().sql(UNTOUCHED)).as(rig.product().log()).isEqualTo(FIRST_VERSION);
         Status status = rigs.daemon().control().status();
         assertThat(status.counts().copiedRows()).as(rig.product().log()).isZero();
-        assertThat(status.tables()).allMatch(table -> table.debts().isEmpty());
+        assertThat(status.tables()).allMatch(table -> table.backfills().isEmpty());
     }
 
     @ParameterizedTest

@@ -144,7 +144,7 @@ class RepairTest {
         for (String ddl : new String[] {"ALTER TABLE t DROP COLUMN n", "DROP TABLE t"}) {
             CompletableFuture<CommandResult> resync = CompletableFuture.supplyAsync(() -> rig.run("resync", "-t", "t"));
             rig.await(() -> assertThat(rigs.daemon().control().status().tables())
-                    .flatMap(Status.TableStatus::debts)
+                    .flatMap(Status.TableStatus::backfills)
                     .isNotEmpty());
             rig.source().sql(ddl);
             resync.join().orThrow();

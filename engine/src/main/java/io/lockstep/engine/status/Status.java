@@ -37,13 +37,13 @@ public record Status(
     /** Since the process started. Rows count once ClickHouse has acknowledged them. */
     public record Counts(long streamedRows, long copiedRows, long schemaChanges, long clampedValues, long errors) {}
 
-    /** {@code rows} were written since the process started. {@code debts} are its pending backfills. */
+    /** {@code rows} were written since the process started. {@code backfills} are the pending ones. */
     public record TableStatus(
             TableId source,
             TableId replica,
             List<String> columns,
             long rows,
-            List<BackfillStatus> debts,
+            List<BackfillStatus> backfills,
             @Nullable Verified verified) {}
 
     /** A pending backfill. {@code paying} is the API's name for "running". */

@@ -81,7 +81,9 @@ public final class StatusTracker {
         if (!replicating()) {
             heard();
         }
-        state = now.stream().allMatch(table -> table.debts().isEmpty()) ? Status.State.STREAMING : Status.State.COPYING;
+        state = now.stream().allMatch(table -> table.backfills().isEmpty())
+                ? Status.State.STREAMING
+                : Status.State.COPYING;
         tables = now;
         stalled = waiting;
         if (errorIsCurrent && !waiting.getAsBoolean()) {
@@ -198,7 +200,7 @@ public final class StatusTracker {
     private Status.TableStatus withRowCount(Status.TableStatus table) {
         long written = rowsWritten(table.source());
         return new Status.TableStatus(
-                table.source(), table.replica(), table.columns(), written, table.debts(), table.verified());
+                table.source(), table.replica(), table.columns(), written, table.backfills(), table.verified());
     }
 
     private String record(Status.Event.Kind kind, String text) {

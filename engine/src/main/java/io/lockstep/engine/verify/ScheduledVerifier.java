@@ -54,7 +54,7 @@ public final class ScheduledVerifier implements AutoCloseable {
         Status status = replicator.status();
         Instant now = Instant.now();
         List<TableId> due = status.tables().stream()
-                .filter(table -> table.debts().isEmpty() && last(table).isBefore(now.minus(interval)))
+                .filter(table -> table.backfills().isEmpty() && last(table).isBefore(now.minus(interval)))
                 .map(Status.TableStatus::source)
                 .toList();
         if (due.isEmpty() || (status.state() != Status.State.STREAMING && status.state() != Status.State.COPYING)) {
