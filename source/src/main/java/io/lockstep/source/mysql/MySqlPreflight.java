@@ -19,62 +19,61 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The grants and settings that following a server depends on. */
+/** Checks the grants and settings that replicating from a server depends on. */
 final class MySqlPreflight {
     private static final Pattern GLOBAL_GRANT = Pattern.compile("GRANT (.*) ON \\*\\.\\* TO (\\S+).*");
     private static final long SHORT_RETENTION_SECONDS = 86_400;
 
     private final MySqlConnections server;
-    private final ServerVariables facts;
+    private final ServerVariables variables;
     private final MySqlCatalog catalog;
     private final List<Finding> findings = new ArrayList<>();
 
-    private MySqlPreflight(MySqlConnections server, ServerVariables facts, MySqlCatalog catalog) {
-        this.server = server;
-        this.facts = facts;
-        this.catalog = catalog;
+    private MySqlPreflight(MySqlInstance mysql) {
+        this.server = mysql.server();
+        this.variables = mysql.variables();
+        this.catalog = mysql.catalog();
     }
 
-    static List<Finding> run(MySqlInstance upstream) {
-        ServerVariables facts = upstream.variables();
-        MySqlPreflight preflight = new MySqlPreflight(upstream.server(), facts, upstream.catalog());
-        if (facts.version() < 80000 || facts.get("version").contains("MariaDB")) {
-            preflight.error(
-                    upstream.server() + " has version " + facts.get("version") + ".", "Use MySQL 8.0 or newer.");
+    static List<Finding> run(MySqlInstance mysql) {
+        MySqlPreflight preflight = new MySqlPreflight(mysql);
+        String version = mysql.variables().get("version");
+        if (mysql.variables().version() < 80000 || version.contains("MariaDB")) {
+            preflight.error(mysql.server() + " has version " + version + ".", "Use MySQL 8.0 or newer.");
         } else {
             preflight.checkSettings();
-            if (preflight.checkGrants() && facts.isOn("log_bin")) {
+            if (preflight.checkGrants() && mysql.variables().isOn("log_bin")) {
                 preflight.checkCompleteness();
-                preflight.findings.addAll(RemoteEngines.find(upstream));
+                preflight.findings.addAll(RemoteEngines.find(mysql));
             }
         }
         return preflight.findings;
     }
 
     private void checkSettings() {
-        if (!facts.isOn("log_bin")) {
+        if (!variables.isOn("log_bin")) {
             error(server + " writes no binary log (log_bin is OFF).", "Restart it with --log-bin and --server-id.");
         }
-        if (!facts.get("binlog_format").equals("ROW")) {
+        if (!variables.get("binlog_format").equals("ROW")) {
             error(setting("binlog_format") + ", which logs no rows.", "SET PERSIST binlog_format = ROW");
         }
-        if (!facts.get("binlog_row_image").equals("FULL")) {
+        if (!variables.get("binlog_row_image").equals("FULL")) {
             warn(
                     setting("binlog_row_image") + ", so changed rows are read again.",
                     "SET PERSIST binlog_row_image = FULL");
         }
-        if (!facts.get("binlog_row_value_options").isEmpty()) {
+        if (!variables.get("binlog_row_value_options").isEmpty()) {
             warn(
                     setting("binlog_row_value_options") + ", so rows with changed JSON are read again.",
                     "SET PERSIST binlog_row_value_options = ''");
         }
-        long retention = Long.parseLong(facts.get("binlog_expire_logs_seconds"));
+        long retention = Long.parseLong(variables.get("binlog_expire_logs_seconds"));
         if (retention > 0 && retention < SHORT_RETENTION_SECONDS) {
             warn(
                     setting("binlog_expire_logs_seconds") + ": after a longer stop, every table is copied again.",
                     "SET PERSIST binlog_expire_logs_seconds = 604800");
         }
-        if (!facts.hasGtids() && !facts.isOn("performance_schema")) {
+        if (!variables.hasGtids() && !variables.isOn("performance_schema")) {
             warn(
                     server + " has neither GTIDs nor the performance schema, so a read cannot tell when a logged"
                             + " transaction has become visible, and waits a fixed time.",
@@ -82,7 +81,7 @@ final class MySqlPreflight {
         }
     }
 
-    /** Whether the log can be looked at. SHOW GRANTS includes the active roles. */
+    /** Returns whether the user may read the binlog. SHOW GRANTS includes the active roles. */
     private boolean checkGrants() {
         Set<String> held = new HashSet<>();
         String account = "the user";
@@ -103,7 +102,7 @@ final class MySqlPreflight {
             error(account + " lacks " + missing + " on " + server + ".", "GRANT " + missing + " ON *.* TO " + account);
         }
         if (!held.contains("SELECT")) {
-            boolean blind = catalog.names().isEmpty() || (!facts.hasGtids() && !canReadThreads());
+            boolean blind = catalog.names().isEmpty() || (!variables.hasGtids() && !canReadThreads());
             findings.add(new Finding(
                     blind ? Severity.ERROR : Severity.WARNING,
                     account
@@ -124,21 +123,20 @@ final class MySqlPreflight {
     }
 
     private void checkCompleteness() {
-        List<String> status = server.rows(facts.logStatusQuery()).get(0);
+        List<String> status = server.rows(variables.logStatusQuery()).get(0);
         if (!status.get(2).isEmpty() || !status.get(3).isEmpty()) {
             // These go by the session's default database, whichever tables the statement names.
+            String option =
+                    status.get(2).isEmpty() ? "binlog-ignore-db=" + status.get(3) : "binlog-do-db=" + status.get(2);
             error(
-                    server + " has "
-                            + (status.get(2).isEmpty()
-                                    ? "binlog-ignore-db=" + status.get(3)
-                                    : "binlog-do-db=" + status.get(2))
+                    server + " has " + option
                             + ", so DDL that is run from another default database is missing from its binary log.",
                     "Restart it without that option, and choose databases with database.include.list.");
         }
         checkRdsRetention();
-        if (!facts.isOn("log_replica_updates")
-                && !facts.isOn("log_slave_updates")
-                && !ReplicationRole.read(server, facts).channels().isEmpty()) {
+        if (!variables.isOn("log_replica_updates")
+                && !variables.isOn("log_slave_updates")
+                && !ReplicationRole.read(server, variables).channels().isEmpty()) {
             error(
                     server + " is a replica that does not log what it applies.",
                     "Restart it with log_replica_updates=ON.");
@@ -163,7 +161,7 @@ final class MySqlPreflight {
     }
 
     private String setting(String name) {
-        return server + " has " + name + "=" + facts.get(name);
+        return server + " has " + name + "=" + variables.get(name);
     }
 
     private void error(String problem, String fix) {

@@ -165,7 +165,7 @@ public final class MySqlSource implements Source {
 
     @Override
     public Set<String> idsIn(Position position) {
-        return MySqlInstance.ids(BinlogPosition.load(position.fields()));
+        return BinlogPosition.load(position.fields()).serverUuids();
     }
 
     /** MySQL frees its log by age, whoever reads it. */

@@ -13,32 +13,32 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The replicated tables' sizes, and what makes any of them costly to follow. */
+/** The replicated tables' sizes, and what makes any of them costly to replicate. */
 final class MySqlSurvey {
     private MySqlSurvey() {}
 
-    static List<Source.TableSurvey> run(MySqlInstance upstream) {
-        Map<TableId, MySqlTable> tables = upstream.catalog().tables();
-        Map<TableId, TableReader.Size> sizes = upstream.catalog().sizes();
-        CascadingKeys cascades = upstream.cascades(tables);
+    static List<Source.TableSurvey> run(MySqlInstance mysql) {
+        Map<TableId, MySqlTable> tables = mysql.catalog().tables();
+        Map<TableId, TableReader.Size> sizes = mysql.catalog().sizes();
+        CascadingKeys cascades = new CascadingKeys(mysql, tables);
         return tables.values().stream()
                 .sorted(Comparator.comparing(table -> table.id().toString()))
                 .map(table -> {
-                    TableSchema shape = cascades.schema(table);
+                    TableSchema schema = cascades.schema(table);
                     TableReader.Size size = sizes.getOrDefault(table.id(), new TableReader.Size(0, 0));
                     return new Source.TableSurvey(
-                            shape, size.rows(), size.bytes(), remarks(table, shape, tables.keySet()));
+                            schema, size.rows(), size.bytes(), remarks(table, schema, tables.keySet()));
                 })
                 .toList();
     }
 
-    private static List<String> remarks(MySqlTable table, TableSchema shape, Set<TableId> replicated) {
+    private static List<String> remarks(MySqlTable table, TableSchema schema, Set<TableId> replicated) {
         Set<String> remarks = new LinkedHashSet<>();
-        if (shape.keyless()) {
+        if (schema.keyless()) {
             remarks.add(
                     "it has no usable key, so each update or delete needs a look-up, and its copy is one long read");
         }
-        shape.foreignKeys().stream()
+        schema.foreignKeys().stream()
                 .filter(key -> !key.exact())
                 .forEach(key -> remarks.add("a cascade from " + key.parent() + " copies all of it again"));
         table.foreignKeys().stream()

@@ -29,7 +29,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** Consumes feeds as the engine would, into tables in memory. It reads the source only for what is owed. */
+/** Consumes change streams as the engine would, into tables in memory. It reads the source only on request. */
 public final class InMemoryReplica implements AutoCloseable {
     public final List<Change> changes = new ArrayList<>();
     public final Map<String, String> state = new HashMap<>();
@@ -88,13 +88,13 @@ public final class InMemoryReplica implements AutoCloseable {
         return stream;
     }
 
-    /** Applies all that has happened so far, and then pays what is owed. The source must be quiet. */
+    /** Applies all that has happened so far, and then runs the refetches and backfills. The source must be quiet. */
     public InMemoryReplica sync() {
-        Change.Watermark mark = new Change.Watermark(++token);
+        Change.Watermark watermark = new Change.Watermark(++token);
         stream.requestWatermark(token);
         long deadline = System.nanoTime() + Await.PATIENCE.toNanos();
-        while (!changes.contains(mark)) {
-            assertThat(System.nanoTime()).as("the mark's arrival").isLessThan(deadline);
+        while (!changes.contains(watermark)) {
+            assertThat(System.nanoTime()).as("the watermark's arrival").isLessThan(deadline);
             stream.poll(Duration.ofMillis(100)).forEach(this::apply);
         }
         refetches.stream().filter(keys -> schemas.containsKey(keys.table())).forEach(this::refetch);
@@ -144,31 +144,31 @@ public final class InMemoryReplica implements AutoCloseable {
     }
 
     private void refetch(Change.RequestRefetch keys) {
-        TableSchema shape = schemas.get(keys.table());
-        int[] key = shape.indexes(shape.key());
+        TableSchema schema = schemas.get(keys.table());
+        int[] key = schema.indexes(schema.key());
         tables.get(keys.table()).removeIf(row -> keys.keys().contains(row.project(key)));
-        stream.reader().read(shape, shape.key(), keys.keys(), tables.get(keys.table())::add);
+        stream.reader().read(schema, schema.key(), keys.keys(), tables.get(keys.table())::add);
     }
 
     private void apply(Change change) {
         changes.add(change);
-        if (change instanceof Change.TableList inventory) {
+        if (change instanceof Change.TableList tableList) {
             Map<TableId, TableSchema> known = Map.copyOf(schemas);
             schemas.clear();
-            for (TableSchema shape : inventory.tables()) {
-                schemas.put(shape.id(), shape);
-                if (inventory.gap() != null || !shape.equals(known.get(shape.id()))) {
-                    alter(new SchemaChange.Create(shape, false));
+            for (TableSchema schema : tableList.tables()) {
+                schemas.put(schema.id(), schema);
+                if (tableList.gap() != null || !schema.equals(known.get(schema.id()))) {
+                    alter(new SchemaChange.Create(schema, false));
                 }
             }
             tables.keySet().retainAll(schemas.keySet());
-            save(inventory.position(), inventory.sourceState());
+            save(tableList.position(), tableList.sourceState());
         } else if (change instanceof Change.Rows rows && !backfills.contains(rows.table())) {
             rows.changes().forEach(row -> write(rows.table(), row));
         } else if (change instanceof Change.RequestRefetch keys) {
             refetches.add(keys);
-        } else if (change instanceof Change.RequestBackfill owe) {
-            alter(owe);
+        } else if (change instanceof Change.RequestBackfill backfill) {
+            alter(backfill);
         } else if (change instanceof Change.Commit commit) {
             save(commit.position(), commit.sourceState());
         } else if (change instanceof Change.Barrier barrier) {
@@ -184,8 +184,8 @@ public final class InMemoryReplica implements AutoCloseable {
         } else if (change instanceof RowChange.Insert insert) {
             tables.get(table).add(insert.after());
         } else {
-            TableSchema shape = schemas.get(table);
-            int[] key = shape.indexes(shape.keyless() ? shape.names() : shape.key());
+            TableSchema schema = schemas.get(table);
+            int[] key = schema.indexes(schema.keyless() ? schema.names() : schema.key());
             Row before = ((RowChange.Delete) change).before();
             tables.get(table).stream()
                     .filter(row -> row.agrees(before, key))

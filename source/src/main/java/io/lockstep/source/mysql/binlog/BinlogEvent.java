@@ -6,7 +6,7 @@ import io.lockstep.source.mysql.connection.ByteCursor;
  * A binlog event. Its body is valid only until the next event is read.
  *
  * @param second when it was written; 0 for one that the server made up for this connection
- * @param end the low 32 bits of the offset at which it ends; 0 if it has no place of its own in the file
+ * @param end the low 32 bits of the offset at which it ends; 0 if it has no offset of its own in the file
  */
 public record BinlogEvent(int type, long second, long serverId, long size, long end, ByteCursor body) {
     static final int HEADER_BYTES = 19;
@@ -34,7 +34,7 @@ public record BinlogEvent(int type, long second, long serverId, long size, long 
 
     private static final int IGNORABLE_FLAG = 0x80;
 
-    /** With no body yet. */
+    /** Reads the header. The body is added by {@link #with}. */
     static BinlogEvent header(ByteCursor header) {
         long second = header.little(4);
         int type = header.u8();

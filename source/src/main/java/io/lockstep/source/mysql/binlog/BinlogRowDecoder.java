@@ -105,19 +105,17 @@ public final class BinlogRowDecoder {
             this.count = bits;
         }
 
-        /** The bitmap of differences has a bit for every JSON column, logged or not; that of nulls, for logged ones. */
-        Row read(boolean mayHoldDifferences) {
-            int differences = mayHoldDifferences && (body.packed() & PARTIAL_JSON) != 0 ? body.bitmap(jsonFields) : -1;
+        /** The diff bitmap has a bit for every JSON column, logged or not; the null bitmap, for logged columns. */
+        Row read(boolean mayHoldJsonDiffs) {
+            int diffs = mayHoldJsonDiffs && (body.packed() & PARTIAL_JSON) != 0 ? body.bitmap(jsonFields) : -1;
             int nulls = body.bitmap(count);
             @Nullable Object[] values = new Object[width];
             for (int i = 0, seen = 0, json = 0; i < fields.length; i++) {
-                boolean difference = differences >= 0
-                        && fields[i].kind() == BinlogField.FieldKind.JSON
-                        && body.bit(differences, json++);
+                boolean diff = diffs >= 0 && fields[i].kind() == BinlogField.FieldKind.JSON && body.bit(diffs, json++);
                 BinlogValues.FieldDecoder decoder = decoders[i];
                 Object value = BinlogValues.UNKNOWN;
                 if (body.bit(logged, i)) {
-                    value = body.bit(nulls, seen++) ? null : value(fields[i], difference ? null : decoder);
+                    value = body.bit(nulls, seen++) ? null : value(fields[i], diff ? null : decoder);
                 }
                 if (decoder != null) {
                     values[slots[i]] = value;

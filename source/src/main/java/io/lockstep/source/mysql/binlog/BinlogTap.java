@@ -1,6 +1,7 @@
 package io.lockstep.source.mysql.binlog;
 
 import com.github.shyiko.mysql.binlog.BinaryLogClient;
+import com.github.shyiko.mysql.binlog.event.Event;
 import com.github.shyiko.mysql.binlog.event.deserialization.ChecksumType;
 import com.github.shyiko.mysql.binlog.event.deserialization.EventDeserializer;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
@@ -10,6 +11,7 @@ import io.lockstep.config.SourceSettings;
 import io.lockstep.source.debezium.EmbeddedConnector;
 import io.lockstep.source.mysql.connection.MySqlConnections;
 import io.lockstep.source.mysql.server.BinlogPosition;
+import io.lockstep.source.mysql.server.BinlogPosition.BinlogFile;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.Socket;
@@ -19,7 +21,6 @@ import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.logging.Level;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,7 +30,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(BinlogTap.class);
-    /** Held, since a logger that is collected forgets its level. */
+    /** Kept in a field, since a logger that is garbage-collected loses its level. */
     private static final java.util.logging.Logger CLIENT_LOG =
             java.util.logging.Logger.getLogger(BinaryLogClient.class.getPackageName());
 
@@ -43,7 +44,7 @@ public final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
             "snapshot.mode", "configuration_based",
             "snapshot.mode.configuration.based.start.stream", "true",
             "snapshot.locking.mode", "none",
-            "schema.history.internal", NoSchemaHistory.class.getName(),
+            "schema.history.internal", BinlogConnector.NoSchemaHistory.class.getName(),
             "log.position.check.enabled", "false",
             "gtid.ignore.on.recovery", "true",
             "connect.keep.alive", "false",
@@ -53,16 +54,15 @@ public final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
     private final Consumer<BinlogEvent> events;
     private final Consumer<Throwable> failure;
     private final Socket socket = new Socket();
-    private @Nullable EmbeddedConnector connector;
+    private final EmbeddedConnector connector;
 
-    public BinlogTap(BinlogPosition start, Consumer<BinlogEvent> events, Consumer<Throwable> failure) {
+    /** Connects in the background. Events and failures are reported on the connector's threads. */
+    public BinlogTap(
+            MySqlConnections server, BinlogPosition start, Consumer<BinlogEvent> events, Consumer<Throwable> failure) {
         this.start = start;
         this.events = events;
         this.failure = failure;
-    }
-
-    /** Returns at once. */
-    public void connect(SourceSettings source, MySqlConnections server) {
+        SourceSettings source = server.settings();
         Map<String, String> properties = new HashMap<>(server.options());
         // The server drops an older connection that has the same id.
         properties.putIfAbsent(
@@ -74,7 +74,7 @@ public final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
                 "database.port", Integer.toString(source.port()),
                 "database.user", source.user(),
                 "database.password", source.password().reveal()));
-        BinlogPosition.File file = start.file();
+        BinlogFile file = start.file();
         Map<String, Object> offset = Map.of("file", file == null ? "" : file.name(), "pos", start.requestableOffset());
         connector = EmbeddedConnector.start(properties, offset, this);
     }
@@ -107,9 +107,7 @@ public final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
 
     @Override
     public void close() {
-        if (connector != null) {
-            connector.close();
-        }
+        connector.close();
         try {
             socket.close();
         } catch (IOException e) {
@@ -128,14 +126,13 @@ public final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
         }
 
         @Override
-        public com.github.shyiko.mysql.binlog.event.Event nextEvent(ByteArrayInputStream connection)
-                throws IOException {
+        public Event nextEvent(ByteArrayInputStream connection) throws IOException {
             try {
                 new BinlogEventReader(checksums, events).run(connection);
             } catch (IOException | RuntimeException | Error e) {
                 failure.accept(e);
             }
-            throw new EOFException("The feed has ended.");
+            throw new EOFException("The change stream has ended.");
         }
     }
 }

@@ -6,7 +6,7 @@ import com.github.shyiko.mysql.binlog.event.deserialization.GtidTaggedEventDataD
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import io.lockstep.model.Transaction;
 import io.lockstep.source.mysql.connection.ByteCursor;
-import io.lockstep.source.mysql.server.BinlogPosition;
+import io.lockstep.source.mysql.server.BinlogPosition.BinlogFile;
 import io.lockstep.source.mysql.value.Temporals;
 import java.io.IOException;
 import java.time.Instant;
@@ -59,9 +59,9 @@ public record GtidEvent(String origin, long number, long committedMicros, long s
         return origin.isEmpty();
     }
 
-    /** A file's birth is part of an anonymous id, since names and offsets come round again after a reset. */
-    public Transaction at(BinlogPosition.File file, long offset) {
-        String id = isAnonymous() ? file.name() + ":" + offset + "@" + file.born() : origin + ":" + number;
+    /** An anonymous id includes the file's creation time, since names and offsets are used again after a reset. */
+    public Transaction at(BinlogFile file, long offset) {
+        String id = isAnonymous() ? file.name() + ":" + offset + "@" + file.created() : origin + ":" + number;
         Instant committed = Instant.EPOCH.plus(committedMicros, ChronoUnit.MICROS);
         return new Transaction(id, file.place(offset), committed, serverId, file.name(), offset);
     }

@@ -15,7 +15,7 @@ import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** What the log says of a table before its rows: too little to decode them, but enough to doubt a wrong definition. */
+/** A table map event. Its column types are too little to decode rows by, but enough to detect a wrong definition. */
 public final class TableMapEvent {
     private static final int SIGNEDNESS = 1;
     private static final int DEFAULT_CHARSET = 2;
@@ -29,7 +29,7 @@ public final class TableMapEvent {
 
     /** From a table map event, past its table number and flags. */
     public TableMapEvent(ByteCursor body, BiFunction<String, String, TableId> names) {
-        table = names.apply(name(body), name(body));
+        table = table(body, names);
         long count = body.packed();
         ByteCursor.require(count > 0 && count <= MAX_COLUMNS, "a table of impossible width");
         ByteCursor types = body.slice(count);
@@ -66,7 +66,7 @@ public final class TableMapEvent {
         for (int i = 0; i < columns.size(); i++) {
             wrong.set(
                     i,
-                    !fields.get(i).suits(columns.get(i))
+                    !fields.get(i).matches(columns.get(i))
                             || nullable.get(i) != columns.get(i).nullable());
         }
         for (ByteCursor rest = optional.from(0); rest.remaining() > 0; ) {

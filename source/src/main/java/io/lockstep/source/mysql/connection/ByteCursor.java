@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
 
-/** A cursor over part of an array. Reading past its end throws {@link Malformed}, before anything is allocated. */
+/** A cursor over part of a byte array. Reading past its end throws {@link Malformed}, before anything is allocated. */
 public final class ByteCursor {
     private final byte[] array;
     private final int end;

@@ -14,14 +14,8 @@ import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A table's key in the order of its index: the bounds that cut it into ranges, and the conditions that select those. */
-final class KeyOrder {
-    private final List<MySqlColumn> key;
-
-    KeyOrder(List<MySqlColumn> key) {
-        this.key = key;
-    }
-
+/** A table's key in index order: the bounds that cut it into ranges, and the conditions that select a range. */
+record KeyOrder(List<MySqlColumn> key) {
     /** ENUM and SET sort by their numbers, so a bound holds those, as it does for BIT. */
     List<MySqlColumn> boundColumns() {
         return key.stream()
@@ -47,7 +41,7 @@ final class KeyOrder {
         return beyond(range.after(), ">", ">") + " AND " + beyond(range.upTo(), "<", "<=");
     }
 
-    /** Spelled out, since MySQL scans the whole index for a comparison of row constructors. */
+    /** Expanded into ORs, since MySQL scans the whole index for a comparison of row constructors. */
     private String beyond(@Nullable List<String> bound, String leading, String last) {
         if (bound == null) {
             return "TRUE";

@@ -10,18 +10,15 @@ import io.lockstep.model.Row;
 import io.lockstep.model.TableSchema;
 import io.lockstep.model.source.Snapshot;
 import io.lockstep.model.source.TableReader;
-import io.lockstep.source.mysql.connection.MySqlConnections;
 import io.lockstep.source.mysql.connection.MySqlErrors;
 import io.lockstep.source.mysql.connection.MySqlQuote;
 import io.lockstep.source.mysql.schema.SchemaHistory;
-import io.lockstep.source.mysql.server.BinlogFiles;
-import io.lockstep.source.mysql.server.MySqlCatalog;
 import io.lockstep.source.mysql.server.MySqlInstance;
-import io.lockstep.source.mysql.server.MySqlVisibility;
 import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -33,23 +30,17 @@ public final class MySqlReader implements TableReader {
     private static final int CHARACTERS_PER_QUERY = 512 << 10;
     private static final long DENSITY_SAMPLE = 1_000;
 
-    private final MySqlConnections server;
-    private final MySqlCatalog catalog;
-    private final BinlogFiles binlogs;
-    private final MySqlVisibility visibility;
-    private final SchemaHistory definitions;
+    private final MySqlInstance mysql;
+    private final SchemaHistory history;
 
-    public MySqlReader(MySqlInstance upstream, SchemaHistory definitions) {
-        this.server = upstream.server();
-        this.catalog = upstream.catalog();
-        this.binlogs = upstream.binlogs();
-        this.visibility = upstream.visibility();
-        this.definitions = definitions;
+    public MySqlReader(MySqlInstance mysql, SchemaHistory history) {
+        this.mysql = mysql;
+        this.history = history;
     }
 
     @Override
     public Size estimate(TableSchema table) {
-        return catalog.size(table.id());
+        return mysql.catalog().size(table.id());
     }
 
     @Override
@@ -75,7 +66,7 @@ public final class MySqlReader implements TableReader {
             }
         }
         // Ordering by a prefix key sorts the whole table. Any later row is a valid bound, so the index's order will do.
-        String scan = catalog.hasPrefixPrimaryKey(table.id()) ? "FORCE INDEX (PRIMARY) " + where : ordered;
+        String scan = mysql.catalog().hasPrefixPrimaryKey(table.id()) ? "FORCE INDEX (PRIMARY) " + where : ordered;
         List<List<String>> found = bounds(table, order, scan + " LIMIT 2 OFFSET " + Math.max(0, rows - 1));
         return found.size() < 2 ? null : found.get(0);
     }
@@ -98,7 +89,7 @@ public final class MySqlReader implements TableReader {
             requireValid(table, where);
             condition += " AND (" + where + "\n)";
         }
-        visibility.awaitDelivered();
+        mysql.visibility().awaitDelivered();
         try {
             select(table, columns(table, table.names()), "WHERE " + condition, rows);
         } catch (Problem.Outage e) {
@@ -127,7 +118,7 @@ public final class MySqlReader implements TableReader {
         List<MySqlColumn> all = columns(table, table.names());
         List<Column> types = table.columns(columns);
         String head = columns.stream().map(MySqlQuote::name).collect(joining(", ", "WHERE (", ") IN ("));
-        visibility.awaitDelivered();
+        mysql.visibility().awaitDelivered();
         for (int next = 0; next < values.size(); ) {
             StringJoiner query = new StringJoiner(", ", head, ")");
             int limit = Math.min(values.size(), next + VALUES_PER_QUERY);
@@ -143,51 +134,39 @@ public final class MySqlReader implements TableReader {
 
     @Override
     public Snapshot snapshot(TableSchema table) {
-        TableSelect select = new TableSelect(server, table.id(), columns(table, table.names()));
-        boolean versioned = definition(table).engine().equalsIgnoreCase("InnoDB");
-        return new MySqlSnapshot(server, binlogs, visibility, versioned, (connection, rows) -> {
-            try {
-                select.run(connection, "", rows);
-            } catch (SQLException e) {
-                throw noticed(table, server.problem(e));
-            } catch (Problem.SchemaChanged e) {
-                throw noticed(table, e);
-            }
-        });
+        TableSelect select = new TableSelect(mysql.server(), table.id(), columns(table, table.names()));
+        boolean transactional = definition(table).engine().equalsIgnoreCase("InnoDB");
+        return new MySqlSnapshot(
+                mysql, transactional, (connection, rows) -> reportingDrift(table, () -> select.run(connection, rows)));
     }
 
     private void select(TableSchema table, List<MySqlColumn> columns, String rest, Consumer<Row> rows) {
+        reportingDrift(table, () -> new TableSelect(mysql.server(), table.id(), columns).run(rest, rows));
+    }
+
+    /** A read that fails on a changed table has the stream check the definition, in case no DDL was logged. */
+    private void reportingDrift(TableSchema table, Runnable read) {
         try {
-            server.use(connection -> {
-                new TableSelect(server, table.id(), columns).run(connection, rest, rows);
-                return table;
-            });
+            read.run();
         } catch (Problem.SchemaChanged e) {
-            throw noticed(table, e);
+            history.suspect(table.id());
+            throw e;
         }
     }
 
-    private Problem noticed(TableSchema table, Problem problem) {
-        if (problem instanceof Problem.SchemaChanged) {
-            definitions.suspect(table.id());
-        }
-        return problem;
-    }
-
-    /** The feed may have read past DDL that its consumer has yet to see. */
+    /** The stream may have read past DDL that its consumer has yet to see. */
     private List<MySqlColumn> columns(TableSchema table, List<String> names) {
         MySqlTable definition = definition(table);
         return table.columns(names).stream()
                 .map(wanted -> definition
                         .column(wanted.name())
                         .filter(column -> column.type().equals(wanted.type()))
-                        .orElseThrow(() -> TableSelect.moved(table.id(), wanted.name(), null)))
+                        .orElseThrow(() -> TableSelect.columnChanged(table.id(), wanted.name(), null)))
                 .toList();
     }
 
     private MySqlTable definition(TableSchema table) {
-        return definitions
-                .table(table.id())
+        return Optional.ofNullable(history.tables().get(table.id()))
                 .orElseThrow(() -> new Problem.SchemaChanged("Table " + table.id() + " is gone from MySQL.", null));
     }
 }

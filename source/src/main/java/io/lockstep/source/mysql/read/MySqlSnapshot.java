@@ -9,14 +9,14 @@ import io.lockstep.source.mysql.connection.MySqlConnections;
 import io.lockstep.source.mysql.server.BinlogFiles;
 import io.lockstep.source.mysql.server.BinlogPosition;
 import io.lockstep.source.mysql.server.Gtids;
-import io.lockstep.source.mysql.server.MySqlVisibility;
+import io.lockstep.source.mysql.server.MySqlInstance;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /**
- * A consistent snapshot between two looks at the end of the log. MySQL tells a snapshot's own position only under a
+ * A consistent snapshot between two readings of the binlog's end. MySQL tells a snapshot's own position only under a
  * global lock, so the few transactions that were logged in between may or may not be in it.
  */
 final class MySqlSnapshot implements Snapshot {
@@ -27,25 +27,20 @@ final class MySqlSnapshot implements Snapshot {
     private final Connection connection;
     private volatile long after = Long.MAX_VALUE;
 
-    /** A table that is not {@code versioned} has no snapshots: its bracket closes when it has been read. */
-    MySqlSnapshot(
-            MySqlConnections server,
-            BinlogFiles binlogs,
-            MySqlVisibility visibility,
-            boolean versioned,
-            BiConsumer<Connection, Consumer<Row>> select) {
-        this.server = server;
-        this.binlogs = binlogs;
+    /** A table that is not transactional has no snapshots, so the second reading waits until it has been read. */
+    MySqlSnapshot(MySqlInstance mysql, boolean transactional, BiConsumer<Connection, Consumer<Row>> select) {
+        this.server = mysql.server();
+        this.binlogs = mysql.binlogs();
         this.select = select;
-        visibility.awaitDelivered();
+        mysql.visibility().awaitDelivered();
         this.connection = server.borrow();
         try {
             this.before = binlogs.end();
             if (before.gtids() == null) {
-                visibility.awaitLogged();
+                mysql.visibility().awaitLogged();
             }
             MySqlConnections.rows(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT");
-            if (versioned) {
+            if (transactional) {
                 after = binlogs.end().place();
             }
         } catch (SQLException | Problem e) {

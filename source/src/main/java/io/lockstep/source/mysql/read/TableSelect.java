@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads some columns of a table as rows. */
+/** A SELECT of some columns of a table, whose result is parsed into rows. */
 final class TableSelect {
     private final MySqlConnections server;
     private final TableId table;
@@ -31,7 +31,23 @@ final class TableSelect {
     }
 
     /** @param rest what follows the table's name in the query */
-    void run(Connection connection, String rest, Consumer<Row> rows) throws SQLException {
+    void run(String rest, Consumer<Row> rows) {
+        server.use(connection -> {
+            run(connection, rest, rows);
+            return table;
+        });
+    }
+
+    /** Reads the whole table, on a connection that the caller holds. */
+    void run(Connection connection, Consumer<Row> rows) {
+        try {
+            run(connection, "", rows);
+        } catch (SQLException e) {
+            throw server.problem(e);
+        }
+    }
+
+    private void run(Connection connection, String rest, Consumer<Row> rows) throws SQLException {
         String list = columns.stream().map(MySqlTextValues::expression).collect(joining(", "));
         String sql = "SELECT " + (list.isEmpty() ? "1" : list) + " FROM " + MySqlQuote.table(table) + " " + rest;
         DdlLockWatch.WatchedRead hold = server.yieldToDdl(connection, table);
@@ -47,18 +63,18 @@ final class TableSelect {
         for (int i = 0; i < values.length; i++) {
             byte[] text = texts[i];
             if (text == null && !columns.get(i).nullable()) {
-                throw moved(table, columns.get(i).name(), null);
+                throw columnChanged(table, columns.get(i).name(), null);
             }
             try {
                 values[i] = text == null ? null : parsers[i].parse(text);
             } catch (IllegalArgumentException e) {
-                throw moved(table, columns.get(i).name(), e);
+                throw columnChanged(table, columns.get(i).name(), e);
             }
         }
         return new Row(values);
     }
 
-    static Problem moved(TableId table, String column, @Nullable Throwable cause) {
+    static Problem columnChanged(TableId table, String column, @Nullable Throwable cause) {
         return new Problem.SchemaChanged("Column " + table + "." + column + " has changed on MySQL.", cause);
     }
 }

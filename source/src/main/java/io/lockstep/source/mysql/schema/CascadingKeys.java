@@ -7,6 +7,7 @@ import io.lockstep.model.ForeignKey;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
 import io.lockstep.source.mysql.server.CaptureScope;
+import io.lockstep.source.mysql.server.MySqlInstance;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -17,7 +18,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,14 +30,13 @@ public final class CascadingKeys {
 
     private record ChildKey(TableId child, MySqlForeignKey key) {}
 
-    /** @param all the foreign keys of every table: asked for only if a cascade comes from one that is not replicated */
-    public CascadingKeys(
-            Map<TableId, MySqlTable> tables, CaptureScope scope, Supplier<Map<TableId, List<MySqlForeignKey>>> all) {
+    public CascadingKeys(MySqlInstance mysql, Map<TableId, MySqlTable> tables) {
         this.tables = tables;
-        this.scope = scope;
+        this.scope = mysql.scope();
         tables.forEach((id, table) -> add(id, table.foreignKeys()));
         if (!tables.keySet().containsAll(byParent.keySet())) {
-            all.get().forEach((id, keys) -> add(id, tables.containsKey(id) ? List.of() : keys));
+            // A cascade may come through tables that are not replicated, whose keys only the catalog has.
+            mysql.catalog().foreignKeys().forEach((id, keys) -> add(id, tables.containsKey(id) ? List.of() : keys));
         }
     }
 
@@ -55,8 +54,8 @@ public final class CascadingKeys {
         return withKeys(scope.schema(table));
     }
 
-    TableSchema withKeys(TableSchema shape) {
-        return new TableSchema(shape.id(), shape.columns(), shape.key(), keys(shape.id()));
+    TableSchema withKeys(TableSchema schema) {
+        return new TableSchema(schema.id(), schema.columns(), schema.key(), keys(schema.id()));
     }
 
     /** A table's references to replicated tables, direct or through others. */
@@ -78,14 +77,16 @@ public final class CascadingKeys {
     }
 
     private ForeignKey reference(@Nullable MySqlTable child, MySqlForeignKey key, MySqlTable parent) {
-        List<MySqlColumn> theirs = replicated(parent, key.parentColumns());
-        List<MySqlColumn> own = child == null || theirs.isEmpty() ? List.of() : replicated(child, key.columns());
-        boolean exact =
-                !own.isEmpty() && IntStream.range(0, own.size()).allMatch(i -> alike(own.get(i), theirs.get(i)));
+        List<MySqlColumn> referenced = replicated(parent, key.parentColumns());
+        List<MySqlColumn> referencing =
+                child == null || referenced.isEmpty() ? List.of() : replicated(child, key.columns());
+        boolean exact = !referencing.isEmpty()
+                && IntStream.range(0, referencing.size())
+                        .allMatch(i -> comparesByBytes(referencing.get(i), referenced.get(i)));
         return new ForeignKey(
-                own.stream().map(MySqlColumn::name).toList(),
+                referencing.stream().map(MySqlColumn::name).toList(),
                 parent.id(),
-                theirs.stream().map(MySqlColumn::name).toList(),
+                referenced.stream().map(MySqlColumn::name).toList(),
                 key.onDelete().changesChildren(),
                 key.onUpdate().changesChildren(),
                 exact);
@@ -100,14 +101,14 @@ public final class CascadingKeys {
         return columns.size() == names.size() ? columns : List.of();
     }
 
-    /** Every other collation ignores at least trailing spaces. */
-    private static boolean alike(MySqlColumn own, MySqlColumn theirs) {
-        return own.type().equals(theirs.type())
-                && own.labels().isEmpty()
-                && (own.collation() == null || "utf8mb4_0900_bin".equals(own.collation()));
+    /** Whether MySQL matches the columns byte for byte. Every other collation ignores at least trailing spaces. */
+    private static boolean comparesByBytes(MySqlColumn referencing, MySqlColumn referenced) {
+        return referencing.type().equals(referenced.type())
+                && referencing.labels().isEmpty()
+                && (referencing.collation() == null || "utf8mb4_0900_bin".equals(referencing.collation()));
     }
 
-    /** The replicated tables that a delete from this one, or else an update of it, may change. */
+    /** The replicated tables that a delete from the parent may change, or an update if {@code delete} is false. */
     public List<TableId> affected(TableId parent, boolean delete) {
         if (!byParent.containsKey(parent)) {
             return List.of();

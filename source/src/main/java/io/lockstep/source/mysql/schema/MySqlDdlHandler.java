@@ -27,17 +27,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Turns statements into schema changes. Where it cannot be sure of a table, it asks the catalog and owes the table. */
+/**
+ * Turns logged statements into schema changes, and keeps the schema history up to date. Where it cannot be sure of a
+ * table's definition, it reads that from the catalog and requests a backfill.
+ */
 public final class MySqlDdlHandler {
     private static final Logger LOG = LoggerFactory.getLogger(MySqlDdlHandler.class);
     private static final int READ_ONE_BY_ONE = 20;
+    private static final Comparator<MySqlTable> BY_NAME =
+            Comparator.comparing(table -> table.id().toString());
 
-    private final MySqlInstance upstream;
+    private final MySqlInstance mysql;
     private final SchemaHistory history;
     private final RenamedExclusions exclusions;
     private final List<Pattern> ignored;
@@ -46,18 +52,18 @@ public final class MySqlDdlHandler {
     private boolean skipOnce;
 
     public MySqlDdlHandler(
-            MySqlInstance upstream,
-            SchemaHistory definitions,
-            RenamedExclusions formerNames,
+            MySqlInstance mysql,
+            SchemaHistory history,
+            RenamedExclusions exclusions,
             List<Pattern> ignored,
             boolean skipOnce) {
-        this.upstream = upstream;
-        this.history = definitions;
-        this.exclusions = formerNames;
+        this.mysql = mysql;
+        this.history = history;
+        this.exclusions = exclusions;
         this.ignored = ignored;
         this.skipOnce = skipOnce;
-        this.translator = upstream.scope().translator();
-        this.cascades = upstream.cascades(definitions.schema().tables());
+        this.translator = mysql.scope().translator();
+        this.cascades = new CascadingKeys(mysql, history.tables());
     }
 
     public CascadingKeys cascades() {
@@ -65,9 +71,9 @@ public final class MySqlDdlHandler {
     }
 
     public List<TableSchema> schemas() {
-        return history.schema().tables().values().stream()
+        return history.tables().values().stream()
+                .sorted(BY_NAME)
                 .map(cascades::schema)
-                .sorted(Comparator.comparing(shape -> shape.id().toString()))
                 .toList();
     }
 
@@ -81,52 +87,64 @@ public final class MySqlDdlHandler {
         List<TableId> named = translator.apply(schema, dml.sql(), dml.session()).changes().stream()
                 .map(change -> ((Change.RequestBackfill) change).table())
                 .toList();
-        return !named.isEmpty() && upstream.catalog().mayHaveRunPrograms(committed)
+        return !named.isEmpty() && mysql.catalog().mayHaveRunPrograms(committed)
                 ? schema.tables().keySet()
                 : named;
     }
 
-    /** @throws Problem.Halt if the statement cannot be followed and may not be passed over */
+    /** @throws Problem.Halt if the statement cannot be parsed and may not be skipped */
     public List<SchemaChange> handle(QueryEvent.LoggedStatement statement) {
         MySqlSchema before = history.schema();
-        TableFilter filter = upstream.scope().filter();
-        if (!exclusions.learn(statement, before)) {
+        TableFilter filter = mysql.scope().filter();
+        if (!exclusions.trackRenames(statement, before)) {
             return translate(statement);
         }
-        Map<TableId, List<String>> told = new HashMap<>();
-        before.tables()
-                .forEach((id, table) -> told.put(
-                        id,
-                        table.tableSchema(column -> filter.includes(id, column)).names()));
-        return withoutNewlyExcluded(told, translate(statement));
+        // Where names were swapped, a column that the replica has may be excluded now, though it was not dropped.
+        Map<TableId, List<String>> delivered = new HashMap<>();
+        for (MySqlTable table : before.tables().values()) {
+            delivered.put(
+                    table.id(),
+                    table.tableSchema(column -> filter.includes(table.id(), column))
+                            .names());
+        }
+        return withImpliedAlters(translate(statement), delivered, TableSchema::names, table -> mysql.scope()
+                .schema(table)
+                .names());
     }
 
     /**
-     * Where names were swapped, a column that the replica has may be left out now, though the statement did not drop
-     * it.
+     * Adds an ALTER for each table in which one part of the schema has changed without any of the changes saying so.
+     *
+     * @param delivered that part of each table, as it was delivered before these changes
+     * @param current gives that part as it is now
      */
-    private List<SchemaChange> withoutNewlyExcluded(Map<TableId, List<String>> told, List<SchemaChange> changes) {
+    private <T> List<SchemaChange> withImpliedAlters(
+            List<SchemaChange> changes,
+            Map<TableId, List<T>> delivered,
+            Function<TableSchema, List<T>> part,
+            Function<MySqlTable, List<T>> current) {
         for (SchemaChange change : changes) {
             if (change instanceof SchemaChange.Create create) {
-                told.put(create.schema().id(), create.schema().names());
+                delivered.put(create.schema().id(), part.apply(create.schema()));
             } else if (change instanceof SchemaChange.Alter alter) {
-                told.put(alter.schema().id(), alter.schema().names());
+                delivered.put(alter.schema().id(), part.apply(alter.schema()));
             } else if (change instanceof SchemaChange.Rename rename) {
-                told.put(rename.to(), told.getOrDefault(rename.from(), List.of()));
+                delivered.put(rename.to(), delivered.getOrDefault(rename.from(), List.of()));
             }
         }
-        return Stream.concat(
-                        changes.stream(),
-                        schemas().stream()
-                                .filter(shape -> !shape.names().equals(told.get(shape.id())))
-                                .map(MySqlDdlHandler::keeping))
-                .toList();
+        Stream<SchemaChange> implied = history.tables().values().stream()
+                .filter(table -> !current.apply(table).equals(delivered.get(table.id())))
+                .sorted(BY_NAME)
+                .map(table -> alterKeepingColumns(cascades.schema(table)));
+        return Stream.concat(changes.stream(), implied).toList();
     }
 
-    private static SchemaChange keeping(TableSchema shape) {
+    private static SchemaChange alterKeepingColumns(TableSchema schema) {
         return new SchemaChange.Alter(
-                shape,
-                shape.names().stream().<ColumnOrigin>map(ColumnOrigin.Kept::new).toList());
+                schema,
+                schema.names().stream()
+                        .<ColumnOrigin>map(ColumnOrigin.Kept::new)
+                        .toList());
     }
 
     private List<SchemaChange> translate(QueryEvent.LoggedStatement statement) {
@@ -142,22 +160,20 @@ public final class MySqlDdlHandler {
                 throw unparsable;
             }
             skipOnce &= ignore;
-            LOG.warn("Passing over a statement that cannot be followed. Copying again what it names: {}", mentioned);
+            LOG.warn("Skipping a statement that cannot be followed. Copying again what it names: {}", mentioned);
             Set<TableId> names = new LinkedHashSet<>(mentioned);
-            upstream.catalog().names().stream()
+            mysql.catalog().names().stream()
                     .filter(id -> !before.tables().containsKey(id))
                     .forEach(names::add);
-            return reload(names, "a statement on it was passed over");
+            return reload(names, "a statement on it was skipped");
         }
         Set<TableId> touched = touched(outcome);
-        Set<TableId> unsettled = history.provisional();
-        if (!Collections.disjoint(mentioned, unsettled)
-                || outcome.changed().stream().map(MySqlTable::id).anyMatch(unsettled::contains)) {
-            // DDL may do nothing to a definition from the future. Without that definition, it shows.
-            Map<TableId, MySqlTable> settled = new HashMap<>(before.tables());
-            settled.keySet().removeAll(unsettled);
-            touched.addAll(touched(translator.apply(
-                    new MySqlSchema(settled, before.databases()), statement.sql(), statement.session())));
+        Set<TableId> provisional = history.provisional();
+        if (!Collections.disjoint(mentioned, provisional)
+                || outcome.changed().stream().map(MySqlTable::id).anyMatch(provisional::contains)) {
+            // A provisional definition may include this DDL already, which then seems to do nothing. So try without it.
+            MySqlSchema confirmed = SchemaHistory.without(before, provisional::contains);
+            touched.addAll(touched(translator.apply(confirmed, statement.sql(), statement.session())));
             if (!touched.isEmpty() || !outcome.changes().isEmpty()) {
                 touched.addAll(mentioned);
                 return reload(touched, "its definition before a statement on it is not known");
@@ -165,9 +181,12 @@ public final class MySqlDdlHandler {
         } else if ((ignore || !statement.reliable())
                 && !(touched.isEmpty() && outcome.changes().isEmpty())) {
             touched.addAll(mentioned);
-            return reload(touched, "a statement on it was passed over");
+            return reload(touched, "a statement on it was skipped");
         }
-        return apply(outcome);
+        history.adopt(outcome.schema());
+        List<SchemaChange> changes = new ArrayList<>(outcome.changes());
+        changes.addAll(readProvisionally(outcome.unknown(), "a statement did not tell its definition"));
+        return withForeignKeys(before.tables().keySet(), changes);
     }
 
     private static Set<TableId> touched(DdlOutcome outcome) {
@@ -177,97 +196,76 @@ public final class MySqlDdlHandler {
         return touched;
     }
 
-    private List<SchemaChange> apply(DdlOutcome outcome) {
-        Set<TableId> followed = history.schema().tables().keySet();
-        history.adopt(outcome.schema());
-        List<SchemaChange> changes = new ArrayList<>(outcome.changes());
-        changes.addAll(presume(outcome.unknown(), "a statement did not tell its definition"));
-        return withForeignKeys(followed, changes);
-    }
-
-    /** Of tables that seem to differ from their definitions, resettles those that do. */
+    /** Reloads those of the suspect tables whose columns in the catalog differ from their definitions. */
     public List<SchemaChange> reloadIfChanged(List<TableId> suspects) {
         Map<TableId, MySqlTable> found = read(suspects);
-        List<TableId> moved = suspects.stream()
-                .filter(id -> !history.table(id)
+        List<TableId> changed = suspects.stream()
+                .filter(id -> !Optional.ofNullable(history.tables().get(id))
                         .map(MySqlTable::columns)
                         .equals(Optional.ofNullable(found.get(id)).map(MySqlTable::columns)))
                 .toList();
-        return moved.isEmpty() ? List.of() : reload(moved, "it changed with no statement in the log");
+        return changed.isEmpty() ? List.of() : reload(changed, "it changed with no statement in the log");
     }
 
-    /** Takes the tables as the catalog has them now, and owes them. */
+    /** Takes the definitions from the catalog, and requests a backfill of each table. */
     public List<SchemaChange> reload(Collection<TableId> names, String reason) {
-        Set<TableId> followed = history.schema().tables().keySet();
-        return withForeignKeys(followed, presume(names, reason));
+        Set<TableId> replicated = history.tables().keySet();
+        return withForeignKeys(replicated, readProvisionally(names, reason));
     }
 
-    private List<SchemaChange> presume(Collection<TableId> names, String reason) {
+    private List<SchemaChange> readProvisionally(Collection<TableId> names, String reason) {
         if (names.isEmpty()) {
             return List.of();
         }
-        Map<TableId, MySqlTable> before = history.schema().tables();
+        Map<TableId, MySqlTable> before = history.tables();
         Map<TableId, MySqlTable> found = read(names);
         history.assume(names, found, true);
-        // A copy may begin before the feed meets the rows that it will pass over.
-        upstream.visibility().awaitLogged();
+        // The backfill may begin before the stream reaches the rows that it will skip, and must see them.
+        mysql.visibility().awaitLogged();
         List<SchemaChange> changes = new ArrayList<>();
         for (TableId id : names) {
-            Optional<TableSchema> old = Optional.ofNullable(before.get(id)).map(upstream.scope()::schema);
-            Optional<TableSchema> now = Optional.ofNullable(found.get(id)).map(upstream.scope()::schema);
+            Optional<TableSchema> old = Optional.ofNullable(before.get(id)).map(mysql.scope()::schema);
+            Optional<TableSchema> now = Optional.ofNullable(found.get(id)).map(mysql.scope()::schema);
             if (now.isEmpty()) {
-                upstream.catalog().requireReadable(id);
+                mysql.catalog().requireReadable(id);
             }
             if (old.isPresent() && old.equals(now)) {
                 changes.add(new Change.RequestBackfill(id, reason));
             } else {
-                old.ifPresent(shape -> changes.add(new SchemaChange.Drop(id)));
-                now.ifPresent(shape -> changes.add(new SchemaChange.Create(shape, false)));
+                old.ifPresent(schema -> changes.add(new SchemaChange.Drop(id)));
+                now.ifPresent(schema -> changes.add(new SchemaChange.Create(schema, false)));
             }
         }
         return changes;
     }
 
     private Map<TableId, MySqlTable> read(Collection<TableId> names) {
-        upstream.visibility().awaitDelivered();
+        mysql.visibility().awaitDelivered();
         if (names.size() > READ_ONE_BY_ONE) {
-            return upstream.catalog().tables();
+            return mysql.catalog().tables();
         }
         return names.stream()
-                .flatMap(id -> upstream.catalog().table(id).stream())
+                .flatMap(id -> mysql.catalog().table(id).stream())
                 .collect(toMap(MySqlTable::id, table -> table));
     }
 
-    /** Gives new shapes their foreign keys, and adds an ALTER for each table of which only those have changed. */
+    /** Gives new schemas their foreign keys, and adds an ALTER for each table of which only those have changed. */
     private List<SchemaChange> withForeignKeys(Set<TableId> before, List<SchemaChange> changes) {
-        Map<TableId, List<ForeignKey>> told = new HashMap<>();
-        before.forEach(id -> told.put(id, cascades.keys(id)));
-        cascades = upstream.cascades(history.schema().tables());
-        List<SchemaChange> all = new ArrayList<>();
-        for (SchemaChange change : changes) {
-            if (change instanceof SchemaChange.Create create) {
-                all.add(new SchemaChange.Create(tell(create.schema(), told), create.empty()));
-            } else if (change instanceof SchemaChange.Alter alter) {
-                all.add(new SchemaChange.Alter(tell(alter.schema(), told), alter.origins()));
-            } else {
-                if (change instanceof SchemaChange.Rename rename) {
-                    told.put(rename.to(), told.getOrDefault(rename.from(), List.of()));
-                }
-                all.add(change);
-            }
-        }
-        history.schema().tables().forEach((id, table) -> {
-            RemoteEngines.refuse(table);
-            if (!cascades.keys(id).equals(told.get(id))) {
-                all.add(keeping(cascades.schema(table)));
-            }
-        });
-        return all;
+        Map<TableId, List<ForeignKey>> delivered = new HashMap<>();
+        before.forEach(id -> delivered.put(id, cascades.keys(id)));
+        cascades = new CascadingKeys(mysql, history.tables());
+        history.tables().values().forEach(RemoteEngines::refuse);
+        List<SchemaChange> completed =
+                changes.stream().map(this::withForeignKeys).toList();
+        return withImpliedAlters(completed, delivered, TableSchema::foreignKeys, table -> cascades.keys(table.id()));
     }
 
-    private TableSchema tell(TableSchema bare, Map<TableId, List<ForeignKey>> told) {
-        TableSchema shape = cascades.withKeys(bare);
-        told.put(shape.id(), shape.foreignKeys());
-        return shape;
+    private SchemaChange withForeignKeys(SchemaChange change) {
+        if (change instanceof SchemaChange.Create create) {
+            return new SchemaChange.Create(cascades.withKeys(create.schema()), create.empty());
+        }
+        return change instanceof SchemaChange.Alter alter
+                ? new SchemaChange.Alter(cascades.withKeys(alter.schema()), alter.origins())
+                : change;
     }
 }

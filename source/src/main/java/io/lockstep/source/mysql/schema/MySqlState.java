@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lockstep.model.Problem;
 import io.lockstep.model.SourceState;
 import java.io.UncheckedIOException;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -12,19 +13,20 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** What a feed remembers across restarts, as JSON, and the edits that have yet to be delivered with a position. */
+/** The source state, as JSON values under keys, and the edits that have yet to be delivered with a position. */
 public final class MySqlState {
     private static final ObjectMapper JSON = new ObjectMapper();
 
-    private final Map<String, String> pages;
-    private final Set<String> edited = new HashSet<>();
+    private final Map<String, String> values;
+    private final Map<String, String> written = new HashMap<>();
+    private final Set<String> erased = new HashSet<>();
 
     public MySqlState(Map<String, String> saved) {
-        pages = new HashMap<>(saved);
+        values = new HashMap<>(saved);
     }
 
     public <T> Optional<T> read(String key, Class<T> type) {
-        String text = pages.get(key);
+        String text = values.get(key);
         try {
             return text == null ? Optional.empty() : Optional.of(JSON.readValue(text, type));
         } catch (JsonProcessingException e) {
@@ -35,46 +37,44 @@ public final class MySqlState {
         }
     }
 
-    List<String> keys(String prefix) {
-        return pages.keySet().stream().filter(key -> key.startsWith(prefix)).toList();
+    public List<String> keys(String prefix) {
+        return values.keySet().stream().filter(key -> key.startsWith(prefix)).toList();
     }
 
     public void write(String key, Object value) {
         try {
             String text = JSON.writeValueAsString(value);
-            if (!text.equals(pages.put(key, text))) {
-                edited.add(key);
+            if (!text.equals(values.put(key, text))) {
+                written.put(key, text);
+                erased.remove(key);
             }
         } catch (JsonProcessingException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    public void erase(String key) {
-        if (pages.remove(key) != null) {
-            edited.add(key);
+    void writeUnlessEmpty(String key, Collection<?> value) {
+        if (value.isEmpty()) {
+            erase(key);
+        } else {
+            write(key, value);
         }
     }
 
-    public void eraseAll(String prefix) {
-        keys(prefix).forEach(this::erase);
+    public void erase(String key) {
+        if (values.remove(key) != null) {
+            written.remove(key);
+            erased.add(key);
+        }
     }
 
     public SourceState takeEdits() {
-        if (edited.isEmpty()) {
+        if (written.isEmpty() && erased.isEmpty()) {
             return SourceState.NONE;
         }
-        Map<String, String> written = new HashMap<>();
-        Set<String> erased = new HashSet<>();
-        for (String key : edited) {
-            String text = pages.get(key);
-            if (text == null) {
-                erased.add(key);
-            } else {
-                written.put(key, text);
-            }
-        }
-        edited.clear();
-        return new SourceState(written, erased);
+        SourceState edits = new SourceState(Map.copyOf(written), Set.copyOf(erased));
+        written.clear();
+        erased.clear();
+        return edits;
     }
 }

@@ -10,20 +10,17 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The engines that show rows which are written elsewhere, so that the log does not carry them under the table's name. */
+/** Refuses tables whose storage engine shows rows stored elsewhere: the binlog has no events under their names. */
 public final class RemoteEngines {
     private static final Set<String> NAMES = Set.of("FEDERATED", "MRG_MYISAM", "MERGE");
 
     private RemoteEngines() {}
 
-    public static List<Finding> find(MySqlInstance upstream) {
-        return upstream
-                .server()
-                .rows("SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE FROM information_schema.TABLES WHERE ENGINE IN ('"
-                        + String.join("', '", NAMES) + "')")
-                .stream()
-                .flatMap(row -> Stream.of(upstream.variables().table(row.get(0), row.get(1)))
-                        .filter(upstream.scope()::includes)
+    public static List<Finding> find(MySqlInstance mysql) {
+        String sql = "SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE FROM information_schema.TABLES WHERE ENGINE IN ('%s')";
+        return mysql.server().rows(sql.formatted(String.join("', '", NAMES))).stream()
+                .flatMap(row -> Stream.of(mysql.variables().table(row.get(0), row.get(1)))
+                        .filter(mysql.scope()::includes)
                         .map(table -> finding(table, row.get(2))))
                 .toList();
     }

@@ -23,31 +23,32 @@ public final class RenamedExclusions {
     private static final String KEY = "excluded";
 
     private final CaptureScope scope;
-    private final MySqlState notebook;
-    private final List<Entry> entries = new ArrayList<>();
+    private final MySqlState state;
+    private final List<RenamedExclusion> entries = new ArrayList<>();
 
     /** @param column empty for a table */
-    record Name(TableId table, String column) {
+    record ObjectName(TableId table, String column) {
         @Override
         public String toString() {
             return column.isEmpty() ? table.toString() : table + "." + column;
         }
     }
 
-    record Entry(Name now, Name first) {}
+    /** Saved as JSON in the source state. */
+    record RenamedExclusion(ObjectName now, ObjectName first) {}
 
-    /** Applies the saved names to the scope, and keeps them in the notebook even where that has been emptied. */
-    public RenamedExclusions(CaptureScope scope, Map<String, String> saved, MySqlState notebook) {
+    /** Applies the saved names to the scope, and writes them to the state, which may have been emptied. */
+    public RenamedExclusions(CaptureScope scope, Map<String, String> saved, MySqlState state) {
         this.scope = scope;
-        this.notebook = notebook;
-        Stream.of(new MySqlState(saved).read(KEY, Entry[].class).orElse(new Entry[0]))
+        this.state = state;
+        Stream.of(new MySqlState(saved).read(KEY, RenamedExclusion[].class).orElse(new RenamedExclusion[0]))
                 .filter(entry -> excludes(scope.configured(), entry.first()))
                 .forEach(this::add);
         publish();
     }
 
-    /** To be called before the statement is applied to this schema. Gives whether any name is newly left out. */
-    boolean learn(QueryEvent.LoggedStatement statement, MySqlSchema before) {
+    /** Takes a statement and the definitions before it. Returns whether any name is newly excluded. */
+    boolean trackRenames(QueryEvent.LoggedStatement statement, MySqlSchema before) {
         int known = entries.size();
         List<Renaming> renamings = Renaming.in(statement.sql(), statement.session());
         // All at once, since names may be swapped.
@@ -62,15 +63,15 @@ public final class RenamedExclusions {
         return entries.size() > known;
     }
 
-    private Stream<Entry> ofColumn(Renaming renaming) {
+    private Stream<RenamedExclusion> ofColumn(Renaming renaming) {
         return renaming instanceof Renaming.OfColumn column
-                ? follow(new Name(column.table(), column.from()), new Name(column.table(), column.to()))
+                ? follow(new ObjectName(column.table(), column.from()), new ObjectName(column.table(), column.to()))
                 : Stream.empty();
     }
 
-    private Stream<Entry> ofTable(Renaming renaming, MySqlSchema before) {
-        if (renaming instanceof Renaming.CreatedLike twin) {
-            return columns(twin.original(), twin.copy(), before);
+    private Stream<RenamedExclusion> ofTable(Renaming renaming, MySqlSchema before) {
+        if (renaming instanceof Renaming.CreatedLike like) {
+            return columns(like.original(), like.copy(), before);
         }
         if (renaming instanceof Renaming.OfTable table) {
             // One that takes the place of a replicated table is that table's next version.
@@ -78,39 +79,38 @@ public final class RenamedExclusions {
                     && !before.tables().containsKey(table.to());
             return Stream.concat(
                     columns(table.from(), table.to(), before),
-                    staysOut ? follow(new Name(table.from(), ""), new Name(table.to(), "")) : Stream.empty());
+                    staysOut
+                            ? follow(new ObjectName(table.from(), ""), new ObjectName(table.to(), ""))
+                            : Stream.empty());
         }
         return Stream.empty();
     }
 
-    private Stream<Entry> columns(TableId from, TableId to, MySqlSchema before) {
+    private Stream<RenamedExclusion> columns(TableId from, TableId to, MySqlSchema before) {
         Stream<String> defined = Stream.ofNullable(before.tables().get(from))
                 .flatMap(table -> table.columns().stream())
                 .map(MySqlColumn::name);
         Stream<String> remembered = entries.stream()
-                .map(Entry::now)
+                .map(RenamedExclusion::now)
                 .filter(name -> name.table().equals(from) && !name.column().isEmpty())
-                .map(Name::column);
+                .map(ObjectName::column);
         return Stream.concat(defined, remembered)
-                .flatMap(column -> follow(new Name(from, column), new Name(to, column)));
+                .flatMap(column -> follow(new ObjectName(from, column), new ObjectName(to, column)));
     }
 
-    private Stream<Entry> follow(Name from, Name to) {
+    private Stream<RenamedExclusion> follow(ObjectName from, ObjectName to) {
         if (excludes(scope.configured(), from)) {
-            return Stream.of(new Entry(to, from));
+            return Stream.of(new RenamedExclusion(to, from));
         }
-        // The entry may be that of the table which this one is a shadow of.
+        // Matched through a filter, which also knows the shadow tables of online schema changes by their names.
         return entries.stream()
-                .filter(entry -> excludes(
-                                TableFilter.ALL.excluding(
-                                        names(Stream.of(entry), true), names(Stream.of(entry), false)),
-                                from)
-                        && entry.now().column().isEmpty() == from.column().isEmpty())
+                .filter(entry -> entry.now().column().isEmpty() == from.column().isEmpty())
+                .filter(entry -> excludes(excluding(TableFilter.ALL, List.of(entry)), from))
                 .limit(1)
-                .map(entry -> new Entry(to, entry.first()));
+                .map(entry -> new RenamedExclusion(to, entry.first()));
     }
 
-    private void add(Entry entry) {
+    private void add(RenamedExclusion entry) {
         if (!excludes(scope.configured(), entry.now())
                 && entries.stream().noneMatch(other -> other.now().equals(entry.now()))) {
             entries.add(entry);
@@ -119,22 +119,18 @@ public final class RenamedExclusions {
     }
 
     private void publish() {
-        scope.exclude(names(entries.stream(), true), names(entries.stream(), false));
-        if (entries.isEmpty()) {
-            notebook.erase(KEY);
-        } else {
-            notebook.write(KEY, entries);
-        }
+        scope.narrow(excluding(scope.configured(), entries));
+        state.writeUnlessEmpty(KEY, entries);
     }
 
-    private static List<String> names(Stream<Entry> some, boolean tables) {
-        return some.map(Entry::now)
-                .filter(name -> name.column().isEmpty() == tables)
-                .map(Name::toString)
-                .toList();
+    private static TableFilter excluding(TableFilter filter, List<RenamedExclusion> more) {
+        List<String> tables = new ArrayList<>();
+        List<String> columns = new ArrayList<>();
+        more.forEach(entry -> (entry.now.column.isEmpty() ? tables : columns).add(entry.now.toString()));
+        return filter.excluding(tables, columns);
     }
 
-    private static boolean excludes(TableFilter filter, Name name) {
+    private static boolean excludes(TableFilter filter, ObjectName name) {
         return name.column().isEmpty() ? filter.excludes(name.table()) : filter.excludes(name.table(), name.column());
     }
 }

@@ -4,6 +4,8 @@ import io.lockstep.ddl.schema.MySqlSchema;
 import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.TableId;
 import io.lockstep.source.mysql.connection.MySqlQuote;
+import io.lockstep.source.mysql.server.BinlogFiles;
+import io.lockstep.source.mysql.server.BinlogPosition;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -12,87 +14,97 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 
 /**
- * The tables' definitions at the feed's place in the log. One that was read from the catalog may be from the future: it
- * is unsettled until the feed has passed the place where the log ended then, with no DDL on the table on the way.
+ * The table definitions at the stream's position, kept in the source state. A definition that was read from the catalog
+ * may be ahead of that position. It is provisional until the stream reaches what was then the binlog's end, having met
+ * no DDL on the table.
  */
 public final class SchemaHistory {
     private static final String TABLE = "table ";
     private static final String DATABASES = "databases";
-    private static final String UNSETTLED = "unsettled";
+    private static final String PROVISIONAL = "unsettled";
 
-    private final MySqlState notebook;
-    private final LongSupplier endOfLog;
+    private final MySqlState state;
+    private final BinlogFiles binlogs;
     private final Map<TableId, Provisional> provisional = new HashMap<>();
     private final Map<TableId, Long> suspects = new ConcurrentHashMap<>();
     private volatile MySqlSchema schema;
     private long nextConfirmation = Long.MAX_VALUE;
 
-    /** @param owed whether a copy will bring the rows that lie before {@code until}, so that they can be passed over */
-    private record Provisional(long until, boolean owed) {}
+    /** @param backfilled whether a backfill will bring the rows before {@code until}, so that they can be skipped */
+    private record Provisional(long until, boolean backfilled) {}
 
     record Databases(Map<String, String> collations) {}
 
-    /** As the notebook has them. Places do not outlive a failover, so what was unsettled stays so up to today's end. */
-    public SchemaHistory(MySqlState notebook, LongSupplier endOfLog) {
-        this.notebook = notebook;
-        this.endOfLog = endOfLog;
+    /** Offsets do not outlive a failover, so what was saved as provisional stays so up to the present end. */
+    public SchemaHistory(MySqlState state, BinlogFiles binlogs) {
+        this.state = state;
+        this.binlogs = binlogs;
         Map<TableId, MySqlTable> tables = new HashMap<>();
-        for (String key : notebook.keys(TABLE)) {
-            notebook.read(key, MySqlTable.class).ifPresent(table -> tables.put(table.id(), table));
+        for (String key : state.keys(TABLE)) {
+            state.read(key, MySqlTable.class).ifPresent(table -> tables.put(table.id(), table));
         }
-        schema = new MySqlSchema(
-                tables,
-                notebook.read(DATABASES, Databases.class)
-                        .map(Databases::collations)
-                        .orElse(Map.of()));
-        notebook.read(UNSETTLED, TableId[].class).ifPresent(ids -> markProvisional(List.of(ids), false));
+        Optional<Databases> databases = state.read(DATABASES, Databases.class);
+        schema = new MySqlSchema(tables, databases.map(Databases::collations).orElse(Map.of()));
+        state.read(PROVISIONAL, TableId[].class).ifPresent(ids -> markProvisional(List.of(ids), false));
     }
 
     public MySqlSchema schema() {
         return schema;
     }
 
-    /** From any thread. */
-    public Optional<MySqlTable> table(TableId id) {
-        return Optional.ofNullable(schema.tables().get(id));
+    /** Safe on any thread. */
+    public Map<TableId, MySqlTable> tables() {
+        return schema.tables();
     }
 
-    /** Takes over definitions that hold at the feed's place. */
+    public static MySqlSchema without(MySqlSchema schema, Predicate<TableId> removed) {
+        Map<TableId, MySqlTable> tables = new HashMap<>(schema.tables());
+        tables.keySet().removeIf(removed);
+        return new MySqlSchema(tables, schema.databases());
+    }
+
+    /** Replaces the definitions by ones that hold at the stream's position. */
     public void adopt(MySqlSchema next) {
         for (TableId id : schema.tables().keySet()) {
             if (!next.tables().containsKey(id)) {
-                notebook.erase(key(id));
+                state.erase(key(id));
                 provisional.remove(id);
                 suspects.remove(id);
             }
         }
         next.tables().forEach((id, table) -> {
             if (!table.equals(schema.tables().get(id))) {
-                notebook.write(key(id), table);
+                state.write(key(id), table);
                 suspects.remove(id);
             }
         });
-        notebook.write(DATABASES, new Databases(new TreeMap<>(next.databases())));
+        state.write(DATABASES, new Databases(new TreeMap<>(next.databases())));
         schema = next;
-        saveProvisional();
+        state.writeUnlessEmpty(PROVISIONAL, provisional.keySet());
     }
 
-    /** Replaces the named tables by what the catalog has just said, which may be nothing. */
-    public void assume(Collection<TableId> names, Map<TableId, MySqlTable> catalog, boolean owed) {
+    /** At a stream's start: adds the catalog's definition of each table that has none. */
+    public void assumeMissing(Map<TableId, MySqlTable> catalog, BinlogPosition start, boolean backfilled) {
+        assume(catalog.keySet().stream().filter(id -> !tables().containsKey(id)).toList(), catalog, backfilled);
+        confirmUpTo(start.place());
+    }
+
+    /** Replaces the named tables, provisionally, by the catalog's definitions. Those that it lacks are removed. */
+    void assume(Collection<TableId> names, Map<TableId, MySqlTable> catalog, boolean backfilled) {
         Map<TableId, MySqlTable> tables = new HashMap<>(schema.tables());
         names.forEach(id -> tables.compute(id, (same, old) -> catalog.get(id)));
         adopt(new MySqlSchema(tables, schema.databases()));
-        markProvisional(names.stream().filter(tables::containsKey).toList(), owed);
+        markProvisional(names.stream().filter(tables::containsKey).toList(), backfilled);
     }
 
-    private void markProvisional(List<TableId> names, boolean owed) {
-        long until = endOfLog.getAsLong();
-        names.forEach(id -> provisional.put(id, new Provisional(until, owed)));
+    private void markProvisional(List<TableId> names, boolean backfilled) {
+        long until = binlogs.end().place();
+        names.forEach(id -> provisional.put(id, new Provisional(until, backfilled)));
         nextConfirmation = Math.min(nextConfirmation, until);
-        saveProvisional();
+        state.writeUnlessEmpty(PROVISIONAL, provisional.keySet());
     }
 
     Set<TableId> provisional() {
@@ -100,11 +112,10 @@ public final class SchemaHistory {
     }
 
     public boolean skipsRowsOf(TableId id) {
-        Provisional state = provisional.get(id);
-        return state != null && state.owed;
+        return provisional.containsKey(id) && provisional.get(id).backfilled;
     }
 
-    /** Whether reaching this place has settled any table. */
+    /** Confirms the provisional definitions that hold from this place on. Returns whether there were any. */
     public boolean confirmUpTo(long place) {
         if (place < nextConfirmation) {
             return false;
@@ -114,16 +125,16 @@ public final class SchemaHistory {
                 .mapToLong(Provisional::until)
                 .min()
                 .orElse(Long.MAX_VALUE);
-        saveProvisional();
+        state.writeUnlessEmpty(PROVISIONAL, provisional.keySet());
         return true;
     }
 
-    /** From any thread: the table is not as it is known here, and the log up to its present end should tell why. */
+    /** Safe on any thread. The table differs from its definition, which DDL still to be read should explain. */
     public void suspect(TableId id) {
-        suspects.putIfAbsent(id, endOfLog.getAsLong());
+        suspects.putIfAbsent(id, binlogs.end().place());
     }
 
-    /** The suspects that the log up to this place has not explained. */
+    /** The suspect tables that no DDL up to this place has explained. */
     public List<TableId> takeSuspects(long place) {
         if (suspects.isEmpty()) {
             return List.of();
@@ -134,14 +145,6 @@ public final class SchemaHistory {
                 .toList();
         due.forEach(suspects::remove);
         return due;
-    }
-
-    private void saveProvisional() {
-        if (provisional.isEmpty()) {
-            notebook.erase(UNSETTLED);
-        } else {
-            notebook.write(UNSETTLED, provisional.keySet());
-        }
     }
 
     private static String key(TableId id) {

@@ -4,56 +4,63 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.lockstep.model.Change;
+import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
 import io.lockstep.source.mysql.connection.MySqlConnections;
+import io.lockstep.source.mysql.server.BinlogPosition.BinlogFile;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** What a server's binary log holds, as SQL shows it. */
+/** Asks a server by SQL where its binlog ends, and whether it can be read from a given position. */
 public final class BinlogFiles {
     /** A replica that has just taken over may still be applying what the old source sent it. */
     private static final String CATCH_UP_SECONDS = "5";
 
     private final MySqlConnections server;
-    private final ServerVariables facts;
+    private final ServerVariables variables;
 
-    BinlogFiles(MySqlConnections server, ServerVariables facts) {
+    BinlogFiles(MySqlConnections server, ServerVariables variables) {
         this.server = server;
-        this.facts = facts;
+        this.variables = variables;
     }
 
     /** The end of the log. Its GTIDs are the committed ones, which may leave out the very last transactions. */
     public BinlogPosition end() {
-        List<String> status = server.rows(facts.logStatusQuery()).get(0);
+        List<String> status = server.rows(variables.logStatusQuery()).get(0);
         return new BinlogPosition(
-                BinlogPosition.File.of(facts.uuid(), status.get(0)),
+                BinlogFile.of(variables.uuid(), status.get(0)),
                 Long.parseLong(status.get(1)),
-                facts.hasGtids() ? Gtids.parse(status.get(4)) : null,
+                variables.hasGtids() ? Gtids.parse(status.get(4)) : null,
                 "");
     }
 
-    /** Where reading goes on from a position, or why it cannot. */
+    /** Where reading resumes for a saved position, or why it cannot. */
     public sealed interface Resumption {
         /** With no file in the position, reading goes by its GTIDs. */
         record Found(BinlogPosition position) implements Resumption {}
 
         record Lost(String reason) implements Resumption {}
 
-        /** The server lacks the end of what lies before the wanted position, and has all that lies before this one. */
+        /** The server has lost transactions before the wanted position. It has all up to this earlier one. */
         record Forked(BinlogPosition position, Change.Fork fork) implements Resumption {}
     }
 
     public Resumption resumeFrom(BinlogPosition wanted) {
-        BinlogPosition position = facts.hasGtids() ? wanted : wanted.with(null);
-        Optional<String> unwritten = unwritten(position);
-        if (unwritten.isPresent()) {
-            return fork(position, unwritten.get()).orElse(new Resumption.Lost(unwritten.get()));
+        BinlogPosition position = variables.hasGtids() ? wanted : wanted.with(null);
+        String missing = missingHistory(position);
+        if (missing != null) {
+            BinlogPosition parting = forkPoint(position);
+            if (parting == null) {
+                return new Resumption.Lost(missing);
+            }
+            Predicate<Position> kept = earlier -> parting.covers(BinlogPosition.load(earlier.fields()));
+            return new Resumption.Forked(parting, new Change.Fork("On " + server + ", " + missing + ".", kept));
         }
-        BinlogPosition.File file = localFile(position);
+        BinlogFile file = localFile(position);
         if (file != null && sizes().containsKey(file.name())) {
             return new Resumption.Found(position.at(file, position.offset()));
         }
@@ -70,31 +77,22 @@ public final class BinlogFiles {
     }
 
     /** Where the server's history parts from the position's, if that can be told. */
-    private Optional<Resumption> fork(BinlogPosition position, String reason) {
-        String lost = "On " + server + ", " + reason + ".";
-        BinlogPosition.File file = localFile(position);
+    private @Nullable BinlogPosition forkPoint(BinlogPosition position) {
+        BinlogFile file = localFile(position);
         if (file != null) {
             // A server that has lost its log's end begins a new file, in which it uses the lost GTIDs again.
-            return Optional.ofNullable(sizes().get(file.name()))
-                    .filter(size -> size < position.offset()
-                            && file.born() != 0
-                            && file.place(position.offset()) < end().place())
-                    .map(size -> new BinlogPosition(file, size, null, ""))
-                    .map(end -> new Resumption.Forked(
-                            end, new Change.Fork(lost, earlier -> end.covers(BinlogPosition.load(earlier.fields())))));
+            long size = sizes().getOrDefault(file.name(), Long.MAX_VALUE);
+            boolean truncated =
+                    size < position.offset() && file.created() != 0 && file.place(position.offset()) < end().place();
+            return truncated ? new BinlogPosition(file, size, null, "") : null;
         }
-        if (ReplicationRole.read(server, facts).mayCatchUp()) {
+        if (ReplicationRole.read(server, variables).mayCatchUp()) {
             throw new Problem.Outage(
                     server + " is read-only, and has yet to apply all of " + position.gtids() + ".", null);
         }
         Gtids shared =
                 requireNonNull(position.gtids()).common(Gtids.parse(server.value("SELECT @@global.gtid_executed")));
-        BinlogPosition parting = new BinlogPosition(null, 0, shared, "");
-        return shared.size() > 0 && shared.contains(purged())
-                ? Optional.of(new Resumption.Forked(
-                        parting,
-                        new Change.Fork(lost, earlier -> parting.covers(BinlogPosition.load(earlier.fields())))))
-                : Optional.empty();
+        return shared.size() > 0 && shared.contains(purged()) ? new BinlogPosition(null, 0, shared, "") : null;
     }
 
     private Gtids purged() {
@@ -103,18 +101,18 @@ public final class BinlogFiles {
 
     /** Completes a position that an operator asks for, or throws a refusal. */
     public BinlogPosition locate(BinlogPosition wanted) {
-        if (wanted.file() == null && !facts.hasGtids()) {
+        if (wanted.file() == null && !variables.hasGtids()) {
             throw new Problem.Refusal(server + " has no GTIDs (gtid_mode is not ON). Give file and pos.");
         }
-        Resumption reach = resumeFrom(wanted);
-        if (reach instanceof Resumption.Lost lost) {
+        Resumption resumption = resumeFrom(wanted);
+        if (resumption instanceof Resumption.Lost lost) {
             throw new Problem.Refusal("Cannot go on from " + wanted + ": " + lost.reason() + ".");
         }
-        if (reach instanceof Resumption.Forked forked) {
+        if (resumption instanceof Resumption.Forked forked) {
             throw new Problem.Refusal(
                     "Cannot go on from " + wanted + ". " + forked.fork().reason());
         }
-        BinlogPosition position = ((Resumption.Found) reach).position();
+        BinlogPosition position = ((Resumption.Found) resumption).position();
         if (position.file() == null) {
             return position;
         }
@@ -122,35 +120,35 @@ public final class BinlogFiles {
         if (!scan.boundary) {
             throw new Problem.Refusal(position + " lies inside a transaction. Give the pos at which one begins.");
         }
-        return position.with(facts.hasGtids() ? scan.before : null);
+        return position.with(variables.hasGtids() ? scan.before : null);
     }
 
     /** Why the server lacks something that lies before a position, if it does. */
-    private Optional<String> unwritten(BinlogPosition position) {
+    private @Nullable String missingHistory(BinlogPosition position) {
         String why = ": the position is in the future, or the log was reset or has lost its end";
-        BinlogPosition.File file = localFile(position);
+        BinlogFile file = localFile(position);
         if (file != null
                 && (position.place() > end().place()
                         || position.offset() > sizes().getOrDefault(file.name(), Long.MAX_VALUE))) {
-            return Optional.of("the binary log does not extend to " + position + why);
+            return "the binary log does not extend to " + position + why;
         }
         Gtids gtids = position.gtids();
-        if (gtids != null && facts.hasGtids()) {
+        if (gtids != null && variables.hasGtids()) {
             String wait = "SELECT WAIT_FOR_EXECUTED_GTID_SET(?, " + CATCH_UP_SECONDS + ")";
             if (!server.value(wait, gtids.toString()).equals("0")) {
-                return Optional.of("the server has not executed all of " + gtids + why);
+                return "the server has not executed all of " + gtids + why;
             }
         }
-        return Optional.empty();
+        return null;
     }
 
     /** The position's file if it is this server's. One of unknown origin is taken to be, where there are no GTIDs. */
-    private BinlogPosition.@Nullable File localFile(BinlogPosition position) {
-        BinlogPosition.File file = position.file();
+    private @Nullable BinlogFile localFile(BinlogPosition position) {
+        BinlogFile file = position.file();
         if (file != null && file.server().isEmpty() && position.gtids() == null) {
-            return BinlogPosition.File.of(facts.uuid(), file.name());
+            return BinlogFile.of(variables.uuid(), file.name());
         }
-        return file != null && file.server().equals(facts.uuid()) ? file : null;
+        return file != null && file.server().equals(variables.uuid()) ? file : null;
     }
 
     private Map<String, Long> sizes() {
@@ -198,7 +196,10 @@ public final class BinlogFiles {
                 pending = text(event[5]).split("'", -1)[1];
             }
             if (start == offset) {
-                boundary = type.contains("gtid") || type.equals("rotate") || type.equals("stop") || start == 4;
+                boundary = type.contains("gtid")
+                        || type.equals("rotate")
+                        || type.equals("stop")
+                        || start == BinlogPosition.FIRST_OFFSET;
             } else if (end == offset) {
                 boundary = true;
             }

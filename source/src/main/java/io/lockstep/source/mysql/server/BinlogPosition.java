@@ -1,10 +1,14 @@
 package io.lockstep.source.mysql.server;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param applied the transaction that starts here if its DDL has been delivered, as for CREATE ... SELECT; else empty
  */
 public record BinlogPosition(
-        @Nullable File file, long offset, @Nullable Gtids gtids, String applied) {
+        @Nullable BinlogFile file, long offset, @Nullable Gtids gtids, String applied) {
     static final long FIRST_OFFSET = 4;
 
     private static final int OFFSET_BITS = 36;
@@ -26,24 +30,24 @@ public record BinlogPosition(
      * A binlog file.
      *
      * @param server its server's UUID; empty if that is not known
-     * @param born the second in which it was begun, which tells it from its namesake after a reset; 0 if not known
+     * @param created in epoch seconds, which tells it from a file of the same name after a reset; 0 if not known
      */
-    public record File(String server, String name, long number, long born) {
+    public record BinlogFile(String server, String name, long number, long created) {
         private static final Pattern NAME = Pattern.compile(".+\\.(\\d{1,10})");
 
-        public static File of(String server, String name) {
+        public static BinlogFile of(String server, String name) {
             Matcher parts = NAME.matcher(name);
             if (!parts.matches()) {
                 throw new Problem.Refusal("'" + name + "' is not a binlog file. Write it like binlog.000042.");
             }
-            return new File(server, name, Long.parseLong(parts.group(1)), 0);
+            return new BinlogFile(server, name, Long.parseLong(parts.group(1)), 0);
         }
 
-        public File bornAt(long second) {
-            return new File(server, name, number, second);
+        public BinlogFile createdAt(long second) {
+            return new BinlogFile(server, name, number, second);
         }
 
-        /** Orders the bytes of one server's log. */
+        /** A <em>place</em> is a file's number and an offset in one long, which rises along one server's binlog. */
         public long place(long offset) {
             return (number << OFFSET_BITS) + offset;
         }
@@ -59,12 +63,12 @@ public record BinlogPosition(
             return new BinlogPosition(null, 0, gtids, applied);
         }
         String offset = fields.getOrDefault("pos", "");
-        String born = fields.getOrDefault("born", "0");
-        if (name.isEmpty() || !offset.matches("\\d{1,11}") || !born.matches("\\d{1,11}")) {
+        String created = fields.getOrDefault("born", "0");
+        if (name.isEmpty() || !offset.matches("\\d{1,11}") || !created.matches("\\d{1,11}")) {
             throw new Problem.Refusal(
                     new TreeMap<>(fields) + " is not a MySQL position. Give gtids, or file and a numeric pos.");
         }
-        File file = File.of(fields.getOrDefault("server", ""), name).bornAt(Long.parseLong(born));
+        BinlogFile file = BinlogFile.of(fields.getOrDefault("server", ""), name).createdAt(Long.parseLong(created));
         return new BinlogPosition(file, Long.parseLong(offset), gtids, applied);
     }
 
@@ -72,8 +76,8 @@ public record BinlogPosition(
         Map<String, String> fields = new HashMap<>();
         if (file != null) {
             fields.putAll(Map.of("server", file.server, "file", file.name, "pos", Long.toString(offset)));
-            if (file.born != 0) {
-                fields.put("born", Long.toString(file.born));
+            if (file.created != 0) {
+                fields.put("born", Long.toString(file.created));
             }
         }
         if (gtids != null) {
@@ -85,12 +89,21 @@ public record BinlogPosition(
         return new Position(fields);
     }
 
-    /** Below every place in the log if the file is not known. */
+    /** The UUIDs of the servers that this position names. */
+    public Set<String> serverUuids() {
+        return Gtids.SERVER_UUID
+                .matcher(save().toString())
+                .results()
+                .map(MatchResult::group)
+                .collect(toSet());
+    }
+
+    /** See {@link BinlogFile#place}. Below every other if the file is not known. */
     public long place() {
         return file == null ? -1 : file.place(offset);
     }
 
-    public BinlogPosition at(@Nullable File other, long otherOffset) {
+    public BinlogPosition at(@Nullable BinlogFile other, long otherOffset) {
         return new BinlogPosition(other, otherOffset, gtids, applied);
     }
 

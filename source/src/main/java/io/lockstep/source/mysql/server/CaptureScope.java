@@ -8,11 +8,10 @@ import io.lockstep.ddl.DdlTranslator;
 import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
-import java.util.Collection;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** What is replicated: all that the filter passes, outside MySQL's own databases. */
+/** The tables and columns that are replicated: all that the filter passes, outside MySQL's own databases. */
 public final class CaptureScope {
     private static final Set<String> SYSTEM =
             Set.of("mysql", "sys", "information_schema", "performance_schema", "mysql_innodb_cluster_metadata");
@@ -33,9 +32,9 @@ public final class CaptureScope {
         return filter;
     }
 
-    /** Leaves out these full names, beside what is configured. */
-    public void exclude(Collection<String> tables, Collection<String> columns) {
-        filter = configured.excluding(tables, columns);
+    /** Sets the filter in force: the configured one, with further exclusions. */
+    public void narrow(TableFilter narrower) {
+        filter = narrower;
     }
 
     boolean includesDatabase(String database) {

@@ -20,11 +20,11 @@ import java.util.stream.LongStream;
 public final class Gtids {
     public static final Gtids NONE = new Gtids(Map.of());
 
-    private static final Pattern ORIGIN = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+    static final Pattern SERVER_UUID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
     private static final Pattern TAG = Pattern.compile("[a-z_][a-z0-9_]{0,31}");
     private static final Pattern RANGE = Pattern.compile("([1-9]\\d{0,18})(?:-([1-9]\\d{0,18}))?");
 
-    /** By a server's UUID and optional tag, in rising order, with gaps between them. */
+    /** By origin, which is a server's UUID and optional tag. In rising order, and never adjacent. */
     private final Map<String, List<Interval>> ranges;
 
     private record Interval(long first, long last) {}
@@ -51,7 +51,7 @@ public final class Gtids {
     }
 
     private Gtids withEntry(String[] parts) {
-        if (parts.length < 2 || !ORIGIN.matcher(parts[0]).matches()) {
+        if (parts.length < 2 || !SERVER_UUID.matcher(parts[0]).matches()) {
             throw new IllegalArgumentException(parts[0]);
         }
         Gtids set = this;
@@ -122,7 +122,7 @@ public final class Gtids {
                 .allMatch(range -> contains(entry.getKey(), range.first, range.last)));
     }
 
-    /** Those that both sets have. */
+    /** The intersection. */
     Gtids common(Gtids other) {
         Gtids set = NONE;
         for (Map.Entry<String, List<Interval>> entry : ranges.entrySet()) {

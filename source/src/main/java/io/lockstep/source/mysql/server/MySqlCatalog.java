@@ -21,17 +21,17 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Definitions as they are now, from {@code information_schema}. Its views share no snapshot, so what is read while DDL
- * runs is only presumed: see {@code SchemaHistory}.
+ * Reads table definitions as they are now, from {@code information_schema}. Its views share no snapshot, so the schema
+ * history treats the result as provisional.
  */
 public final class MySqlCatalog {
     private final MySqlConnections server;
-    private final ServerVariables facts;
+    private final ServerVariables variables;
     private final CaptureScope scope;
 
-    MySqlCatalog(MySqlConnections server, ServerVariables facts, CaptureScope scope) {
+    MySqlCatalog(MySqlConnections server, ServerVariables variables, CaptureScope scope) {
         this.server = server;
-        this.facts = facts;
+        this.variables = variables;
         this.scope = scope;
     }
 
@@ -39,13 +39,13 @@ public final class MySqlCatalog {
     public Map<String, String> databases() {
         Map<String, String> databases = new HashMap<>();
         server.rows("SELECT SCHEMA_NAME, DEFAULT_COLLATION_NAME FROM information_schema.SCHEMATA")
-                .forEach(row -> databases.put(facts.fold(row.get(0)), row.get(1)));
+                .forEach(row -> databases.put(variables.fold(row.get(0)), row.get(1)));
         return databases;
     }
 
     /** The replicated tables. */
     public List<TableId> names() {
-        return replicated().rows("TABLES", "TABLE_TYPE", "AND TABLE_TYPE = 'BASE TABLE'").keySet().stream()
+        return rows(replicated(), "TABLES", "TABLE_TYPE", "AND TABLE_TYPE = 'BASE TABLE'").keySet().stream()
                 .filter(scope::includes)
                 .toList();
     }
@@ -72,7 +72,7 @@ public final class MySqlCatalog {
     }
 
     /** The foreign keys of all tables, replicated or not. */
-    Map<TableId, List<MySqlForeignKey>> foreignKeys() {
+    public Map<TableId, List<MySqlForeignKey>> foreignKeys() {
         return foreignKeys(new CatalogFilter("TRUE", List.of()));
     }
 
@@ -85,10 +85,10 @@ public final class MySqlCatalog {
         return sizes(only(id)).getOrDefault(id, new TableReader.Size(0, 0));
     }
 
-    private Map<TableId, TableReader.Size> sizes(CatalogFilter selection) {
+    private Map<TableId, TableReader.Size> sizes(CatalogFilter filter) {
         Map<TableId, TableReader.Size> sizes = new HashMap<>();
         String columns = "IFNULL(TABLE_ROWS, 0), IFNULL(DATA_LENGTH, 0)";
-        selection.rows("TABLES", columns, "").forEach((id, rows) -> {
+        rows(filter, "TABLES", columns, "").forEach((id, rows) -> {
             List<String> row = rows.get(0);
             sizes.put(id, new TableReader.Size(Long.parseLong(row.get(0)), Long.parseLong(row.get(1))));
         });
@@ -106,7 +106,7 @@ public final class MySqlCatalog {
                 UNION ALL SELECT 1 FROM performance_schema.global_status
                 WHERE VARIABLE_NAME = 'Uptime' AND UNIX_TIMESTAMP() - VARIABLE_VALUE > ? LIMIT 1""";
         try {
-            return !facts.isOn("performance_schema")
+            return !variables.isOn("performance_schema")
                     || !server.rows(programs, Long.toString(when.getEpochSecond()))
                             .isEmpty();
         } catch (Problem.Refusal denied) {
@@ -115,17 +115,20 @@ public final class MySqlCatalog {
     }
 
     public boolean hasPrefixPrimaryKey(TableId id) {
-        return !only(id).rows("STATISTICS", "SUB_PART", "AND INDEX_NAME = 'PRIMARY' AND SUB_PART IS NOT NULL")
+        return !rows(only(id), "STATISTICS", "SUB_PART", "AND INDEX_NAME = 'PRIMARY' AND SUB_PART IS NOT NULL")
                 .isEmpty();
     }
 
-    private Map<TableId, MySqlTable> read(CatalogFilter selection) {
+    private Map<TableId, MySqlTable> read(CatalogFilter filter) {
         var headers =
-                selection.rows("TABLES", "TABLE_COLLATION, ENGINE, CREATE_OPTIONS", "AND TABLE_TYPE = 'BASE TABLE'");
-        var columns = selection.rows(
-                "COLUMNS", "COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE, EXTRA", "ORDER BY ORDINAL_POSITION");
-        var indexes = selection.rows("STATISTICS", "INDEX_NAME, NON_UNIQUE, COLUMN_NAME", "ORDER BY SEQ_IN_INDEX");
-        var foreignKeys = foreignKeys(selection);
+                rows(filter, "TABLES", "TABLE_COLLATION, ENGINE, CREATE_OPTIONS", "AND TABLE_TYPE = 'BASE TABLE'");
+        var columns = rows(
+                filter,
+                "COLUMNS",
+                "COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE, EXTRA",
+                "ORDER BY ORDINAL_POSITION");
+        var indexes = rows(filter, "STATISTICS", "INDEX_NAME, NON_UNIQUE, COLUMN_NAME", "ORDER BY SEQ_IN_INDEX");
+        var foreignKeys = foreignKeys(filter);
         Map<TableId, MySqlTable> tables = new HashMap<>();
         headers.forEach((id, rows) -> {
             List<List<String>> own = columns.get(id);
@@ -160,11 +163,9 @@ public final class MySqlCatalog {
     }
 
     private @Nullable MySqlPartitioning partitioning(TableId id) {
-        List<List<String>> rows = only(id).rows(
-                        "PARTITIONS",
-                        "PARTITION_NAME, PARTITION_DESCRIPTION, PARTITION_METHOD, PARTITION_EXPRESSION",
-                        "AND PARTITION_NAME IS NOT NULL ORDER BY PARTITION_ORDINAL_POSITION")
-                .get(id);
+        String columns = "PARTITION_NAME, PARTITION_DESCRIPTION, PARTITION_METHOD, PARTITION_EXPRESSION";
+        String rest = "AND PARTITION_NAME IS NOT NULL ORDER BY PARTITION_ORDINAL_POSITION";
+        List<List<String>> rows = rows(only(id), "PARTITIONS", columns, rest).get(id);
         if (rows == null) {
             return null;
         }
@@ -175,12 +176,13 @@ public final class MySqlCatalog {
         return new MySqlPartitioning(rows.get(0).get(2), rows.get(0).get(3), partitions);
     }
 
-    private Map<TableId, List<MySqlForeignKey>> foreignKeys(CatalogFilter selection) {
-        var rules = selection.rows("REFERENTIAL_CONSTRAINTS", "CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE", "");
+    private Map<TableId, List<MySqlForeignKey>> foreignKeys(CatalogFilter filter) {
+        var rules = rows(filter, "REFERENTIAL_CONSTRAINTS", "CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE", "");
         if (rules.isEmpty()) {
             return Map.of();
         }
-        var columns = selection.rows(
+        var columns = rows(
+                filter,
                 "KEY_COLUMN_USAGE",
                 "CONSTRAINT_NAME, COLUMN_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME",
                 "AND REFERENCED_TABLE_NAME IS NOT NULL ORDER BY ORDINAL_POSITION");
@@ -190,19 +192,18 @@ public final class MySqlCatalog {
             for (List<String> rule : own) {
                 List<List<String>> parts = partsByName.get(rule.get(0));
                 if (parts != null) {
-                    keys.computeIfAbsent(id, absent -> new ArrayList<>())
-                            .add(new MySqlForeignKey(
-                                    rule.get(0),
-                                    field(parts, 1),
-                                    facts.table(
-                                            parts.get(0).get(2), parts.get(0).get(3)),
-                                    field(parts, 4),
-                                    MySqlForeignKey.ReferentialAction.of(rule.get(1)),
-                                    MySqlForeignKey.ReferentialAction.of(rule.get(2))));
+                    keys.computeIfAbsent(id, absent -> new ArrayList<>()).add(foreignKey(rule, parts));
                 }
             }
         });
         return keys;
+    }
+
+    private MySqlForeignKey foreignKey(List<String> rule, List<List<String>> parts) {
+        TableId parent = variables.table(parts.get(0).get(2), parts.get(0).get(3));
+        var onDelete = MySqlForeignKey.ReferentialAction.of(rule.get(1));
+        var onUpdate = MySqlForeignKey.ReferentialAction.of(rule.get(2));
+        return new MySqlForeignKey(rule.get(0), field(parts, 1), parent, field(parts, 4), onDelete, onUpdate);
     }
 
     private static Map<String, List<List<String>>> byName(List<List<String>> rows) {
@@ -224,25 +225,16 @@ public final class MySqlCatalog {
     }
 
     /** Some tables, by a condition in which {@code %s} stands for the column that names the database. */
-    private final class CatalogFilter {
-        private final String condition;
-        private final List<String> parameters;
+    private record CatalogFilter(String condition, List<String> parameters) {}
 
-        CatalogFilter(String condition, List<String> parameters) {
-            this.condition = condition;
-            this.parameters = parameters;
-        }
-
-        Map<TableId, List<List<String>>> rows(String view, String columns, String rest) {
-            String database = view.equals("REFERENTIAL_CONSTRAINTS") ? "CONSTRAINT_SCHEMA" : "TABLE_SCHEMA";
-            String sql = "SELECT %s, TABLE_NAME, %s FROM information_schema.%s WHERE %s %s"
-                    .formatted(database, columns, view, condition.replace("%s", database), rest);
-            Map<TableId, List<List<String>>> rows = new HashMap<>();
-            for (List<String> row : server.rows(sql, parameters.toArray(String[]::new))) {
-                rows.computeIfAbsent(facts.table(row.get(0), row.get(1)), absent -> new ArrayList<>())
-                        .add(row.subList(2, row.size()));
-            }
-            return rows;
-        }
+    /** Some columns of a view of {@code information_schema}, grouped by table. */
+    private Map<TableId, List<List<String>>> rows(CatalogFilter filter, String view, String columns, String rest) {
+        String database = view.equals("REFERENTIAL_CONSTRAINTS") ? "CONSTRAINT_SCHEMA" : "TABLE_SCHEMA";
+        String sql = "SELECT %s, TABLE_NAME, %s FROM information_schema.%s WHERE %s %s"
+                .formatted(database, columns, view, filter.condition.replace("%s", database), rest);
+        return server.rows(sql, filter.parameters.toArray(String[]::new)).stream()
+                .collect(Collectors.groupingBy(
+                        row -> variables.table(row.get(0), row.get(1)),
+                        Collectors.mapping(row -> row.subList(2, row.size()), Collectors.toList())));
     }
 }

@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
  * microseconds as a rule, and for seconds under semi-synchronous replication.
  */
 public final class MySqlVisibility {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration TIMEOUT = Duration.ofSeconds(60);
     private static final Duration LONGEST_PAUSE = Duration.ofMillis(50);
-    private static final Duration BLIND_WAIT = Duration.ofMillis(250);
+    private static final Duration FALLBACK_WAIT = Duration.ofMillis(250);
     /** An idle or background thread may go on showing the state of its last commit. */
     private static final String COMMITTING = """
             SELECT CONCAT(THREAD_ID, ':', IFNULL(MAX(EVENT_ID), 0))
@@ -29,60 +29,60 @@ public final class MySqlVisibility {
             GROUP BY THREAD_ID""";
 
     private final MySqlConnections server;
-    private final ServerVariables facts;
-    private volatile @Nullable Begun begun;
-    private volatile @Nullable Begun seen;
+    private final ServerVariables variables;
+    private volatile @Nullable StartedTransaction lastStarted;
+    private volatile @Nullable StartedTransaction lastVisible;
 
     /** One transaction's start, with the GTIDs up to and including it. */
-    private record Begun(long place, @Nullable Gtids gtids) {}
+    private record StartedTransaction(long place, @Nullable Gtids gtids) {}
 
-    MySqlVisibility(MySqlConnections server, ServerVariables facts) {
+    MySqlVisibility(MySqlConnections server, ServerVariables variables) {
         this.server = server;
-        this.facts = facts;
+        this.variables = variables;
     }
 
     /** Called before any part of a transaction is delivered. */
     public void begin(long place, @Nullable Gtids gtids) {
-        begun = new Begun(place, gtids);
+        lastStarted = new StartedTransaction(place, gtids);
     }
 
-    /** Waits for the transactions that the feed has begun. */
+    /** Waits for the transactions that the stream has begun to deliver. */
     public void awaitDelivered() {
-        Begun latest = begun;
-        if (latest != null && !latest.equals(seen)) {
+        StartedTransaction latest = lastStarted;
+        if (latest != null && !latest.equals(lastVisible)) {
             Gtids gtids = latest.gtids();
-            if (gtids == null || !facts.hasGtids()) {
+            if (gtids == null || !variables.hasGtids()) {
                 awaitLogged();
             } else {
                 await(this::owned, gtid -> gtids.contains(Gtids.parse(gtid)));
             }
-            seen = latest;
+            lastVisible = latest;
         }
     }
 
     /** Waits for all transactions that were in the log before this call. */
     public void awaitLogged() {
-        if (facts.hasGtids()) {
+        if (variables.hasGtids()) {
             // A replica owns its source's GTID from the transaction's start, however long that runs before it is
             // logged.
-            Predicate<String> local = gtid -> gtid.startsWith(facts.uuid());
+            Predicate<String> local = gtid -> gtid.startsWith(variables.uuid());
             boolean applying = !owned().stream().allMatch(local);
             await(this::owned, local);
             if (!applying) {
                 return;
             }
         }
-        if (!facts.isOn("performance_schema")) {
-            pause(BLIND_WAIT.toNanos());
+        if (!variables.isOn("performance_schema")) {
+            pause(FALLBACK_WAIT.toNanos());
             return;
         }
         try {
             await(this::committing, thread -> true);
         } catch (Problem.Refusal denied) {
-            if (!facts.hasGtids()) {
+            if (!variables.hasGtids()) {
                 throw denied;
             }
-            pause(BLIND_WAIT.toNanos());
+            pause(FALLBACK_WAIT.toNanos());
         }
     }
 
@@ -92,7 +92,7 @@ public final class MySqlVisibility {
         long start = System.nanoTime();
         while (!awaited.isEmpty()) {
             long waited = System.nanoTime() - start;
-            if (waited > PATIENCE.toNanos()) {
+            if (waited > TIMEOUT.toNanos()) {
                 throw new Problem.Outage(server + " does not finish committing " + awaited + ".", null);
             }
             pause(Math.min(waited, LONGEST_PAUSE.toNanos()));

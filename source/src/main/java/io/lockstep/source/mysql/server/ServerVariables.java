@@ -10,9 +10,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A server's global variables, as they were when a feed or a check began.
+ * A server's global variables, as they were when a change stream or a check began.
  *
- * @param version its version: 80405 for 8.4.5
+ * @param version 80405 for 8.4.5
  */
 public record ServerVariables(Map<String, String> variables, int version) {
     static ServerVariables read(MySqlConnections server) {

@@ -4,28 +4,29 @@ import io.lockstep.model.Transaction;
 import io.lockstep.source.mysql.binlog.BinlogEvent;
 import io.lockstep.source.mysql.binlog.GtidEvent;
 import io.lockstep.source.mysql.server.BinlogPosition;
+import io.lockstep.source.mysql.server.BinlogPosition.BinlogFile;
 import io.lockstep.source.mysql.server.Gtids;
 
-/** Where in the log the feed stands: after its last event, and at its last boundary between transactions. */
+/** The stream's progress in the binlog: the end of its last event, and its last boundary between transactions. */
 final class BinlogCursor {
     private static final long OFFSET_WRAP = 1L << 32;
 
     private final String server;
     private final long startPlace;
-    private BinlogPosition.File file;
+    private BinlogFile file;
     private long offset;
     private Gtids seen;
-    /** Whether {@link #seen} holds every transaction before this place, and so can stand for it on another server. */
+    /** Whether {@link #seen} holds every earlier transaction, and so is a valid position on another server. */
     private boolean complete;
 
     private BinlogPosition boundary;
 
     BinlogCursor(String server, BinlogPosition start) {
-        BinlogPosition.File startFile = start.file();
+        BinlogFile startFile = start.file();
         Gtids gtids = start.gtids();
         this.server = server;
         this.startPlace = start.place();
-        this.file = startFile == null ? new BinlogPosition.File(server, "", 0, 0) : startFile;
+        this.file = startFile == null ? new BinlogFile(server, "", 0, 0) : startFile;
         this.seen = gtids == null ? Gtids.NONE : gtids;
         this.complete = gtids != null;
         this.boundary = start;
@@ -40,12 +41,12 @@ final class BinlogCursor {
     }
 
     /** Moves past an event. Offsets have 32 bits, though one huge transaction can make a file longer. */
-    void pass(BinlogEvent event) {
+    void advance(BinlogEvent event) {
         long end = offset / OFFSET_WRAP * OFFSET_WRAP + event.end();
         if (event.type() == BinlogEvent.ROTATE) {
             offset = event.body().little(8);
             String name = event.body().text(event.body().remaining());
-            file = name.equals(file.name()) ? file : BinlogPosition.File.of(server, name);
+            file = name.equals(file.name()) ? file : BinlogFile.of(server, name);
         } else if (event.type() == BinlogEvent.HEARTBEAT) {
             offset = Math.max(offset, end);
         } else if (event.end() != 0) {
@@ -53,28 +54,28 @@ final class BinlogCursor {
         }
     }
 
-    /** Takes a format description. False if the file is not the one that the position was in, but a namesake. */
-    boolean recognizes(BinlogEvent format) {
-        boolean same = file.born() == 0 || file.born() == format.second();
-        file = same ? file.bornAt(format.second()) : file;
+    /** Takes a format description event. False if the file has the name of the position's, but was created anew. */
+    boolean isSameFile(BinlogEvent format) {
+        boolean same = file.created() == 0 || file.created() == format.second();
+        file = same ? file.createdAt(format.second()) : file;
         return same;
     }
 
-    /** Opens the transaction whose first event, of this size, has just been passed. */
+    /** Opens the transaction whose first event, of this size, has just been read. */
     OpenTransaction begin(GtidEvent start, long size) {
         Transaction transaction = start.at(file, offset - size);
-        boolean repeated = transaction.place() < startPlace;
+        boolean replayed = transaction.place() < startPlace;
         if (start.isAnonymous()) {
             complete = false;
         } else {
             // A replica may have logged transactions in another order than the server that it has replaced.
-            repeated |= seen.contains(start.origin(), start.number(), start.number());
+            replayed |= seen.contains(start.origin(), start.number(), start.number());
             seen = seen.with(start.origin(), start.number(), start.number());
         }
-        return new OpenTransaction(transaction, repeated);
+        return new OpenTransaction(transaction, replayed);
     }
 
-    /** Called after an event that no transaction continues beyond. */
+    /** Called after an event that leaves no transaction open. */
     void reachBoundary() {
         if (file.place(offset) >= startPlace && file.place(offset) != boundary.place()) {
             boundary = new BinlogPosition(file, offset, complete ? seen : null, "");
@@ -83,8 +84,8 @@ final class BinlogCursor {
         }
     }
 
-    /** Adds the transactions that the server had executed by a place that has been passed. */
-    void learn(Gtids executed) {
+    /** Adds the transactions that the server had executed at a position that the stream has passed. */
+    void addExecuted(Gtids executed) {
         seen = seen.with(executed);
         complete = true;
         boundary = boundary.with(seen);

@@ -1,7 +1,9 @@
 package io.lockstep.source.mysql.stream;
 
 import io.lockstep.ddl.Passwords;
+import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.Change;
+import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.SourceState;
@@ -26,57 +28,65 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Turns the log's events into changes, transaction by transaction. Events and marks come from different threads. */
+/**
+ * Turns binlog events into changes, transaction by transaction. Events arrive on the replication thread, and requests
+ * for watermarks on another.
+ */
 final class BinlogEventHandler {
-    /** The prefix of the notes that hold prepared transactions. */
-    static final String PREPARED = "xa ";
+    /** Prefix of the state keys that hold prepared XA transactions. */
+    static final String PREPARED_XA = "xa ";
 
     private static final Logger LOG = LoggerFactory.getLogger(BinlogEventHandler.class);
     private static final String UNLOGGED = "a change for which the log has no statement";
     private static final Pattern XA = Pattern.compile("XA (START|END|COMMIT|ROLLBACK) (.*)");
 
-    private final MySqlInstance upstream;
-    private final MySqlState notebook;
-    private final SchemaHistory definitions;
-    private final MySqlDdlHandler schema;
+    private final MySqlInstance mysql;
+    private final MySqlState state;
+    private final SchemaHistory history;
+    private final MySqlDdlHandler ddl;
     private final ChangeQueue queue;
-    private final ServerCharsets encodings;
+    private final ServerCharsets charsets;
     private final RowsEventHandler rows;
     private final BinlogCursor cursor;
+    /** The transaction whose DDL was delivered before the start, if any. */
     private final String applied;
-    private final Deque<PendingWatermark> marks = new ArrayDeque<>();
+
+    private final Deque<PendingWatermark> watermarks = new ArrayDeque<>();
     private @Nullable OpenTransaction open;
     private boolean warnedOfStatements;
 
     private record PendingWatermark(long token, BinlogPosition end) {}
 
-    /** The log has been begun anew, and has a file of the old name again. */
+    /** The binlog has been reset, and has since grown a new file with the name of the position's. */
     static final class BinlogReset extends RuntimeException {
         private static final long serialVersionUID = 1;
     }
 
-    BinlogEventHandler(MySqlInstance upstream, BinlogStart opening, MySqlDdlHandler schema, ChangeQueue queue) {
-        this.upstream = upstream;
-        this.notebook = opening.state();
-        this.definitions = opening.history();
-        this.schema = schema;
+    /** Delivers the table list, which is a stream's first change. */
+    BinlogEventHandler(
+            MySqlInstance mysql, BinlogStart start, List<Pattern> ignoredDdl, boolean skipDdl, ChangeQueue queue) {
+        this.mysql = mysql;
+        this.state = start.state();
+        this.history = start.history();
+        this.ddl = new MySqlDdlHandler(mysql, history, start.exclusions(), ignoredDdl, skipDdl);
         this.queue = queue;
-        this.encodings = new ServerCharsets(upstream.server());
-        this.rows = new RowsEventHandler(upstream, definitions, schema, encodings, queue);
-        this.cursor = new BinlogCursor(upstream.variables().uuid(), opening.position());
-        this.applied = opening.position().applied();
+        this.charsets = new ServerCharsets(mysql.server());
+        this.rows = new RowsEventHandler(mysql, history, ddl, charsets, queue);
+        this.cursor = new BinlogCursor(mysql.variables().uuid(), start.position());
+        this.applied = start.position().applied();
+        Position position = start.position().save();
+        queue.put(new Change.TableList(ddl.schemas(), position, state.takeEdits(), start.gap(), start.fork()), 0);
     }
 
-    /** Delivers the mark once the feed has reached {@code end}, which it may have already. */
+    /** Delivers the watermark once the stream has reached {@code end}, which it may have already. */
     synchronized void requestWatermark(long token, BinlogPosition end) {
-        marks.add(new PendingWatermark(token, end));
+        watermarks.add(new PendingWatermark(token, end));
         if (open == null) {
-            rest();
+            atBoundary();
         }
     }
 
@@ -85,12 +95,12 @@ final class BinlogEventHandler {
     }
 
     synchronized void accept(BinlogEvent event) {
-        cursor.pass(event);
+        cursor.advance(event);
         switch (event.type()) {
             case BinlogEvent.GTID, BinlogEvent.ANONYMOUS_GTID, BinlogEvent.TAGGED_GTID ->
                 begin(GtidEvent.read(event), event);
             case BinlogEvent.QUERY, BinlogEvent.EXECUTE_LOAD_QUERY -> query(event);
-            case BinlogEvent.TABLE_MAP -> rows.map(event.body());
+            case BinlogEvent.TABLE_MAP -> rows.tableMap(event.body());
             case BinlogEvent.WRITE_ROWS,
                     BinlogEvent.UPDATE_ROWS,
                     BinlogEvent.DELETE_ROWS,
@@ -98,19 +108,19 @@ final class BinlogEventHandler {
                     BinlogEvent.WRITE_ROWS_V1,
                     BinlogEvent.UPDATE_ROWS_V1,
                     BinlogEvent.DELETE_ROWS_V1 -> {
-                if (!current().isRepeated()) {
+                if (!current().replayed) {
                     rows.rows(event, current());
                 }
             }
             case BinlogEvent.XID -> end(current());
             case BinlogEvent.XA_PREPARE -> prepare(current(), event.body().u8() != 0);
             case BinlogEvent.INCIDENT -> incident(event);
-            default -> between(event);
+            default -> otherEvent(event);
         }
     }
 
-    private void between(BinlogEvent event) {
-        if (event.type() == BinlogEvent.FORMAT_DESCRIPTION && !cursor.recognizes(event)) {
+    private void otherEvent(BinlogEvent event) {
+        if (event.type() == BinlogEvent.FORMAT_DESCRIPTION && !cursor.isSameFile(event)) {
             throw new BinlogReset();
         }
         if (open == null) {
@@ -118,7 +128,7 @@ final class BinlogEventHandler {
             cursor.reachBoundary();
             if (!cursor.boundary().equals(before)) {
                 commit();
-                rest();
+                atBoundary();
             }
         }
     }
@@ -133,11 +143,11 @@ final class BinlogEventHandler {
 
     private OpenTransaction begin(GtidEvent start, BinlogEvent event) {
         if (open != null) {
-            open.unlogged().tables(open.written(), "a transaction in the log has no end");
-            open.unlogged().deliver(queue, this::isFollowed);
+            open.backfill(open.written, "a transaction in the log has no end");
+            open.deliverRequests(queue, history);
         }
         OpenTransaction begun = cursor.begin(start, event.size());
-        upstream.visibility().begin(begun.transaction().place(), start.isAnonymous() ? null : cursor.seen());
+        mysql.visibility().begin(begun.transaction.place(), start.isAnonymous() ? null : cursor.seen());
         open = begun;
         return begun;
     }
@@ -151,7 +161,7 @@ final class BinlogEventHandler {
     private void incident(BinlogEvent event) {
         LOG.warn("MySQL says at {} that changes are missing from its binary log. Copying every table again.", cursor);
         OpenTransaction transaction = currentOrNew(event);
-        oweAll(transaction, "MySQL lost changes from its binary log");
+        backfillAll(transaction, "MySQL lost changes from its binary log");
         end(transaction);
     }
 
@@ -159,37 +169,38 @@ final class BinlogEventHandler {
         OpenTransaction transaction = currentOrNew(event);
         QueryEvent query = new QueryEvent(event);
         if (query.isBegin()) {
-            transaction.bracket(null);
+            transaction.explicit = true;
+            transaction.xid = null;
             return;
         }
-        QueryEvent.LoggedStatement statement = query.decode(upstream.variables(), encodings);
+        QueryEvent.LoggedStatement statement = query.decode(mysql.variables(), charsets);
         String sql = statement.sql();
         Matcher xa = XA.matcher(sql);
         if (xa.matches()) {
             xa(transaction, xa.group(1), xa.group(2));
         } else if (sql.equals("ROLLBACK") || sql.startsWith("ROLLBACK TO ")) {
-            // Logged only beside changes that cannot be undone, and then with the rows that were.
-            transaction.unlogged().tables(transaction.written(), "a transaction was rolled back in part");
-        } else if (!transaction.isRepeated() && !sql.equals("COMMIT") && !sql.startsWith("SAVEPOINT ")) {
+            // Logged only if a non-transactional table was changed too. The rows that were undone are logged as well.
+            transaction.backfill(transaction.written, "a transaction was rolled back in part");
+        } else if (!transaction.replayed && !sql.equals("COMMIT") && !sql.startsWith("SAVEPOINT ")) {
             statement(transaction, statement);
         }
-        if (open != null && (!transaction.isBracketed() || sql.equals("COMMIT") || sql.equals("ROLLBACK"))) {
+        if (open != null && (!transaction.explicit || sql.equals("COMMIT") || sql.equals("ROLLBACK"))) {
             end(transaction);
         }
     }
 
     private void statement(OpenTransaction transaction, QueryEvent.LoggedStatement statement) {
-        Transaction id = transaction.transaction();
-        if (schema.isDml(statement)) {
-            Collection<TableId> targets = schema.targets(statement, id.committed());
-            transaction.unlogged().tables(targets, "a change was logged as a statement, not as rows");
+        Transaction id = transaction.transaction;
+        if (ddl.isDml(statement)) {
+            Collection<TableId> targets = ddl.targets(statement, id.committed());
+            transaction.backfill(targets, "a change was logged as a statement, not as rows");
             if (!targets.isEmpty() && !warnedOfStatements) {
                 warnedOfStatements = true;
                 LOG.warn("A session logs statements, so tables are copied again. It should set binlog_format = ROW.");
             }
         } else if (!id.id().equals(applied)) {
-            List<SchemaChange> changes = follow(statement, id);
-            if (!transaction.isBracketed()) {
+            List<SchemaChange> changes = schemaChanges(statement, id);
+            if (!transaction.explicit) {
                 open = null;
                 cursor.reachBoundary();
             }
@@ -202,9 +213,9 @@ final class BinlogEventHandler {
         }
     }
 
-    private List<SchemaChange> follow(QueryEvent.LoggedStatement statement, Transaction id) {
+    private List<SchemaChange> schemaChanges(QueryEvent.LoggedStatement statement, Transaction id) {
         try {
-            return schema.handle(statement);
+            return ddl.handle(statement);
         } catch (Problem.Halt halt) {
             String gtid = GtidEvent.isGtid(id.id()) ? " (GTID " + id.id() + ")" : "";
             throw new Problem.Halt("At " + id.file() + ":" + id.offset() + gtid + ": " + halt.getMessage(), halt);
@@ -213,35 +224,37 @@ final class BinlogEventHandler {
 
     private void xa(OpenTransaction transaction, String verb, String xid) {
         if (verb.equals("START")) {
-            transaction.bracket(xid);
-        } else if (!verb.equals("END") && !transaction.isRepeated()) {
-            Optional<UnloggedChanges.Saved[]> prepared = notebook.read(PREPARED + xid, UnloggedChanges.Saved[].class);
-            notebook.erase(PREPARED + xid);
+            transaction.explicit = true;
+            transaction.xid = xid;
+        } else if (!verb.equals("END") && !transaction.replayed) {
+            var prepared = state.read(PREPARED_XA + xid, OpenTransaction.PreparedTable[].class);
+            state.erase(PREPARED_XA + xid);
             if (verb.equals("COMMIT")) {
                 prepared.ifPresentOrElse(
-                        parts -> Stream.of(parts).forEach(part -> load(part, transaction)),
-                        () -> oweAll(transaction, "an XA transaction was prepared before it was followed"));
+                        tables -> restore(tables, transaction),
+                        () -> backfillAll(transaction, "an XA transaction was prepared before it was followed"));
             }
         }
     }
 
-    private void load(UnloggedChanges.Saved part, OpenTransaction transaction) {
-        definitions
-                .table(part.table())
-                .ifPresentOrElse(
-                        table -> transaction
-                                .unlogged()
-                                .load(part, upstream.scope().schema(table)),
-                        () -> oweAll(transaction, "a table was renamed while an XA transaction was prepared on it"));
+    private void restore(OpenTransaction.PreparedTable[] tables, OpenTransaction transaction) {
+        for (OpenTransaction.PreparedTable prepared : tables) {
+            MySqlTable table = history.tables().get(prepared.table());
+            if (table == null) {
+                backfillAll(transaction, "a table was renamed while an XA transaction was prepared on it");
+            } else {
+                transaction.restore(prepared, mysql.scope().schema(table));
+            }
+        }
     }
 
-    private void oweAll(OpenTransaction transaction, String reason) {
-        transaction.unlogged().tables(definitions.schema().tables().keySet(), reason);
+    private void backfillAll(OpenTransaction transaction, String reason) {
+        transaction.backfill(history.tables().keySet(), reason);
     }
 
     private void prepare(OpenTransaction transaction, boolean onePhase) {
-        if (!onePhase && !transaction.isRepeated()) {
-            notebook.write(PREPARED + transaction.xid(), transaction.unlogged().takeSaved());
+        if (!onePhase && !transaction.replayed) {
+            state.write(PREPARED_XA + transaction.xid, transaction.prepare());
         }
         end(transaction);
     }
@@ -249,45 +262,41 @@ final class BinlogEventHandler {
     private void end(OpenTransaction transaction) {
         open = null;
         cursor.reachBoundary();
-        transaction.unlogged().deliver(queue, this::isFollowed);
-        if (!transaction.mismatched().isEmpty()) {
+        transaction.deliverRequests(queue, history);
+        if (!transaction.mismatched.isEmpty()) {
             String why = "its rows in the log do not fit its definition";
-            Instant committed = transaction.transaction().committed();
-            barrier(schema.reload(transaction.mismatched(), why), UNLOGGED, committed, cursor.boundary());
+            Instant committed = transaction.transaction.committed();
+            barrier(ddl.reload(transaction.mismatched, why), UNLOGGED, committed, cursor.boundary());
         }
-        rows.trim();
+        rows.trimTableMaps();
         commit();
-        rest();
-    }
-
-    private boolean isFollowed(TableId table) {
-        return definitions.table(table).isPresent();
+        atBoundary();
     }
 
     private void barrier(List<SchemaChange> changes, String statement, Instant committed, BinlogPosition position) {
-        rows.forgetMaps();
+        rows.forgetTableMaps();
         if (!changes.isEmpty()) {
-            Change barrier = new Change.Barrier(changes, statement, committed, position.save(), notebook.takeEdits());
+            Change barrier = new Change.Barrier(changes, statement, committed, position.save(), state.takeEdits());
             queue.put(barrier, 8L * statement.length());
         }
     }
 
-    /** Does what is due at this boundary. */
-    private void rest() {
+    /** Confirms provisional definitions, checks suspect ones, and delivers the watermark that is due. */
+    private void atBoundary() {
         long place = cursor.boundary().place();
-        if (definitions.confirmUpTo(place)) {
-            rows.forgetMaps();
+        if (history.confirmUpTo(place)) {
+            rows.forgetTableMaps();
         }
-        List<TableId> suspects = definitions.takeSuspects(place);
+        List<TableId> suspects = history.takeSuspects(place);
         if (!suspects.isEmpty()) {
-            barrier(schema.reloadIfChanged(suspects), UNLOGGED, Instant.now(), cursor.boundary());
+            barrier(ddl.reloadIfChanged(suspects), UNLOGGED, Instant.now(), cursor.boundary());
         }
         PendingWatermark reached = null;
-        while (!marks.isEmpty() && marks.getFirst().end.place() <= place) {
-            reached = marks.removeFirst();
+        while (!watermarks.isEmpty() && watermarks.getFirst().end.place() <= place) {
+            reached = watermarks.removeFirst();
         }
         if (reached != null) {
-            Optional.ofNullable(reached.end.gtids()).ifPresent(cursor::learn);
+            Optional.ofNullable(reached.end.gtids()).ifPresent(cursor::addExecuted);
             commit();
             queue.put(new Change.Watermark(reached.token), 0);
         }
@@ -295,13 +304,13 @@ final class BinlogEventHandler {
 
     private void commit() {
         BinlogPosition position = cursor.boundary();
-        SourceState notes = notebook.takeEdits();
-        if (notes.isEmpty()) {
+        SourceState edits = state.takeEdits();
+        if (edits.isEmpty()) {
             queue.commit(() -> new Change.Commit(position.save(), SourceState.NONE));
         } else {
             long weight =
-                    notes.written().values().stream().mapToLong(String::length).sum();
-            queue.put(new Change.Commit(position.save(), notes), weight);
+                    edits.written().values().stream().mapToLong(String::length).sum();
+            queue.put(new Change.Commit(position.save(), edits), weight);
         }
     }
 }

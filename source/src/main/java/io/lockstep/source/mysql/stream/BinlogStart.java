@@ -3,10 +3,8 @@ package io.lockstep.source.mysql.stream;
 import io.lockstep.ddl.DdlTranslator;
 import io.lockstep.ddl.parse.DdlSession;
 import io.lockstep.ddl.schema.MySqlSchema;
-import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.Change;
 import io.lockstep.model.Problem;
-import io.lockstep.model.TableId;
 import io.lockstep.model.source.StreamStart;
 import io.lockstep.source.mysql.schema.MySqlState;
 import io.lockstep.source.mysql.schema.RenamedExclusions;
@@ -14,16 +12,16 @@ import io.lockstep.source.mysql.schema.SchemaHistory;
 import io.lockstep.source.mysql.server.BinlogPosition;
 import io.lockstep.source.mysql.server.CaptureScope;
 import io.lockstep.source.mysql.server.MySqlInstance;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a feed begins, and what it knows there.
+ * The position at which a change stream starts, and the source state that holds there.
  *
- * @param gap why that is not where it was asked to begin, if it is not
+ * @param gap why changes before the position were missed, if any were
+ * @param fork set if the server has lost transactions that had been delivered
  */
 public record BinlogStart(
         BinlogPosition position,
@@ -32,96 +30,83 @@ public record BinlogStart(
         RenamedExclusions exclusions,
         @Nullable String gap,
         Change.@Nullable Fork fork) {
+    /** The state key of the table filter that the saved definitions were chosen by. */
     private static final String RULES = "rules";
 
-    /** Knows nothing yet: each start fills the notebook in its own way. */
-    private static BinlogStart blank(
-            MySqlInstance upstream, BinlogPosition position, Map<String, String> stale, @Nullable String gap) {
-        MySqlState notebook = new MySqlState(stale);
-        notebook.eraseAll("");
-        notebook.write(RULES, upstream.scope().tableRules());
-        return new BinlogStart(
-                position,
-                notebook,
-                history(upstream, notebook),
-                new RenamedExclusions(upstream.scope(), stale, notebook),
-                gap,
-                null);
+    /** At a saved position. Tables that the filter newly includes are read from the catalog. */
+    public static BinlogStart resumed(MySqlInstance mysql, BinlogPosition position, Map<String, String> saved) {
+        CaptureScope scope = mysql.scope();
+        MySqlState state = new MySqlState(saved);
+        SchemaHistory history = new SchemaHistory(state, mysql.binlogs());
+        RenamedExclusions exclusions = new RenamedExclusions(scope, saved, state);
+        if (!history.tables().keySet().stream().allMatch(scope::includes)) {
+            history.adopt(SchemaHistory.without(history.schema(), id -> !scope.includes(id)));
+        }
+        if (state.read(RULES, String.class).equals(Optional.of(scope.tableRules()))) {
+            mysql.catalog().names().stream()
+                    .filter(id -> !history.tables().containsKey(id))
+                    .forEach(history::suspect);
+        } else {
+            state.write(RULES, scope.tableRules());
+            state.keys(BinlogEventHandler.PREPARED_XA).forEach(state::erase);
+            history.assumeMissing(mysql.catalog().tables(), position, true);
+            mysql.visibility().awaitLogged();
+        }
+        return new BinlogStart(position, state, history, exclusions, null, null);
     }
 
-    private static SchemaHistory history(MySqlInstance upstream, MySqlState notebook) {
-        return new SchemaHistory(notebook, () -> upstream.binlogs().end().place());
+    /** At the end of the binlog. Its GTIDs are known only if no transaction was being committed just then. */
+    public static BinlogStart atEnd(MySqlInstance mysql, Map<String, String> stale, @Nullable String gap) {
+        BinlogPosition end = mysql.binlogs().end();
+        mysql.visibility().awaitLogged();
+        BinlogPosition later = mysql.binlogs().end();
+        return rebuilt(
+                mysql, end.with(later.place() == end.place() ? later.gtids() : null), stale, List.of(), gap, null);
     }
 
-    /** At the end of the log. Its GTIDs are known only if no transaction was being committed just then. */
-    public static BinlogStart atEnd(MySqlInstance upstream, Map<String, String> stale, @Nullable String gap) {
-        BinlogPosition end = upstream.binlogs().end();
-        upstream.visibility().awaitLogged();
-        BinlogPosition later = upstream.binlogs().end();
-        return blank(upstream, end.with(later.place() == end.place() ? later.gtids() : null), stale, gap)
-                .knowing(upstream, List.of());
+    /** At a position that an operator or another replicator chose. */
+    public static BinlogStart elsewhere(MySqlInstance mysql, BinlogPosition position, StreamStart.Elsewhere start) {
+        mysql.visibility().awaitLogged();
+        return rebuilt(mysql, position.applying(""), start.sourceState(), start.history(), null, null);
     }
 
-    public static BinlogStart elsewhere(MySqlInstance upstream, BinlogPosition position, StreamStart.Elsewhere start) {
-        upstream.visibility().awaitLogged();
-        return blank(upstream, position.applying(""), start.sourceState(), null).knowing(upstream, start.history());
-    }
-
-    /** The saved definitions may stem from DDL that the server has lost. */
+    /** Where the server's history forks from the saved one, whose definitions may stem from lost DDL. */
     public static BinlogStart forked(
-            MySqlInstance upstream, BinlogPosition position, Map<String, String> stale, Change.Fork fork) {
-        BinlogStart opening =
-                elsewhere(upstream, position, new StreamStart.Elsewhere(position.save(), stale, List.of()));
-        return new BinlogStart(opening.position, opening.state, opening.history, opening.exclusions, null, fork);
+            MySqlInstance mysql, BinlogPosition position, Map<String, String> stale, Change.Fork fork) {
+        mysql.visibility().awaitLogged();
+        return rebuilt(mysql, position.applying(""), stale, List.of(), null, fork);
     }
 
-    /** Tables that the history does not define are presumed to be as they are today, until the log says otherwise. */
-    private BinlogStart knowing(MySqlInstance upstream, List<StreamStart.LoggedDdl> history) {
-        Map<String, String> databases = upstream.catalog().databases();
-        MySqlSchema schema = new MySqlSchema(Map.of(), databases);
-        DdlTranslator translator = upstream.scope().translator();
-        for (StreamStart.LoggedDdl statement : history) {
-            DdlSession session = upstream.variables().defaultSession(statement.database());
+    /** Keeps only the exclusions of the stale state. Definitions come from the DDL, or else from the catalog. */
+    private static BinlogStart rebuilt(
+            MySqlInstance mysql,
+            BinlogPosition position,
+            Map<String, String> stale,
+            List<StreamStart.LoggedDdl> statements,
+            @Nullable String gap,
+            Change.@Nullable Fork fork) {
+        MySqlState state = new MySqlState(stale);
+        stale.keySet().forEach(state::erase);
+        state.write(RULES, mysql.scope().tableRules());
+        SchemaHistory history = new SchemaHistory(state, mysql.binlogs());
+        RenamedExclusions exclusions = new RenamedExclusions(mysql.scope(), stale, state);
+        history.adopt(replay(mysql, statements));
+        history.assumeMissing(mysql.catalog().tables(), position, false);
+        return new BinlogStart(position, state, history, exclusions, gap, fork);
+    }
+
+    private static MySqlSchema replay(MySqlInstance mysql, List<StreamStart.LoggedDdl> statements) {
+        MySqlSchema schema = new MySqlSchema(Map.of(), mysql.catalog().databases());
+        DdlTranslator translator = mysql.scope().translator();
+        for (StreamStart.LoggedDdl statement : statements) {
+            DdlSession session = mysql.variables().defaultSession(statement.database());
             try {
                 schema = translator.apply(schema, statement.ddl(), session).schema();
             } catch (Problem.Halt unparsable) {
-                Map<TableId, MySqlTable> others = new HashMap<>(schema.tables());
-                translator.mentioned(schema, statement.ddl(), session).forEach(others::remove);
-                schema = new MySqlSchema(others, schema.databases());
+                schema =
+                        SchemaHistory.without(schema, translator.mentioned(schema, statement.ddl(), session)::contains);
             }
         }
-        this.history.adopt(schema);
-        presumeOthers(upstream, false);
-        return this;
-    }
-
-    public static BinlogStart resumed(MySqlInstance upstream, BinlogPosition position, Map<String, String> notes) {
-        MySqlState notebook = new MySqlState(notes);
-        SchemaHistory definitions = history(upstream, notebook);
-        BinlogStart opening = new BinlogStart(
-                position, notebook, definitions, new RenamedExclusions(upstream.scope(), notes, notebook), null, null);
-        CaptureScope scope = upstream.scope();
-        Map<TableId, MySqlTable> kept = new HashMap<>(definitions.schema().tables());
-        if (kept.keySet().removeIf(id -> !scope.includes(id))) {
-            definitions.adopt(new MySqlSchema(kept, definitions.schema().databases()));
-        }
-        if (notebook.read(RULES, String.class).equals(Optional.of(scope.tableRules()))) {
-            upstream.catalog().names().stream()
-                    .filter(id -> definitions.table(id).isEmpty())
-                    .forEach(definitions::suspect);
-        } else {
-            notebook.write(RULES, scope.tableRules());
-            notebook.eraseAll(BinlogEventHandler.PREPARED);
-            opening.presumeOthers(upstream, true);
-            upstream.visibility().awaitLogged();
-        }
-        return opening;
-    }
-
-    private void presumeOthers(MySqlInstance upstream, boolean owed) {
-        Map<TableId, MySqlTable> today = new HashMap<>(upstream.catalog().tables());
-        today.keySet().removeAll(history.schema().tables().keySet());
-        history.assume(today.keySet(), today, owed);
-        history.confirmUpTo(position.place());
+        return schema;
     }
 }

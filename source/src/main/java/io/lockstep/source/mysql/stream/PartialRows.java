@@ -12,23 +12,26 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Sorts changes that lack values, or whose outcome is open, into those that can be delivered and those to be read. */
+/** Splits incomplete or uncommitted row changes into those that can be delivered, and the keys of those to refetch. */
 final class PartialRows {
-
     private final int[] key;
     private final List<RowChange> deliverable = new ArrayList<>();
-    private final List<RowChange> withheld = new ArrayList<>();
+    private final Set<Row> refetch = new LinkedHashSet<>();
 
     /** @param committed false for a prepared transaction, of which nothing can be delivered */
     PartialRows(int[] key, List<RowChange> changes, boolean committed) {
-
         this.key = key;
         for (RowChange change : changes) {
             RowChange usable = committed && key.length > 0 ? usable(change) : null;
-            if (usable == null) {
-                withheld.add(change);
-            } else {
+            if (usable != null) {
                 deliverable.add(usable);
+            } else if (change instanceof RowChange.Update update) {
+                refetch.add(update.before().project(key));
+                refetch.add(newKey(update));
+            } else if (change instanceof RowChange.Delete delete) {
+                refetch.add(delete.before().project(key));
+            } else {
+                refetch.add(((RowChange.Insert) change).after().project(key));
             }
         }
     }
@@ -37,11 +40,11 @@ final class PartialRows {
     private @Nullable RowChange usable(RowChange change) {
         if (change instanceof RowChange.Update update) {
             return isKnown(update.after()) && isKnown(update.before().project(key))
-                    ? new RowChange.Update(blanked(update.before()), update.after())
+                    ? new RowChange.Update(unknownAsNull(update.before()), update.after())
                     : null;
         }
         if (change instanceof RowChange.Delete delete) {
-            return isKnown(delete.before().project(key)) ? new RowChange.Delete(blanked(delete.before())) : null;
+            return isKnown(delete.before().project(key)) ? new RowChange.Delete(unknownAsNull(delete.before())) : null;
         }
         return isKnown(((RowChange.Insert) change).after()) ? change : null;
     }
@@ -50,21 +53,10 @@ final class PartialRows {
         return deliverable;
     }
 
-    /** The keys of the other changes, old and new, unless one of them is not known. */
+    /** The old and new keys of the other changes. Empty if the table has no key, or the binlog lacks one of them. */
     Optional<List<Row>> keysToRefetch() {
-        Set<Row> keys = new LinkedHashSet<>();
-        for (RowChange change : withheld) {
-            if (change instanceof RowChange.Update update) {
-                keys.add(update.before().project(key));
-                keys.add(newKey(update));
-            } else if (change instanceof RowChange.Delete delete) {
-                keys.add(delete.before().project(key));
-            } else {
-                keys.add(((RowChange.Insert) change).after().project(key));
-            }
-        }
-        boolean known = key.length > 0 && keys.stream().allMatch(PartialRows::isKnown);
-        return known ? Optional.of(List.copyOf(keys)) : Optional.empty();
+        boolean known = key.length > 0 && refetch.stream().allMatch(PartialRows::isKnown);
+        return known ? Optional.of(List.copyOf(refetch)) : Optional.empty();
     }
 
     /** An update's image leaves out only what it has not changed. */
@@ -79,7 +71,7 @@ final class PartialRows {
         return IntStream.range(0, row.size()).noneMatch(i -> row.get(i) == BinlogValues.UNKNOWN);
     }
 
-    private static Row blanked(Row row) {
+    private static Row unknownAsNull(Row row) {
         return new Row(IntStream.range(0, row.size())
                 .mapToObj(i -> row.get(i) == BinlogValues.UNKNOWN ? null : row.get(i))
                 .toArray());

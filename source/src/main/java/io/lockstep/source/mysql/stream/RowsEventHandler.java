@@ -13,7 +13,6 @@ import io.lockstep.source.mysql.binlog.TableMapEvent;
 import io.lockstep.source.mysql.connection.ByteCursor;
 import io.lockstep.source.mysql.schema.MySqlDdlHandler;
 import io.lockstep.source.mysql.schema.SchemaHistory;
-import io.lockstep.source.mysql.server.CaptureScope;
 import io.lockstep.source.mysql.server.MySqlInstance;
 import io.lockstep.source.mysql.value.ServerCharsets;
 import java.util.HashMap;
@@ -25,96 +24,93 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Delivers rows events: as rows where they say all, as owed keys or tables where they do not. */
+/** Handles table map and rows events. Complete rows are delivered; for others, a refetch or a backfill is requested. */
 final class RowsEventHandler {
     private static final Logger LOG = LoggerFactory.getLogger(RowsEventHandler.class);
-    private static final int REMEMBERED_MAPS = 20_000;
+    private static final int MAX_TABLE_MAPS = 20_000;
     private static final int HEAP_PER_ROW = 64;
     private static final int HEAP_PER_VALUE = 32;
-    private static final String CASCADE = "a foreign key changed it from rows that the feed could not deliver";
+    private static final String CASCADE = "a foreign key changed it from rows that the stream could not deliver";
 
-    private final MySqlInstance upstream;
-    private final SchemaHistory definitions;
-    private final MySqlDdlHandler schema;
-    private final ServerCharsets encodings;
+    private final MySqlInstance mysql;
+    private final SchemaHistory history;
+    private final MySqlDdlHandler ddl;
+    private final ServerCharsets charsets;
     private final ChangeQueue queue;
     private final Map<Long, MappedTable> maps = new HashMap<>();
     private final Set<TableId> warned = new HashSet<>();
-    /** For a table that the catalog no longer has, the place before which there is no use in asking again. */
+    /** For a table with no definition, the binlog's end when the catalog was asked. Earlier rows need not ask again. */
     private final Map<TableId, Long> absent = new HashMap<>();
 
     /** A table map, and what becomes of the rows that follow it. */
-    private record MappedTable(byte[] event, TableId table, RowsAction plan) {}
+    private record MappedTable(byte[] event, TableId table, RowsAction action) {}
 
     private sealed interface RowsAction {}
 
-    private record DecodeRows(TableSchema shape, int[] key, BinlogRowDecoder decoder) implements RowsAction {}
+    private record DecodeRows(TableSchema schema, int[] key, BinlogRowDecoder decoder) implements RowsAction {}
 
     private record SkipRows() implements RowsAction {}
 
     private record Mismatch(String why) implements RowsAction {}
 
     RowsEventHandler(
-            MySqlInstance upstream,
-            SchemaHistory definitions,
-            MySqlDdlHandler schema,
-            ServerCharsets encodings,
+            MySqlInstance mysql,
+            SchemaHistory history,
+            MySqlDdlHandler ddl,
+            ServerCharsets charsets,
             ChangeQueue queue) {
-        this.upstream = upstream;
-        this.definitions = definitions;
-        this.schema = schema;
-        this.encodings = encodings;
+        this.mysql = mysql;
+        this.history = history;
+        this.ddl = ddl;
+        this.charsets = charsets;
         this.queue = queue;
     }
 
-    /** Called when definitions have changed or settled. */
-    void forgetMaps() {
+    /** Called when definitions have changed or been confirmed. */
+    void forgetTableMaps() {
         maps.clear();
     }
 
     /** Called between transactions: the server numbers a table anew whenever it reopens it. */
-    void trim() {
-        if (maps.size() > REMEMBERED_MAPS) {
+    void trimTableMaps() {
+        if (maps.size() > MAX_TABLE_MAPS) {
             maps.clear();
             absent.clear();
         }
     }
 
-    void map(ByteCursor body) {
+    void tableMap(ByteCursor body) {
         long number = body.little(6);
         body.skip(2);
         MappedTable known = maps.get(number);
         if (known == null || !body.restEquals(known.event)) {
             byte[] event = body.take(body.remaining());
-            TableId table = TableMapEvent.table(new ByteCursor(event), upstream.variables()::table);
-            maps.put(number, new MappedTable(event, table, plan(table, event)));
+            TableId table = TableMapEvent.table(new ByteCursor(event), mysql.variables()::table);
+            maps.put(number, new MappedTable(event, table, action(table, event)));
         }
     }
 
-    private RowsAction plan(TableId table, byte[] event) {
-        if (!upstream.scope().includes(table) || definitions.skipsRowsOf(table)) {
+    private RowsAction action(TableId table, byte[] event) {
+        if (!mysql.scope().includes(table) || history.skipsRowsOf(table)) {
             return new SkipRows();
         }
-        MySqlTable definition = definitions.table(table).orElse(null);
+        MySqlTable definition = history.tables().get(table);
         if (definition == null) {
             return new Mismatch("no definition of " + table + " is known");
         }
         try {
-            TableMapEvent map = new TableMapEvent(new ByteCursor(event), upstream.variables()::table);
-            Optional<String> contradiction = map.contradiction(definition, encodings::charset);
-            return contradiction.isPresent() ? new Mismatch(contradiction.get()) : decode(map, definition);
+            TableMapEvent map = new TableMapEvent(new ByteCursor(event), mysql.variables()::table);
+            Optional<String> contradiction = map.contradiction(definition, charsets::charset);
+            if (contradiction.isPresent()) {
+                return new Mismatch(contradiction.get());
+            }
+            TableSchema schema = mysql.scope().schema(definition);
+            BinlogRowDecoder decoder = new BinlogRowDecoder(
+                    map.fields(), definition.columns(), name -> mysql.scope().includes(table, name), charsets::toUtf8);
+            return new DecodeRows(schema, schema.indexes(schema.key()), decoder);
         } catch (ByteCursor.Malformed e) {
             return new Mismatch("the map of " + table + " holds " + e.getMessage());
         }
-    }
-
-    private RowsAction decode(TableMapEvent map, MySqlTable definition) {
-        CaptureScope scope = upstream.scope();
-        TableId table = definition.id();
-        TableSchema shape = scope.schema(definition);
-        BinlogRowDecoder decoder = new BinlogRowDecoder(
-                map.fields(), definition.columns(), name -> scope.includes(table, name), encodings::toUtf8);
-        return new DecodeRows(shape, shape.indexes(shape.key()), decoder);
     }
 
     void rows(BinlogEvent event, OpenTransaction open) {
@@ -125,69 +121,68 @@ final class RowsEventHandler {
         }
         body.skip(2);
         long ordinal = open.nextOrdinal();
-        if (mapped.plan instanceof DecodeRows plan) {
+        if (mapped.action instanceof DecodeRows action) {
             try {
-                deliver(plan, plan.decoder.decode(event.type(), body), ordinal, event.size(), open);
+                deliver(action, action.decoder.decode(event.type(), body), ordinal, event.size(), open);
                 return;
             } catch (ByteCursor.Malformed e) {
-                misfit(mapped.table, "a row of " + mapped.table + " holds " + e.getMessage(), open);
+                mismatch(mapped.table, "a row of " + mapped.table + " holds " + e.getMessage(), open);
             }
-        } else if (mapped.plan instanceof Mismatch misfit) {
-            misfit(mapped.table, misfit.why, open);
+        } else if (mapped.action instanceof Mismatch mismatch) {
+            mismatch(mapped.table, mismatch.why, open);
         }
-        passOver(mapped.table, event.type(), open);
+        skip(mapped.table, event.type(), open);
     }
 
-    private void misfit(TableId table, String why, OpenTransaction open) {
-        if (open.transaction().place() < absent.getOrDefault(table, 0L)
-                || open.mismatched().contains(table)) {
+    private void mismatch(TableId table, String why, OpenTransaction open) {
+        if (open.transaction.place() < absent.getOrDefault(table, 0L) || open.mismatched.contains(table)) {
             return;
         }
-        if (definitions.table(table).isPresent()) {
+        if (history.tables().containsKey(table)) {
             LOG.warn("The binary log does not fit what is known: {}. The table will be copied again.", why);
         } else {
-            absent.put(table, upstream.binlogs().end().place());
+            absent.put(table, mysql.binlogs().end().place());
         }
-        open.mismatched().add(table);
+        open.mismatched.add(table);
     }
 
-    private void passOver(TableId table, int type, OpenTransaction open) {
-        if (open.xid() != null && upstream.scope().includes(table)) {
-            open.unlogged().table(table, "an XA transaction changed it");
+    private void skip(TableId table, int type, OpenTransaction open) {
+        if (open.xid != null && mysql.scope().includes(table)) {
+            open.backfill(List.of(table), OpenTransaction.CHANGED_BY_XA);
         }
         if (type != BinlogEvent.WRITE_ROWS && type != BinlogEvent.WRITE_ROWS_V1) {
             boolean delete = type == BinlogEvent.DELETE_ROWS || type == BinlogEvent.DELETE_ROWS_V1;
-            open.unlogged().tables(schema.cascades().affected(table, delete), CASCADE);
+            open.backfill(ddl.cascades().affected(table, delete), CASCADE);
         }
     }
 
     private void deliver(
-            DecodeRows plan, BinlogRowDecoder.DecodedRows decoded, long ordinal, long size, OpenTransaction open) {
-        TableId table = plan.shape.id();
+            DecodeRows action, BinlogRowDecoder.DecodedRows decoded, long ordinal, long size, OpenTransaction open) {
+        TableId table = action.schema.id();
         long images = (decoded.changes().get(0) instanceof RowChange.Update ? 2L : 1L)
                 * decoded.changes().size();
-        long weight = size + images * (HEAP_PER_ROW + (long) HEAP_PER_VALUE * plan.decoder.width());
-        open.written().add(table);
-        if (decoded.complete() && open.xid() == null) {
-            queue.put(new Change.Rows(table, open.transaction(), ordinal, decoded.changes(), true), weight);
+        long weight = size + images * (HEAP_PER_ROW + (long) HEAP_PER_VALUE * action.decoder.width());
+        open.written.add(table);
+        if (decoded.complete() && open.xid == null) {
+            queue.put(new Change.Rows(table, open.transaction, ordinal, decoded.changes(), true), weight);
             return;
         }
-        PartialRows partial = new PartialRows(plan.key, decoded.changes(), open.xid() == null);
+        PartialRows partial = new PartialRows(action.key, decoded.changes(), open.xid == null);
         if (!partial.deliverable().isEmpty()) {
-            queue.put(new Change.Rows(table, open.transaction(), ordinal, partial.deliverable(), false), weight);
+            queue.put(new Change.Rows(table, open.transaction, ordinal, partial.deliverable(), false), weight);
         }
 
         Optional<List<Row>> keys = partial.keysToRefetch();
         if (keys.isEmpty()) {
-            open.unlogged().table(table, "the log does not tell which of its rows changed");
-        } else if (open.xid() != null) {
-            open.unlogged().keys(plan.shape, keys.get());
+            open.backfill(List.of(table), "the log does not tell which of its rows changed");
+        } else if (open.xid != null) {
+            open.refetch(action.schema, keys.get());
         } else if (!keys.get().isEmpty()) {
-            queue.put(new Change.RequestRefetch(table, keys.get(), open.transaction()), weight);
+            queue.put(new Change.RequestRefetch(table, keys.get(), open.transaction), weight);
         }
-        if (open.xid() == null && warned.add(table)) {
+        if (open.xid == null && warned.add(table)) {
             LOG.warn(
-                    "The binary log does not spell out some rows of {}, so they are read again. Check that no session"
+                    "The binary log lacks values of some rows of {}, so they are read again. Check that no session"
                             + " sets binlog_row_image to other than FULL, or binlog_row_value_options.",
                     table);
         }

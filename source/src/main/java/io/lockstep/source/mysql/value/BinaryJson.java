@@ -31,7 +31,7 @@ public final class BinaryJson {
     private static final List<String> LITERALS = List.of("null", "true", "false");
     private static final int MAX_DEPTH = 150;
     private static final int PLAIN_DIGITS = 15;
-    /** No true document grows more in print. One whose offsets overlap could grow without bound. */
+    /** No valid document grows more when printed. One whose offsets overlap could grow without bound. */
     private static final int MAX_GROWTH = 12;
 
     private final long limit;

@@ -108,7 +108,7 @@ public record BinlogField(FieldKind kind, int size, int scale) {
     }
 
     /** Whether a column of this definition is logged like this. */
-    public boolean suits(MySqlColumn column) {
+    public boolean matches(MySqlColumn column) {
         return switch (column.dataType()) {
             case "tinyint" -> is(FieldKind.INTEGER, 1);
             case "smallint" -> is(FieldKind.INTEGER, 2);

@@ -12,15 +12,15 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Values from the bytes of rows events: the same ones that {@link MySqlTextValues} gives for a read. */
+/** Decodes the values in rows events, to the same values that {@link MySqlTextValues} gives for a read. */
 public final class BinlogValues {
-    /** Stands for a value that the log does not tell. */
+    /** Stands for a value that the binlog does not hold. */
     public static final Object UNKNOWN = new Object();
 
     private static final int FIRST_YEAR = 1900;
     private static final int FRACTION_BITS = 24;
     private static final long[] MICROS_PER_UNIT = {0, 10_000, 100, 1};
-    private static final Set<String> BEYOND_THE_CATALOG =
+    private static final Set<String> WIDER_THAN_UTF8MB3 =
             Set.of("utf8mb4", "utf16", "utf16le", "utf32", "gb18030", "binary");
 
     private BinlogValues() {}
@@ -31,7 +31,7 @@ public final class BinlogValues {
         Object read(ByteCursor row);
     }
 
-    /** The field must suit the column. */
+    /** The field must match the column. */
     public static FieldDecoder decoder(
             BinlogField field, MySqlColumn column, Function<String, UnaryOperator<byte[]>> toUtf8) {
         int size = field.size();
@@ -108,7 +108,7 @@ public final class BinlogValues {
 
     /** The catalog prints a question mark for a character beyond utf8mb3, so a label that has one is not known. */
     private static List<Object> labels(MySqlColumn column) {
-        boolean lossy = BEYOND_THE_CATALOG.contains(column.charset());
+        boolean lossy = WIDER_THAN_UTF8MB3.contains(column.charset());
         return column.labels().stream()
                 .map(label -> lossy && label.contains("?") ? UNKNOWN : label.getBytes(UTF_8))
                 .toList();

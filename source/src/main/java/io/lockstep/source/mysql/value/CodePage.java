@@ -1,9 +1,13 @@
 package io.lockstep.source.mysql.value;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import io.lockstep.source.mysql.connection.ByteCursor;
+import io.lockstep.source.mysql.connection.MySqlConnections;
+import io.lockstep.source.mysql.connection.MySqlQuote;
 import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -11,7 +15,6 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
@@ -20,23 +23,23 @@ import java.util.stream.IntStream;
  * tables differ from MySQL's, even for latin1.
  */
 final class CodePage implements UnaryOperator<byte[]> {
-    private static final int REMEMBERED = 100_000;
+    private static final int MAX_CACHED = 100_000;
+    private static final int CHARACTERS_PER_QUERY = 500;
 
     private final String charset;
-    private final Function<List<String>, List<byte[]>> server;
-    private final byte[][] singles;
+    private final MySqlConnections server;
+    private final byte[][] singleByte;
     private final boolean extendsAscii;
-    private final Map<Long, byte[]> multiples = new HashMap<>();
+    private final Map<Long, byte[]> multiByte = new HashMap<>();
 
-    /** @param server gives the UTF-8 of characters that are written in hexadecimal */
-    CodePage(String charset, Function<List<String>, List<byte[]>> server) {
+    CodePage(String charset, MySqlConnections server) {
         this.charset = charset;
         this.server = server;
-        this.singles = server.apply(
+        this.singleByte = convert(
                         IntStream.range(0, 256).mapToObj("%02x"::formatted).toList())
                 .toArray(byte[][]::new);
         this.extendsAscii =
-                IntStream.range(0, 128).allMatch(code -> Arrays.equals(singles[code], new byte[] {(byte) code}));
+                IntStream.range(0, 128).allMatch(code -> Arrays.equals(singleByte[code], new byte[] {(byte) code}));
     }
 
     @Override
@@ -44,32 +47,47 @@ final class CodePage implements UnaryOperator<byte[]> {
         if (extendsAscii && isAscii(text)) {
             return text;
         }
-        learn(text);
+        fetchUnknown(text);
         ByteArrayOutputStream utf8 = new ByteArrayOutputStream(text.length + text.length / 2);
         for (int at = 0, width; at < text.length; at += width) {
             width = width(text, at);
             utf8.writeBytes(
-                    width == 1 ? singles[text[at] & 0xFF] : requireNonNull(multiples.get(code(text, at, width))));
+                    width == 1 ? singleByte[text[at] & 0xFF] : requireNonNull(multiByte.get(code(text, at, width))));
         }
         return utf8.toByteArray();
     }
 
-    private void learn(byte[] text) {
-        if (multiples.size() > REMEMBERED) {
-            multiples.clear();
+    private void fetchUnknown(byte[] text) {
+        if (multiByte.size() > MAX_CACHED) {
+            multiByte.clear();
         }
         Map<Long, String> unknown = new LinkedHashMap<>();
         for (int at = 0, width; at < text.length; at += width) {
             width = width(text, at);
-            if (width > 1 && !multiples.containsKey(code(text, at, width))) {
+            if (width > 1 && !multiByte.containsKey(code(text, at, width))) {
                 unknown.put(code(text, at, width), HexFormat.of().formatHex(text, at, at + width));
             }
         }
         if (!unknown.isEmpty()) {
-            Iterator<byte[]> answers =
-                    server.apply(List.copyOf(unknown.values())).iterator();
-            unknown.keySet().forEach(code -> multiples.put(code, answers.next()));
+            Iterator<byte[]> answers = convert(List.copyOf(unknown.values())).iterator();
+            unknown.keySet().forEach(code -> multiByte.put(code, answers.next()));
         }
+    }
+
+    private List<byte[]> convert(List<String> hexCharacters) {
+        List<byte[]> converted = new ArrayList<>();
+        String template = "IFNULL(HEX(CONVERT(CONVERT(x'%s' USING %s) USING utf8mb4)), '3F')";
+        for (int from = 0; from < hexCharacters.size(); from += CHARACTERS_PER_QUERY) {
+            String query = hexCharacters.stream()
+                    .skip(from)
+                    .limit(CHARACTERS_PER_QUERY)
+                    .map(hex -> template.formatted(hex, MySqlQuote.name(charset)))
+                    .collect(joining(", ", "SELECT ", ""));
+            server.rows(query)
+                    .get(0)
+                    .forEach(hex -> converted.add(HexFormat.of().parseHex(hex)));
+        }
+        return converted;
     }
 
     private static long code(byte[] text, int at, int width) {

@@ -9,7 +9,7 @@ import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Values from the bytes of MySQL's text protocol, with none of the driver's conversions. Bytes that the column's type
+ * Parses the values of MySQL's text protocol, with none of the driver's conversions. Bytes that the column's type
  * cannot have produced throw an {@link IllegalArgumentException}.
  */
 public final class MySqlTextValues {

@@ -1,23 +1,17 @@
 package io.lockstep.source.mysql.value;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
 import io.lockstep.source.mysql.connection.ByteCursor;
 import io.lockstep.source.mysql.connection.MySqlConnections;
-import io.lockstep.source.mysql.connection.MySqlQuote;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HexFormat;
-import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 
-/** A server's collations by number, and its character sets as UTF-8. For one thread at a time. */
+/** Looks up a server's collations by number, and converts its character sets to UTF-8. Not thread-safe. */
 public final class ServerCharsets {
-    private static final int CHARACTERS_PER_QUERY = 500;
 
     private final MySqlConnections server;
     private final Map<Integer, String> collations = new HashMap<>();
@@ -28,15 +22,13 @@ public final class ServerCharsets {
     }
 
     public String collation(int id) {
-        return collations.computeIfAbsent(
-                id,
-                absent ->
-                        server
-                                .rows("SELECT COLLATION_NAME FROM information_schema.COLLATIONS WHERE ID = " + id)
-                                .stream()
-                                .map(row -> row.get(0).replaceFirst("^utf8_", "utf8mb3_"))
-                                .findFirst()
-                                .orElseThrow(() -> new ByteCursor.Malformed("the unknown collation " + id)));
+        return collations.computeIfAbsent(id, this::readCollation);
+    }
+
+    private String readCollation(int id) {
+        var found = server.rows("SELECT COLLATION_NAME FROM information_schema.COLLATIONS WHERE ID = " + id);
+        ByteCursor.require(!found.isEmpty(), "the unknown collation " + id);
+        return found.get(0).get(0).replaceFirst("^utf8_", "utf8mb3_");
     }
 
     public String charset(int collationId) {
@@ -50,7 +42,7 @@ public final class ServerCharsets {
             case "utf16le" -> text -> new String(text, StandardCharsets.UTF_16LE).getBytes(UTF_8);
             case "ucs2" -> text -> fromCodePoints(new ByteCursor(text), 2);
             case "utf32" -> text -> fromCodePoints(new ByteCursor(text), 4);
-            default -> new CodePage(charset, characters -> convert(charset, characters));
+            default -> new CodePage(charset, server);
         });
     }
 
@@ -66,21 +58,5 @@ public final class ServerCharsets {
             }
         }
         return utf8.toByteArray();
-    }
-
-    private List<byte[]> convert(String charset, List<String> hexCharacters) {
-        List<byte[]> converted = new ArrayList<>();
-        String template = "IFNULL(HEX(CONVERT(CONVERT(x'%s' USING %s) USING utf8mb4)), '3F')";
-        for (int from = 0; from < hexCharacters.size(); from += CHARACTERS_PER_QUERY) {
-            String query = hexCharacters.stream()
-                    .skip(from)
-                    .limit(CHARACTERS_PER_QUERY)
-                    .map(hex -> template.formatted(hex, MySqlQuote.name(charset)))
-                    .collect(joining(", ", "SELECT ", ""));
-            server.rows(query)
-                    .get(0)
-                    .forEach(hex -> converted.add(HexFormat.of().parseHex(hex)));
-        }
-        return converted;
     }
 }

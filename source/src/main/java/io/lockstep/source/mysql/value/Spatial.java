@@ -2,26 +2,18 @@ package io.lockstep.source.mysql.value;
 
 import io.lockstep.ddl.schema.MySqlColumn;
 import java.util.Arrays;
-import java.util.Set;
+import java.util.regex.Pattern;
 
 /** MySQL stores a geometry as its reference system's id and then its WKB, of which only the WKB is replicated. */
 final class Spatial {
     private static final int SRID_BYTES = 4;
-    private static final Set<String> TYPES = Set.of(
-            "geometry",
-            "point",
-            "linestring",
-            "polygon",
-            "multipoint",
-            "multilinestring",
-            "multipolygon",
-            "geomcollection",
-            "geometrycollection");
+    private static final Pattern TYPES =
+            Pattern.compile("geometry|geom(etry)?collection|(multi)?(point|linestring|polygon)");
 
     private Spatial() {}
 
     static boolean is(MySqlColumn column) {
-        return TYPES.contains(column.dataType());
+        return TYPES.matcher(column.dataType()).matches();
     }
 
     /** The old rows of an added NOT NULL column hold no bytes at all. */

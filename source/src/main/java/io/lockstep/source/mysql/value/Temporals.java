@@ -6,7 +6,7 @@ import java.time.Month;
 import java.time.Year;
 import org.jspecify.annotations.Nullable;
 
-/** MySQL's dates and times as values, from their fields. Both the log and reads come through here. */
+/** Builds date and time values from their fields, for the binlog and for SELECTs alike. */
 public final class Temporals {
     public static final long MICROS_PER_SECOND = 1_000_000;
 

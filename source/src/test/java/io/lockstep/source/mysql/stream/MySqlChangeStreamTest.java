@@ -24,9 +24,9 @@ import org.junit.jupiter.api.Test;
 class MySqlChangeStreamTest extends OnSharedMySql {
     private static final String TABLE = "CREATE TABLE t (id INT PRIMARY KEY, v INT, doc JSON, b BLOB);";
 
-    private List<Row> owedKeys() {
+    private List<Row> refetchedKeys() {
         return mirror.delivered(Change.RequestRefetch.class).stream()
-                .flatMap(owed -> owed.keys().stream())
+                .flatMap(refetch -> refetch.keys().stream())
                 .toList();
     }
 
@@ -86,7 +86,7 @@ class MySqlChangeStreamTest extends OnSharedMySql {
     }
 
     @Test
-    void owesTheKeysOfRowsThatAreLoggedInPart() {
+    void refetchesRowsThatAreLoggedInPart() {
         sql(TABLE + "INSERT INTO t SELECT column_0, 0, JSON_OBJECT('a', REPEAT('x', 99), 'b', 1), 'b'"
                 + " FROM (VALUES ROW(1), ROW(2), ROW(3), ROW(4), ROW(5)) AS ids");
         mirror.start(source());
@@ -101,7 +101,7 @@ class MySqlChangeStreamTest extends OnSharedMySql {
                 SET binlog_row_image = NOBLOB;
                 UPDATE t SET v = 2 WHERE id = 4""");
         mirror.assertEqualsSource();
-        assertThat(owedKeys()).extracting(key -> key.get(0)).containsExactly(1L, 5L, 2L, 20L, 6L, 4L);
+        assertThat(refetchedKeys()).extracting(key -> key.get(0)).containsExactly(1L, 5L, 2L, 20L, 6L, 4L);
         assertThat(mirror.copied).isEmpty();
     }
 
@@ -115,11 +115,11 @@ class MySqlChangeStreamTest extends OnSharedMySql {
         sql("XA COMMIT 'x'");
         mirror.assertEqualsSource();
         assertThat(mirror.copied).isEmpty();
-        assertThat(mirror.state.keySet()).noneMatch(key -> key.startsWith(BinlogEventHandler.PREPARED));
+        assertThat(mirror.state.keySet()).noneMatch(key -> key.startsWith(BinlogEventHandler.PREPARED_XA));
     }
 
     @Test
-    void owesEverythingForATransactionThatWasPreparedBeforeItsStart() {
+    void backfillsEverythingForATransactionThatWasPreparedBeforeItsStart() {
         sql(TABLE + "XA START 'x'; INSERT INTO t (id) VALUES (1); XA END 'x'; XA PREPARE 'x'");
         mirror.start(source());
         sql("XA COMMIT 'x'");
@@ -127,7 +127,7 @@ class MySqlChangeStreamTest extends OnSharedMySql {
     }
 
     @Test
-    void owesWhatAStatementOrItsTriggerChanged() {
+    void backfillsWhatAStatementOrItsTriggerChanged() {
         sql(
                 TABLE
                         + "CREATE TABLE audit (v INT); CREATE TRIGGER r AFTER INSERT ON t FOR EACH ROW INSERT INTO audit VALUES (1)");
@@ -163,7 +163,7 @@ class MySqlChangeStreamTest extends OnSharedMySql {
     }
 
     @Test
-    void explainsAShapeThatMovedBeforeItsNextMark() {
+    void deliversAnUnloggedSchemaChangeBeforeItsNextWatermark() {
         sql(TABLE);
         mirror.start(source());
         sql("SET sql_log_bin = OFF; ALTER TABLE t DROP v");
@@ -191,7 +191,7 @@ class MySqlChangeStreamTest extends OnSharedMySql {
     }
 
     @Test
-    void owesOnlyTheTablesThatHadDdlSinceAChosenPosition() {
+    void backfillsOnlyTheTablesThatHadDdlSinceAChosenPosition() {
         sql("CREATE TABLE calm (a INT, b INT); CREATE TABLE swapped (a INT, b INT); CREATE TABLE told (a INT)");
         mirror.start(source()).close();
         sql("""
@@ -204,7 +204,7 @@ class MySqlChangeStreamTest extends OnSharedMySql {
     }
 
     @Test
-    void tellsCascadesAlsoThroughATableThatIsNotReplicated() {
+    void reportsCascadesThroughATableThatIsNotReplicated() {
         sql("""
                 CREATE TABLE a (id INT PRIMARY KEY);
                 CREATE TABLE b (id INT PRIMARY KEY, a INT, FOREIGN KEY (a) REFERENCES a (id) ON DELETE CASCADE);

@@ -121,7 +121,7 @@ class MySqlValuesTest extends OnSharedMySql {
     }
 
     @Test
-    void labelsAndShapes() {
+    void labelsAndGeometries() {
         String many = IntStream.range(0, 300).mapToObj("'l%d'"::formatted).collect(joining(","));
         String members = IntStream.range(0, 64).mapToObj("'m%d'"::formatted).collect(joining(","));
         column("ENUM(" + many + ")", "1 ; 300 ; 'none'");
