@@ -46,8 +46,26 @@ class MySqlSavedStateTest extends OnSharedMySql {
         mirror.start(source());
         assertThat(mirror.state).containsOnlyKeys("rules", "databases", "table `app`.`p`", "table `app`.`t`");
         assertThat(mirror.state.get("databases")).startsWith("{\"collations\":{\"app\":\"");
-        System.out.println("PIN " + mirror.state);
-        // DEFS
+        assertThat(mirror.state.get("table `app`.`t`")).isEqualTo("""
+                {"id":{"namespace":"app","name":"t"},"columns":[\
+                {"name":"id","dataType":"int","unsigned":false,"length":0,"scale":0,"collation":null,\
+                "labels":[],"nullable":false,"generated":false,"autoIncrement":false,"invisible":false},\
+                {"name":"e","dataType":"enum","unsigned":false,"length":0,"scale":0,"collation":"latin1_swedish_ci",\
+                "labels":["a"],"nullable":true,"generated":false,"autoIncrement":false,"invisible":false},\
+                {"name":"up","dataType":"int","unsigned":false,"length":0,"scale":0,"collation":null,\
+                "labels":[],"nullable":true,"generated":false,"autoIncrement":false,"invisible":false}],\
+                "collation":"latin1_swedish_ci","engine":"InnoDB",\
+                "indexes":[{"name":"PRIMARY","unique":true,"columns":["id"],"origin":"UNKNOWN"},\
+                {"name":"k","unique":false,"columns":["up"],"origin":"UNKNOWN"}],\
+                "foreignKeys":[{"name":"k","columns":["up"],"parent":{"namespace":"app","name":"t"},\
+                "parentColumns":["id"],"onDelete":"CASCADE","onUpdate":"NO_ACTION"}],"partitioning":null}""");
+        assertThat(mirror.state.get("table `app`.`p`")).isEqualTo("""
+                {"id":{"namespace":"app","name":"p"},"columns":[\
+                {"name":"id","dataType":"int","unsigned":true,"length":0,"scale":0,"collation":null,\
+                "labels":[],"nullable":false,"generated":false,"autoIncrement":false,"invisible":false}],\
+                "collation":"latin1_swedish_ci","engine":"InnoDB",\
+                "indexes":[{"name":"PRIMARY","unique":true,"columns":["id"],"origin":"UNKNOWN"}],"foreignKeys":[],\
+                "partitioning":{"method":"RANGE","expression":"`id`","partitions":[{"name":"low","description":"10"}]}}""");
     }
 
     @Test
@@ -56,8 +74,12 @@ class MySqlSavedStateTest extends OnSharedMySql {
         mirror.start(source("table.exclude.list", "app.hidden", "column.exclude.list", "app.t.secret"));
         sql("ALTER TABLE t RENAME COLUMN secret TO s; RENAME TABLE hidden TO h");
         mirror.sync();
-        System.out.println("PIN " + mirror.state);
-        // EXCL
+        assertThat(mirror.state.get("rules")).isEqualTo("\"[] except []; [] except [app.hidden]\"");
+        assertThat(mirror.state.get("excluded")).isEqualTo("""
+                [{"now":{"table":{"namespace":"app","name":"t"},"column":"s"},\
+                "first":{"table":{"namespace":"app","name":"t"},"column":"secret"}},\
+                {"now":{"table":{"namespace":"app","name":"h"},"column":""},\
+                "first":{"table":{"namespace":"app","name":"hidden"},"column":""}}]""");
     }
 
     @Test
@@ -67,8 +89,10 @@ class MySqlSavedStateTest extends OnSharedMySql {
         sql("XA START 'x'; INSERT INTO t VALUES (1); INSERT INTO keyless VALUES (1); XA END 'x'; XA PREPARE 'x'");
         try {
             mirror.sync();
-            System.out.println("PIN " + mirror.state);
-            // XA
+            assertThat(mirror.state.get("xa X'78',X'',1")).isEqualTo("""
+                [{"table":{"namespace":"app","name":"keyless"},"key":"","rows":[]},\
+                {"table":{"namespace":"app","name":"t"},\
+                "key":"[Column[name=id, type=Int[bits=32, signed=true], nullable=false]]","rows":[["1"]]}]""");
         } finally {
             sql("XA ROLLBACK 'x'");
         }
