@@ -44,7 +44,8 @@ class ModelTraceTest {
             List<String> given = words.subList(1, words.size());
             switch (words.get(0)) {
                 case "restart" -> restart();
-                case "adopt" -> versions.raiseAbove(rows.highestVersion(fixture.target.table()));
+                case "adopt" ->
+                    versions.raiseAbove(fixture.replica.catalog().highestVersion(fixture.target.table(), -1L));
                 case "next" -> {
                     clock = Long.parseLong(given.get(0));
                     assertThat("next " + clock + " " + versions.next() + " " + store.ceiling())

@@ -21,7 +21,7 @@ public record TableState(
         @JsonProperty("shape") TableSchema schema,
         TableId replica,
         @Nullable TableId shadow,
-        @JsonProperty("seen") ReplicaTable.@Nullable Imprint fingerprint,
+        @JsonProperty("seen") ReplicaTable.@Nullable Fingerprint fingerprint,
         boolean readAhead,
         @JsonProperty("debts") List<BackfillRequest> backfills,
         @Nullable LastVerification verification,

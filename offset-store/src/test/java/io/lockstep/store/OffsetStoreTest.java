@@ -65,7 +65,7 @@ class OffsetStoreTest {
                             List.of("note"), new TableId("app", "notes"), List.of("text"), true, false, true))),
             new TableId("replica", "orders"),
             new TableId("lockstep", "shadow_1"),
-            new ReplicaTable.Imprint("uuid-1", Map.of("id", "UInt64"), Layout.BinaryForm.HEX),
+            new ReplicaTable.Fingerprint("uuid-1", Map.of("id", "UInt64"), Layout.BinaryForm.HEX),
             true,
             List.of(
                     new BackfillRequest(

@@ -9,7 +9,7 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Short ways to spell source tables and layouts. */
+/** Short ways to write source tables and layouts. */
 public final class SampleSchemas {
     public static final TableId SOURCE = new TableId("app", "t");
     public static final ColumnType INT = new ColumnType.Int(32, true);

@@ -19,7 +19,6 @@ import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.RowId;
 import io.lockstep.writer.table.RowMetadata;
-import io.lockstep.writer.type.ClickHouseCapabilities;
 import io.lockstep.writer.type.ClickHouseDialect;
 import java.util.List;
 import java.util.Map;
@@ -29,8 +28,7 @@ import java.util.UUID;
 public final class WriterFixture {
     public static final ClickHouseServer SERVER = ClickHouseServer.start();
     public static final ClickHouse CLIENT = new ClickHouse(settings(SERVER.port(), SERVER.password()));
-    public static final ClickHouseDialect DIALECT =
-            new ClickHouseDialect(ClickHouseCapabilities.of(CLIENT), SampleSchemas.LAYOUT);
+    public static final ClickHouseDialect DIALECT = CLIENT.dialect(SampleSchemas.LAYOUT);
     public static final Planner PLANNER = new Planner(DIALECT);
     public static final ReplicaRows ROWS = new ReplicaRows(CLIENT, DIALECT);
 
@@ -49,8 +47,8 @@ public final class WriterFixture {
         return new TableId("replica", "t `" + UUID.randomUUID());
     }
 
-    public static ReplicaTable create(TableSchema shape) {
-        return create(PLANNER.design(newName(), shape));
+    public static ReplicaTable create(TableSchema schema) {
+        return create(PLANNER.design(newName(), schema));
     }
 
     public static ReplicaTable create(ReplicaTable design) {
@@ -79,8 +77,8 @@ public final class WriterFixture {
         return describe(plan.result().name());
     }
 
-    public static TargetTable target(TableSchema shape, ReplicaTable table) {
-        return new TargetTable(shape, table, DIALECT, null);
+    public static TargetTable target(TableSchema schema, ReplicaTable table) {
+        return new TargetTable(schema, table, DIALECT, null);
     }
 
     /** Row {@code i} gets the row id {@code i}. */

@@ -146,7 +146,7 @@ public final class RestoreCheck {
     }
 
     private static String uuid(CapturedTable table) {
-        ReplicaTable.Imprint fingerprint = table.fingerprint();
+        ReplicaTable.Fingerprint fingerprint = table.fingerprint();
         return fingerprint == null ? NO_UUID : fingerprint.uuid();
     }
 }

@@ -181,8 +181,8 @@ public record Reconciler(
         return steps;
     }
 
-    private Plan planAdoption(CapturedTable table, ReplicaTable actual, ReplicaTable.@Nullable Imprint known) {
-        return new Adoption(replica.planner(), replica.rows())
+    private Plan planAdoption(CapturedTable table, ReplicaTable actual, ReplicaTable.@Nullable Fingerprint known) {
+        return new Adoption(replica.planner(), replica.catalog())
                 .plan(table.schema(), actual, known, versions::raiseAbove);
     }
 
@@ -270,7 +270,7 @@ public record Reconciler(
         table.expect(destination, fingerprint(destination));
     }
 
-    private ReplicaTable.Imprint fingerprint(ReplicaTable table) {
+    private ReplicaTable.Fingerprint fingerprint(ReplicaTable table) {
         return table.fingerprint(replica.dialect().layout().binary());
     }
 

@@ -89,7 +89,7 @@ public sealed interface Retention {
 
         @Override
         public Optional<Step> catchUpViews(ReplicaTable live, ReplicaTable shadow, long copied) {
-            return new MaterializedViews(replica.catalog(), replica.rows()).catchUp(live, shadow, copied);
+            return new MaterializedViews(replica.catalog()).catchUp(live, shadow, copied);
         }
     }
 

@@ -49,7 +49,7 @@ public final class AuditLogWriter implements Consumer<Change> {
             VersionSequencer versions,
             Runnable flush,
             Consumer<Change> pipeline) {
-        this.audit = new AuditTable(replica.clickHouse(), replica.dialect().server(), settings);
+        this.audit = new AuditTable(replica.clickHouse(), replica.dialect(), settings);
         this.writer = writer;
         this.buffer = writer.buffer(audit.target(), rows -> {});
         this.versions = versions;

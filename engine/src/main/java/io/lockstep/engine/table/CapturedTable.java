@@ -31,7 +31,7 @@ public final class CapturedTable {
     private WriteMode mode;
     private TableId replica;
     private @Nullable TableId shadow;
-    private ReplicaTable.@Nullable Imprint fingerprint;
+    private ReplicaTable.@Nullable Fingerprint fingerprint;
     private TableState.@Nullable LastVerification verification;
     private TableState.@Nullable Overlap overlap;
     private @Nullable ReplicaTable actual;
@@ -115,7 +115,7 @@ public final class CapturedTable {
     }
 
     /** Of the destination as Lockstep last left it; null until it exists. */
-    public ReplicaTable.@Nullable Imprint fingerprint() {
+    public ReplicaTable.@Nullable Fingerprint fingerprint() {
         return fingerprint;
     }
 
@@ -154,7 +154,7 @@ public final class CapturedTable {
     }
 
     /** Records what the destination is or is about to be; null if it is gone. Under another name it is a shadow. */
-    public void expect(@Nullable ReplicaTable table, ReplicaTable.@Nullable Imprint itsFingerprint) {
+    public void expect(@Nullable ReplicaTable table, ReplicaTable.@Nullable Fingerprint itsFingerprint) {
         shadow = table == null || table.name().equals(replica) ? null : table.name();
         actual = table;
         fingerprint = itsFingerprint;

@@ -11,7 +11,6 @@ import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.ShadowsAndTrash;
 import io.lockstep.writer.table.TableOwnership;
-import io.lockstep.writer.type.ClickHouseCapabilities;
 import io.lockstep.writer.type.ClickHouseDialect;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +28,7 @@ public record Replica(
         TableOwnership ownership) {
 
     public static Replica of(ClickHouse clickHouse, Settings settings) {
-        ClickHouseDialect dialect = new ClickHouseDialect(ClickHouseCapabilities.of(clickHouse), settings.layout());
+        ClickHouseDialect dialect = clickHouse.dialect(settings.layout());
         ReplicaCatalog catalog = new ReplicaCatalog(clickHouse);
         return new Replica(
                 clickHouse,
@@ -63,6 +62,6 @@ public record Replica(
     }
 
     public Adoption adoption() {
-        return new Adoption(planner, rows);
+        return new Adoption(planner, catalog);
     }
 }

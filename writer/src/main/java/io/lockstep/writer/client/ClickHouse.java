@@ -5,24 +5,27 @@ import static io.lockstep.writer.sql.Sql.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.clickhouse.client.api.Client;
+import com.clickhouse.client.api.DataStreamWriter;
 import com.clickhouse.client.api.ServerException;
 import com.clickhouse.client.api.insert.InsertSettings;
 import com.clickhouse.client.api.query.QueryResponse;
 import com.clickhouse.client.api.query.QuerySettings;
 import com.clickhouse.data.ClickHouseFormat;
 import io.lockstep.config.ClickHouseSettings;
+import io.lockstep.config.Layout;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.model.concurrent.Backoff;
 import io.lockstep.model.concurrent.Threads;
 import io.lockstep.model.concurrent.Watchdog;
 import io.lockstep.writer.sql.StatementHead;
+import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ReplicaColumn;
 import io.lockstep.writer.type.RowBuffer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.time.Duration;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -30,54 +33,48 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Lockstep's client of ClickHouse. An outage is not retried here: a call succeeds, or throws an outage, a refusal or
- * {@link StatementRejected}.
- */
+/** The ClickHouse client. A call succeeds or throws an outage, a refusal or a rejection; the caller retries. */
 public final class ClickHouse implements AutoCloseable {
-    /** It is the watchdog that ends a wait. */
+    /** No socket timeout: the watchdog ends a wait. */
     private static final int LONGEST_WAIT_MILLIS = Integer.MAX_VALUE;
 
     private static final int MOST_QUORUM_WAITS = 6;
+    private static final ClickHouseFormat TYPED_ROWS = ClickHouseFormat.RowBinaryWithNamesAndTypes;
 
     private final ClickHouseSettings settings;
-    private final String owner;
+    private final String queryIdPrefix;
     private final Runnable fence;
     private final HttpPool pool;
     private final PinnedSettings pinned;
     private final LateInserts late;
-    private final InsertLocks turns = new InsertLocks();
+    private final Map<TableId, CompletableFuture<?>> quorumInserts = new ConcurrentHashMap<>();
     private final String session = UUID.randomUUID().toString();
     private final AtomicLong requests = new AtomicLong();
     private volatile ReplicaSet replicas = ReplicaSet.SINGLE;
 
-    /** For a process that owns no pipeline. */
+    /** For a process that leads no pipeline. */
     public ClickHouse(ClickHouseSettings settings) {
         this(settings, "lockstep-reader", () -> {});
     }
 
     /**
-     * @param owner begins every query id, so that a successor can end this process's queries
+     * @param queryIdPrefix starts every query id, so that the next leader can kill this process's queries
      * @param fence runs before every request, and throws unless this process may still write
      */
-    public ClickHouse(ClickHouseSettings settings, String owner, Runnable fence) {
-        this(settings, owner, fence, Watchdog.INTERVAL);
-    }
-
-    ClickHouse(ClickHouseSettings settings, String owner, Runnable fence, Duration watchInterval) {
+    public ClickHouse(ClickHouseSettings settings, String queryIdPrefix, Runnable fence) {
         this.settings = settings;
-        this.owner = owner + ":";
+        this.queryIdPrefix = queryIdPrefix + ":";
         this.fence = fence;
         this.pinned = new PinnedSettings(settings);
         try {
-            this.pool = new HttpPool(settings, watchInterval);
+            this.pool = new HttpPool(settings);
         } catch (RuntimeException failure) {
             throw ClickHouseErrors.explain(settings, "the connection", failure);
         }
@@ -85,14 +82,7 @@ public final class ClickHouse implements AutoCloseable {
             List<String> facts = new ArrayList<>();
             String sql = "SELECT toUnixTimestamp64Micro(now64(6)), countIf(name = 'cloud_mode' AND value = '1') FROM"
                     + " system.settings";
-            request(
-                    query(
-                            sql,
-                            Map.of(),
-                            ClickHouseFormat.TabSeparated,
-                            row -> facts.addAll(texts(row)),
-                            TabSeparated::read),
-                    () -> {});
+            send(textQuery(sql, row -> facts.addAll(texts(row))), () -> {});
             this.late = new LateInserts(Long.parseLong(facts.get(0)));
             this.replicas = ReplicaSet.of(settings.cluster(), facts.get(1).equals("1"));
         } catch (RuntimeException failure) {
@@ -107,16 +97,21 @@ public final class ClickHouse implements AutoCloseable {
         if (head == null) {
             scan(sql, row -> {});
         } else if (head.verb().equals("INSERT")) {
-            write(
-                    head.tables().get(0),
-                    stamp -> query(sql, stamp, ClickHouseFormat.TabSeparated, row -> {}, TabSeparated::read));
+            write(head.tables().get(0), textQuery(sql, row -> {}));
         } else {
             StatementHead guarded = late.guard(head, this);
-            boolean passesItOn = !head.onCluster().isEmpty()
-                    && databases("'Replicated', 'Shared'")
-                            .contains(head.tables().get(0).namespace());
-            scan((passesItOn ? guarded.inReplicatedDatabase() : guarded).sql(), row -> {});
+            String database = head.tables().get(0).namespace();
+            boolean distributesItself = !head.onCluster().isEmpty()
+                    && databases("'Replicated', 'Shared'").contains(database);
+            scan(distributesItself ? guarded.sqlForReplicatedDatabase() : guarded.sql(), row -> {});
         }
+    }
+
+    /** Asks the server for its time zone and its range of years. */
+    public ClickHouseDialect dialect(Layout layout) {
+        String sql = "SELECT timezone(), toString(fromUnixTimestamp64Milli(toInt64(-62135596800000), 'UTC'))";
+        List<String> facts = rows(sql).get(0);
+        return new ClickHouseDialect(ZoneId.of(facts.get(0)), facts.get(1).startsWith("0001-01-01"), layout);
     }
 
     /** A small result as text. NULL is the empty string. */
@@ -130,16 +125,25 @@ public final class ClickHouse implements AutoCloseable {
         return rows(sql).get(0).get(0);
     }
 
+    /** The first column of a small result. */
+    public List<String> column(String sql) {
+        return rows(sql).stream().map(row -> row.get(0)).toList();
+    }
+
+    public boolean hasRows(String sql) {
+        return !rows(sql).isEmpty();
+    }
+
     /** Streams a result of any size, each value as the bytes of ClickHouse's text for it. */
     public void scan(String sql, Consumer<List<byte @Nullable []>> rows) {
-        request(query(sql, Map.of(), ClickHouseFormat.TabSeparated, rows, TabSeparated::read), fence);
+        send(textQuery(sql, rows), fence);
     }
 
     /** Streams RowBinary with its header. ClickHouse sends it as it goes, and does not first store a whole table. */
-    public <T> void stream(String sql, Consumer<T> rows, Parser<T> parser) {
-        request(
-                query(sql, Map.of("wait_end_of_query", "0"), ClickHouseFormat.RowBinaryWithNamesAndTypes, rows, parser),
-                fence);
+    public <T> void stream(String sql, Consumer<T> rows, ResultParser<T> parser) {
+        Request request = query(sql, TYPED_ROWS, rows, parser);
+        request.settings().put("wait_end_of_query", "0");
+        send(request, fence);
     }
 
     /**
@@ -147,18 +151,26 @@ public final class ClickHouse implements AutoCloseable {
      * instead of misreading them. A repeated {@code token} inserts nothing.
      */
     public void insert(TableId table, List<ReplicaColumn> columns, String token, Body body) {
-        write(table, stamp -> insertion(table, columns, token, body, stamp));
-    }
-
-    /** The same for a body that can be written only once. */
-    void load(TableId table, List<ReplicaColumn> columns, Body body) {
-        AtomicBoolean begun = new AtomicBoolean();
-        insert(table, columns, UUID.randomUUID().toString(), out -> {
-            if (begun.getAndSet(true)) {
-                throw new IOException("it was not ready for an insert into " + table);
-            }
-            body.writeTo(out);
-        });
+        RowBuffer header = new RowBuffer();
+        header.varint(columns.size());
+        columns.forEach(column -> header.string(column.name()));
+        columns.forEach(column -> header.string(column.type()));
+        List<String> names =
+                columns.stream().map(column -> quote(column.name())).toList();
+        Sender sender = (client, attempt, wait) -> {
+            InsertSettings insert = new InsertSettings().setQueryId(attempt.id).setDeduplicationToken(token);
+            insert.compressClientRequest(settings.compress()).setOption("socket_timeout", LONGEST_WAIT_MILLIS);
+            attempt.settings.forEach(insert::serverSetting);
+            DataStreamWriter data = out -> {
+                OutputStream watched = HttpPool.watched(out, wait);
+                header.writeTo(watched);
+                body.writeTo(watched);
+                wait.resume();
+                out.close();
+            };
+            client.insert(quote(table), names, data, TYPED_ROWS, insert).get().close();
+        };
+        write(table, new Request(ClickHouseErrors.INSERT + table, new HashMap<>(PinnedSettings.INSERT), sender));
     }
 
     /** Says that this pipeline has run before, so that an earlier connection's inserts may still be on their way. */
@@ -166,25 +178,19 @@ public final class ClickHouse implements AutoCloseable {
         late.expect();
     }
 
-    /** Ends what an earlier owner, or an earlier connection of this one, left running. */
+    /** Kills the queries that an earlier leader, or an earlier connection of this one, left running. */
     public void endEarlierQueries() {
-        kill("NOT startsWith(query_id, " + literal(owner + session) + ")");
+        kill("NOT startsWith(query_id, " + literal(queryIdPrefix + session) + ")");
     }
 
-    /** Ends those of this pipeline's queries that meet a condition on {@code system.processes}. */
+    /** Kills those of this pipeline's queries that meet a condition on {@code system.processes}. */
     void kill(String condition) {
-        execute(replicas.kill("startsWith(query_id, " + literal(owner) + ") AND " + condition));
-    }
-
-    ReplicaSet replicas() {
-        return replicas;
+        execute(replicas.kill("startsWith(query_id, " + literal(queryIdPrefix) + ") AND " + condition));
     }
 
     /** The databases that have one of these engines. */
     public Set<String> databases(String engines) {
-        return rows("SELECT name FROM system.databases WHERE engine IN (" + engines + ")").stream()
-                .map(row -> row.get(0))
-                .collect(Collectors.toSet());
+        return Set.copyOf(column("SELECT name FROM system.databases WHERE engine IN (" + engines + ")"));
     }
 
     @Override
@@ -192,116 +198,71 @@ public final class ClickHouse implements AutoCloseable {
         pool.close();
     }
 
-    private <T> Request query(
-            String sql, Map<String, String> further, ClickHouseFormat format, Consumer<T> rows, Parser<T> parser) {
-        Map<String, String> own = new HashMap<>(PinnedSettings.STATEMENT);
-        own.putAll(further);
-        return new Request("the statement " + abridged(sql), own, (client, attempt) -> {
-            QueryResponse response = client.query(
-                            sql, attempt.query(format).setOption("socket_timeout", LONGEST_WAIT_MILLIS))
-                    .get();
-            try {
-                parser.read(HttpPool.watched(response.getInputStream(), attempt.waiting()), row -> attempt.shield()
-                        .guard(() -> rows.accept(row)));
-            } finally {
-                attempt.waiting().resume();
-                response.close();
-            }
-        });
+    private Request textQuery(String sql, Consumer<List<byte @Nullable []>> rows) {
+        return query(sql, ClickHouseFormat.TabSeparated, rows, TabSeparated::read);
     }
 
-    private Request insertion(
-            TableId table, List<ReplicaColumn> columns, String token, Body body, Map<String, String> stamp) {
-        Map<String, String> own = new HashMap<>(PinnedSettings.INSERT);
-        own.putAll(stamp);
-        RowBuffer header = new RowBuffer();
-        header.varint(columns.size());
-        columns.forEach(column -> header.string(column.name()));
-        columns.forEach(column -> header.string(column.type()));
-        List<String> names =
-                columns.stream().map(column -> quote(column.name())).toList();
-        return new Request(ClickHouseErrors.INSERT + table, own, (client, attempt) -> {
-            InsertSettings insert =
-                    new InsertSettings().setQueryId(attempt.id()).setDeduplicationToken(token);
-            insert.compressClientRequest(settings.compress()).setOption("socket_timeout", LONGEST_WAIT_MILLIS);
-            attempt.settings().forEach(insert::serverSetting);
-            client.insert(
-                            quote(table),
-                            names,
-                            out -> {
-                                OutputStream watched = HttpPool.watched(out, attempt.waiting());
-                                header.writeTo(watched);
-                                body.writeTo(watched);
-                                attempt.waiting().resume();
-                                out.close();
-                            },
-                            ClickHouseFormat.RowBinaryWithNamesAndTypes,
-                            insert)
-                    .get()
-                    .close();
-        });
+    private <T> Request query(String sql, ClickHouseFormat format, Consumer<T> rows, ResultParser<T> parser) {
+        String abridged = sql.length() <= 300 ? sql : sql.substring(0, 300) + "...";
+        return new Request(
+                "the statement " + abridged, new HashMap<>(PinnedSettings.STATEMENT), (client, attempt, wait) -> {
+                    QuerySettings query =
+                            new QuerySettings().setQueryId(attempt.id).setFormat(format);
+                    attempt.settings.forEach(query::serverSetting);
+                    query.setOption("socket_timeout", LONGEST_WAIT_MILLIS);
+                    QueryResponse response = client.query(sql, query).get();
+                    try {
+                        parser.read(
+                                HttpPool.watched(response.getInputStream(), wait), row -> attempt.deliver(row, rows));
+                    } finally {
+                        wait.resume();
+                        response.close();
+                    }
+                });
     }
 
-    private void write(TableId table, Function<Map<String, String>, Request> stamped) {
-        Runnable insert = () -> {
-            try {
-                request(stamped.apply(Map.of(LateInserts.SETTING, late.stamp())), fence);
-            } catch (Problem.Outage | CancellationException unanswered) {
-                late.expect();
-                throw unanswered;
-            }
-        };
-        if (replicas.needsQuorum()) {
-            turns.take(table, insert);
-        } else {
-            insert.run();
+    /** A quorum with sequential consistency demands that one insert into a table runs at a time. */
+    private void write(TableId table, Request insert) {
+        CompletableFuture<?> own = new CompletableFuture<>();
+        Future<?> other;
+        while (replicas.needsQuorum() && (other = quorumInserts.putIfAbsent(table, own)) != null) {
+            Threads.await(other);
+        }
+        try {
+            insert.settings().put(LateInserts.SETTING, late.sentAt());
+            send(insert, fence);
+        } catch (Problem.Outage | CancellationException unanswered) {
+            late.expect();
+            throw unanswered;
+        } finally {
+            quorumInserts.remove(table, own);
+            own.complete(null);
         }
     }
 
-    /** Sends it again where the server turned it down only for a setting that can be left out, or for a moment. */
-    private void request(Request request, Runnable gate) {
+    /** Retries only where the server rejected an optional setting, or is still waiting for a quorum. */
+    private void send(Request request, Runnable gate) {
         Backoff backoff = new Backoff();
         for (int waits = 0; ; ) {
             gate.run();
-            String id = nextId();
-            Map<String, String> sent = pinned.of(replicas, request.settings());
-            sent.putIfAbsent("wait_end_of_query", "1");
-            Shield shield = new Shield();
+            Attempt attempt = new Attempt(request);
             try {
-                pool.use(probe -> isRunning(id, probe), (client, wait) -> request.sender()
-                        .send(client, new Attempt(id, sent, wait, shield)));
+                pool.use(attempt::isRunning, (client, wait) -> request.sender.send(client, attempt, wait));
                 return;
             } catch (InterruptedException interrupted) {
                 throw Threads.cancelled();
             } catch (Exception failure) {
-                if (shield.thrown != null) {
-                    throw shield.thrown;
+                if (attempt.callerFailure != null) {
+                    throw attempt.callerFailure;
                 }
-                ServerException reply = shield.entered ? null : ClickHouseErrors.reply(failure);
+                ServerException reply = attempt.delivered ? null : ClickHouseErrors.reply(failure);
                 if (reply != null && ClickHouseErrors.awaitsQuorum(reply) && waits++ < MOST_QUORUM_WAITS) {
                     Threads.sleep(backoff.next());
-                } else if (reply == null || !pinned.leaveOut(reply, sent.keySet())) {
+                } else if (reply == null || !pinned.leaveOut(reply, attempt.settings.keySet())) {
                     throw ClickHouseErrors.explain(settings, request.what(), failure);
                 }
             }
         }
-    }
-
-    /** A server that is too busy to say is given the benefit of the doubt. */
-    @SuppressWarnings("try") // Closing a response declares every exception.
-    private boolean isRunning(String id, Client probe) {
-        QuerySettings query = new QuerySettings().setFormat(ClickHouseFormat.TabSeparated);
-        pinned.of(replicas, Map.of()).forEach(query::serverSetting);
-        try (QueryResponse response =
-                probe.query(replicas.countQuery(id), query).get()) {
-            return response.getInputStream().read() > '0';
-        } catch (Exception failure) {
-            return ClickHouseErrors.isBusy(failure);
-        }
-    }
-
-    private String nextId() {
-        return owner + session + ":" + requests.incrementAndGet();
     }
 
     private static List<String> texts(List<byte @Nullable []> row) {
@@ -310,48 +271,53 @@ public final class ClickHouse implements AutoCloseable {
                 .toList();
     }
 
-    private static String abridged(String sql) {
-        return sql.length() <= 300 ? sql : sql.substring(0, 300) + "...";
-    }
-
     /** Writes whole rows: ClickHouse keeps what it has received, even if the rest never comes. */
-    @FunctionalInterface
     public interface Body {
         void writeTo(OutputStream out) throws IOException;
     }
 
-    @FunctionalInterface
-    public interface Parser<T> {
+    public interface ResultParser<T> {
         void read(InputStream in, Consumer<T> rows) throws IOException;
     }
 
-    @FunctionalInterface
     private interface Sender {
-        void send(Client client, Attempt attempt) throws Exception;
+        void send(Client client, Attempt attempt, Watchdog.Wait wait) throws Exception;
     }
 
     private record Request(String what, Map<String, String> settings, Sender sender) {}
 
-    private record Attempt(String id, Map<String, String> settings, Watchdog.Wait waiting, Shield shield) {
-        QuerySettings query(ClickHouseFormat format) {
-            QuerySettings query = new QuerySettings().setQueryId(id).setFormat(format);
-            settings.forEach(query::serverSetting);
-            return query;
+    /** One try of a request. It tells the exceptions of the caller's consumer from the driver's. */
+    private final class Attempt {
+        private final String id = queryIdPrefix + session + ":" + requests.incrementAndGet();
+        private final Map<String, String> settings;
+        private boolean delivered;
+        private @Nullable RuntimeException callerFailure;
+
+        Attempt(Request request) {
+            settings = pinned.of(replicas, request.settings());
+            settings.putIfAbsent("wait_end_of_query", "1");
         }
-    }
 
-    /** Tells the caller's own exceptions from the driver's. */
-    private static final class Shield {
-        private boolean entered;
-        private @Nullable RuntimeException thrown;
+        /** A server that is too busy to answer counts as still running the query. */
+        @SuppressWarnings("try") // Closing a response declares every exception.
+        boolean isRunning(Client probe) {
+            QuerySettings query = new QuerySettings().setFormat(ClickHouseFormat.TabSeparated);
+            pinned.of(replicas, Map.of()).forEach(query::serverSetting);
+            try (QueryResponse response =
+                    probe.query(replicas.countQuery(id), query).get()) {
+                return response.getInputStream().read() > '0';
+            } catch (Exception failure) {
+                return ClickHouseErrors.isBusy(failure);
+            }
+        }
 
-        void guard(Runnable callback) {
-            entered = true;
+        <T> void deliver(T row, Consumer<T> consumer) {
+            delivered = true;
             try {
-                callback.run();
-            } catch (RuntimeException own) {
-                thrown = own;
-                throw own;
+                consumer.accept(row);
+            } catch (RuntimeException failure) {
+                callerFailure = failure;
+                throw failure;
             }
         }
     }

@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 
-/** The one place that decides whether a failure of ClickHouse is worth retrying. */
+/** The error policy: turns a failure of ClickHouse into an outage (worth retrying), a refusal or a rejection. */
 final class ClickHouseErrors {
     /** How an insert of Lockstep's own rows is described. */
     static final String INSERT = "an insert into ";
@@ -23,7 +23,7 @@ final class ClickHouseErrors {
             // Memory.
             "173 239 240 241 777 778");
 
-    private static final Set<Integer> PASSING = codes(
+    private static final Set<Integer> TRANSIENT = codes(
             // Not ClickHouse's own answer, but a proxy's.
             "0",
             // The network, and other servers.
@@ -38,14 +38,12 @@ final class ClickHouseErrors {
             "225 234 242 244 254 285 286 289 319 341 415 416 517 529 571 709 774 999");
 
     /** The end of the data came early. In a statement that is an empty text where a number or a date must be. */
-    private static final Set<Integer> CUT_SHORT = codes("3 32");
+    private static final Set<Integer> CUT_SHORT = Set.of(3, 32);
 
-    private static final Set<Integer> AWAITING_QUORUM = codes("286 289");
-
+    private static final Set<Integer> AWAITING_QUORUM = Set.of(286, 289);
     private static final Set<Integer> BAD_LOGIN = Set.of(192, 193, 194, 195, 516);
     private static final int ACCESS_DENIED = 497;
     private static final int READ_ONLY = 164;
-
     private static final int UNFINISHED = 341;
     private static final int VIOLATED_CONSTRAINT = 469;
 
@@ -86,37 +84,26 @@ final class ClickHouseErrors {
     }
 
     private static RuntimeException explain(ClickHouseSettings server, String what, ServerException reply) {
-        String said = String.valueOf(reply.getMessage()).lines().findFirst().orElse("");
-        if (BAD_LOGIN.contains(reply.getCode())) {
-            return new Problem.Refusal("ClickHouse at " + server + " refused the login of '" + server.user()
+        String message = String.valueOf(reply.getMessage()).lines().findFirst().orElse("");
+        String clickHouse = "ClickHouse at " + server;
+        int code = reply.getCode();
+        if (BAD_LOGIN.contains(code)) {
+            return new Problem.Refusal(clickHouse + " refused the login of '" + server.user()
                     + "'. Check clickhouse.server.user and clickhouse.server.password.");
+        } else if (code == ACCESS_DENIED) {
+            return new Problem.Refusal("ClickHouse's user '" + server.user() + "' lacks a grant; give it. " + message);
+        } else if (code == READ_ONLY) {
+            String fix = "Unless that is meant to pass, give the user readonly = 0. ";
+            return new Problem.Outage(clickHouse + " lets '" + server.user() + "' only read. " + fix + message, reply);
+        } else if (code == VIOLATED_CONSTRAINT && message.contains(LateInserts.CONSTRAINT)) {
+            String fix = "If its clock was set back, drop that table's constraint " + LateInserts.CONSTRAINT + ".";
+            return new Problem.Outage(clickHouse + " took " + what + " for a late one. " + fix, reply);
         }
-        if (reply.getCode() == ACCESS_DENIED) {
-            return new Problem.Refusal("ClickHouse's user '" + server.user() + "' lacks a grant; give it. " + said);
-        }
-        if (reply.getCode() == READ_ONLY) {
-            return new Problem.Outage(
-                    "ClickHouse at " + server + " lets '" + server.user()
-                            + "' only read. Unless that is meant to pass, give the user readonly = 0. " + said,
-                    reply);
-        }
-        if (reply.getCode() == VIOLATED_CONSTRAINT && said.contains(LateInserts.CONSTRAINT)) {
-            return new Problem.Outage(
-                    "ClickHouse at " + server + " took " + what
-                            + " for a late one. If its clock was set back, drop that table's constraint "
-                            + LateInserts.CONSTRAINT + ".",
-                    reply);
-        }
-        return passes(reply.getCode(), said, what)
-                ? new Problem.Outage("ClickHouse at " + server + " cannot serve now: " + said, reply)
-                : new StatementRejected("ClickHouse refused " + what + ": " + said, reply);
-    }
-
-    private static boolean passes(int code, String said, String what) {
-        boolean failedMutation = code == UNFINISHED && said.contains("during execution of mutation");
-        return BUSY.contains(code)
-                || (PASSING.contains(code) && !failedMutation)
-                || (CUT_SHORT.contains(code) && what.startsWith(INSERT));
+        boolean failedMutation = code == UNFINISHED && message.contains("during execution of mutation");
+        boolean cutShort = CUT_SHORT.contains(code) && what.startsWith(INSERT);
+        return BUSY.contains(code) || (TRANSIENT.contains(code) && !failedMutation) || cutShort
+                ? new Problem.Outage(clickHouse + " cannot serve now: " + message, reply)
+                : new StatementRejected("ClickHouse refused " + what + ": " + message, reply);
     }
 
     private static Set<Integer> codes(String... groups) {

@@ -22,7 +22,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import javax.sql.DataSource;
 
-/** The connections to ClickHouse. None waits for a silent peer for longer than a minute. */
+/** The pool of connections to ClickHouse. None waits for a silent peer for longer than a minute. */
 final class HttpPool implements AutoCloseable {
     /** For connecting, the TLS handshake and the pool's test of an idle connection. */
     private static final Duration HANDSHAKE = Duration.ofSeconds(8);
@@ -34,12 +34,11 @@ final class HttpPool implements AutoCloseable {
     private final DataSource probes;
     private final Watchdog watchdog;
 
-    @FunctionalInterface
-    interface Call {
+    interface PooledCall {
         void run(Client client, Watchdog.Wait wait) throws Exception;
     }
 
-    HttpPool(ClickHouseSettings settings, Duration watchInterval) {
+    HttpPool(ClickHouseSettings settings) {
         HikariConfig config = new HikariConfig();
         config.setDataSource(dataSource(settings, HANDSHAKE));
         config.setPoolName("clickhouse");
@@ -48,7 +47,7 @@ final class HttpPool implements AutoCloseable {
         config.setConnectionTimeout(15_000);
         this.pool = new HikariDataSource(config);
         this.probes = dataSource(settings, PROBE);
-        this.watchdog = new Watchdog(watchInterval);
+        this.watchdog = new Watchdog(Watchdog.INTERVAL);
     }
 
     private static DataSource dataSource(ClickHouseSettings settings, Duration timeout) {
@@ -65,13 +64,12 @@ final class HttpPool implements AutoCloseable {
         options.setProperty("user", settings.user());
         options.setProperty("password", settings.password().reveal());
         String host = settings.host().contains(":") ? "[" + settings.host() + "]" : settings.host();
-        return new DataSourceImpl(
-                "jdbc:clickhouse:" + (settings.tls() ? "https" : "http") + "://" + host + ":" + settings.port(),
-                options);
+        String scheme = settings.tls() ? "https" : "http";
+        return new DataSourceImpl("jdbc:clickhouse:" + scheme + "://" + host + ":" + settings.port(), options);
     }
 
     /** @param running asks over another connection whether the server is working on this call */
-    void use(Predicate<Client> running, Call call) throws Exception {
+    void use(Predicate<Client> running, PooledCall call) throws Exception {
         AtomicBoolean silent = new AtomicBoolean();
         try (Connection connection = pool.getConnection()) {
             Client client = connection.unwrap(ConnectionImpl.class).getClient();
@@ -108,7 +106,7 @@ final class HttpPool implements AutoCloseable {
         }
     }
 
-    /** Only the time inside a read is the server's. */
+    /** Lets the watchdog count only the time inside a read: the rest is spent by the caller. */
     static InputStream watched(InputStream reply, Watchdog.Wait wait) {
         return new FilterInputStream(reply) {
             @Override

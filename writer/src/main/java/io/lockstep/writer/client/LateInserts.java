@@ -3,14 +3,11 @@ package io.lockstep.writer.client;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.sql.StatementHead;
-import io.lockstep.writer.table.ClickHouseDdl;
-import io.lockstep.writer.table.ReplicaCatalog;
 import java.time.Duration;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Keeps an insert that was given up from landing after its table was emptied, or in another that has taken the name.
+ * Keeps an abandoned insert from landing after its table was emptied, or in another table that has taken the name.
  *
  * <p>Such an insert may still be in a proxy or a socket, where no KILL reaches it. So each insert says when it was sent,
  * and while one may be on its way, a table first gets a constraint that refuses all that were sent before.
@@ -24,18 +21,18 @@ public final class LateInserts {
     private static final Duration LONGEST_DELAY = Duration.ofHours(1);
 
     private final long serverMicros;
-    private final long begunAt = System.nanoTime();
+    private final long startNanos = System.nanoTime();
     private final AtomicLong lastMicros = new AtomicLong();
-    private volatile long expectedUntil = begunAt;
+    private volatile long expectedUntil = startNanos;
 
-    /** ClickHouse's clock is the one that all owners of a pipeline share. */
+    /** ClickHouse's clock is the one that all leaders of a pipeline share. */
     LateInserts(long serverMicros) {
         this.serverMicros = serverMicros;
     }
 
     /** The value of {@link #SETTING} for a request that is sent now. Each sorts after the last. */
-    String stamp() {
-        long now = serverMicros + (System.nanoTime() - begunAt) / 1000;
+    String sentAt() {
+        long now = serverMicros + (System.nanoTime() - startNanos) / 1000;
         return PREFIX + lastMicros.updateAndGet(last -> Math.max(last + 1, now));
     }
 
@@ -43,28 +40,21 @@ public final class LateInserts {
         expectedUntil = System.nanoTime() + LONGEST_DELAY.toNanos();
     }
 
-    /** Does what must come before this statement, and gives it as it is to be sent. */
+    /** Adds the constraint wherever this statement needs it first. Returns the statement to send. */
     StatementHead guard(StatementHead head, ClickHouse clickHouse) {
         if (System.nanoTime() - expectedUntil >= 0) {
             return head;
         }
-        if (head.verb().equals("CREATE") && head.rest().startsWith(ClickHouseDdl.ELEMENTS)) {
-            return head.withRest(ClickHouseDdl.ELEMENTS + constraint() + ", "
-                    + head.rest().substring(ClickHouseDdl.ELEMENTS.length()));
+        if (head.removesOrRenames()) {
+            head.tables().forEach(table -> refuseEarlierInserts(table, head.onCluster(), clickHouse));
         }
-        if (Set.of("TRUNCATE", "RENAME", "EXCHANGE").contains(head.verb())
-                || head.rest().startsWith(" RENAME COLUMN ")
-                || head.rest().startsWith(" DROP COLUMN ")
-                || head.rest().startsWith(" DELETE ")) {
-            head.tables().forEach(table -> shut(table, head.onCluster(), clickHouse));
-        }
-        return head;
+        return head.withElement(constraint());
     }
 
     /** An insert that began before the constraint does not see it, but is running by then. */
-    private void shut(TableId table, String onCluster, ClickHouse clickHouse) {
-        String exists = "SELECT count() FROM system.tables WHERE " + ReplicaCatalog.is(table)
-                + " AND endsWith(engine, 'MergeTree')";
+    private void refuseEarlierInserts(TableId table, String onCluster, ClickHouse clickHouse) {
+        String exists =
+                "SELECT count() FROM system.tables WHERE " + Sql.isTable(table) + " AND endsWith(engine, 'MergeTree')";
         if (clickHouse.value(exists).equals("1")) {
             clickHouse.execute("ALTER TABLE " + Sql.quote(table) + onCluster + " DROP CONSTRAINT IF EXISTS "
                     + CONSTRAINT + ", ADD " + constraint());
@@ -74,6 +64,6 @@ public final class LateInserts {
 
     private String constraint() {
         return "CONSTRAINT " + CONSTRAINT + " CHECK getSetting('" + SETTING + "') NOT BETWEEN '" + PREFIX + "0' AND '"
-                + stamp() + "'";
+                + sentAt() + "'";
     }
 }

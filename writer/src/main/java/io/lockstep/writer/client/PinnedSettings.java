@@ -12,8 +12,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * The settings that go with every request, since the user's profile could otherwise cut a result short, make it stale
- * or lose a write, all without an error.
+ * The ClickHouse settings that go with every request. The user's profile could otherwise cut a result short, make it
+ * stale or lose a write, all without an error.
  */
 final class PinnedSettings {
     private static final Map<String, String> REQUIRED = pairs(
@@ -103,19 +103,18 @@ final class PinnedSettings {
     }
 
     /**
-     * Whether the server turned down a setting that can be done without, and is left out from now on. One that it
-     * does not know is in no profile either. Throws a refusal for any other that it turned down.
+     * Whether the server rejected an optional setting, which later requests then leave out. One that the server does
+     * not know is optional, since no profile can set it. Throws a refusal if it rejected a required one.
      */
     boolean leaveOut(ServerException reply, Set<String> sent) {
         boolean unknown = reply.getCode() == UNKNOWN_SETTING;
         Matcher named = NAMED.matcher(String.valueOf(reply.getMessage()));
-        if (!(unknown || reply.getCode() == SETTING_CONSTRAINT_VIOLATION)
-                || !named.find()
-                || !sent.contains(named.group(1))) {
+        boolean constrained = reply.getCode() == SETTING_CONSTRAINT_VIOLATION;
+        if (!(unknown || constrained) || !named.find() || !sent.contains(named.group(1))) {
             return false;
         }
         String name = named.group(1);
-        if (!unknown && !LIFTED.containsKey(name)) {
+        if (constrained && !LIFTED.containsKey(name)) {
             throw new Problem.Refusal(
                     "The profile of ClickHouse's user '" + server.user() + "' does not let Lockstep set " + name
                             + ", which could make its reads or writes wrong. Remove that constraint from the profile,"

@@ -1,5 +1,9 @@
 package io.lockstep.writer.client;
 
+import io.lockstep.model.TableId;
+import io.lockstep.writer.sql.Sql;
+import java.util.Collection;
+
 /**
  * One statement of a plan. Running it twice in a row does no harm, which is all that resuming a journal needs.
  *
@@ -8,6 +12,11 @@ package io.lockstep.writer.client;
 public record Step(String sql, String done) {
     public Step(String sql) {
         this(sql, "");
+    }
+
+    /** {@code select} is the query without its first word. */
+    public static Step insertSelect(TableId table, Collection<String> columns, String select) {
+        return new Step("INSERT INTO " + Sql.quote(table) + " (" + Sql.quote(columns) + ") SELECT " + select);
     }
 
     public void run(ClickHouse clickHouse) {

@@ -8,7 +8,6 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import io.lockstep.config.HistorySettings;
 import io.lockstep.config.Layout;
 import io.lockstep.config.Settings;
-import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Change;
 import io.lockstep.model.Column;
 import io.lockstep.model.ColumnType;
@@ -26,7 +25,6 @@ import io.lockstep.writer.table.Bookkeeping;
 import io.lockstep.writer.table.ClickHouseDdl;
 import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
-import io.lockstep.writer.type.ClickHouseCapabilities;
 import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ReplicaColumn;
 import java.io.ByteArrayOutputStream;
@@ -39,9 +37,10 @@ import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** History mode's table of every logged change. A change has the same key on every replay, so FINAL shows it once. */
+/** History mode's audit table of all changes. A change has the same key on every replay, so FINAL shows it once. */
 public final class AuditTable {
     private static final List<String> KEY = List.of("server_id", "logfile", "position", "sequence", "_time");
     private static final ColumnType TEXT = new ColumnType.Text();
@@ -66,40 +65,35 @@ public final class AuditTable {
     private static final byte[] NOTHING = {};
 
     private final JsonFactory json = new JsonFactory();
-    private final SourceSettings source;
-    private final Layout.BinaryForm binary;
+    private final byte[] host;
+    private final boolean base64;
     private final TargetTable target;
 
     /** Creates the table unless it exists. */
-    public AuditTable(ClickHouse clickHouse, ClickHouseCapabilities server, Settings settings) {
+    public AuditTable(ClickHouse clickHouse, ClickHouseDialect dialect, Settings settings) {
         HistorySettings history = requireNonNull(settings.history());
         Layout layout = settings.layout();
-        Layout plain = new Layout(
-                layout.timeZone(),
-                layout.binary(),
-                "is_deleted",
-                layout.fsync(),
-                layout.cluster(),
-                table -> Layout.Overrides.NONE,
-                0);
-        TableSchema shape = new TableSchema(new TableId(history.database(), history.table()), COLUMNS, KEY, List.of());
+        Function<TableId, Layout.Overrides> none = id -> Layout.Overrides.NONE;
+        Layout plain =
+                new Layout(layout.timeZone(), layout.binary(), "is_deleted", layout.fsync(), layout.cluster(), none, 0);
+        TableSchema schema = new TableSchema(new TableId(history.database(), history.table()), COLUMNS, KEY, List.of());
         ClickHouseDdl ddl = new ClickHouseDdl(layout.cluster());
         ddl.createDatabase(history.database()).run(clickHouse);
-        ddl.create(design(shape, plain, history.ttlDays())).run(clickHouse);
+        ddl.create(design(schema, plain, history.ttlDays())).run(clickHouse);
         ReplicaTable table = requireNonNull(
-                new ReplicaCatalog(clickHouse).describe(List.of(shape.id())).get(shape.id()));
-        boolean usable = Bookkeeping.of(table, shape, plain).isPresent()
-                && table.identity().containsAll(KEY)
-                && shape.names().stream().allMatch(name -> table.column(name).isPresent());
+                new ReplicaCatalog(clickHouse).describe(List.of(schema.id())).get(schema.id()));
+        boolean usable = Bookkeeping.of(table, schema, plain).isPresent()
+                && table.keyColumns().containsAll(KEY)
+                && schema.names().stream().allMatch(name -> table.column(name).isPresent());
         if (!usable) {
-            throw new Problem.Halt(
-                    "ClickHouse's " + shape.id() + " is not laid out as an audit table. Rename it, or set"
-                            + " replication.history.table.name to another name.");
+            throw new Problem.Halt("ClickHouse's " + schema.id() + " is not laid out as an audit table. Rename it,"
+                    + " or set replication.history.table.name to another name.");
         }
-        this.source = settings.source();
-        this.binary = layout.binary();
+        this.host = text(settings.source().host());
+        this.base64 = layout.binary() == Layout.BinaryForm.BASE64;
         // An older audit table keeps whole seconds only.
-        this.target = new TargetTable(shape, table, new ClickHouseDialect(server, plain), rounded -> {});
+        this.target = new TargetTable(
+                schema, table, new ClickHouseDialect(dialect.serverZone(), dialect.wideYears(), plain), rounded -> {});
     }
 
     public TargetTable target() {
@@ -107,61 +101,39 @@ public final class AuditTable {
     }
 
     /** The entry for one of these changes. */
-    public Row entry(TableSchema shape, Change.Rows rows, int index) {
+    public Row entry(TableSchema schema, Change.Rows rows, int index) {
         RowChange change = rows.changes().get(index);
-        List<String> known = rows.fullBefore() ? shape.names() : shape.key();
-        long ordinal = rows.ordinal() + index;
+        List<String> known = rows.fullBefore() ? schema.names() : schema.key();
+        byte[] before = NOTHING;
+        byte[] after = NOTHING;
+        String operation;
         if (change instanceof RowChange.Insert insert) {
-            return entry(
-                    shape.id(),
-                    "",
-                    NOTHING,
-                    image(shape, shape.names(), insert.after()),
-                    "CREATE",
-                    rows.transaction(),
-                    ordinal);
+            operation = "CREATE";
+            after = image(schema, schema.names(), insert.after());
         } else if (change instanceof RowChange.Update update) {
-            return entry(
-                    shape.id(),
-                    "",
-                    image(shape, known, update.before()),
-                    image(shape, shape.names(), update.after()),
-                    "UPDATE",
-                    rows.transaction(),
-                    ordinal);
+            operation = "UPDATE";
+            before = image(schema, known, update.before());
+            after = image(schema, schema.names(), update.after());
+        } else {
+            operation = "DELETE";
+            before = image(schema, known, ((RowChange.Delete) change).before());
         }
-        return entry(
-                shape.id(),
-                "",
-                image(shape, known, ((RowChange.Delete) change).before()),
-                NOTHING,
-                "DELETE",
-                rows.transaction(),
-                ordinal);
+        return entry(schema.id(), "", before, after, operation, rows.transaction(), rows.ordinal() + index);
     }
 
     /** The entry for a row of which the log tells only the key. A digest stands in for its number. */
-    public Row entry(TableSchema shape, Row key, Transaction cause) {
-        byte[] image = image(
-                shape,
-                shape.key(),
-                key.widen(shape.indexes(shape.key()), shape.columns().size()));
-        return entry(shape.id(), "", image, NOTHING, "REREAD", cause, digest(shape.id() + new String(image, UTF_8)));
+    public Row entry(TableSchema schema, Row key, Transaction cause) {
+        Row wide = key.widen(schema.indexes(schema.key()), schema.columns().size());
+        byte[] image = image(schema, schema.key(), wide);
+        return entry(schema.id(), "", image, NOTHING, "REREAD", cause, digest(schema.id() + new String(image, UTF_8)));
     }
 
     /** The entry for a statement that changed this table. A digest stands in for its place in the log. */
     public Row entry(TableId table, Change.Barrier barrier) {
-
-        boolean truncates = barrier.changes().contains(new SchemaChange.Truncate(table));
+        String operation = barrier.changes().contains(new SchemaChange.Truncate(table)) ? "TRUNCATE" : "DDL";
         Transaction none = new Transaction("", 0, barrier.committed(), 0, "", 0);
-        return entry(
-                table,
-                barrier.statement(),
-                NOTHING,
-                NOTHING,
-                truncates ? "TRUNCATE" : "DDL",
-                none,
-                digest(barrier.position() + " " + table + " " + barrier.statement()));
+        long ordinal = digest(barrier.position() + " " + table + " " + barrier.statement());
+        return entry(table, barrier.statement(), NOTHING, NOTHING, operation, none, ordinal);
     }
 
     private Row entry(
@@ -172,7 +144,6 @@ public final class AuditTable {
             String operation,
             Transaction transaction,
             long ordinal) {
-        byte[] host = text(source.host());
         return new Row(
                 text(transaction.id()),
                 text(table.namespace()),
@@ -193,12 +164,12 @@ public final class AuditTable {
     }
 
     /** {@code [{"name":"id","index":0,"value":1}, ...]} */
-    private byte[] image(TableSchema shape, List<String> names, Row row) {
+    private byte[] image(TableSchema schema, List<String> names, Row row) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (JsonGenerator out = json.createGenerator(bytes)) {
             out.writeStartArray();
             for (int index = 0; index < row.size(); index++) {
-                Column column = shape.columns().get(index);
+                Column column = schema.columns().get(index);
                 if (names.contains(column.name())) {
                     out.writeStartObject();
                     out.writeStringField("name", column.name());
@@ -223,7 +194,7 @@ public final class AuditTable {
         byte[] text = ValueText.format(type, value);
         if (type instanceof ColumnType.Bytes) {
             out.writeString(
-                    binary == Layout.BinaryForm.BASE64
+                    base64
                             ? Base64.getEncoder().encodeToString(text)
                             : HexFormat.of().formatHex(text));
         } else if (value instanceof Boolean || (value instanceof Long && type instanceof ColumnType.Int)) {
@@ -233,24 +204,15 @@ public final class AuditTable {
         }
     }
 
-    private static ReplicaTable design(TableSchema shape, Layout layout, int days) {
-        ReplicaTable plain = new TableDesigner(layout).design(shape.id(), shape);
+    private static ReplicaTable design(TableSchema schema, Layout layout, int days) {
+        ReplicaTable plain = new TableDesigner(layout).design(schema.id(), schema);
         List<ReplicaColumn> columns = new ArrayList<>(plain.columns());
         columns.add(new ReplicaColumn("db_time", "DateTime", "MATERIALIZED", "now()", ""));
-        ReplicaTable.Engine engine = plain.engine();
-        return new ReplicaTable(
-                shape.id(),
-                "",
-                columns,
-                List.of(),
-                new ReplicaTable.Engine(
-                        engine.version(),
-                        engine.deleted(),
-                        engine.orderBy(),
-                        "toDate(_time)",
-                        "toDate(_time) + toIntervalDay(" + days + ")",
-                        engine.settings()),
-                "");
+        ReplicaTable.Engine base = plain.engine();
+        String ttl = "toDate(_time) + toIntervalDay(" + days + ")";
+        ReplicaTable.Engine engine = new ReplicaTable.Engine(
+                base.version(), base.deleted(), base.orderBy(), "toDate(_time)", ttl, base.settings());
+        return new ReplicaTable(schema.id(), "", columns, List.of(), engine, "");
     }
 
     /** Its top bit is set, so it is no row's number. */

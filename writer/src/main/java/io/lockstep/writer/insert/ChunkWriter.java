@@ -26,17 +26,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gathers the stream's rows into chunks and inserts those in parallel, in any order. One thread calls it. An outage is
- * retried forever; any other failure is sticky, and no chunk from it on counts as acknowledged.
+ * retried forever; any other failure is final, and no chunk from it on counts as acknowledged.
  */
 public final class ChunkWriter implements AutoCloseable {
+    /** From this size on, an insert takes noticeably longer than that of one row. */
+    private static final int LARGE_BYTES = 1 << 20;
+
     private final ClickHouse clickHouse;
     private final Tuning tuning;
     private final Consumer<Problem.Outage> outages;
     private final ExecutorService senders;
     private final Set<TableBuffer> open = new LinkedHashSet<>();
-    private final Deque<Flight> flights = new ArrayDeque<>();
+    private final Deque<InFlight> inFlight = new ArrayDeque<>();
     private final AtomicInteger retrying = new AtomicInteger();
-    private long sequence;
+    private long lastSequence;
     private long bufferedBytes;
     private long second;
 
@@ -47,7 +50,7 @@ public final class ChunkWriter implements AutoCloseable {
         this.senders = Executors.newFixedThreadPool(tuning.insertThreads(), Threads.named("insert"));
     }
 
-    /** One table's way in. {@code acknowledged} is told how many rows ClickHouse has taken, on another thread. */
+    /** Opens a table's buffer. {@code acknowledged} is told how many rows ClickHouse has taken, on another thread. */
     public TableBuffer buffer(TargetTable target, LongConsumer acknowledged) {
         return new TableBuffer(target, acknowledged);
     }
@@ -63,37 +66,37 @@ public final class ChunkWriter implements AutoCloseable {
      * busy one is behind.
      */
     public void sendDue(Duration gap) {
-        reap();
+        collectFinished();
         long quietSince = System.nanoTime() - gap.toNanos();
-        int free = Math.max(0, 2 * tuning.insertThreads() - flights.size());
+        int free = Math.max(0, 2 * tuning.insertThreads() - inFlight.size());
         long oldestLarge = Stream.concat(
-                        flights.stream().map(Flight::chunk), open.stream().map(TableBuffer::current))
+                        inFlight.stream().map(InFlight::chunk), open.stream().map(TableBuffer::current))
                 .filter(Chunk::large)
-                .mapToLong(Chunk::sequence)
+                .mapToLong(chunk -> chunk.sequence)
                 .min()
                 .orElse(Long.MAX_VALUE);
         open.stream()
-                .filter(lane -> lane.lastSent - quietSince <= 0)
-                .filter(lane -> lane.current().large() || lane.current().sequence() < oldestLarge)
+                .filter(buffer -> buffer.lastSent - quietSince <= 0)
+                .filter(buffer -> buffer.current().large() || buffer.current().sequence < oldestLarge)
                 .limit(free)
                 .toList()
                 .forEach(TableBuffer::send);
     }
 
-    /** Stands for all rows written so far. */
+    /** A ticket for all rows written so far, to pass to {@link #acknowledged}. */
     public long written() {
-        return sequence;
+        return lastSequence;
     }
 
-    /** Whether ClickHouse has acknowledged all that {@link #written} stood for. */
+    /** Whether ClickHouse has acknowledged every row up to this ticket of {@link #written}. */
     public boolean acknowledged(long written) {
-        reap();
-        return flights.stream().noneMatch(flight -> flight.chunk().sequence() <= written)
-                && (open.isEmpty() || open.iterator().next().current().sequence() > written);
+        collectFinished();
+        return inFlight.stream().noneMatch(flight -> flight.chunk().sequence <= written)
+                && (open.isEmpty() || open.iterator().next().current().sequence > written);
     }
 
     public boolean idle() {
-        return open.isEmpty() && flights.isEmpty();
+        return open.isEmpty() && inFlight.isEmpty();
     }
 
     /** Whether an insert is waiting out an outage. Any thread may ask. */
@@ -104,7 +107,7 @@ public final class ChunkWriter implements AutoCloseable {
     /** Returns once ClickHouse has acknowledged every row. */
     public void drain() {
         List.copyOf(open).forEach(TableBuffer::send);
-        while (!flights.isEmpty()) {
+        while (!inFlight.isEmpty()) {
             awaitOldest();
         }
     }
@@ -116,9 +119,9 @@ public final class ChunkWriter implements AutoCloseable {
 
     private void makeRoom() {
         while (bufferedBytes > tuning.bufferBytes()) {
-            if (flights.isEmpty()) {
+            if (inFlight.isEmpty()) {
                 open.stream()
-                        .sorted(Comparator.comparingLong(lane -> -lane.current().bytes()))
+                        .sorted(Comparator.comparingLong(buffer -> -buffer.current().bytes))
                         .limit(Math.max(1, open.size() / 4))
                         .toList()
                         .forEach(TableBuffer::send);
@@ -128,16 +131,16 @@ public final class ChunkWriter implements AutoCloseable {
     }
 
     private void awaitOldest() {
-        Threads.await(flights.element().sent());
-        reap();
+        Threads.await(inFlight.element().sent());
+        collectFinished();
     }
 
-    private void reap() {
-        for (Iterator<Flight> each = flights.iterator(); each.hasNext(); ) {
-            Flight flight = each.next();
+    private void collectFinished() {
+        for (Iterator<InFlight> each = inFlight.iterator(); each.hasNext(); ) {
+            InFlight flight = each.next();
             if (flight.sent().isDone()) {
                 Threads.await(flight.sent());
-                bufferedBytes -= flight.chunk().bytes();
+                bufferedBytes -= flight.chunk().bytes;
                 each.remove();
             }
         }
@@ -160,7 +163,10 @@ public final class ChunkWriter implements AutoCloseable {
 
     private boolean trySend(Chunk chunk) {
         try {
-            chunk.send(clickHouse);
+            if (chunk.rows > 0) {
+                chunk.batch.send(clickHouse);
+                chunk.acknowledged.accept(chunk.rows);
+            }
             return true;
         } catch (Problem.Outage outage) {
             outages.accept(outage);
@@ -168,25 +174,47 @@ public final class ChunkWriter implements AutoCloseable {
         }
     }
 
-    private record Flight(Chunk chunk, Future<?> sent) {}
+    private record InFlight(Chunk chunk, Future<?> sent) {}
 
+    /** Rows of one table that go out together, with the same bytes however often they are tried. */
+    private final class Chunk {
+        private final long sequence = ++lastSequence;
+        private final WriteStrategy.EncodedRows batch;
+        private final LongConsumer acknowledged;
+        private long bytes;
+        private int rows;
+
+        Chunk(WriteStrategy.EncodedRows batch, LongConsumer acknowledged) {
+            this.batch = batch;
+            this.acknowledged = acknowledged;
+        }
+
+        boolean large() {
+            return bytes >= LARGE_BYTES;
+        }
+    }
+
+    /** Collects one table's rows into its next chunk. */
     public final class TableBuffer {
-        private final TargetTable target;
+        private final WriteStrategy strategy;
         private final LongConsumer acknowledged;
         private @Nullable Chunk chunk;
         private @Nullable Future<?> previous;
         private long lastSent = System.nanoTime() - Duration.ofDays(1).toNanos();
 
         private TableBuffer(TargetTable target, LongConsumer acknowledged) {
-            this.target = target;
+            this.strategy = target.strategy();
             this.acknowledged = acknowledged;
         }
 
         /** Waits while too many bytes are unacknowledged. */
-        public void write(Row row, RowMetadata stamp) {
+        public void write(Row row, RowMetadata metadata) {
             Chunk current = current();
-            bufferedBytes += current.add(row, stamp, second);
-            if (current.rows() >= tuning.chunkRows() || current.bytes() >= tuning.chunkBytes()) {
+            int added = current.batch.add(row, metadata, second);
+            current.rows++;
+            current.bytes += added;
+            bufferedBytes += added;
+            if (current.rows >= tuning.chunkRows() || current.bytes >= tuning.chunkBytes()) {
                 send();
             }
             makeRoom();
@@ -194,7 +222,7 @@ public final class ChunkWriter implements AutoCloseable {
 
         private Chunk current() {
             if (chunk == null) {
-                chunk = new Chunk(++sequence, target, acknowledged);
+                chunk = new Chunk(strategy.newChunk(), acknowledged);
                 open.add(this);
             }
             return chunk;
@@ -205,15 +233,14 @@ public final class ChunkWriter implements AutoCloseable {
             chunk = null;
             open.remove(this);
             lastSent = System.nanoTime();
-            // A history table takes its chunks in order, and none after one that failed.
-            Future<?> awaited = target.history() == null ? null : previous;
+            Future<?> awaited = strategy.ordered() ? previous : null;
             previous = senders.submit(() -> {
                 if (awaited != null) {
                     Threads.await(awaited);
                 }
                 sendUntilAcknowledged(full);
             });
-            flights.add(new Flight(full, previous));
+            inFlight.add(new InFlight(full, previous));
         }
     }
 }

@@ -1,29 +1,25 @@
 package io.lockstep.writer.insert;
 
 import static io.lockstep.writer.sql.Sql.quote;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
+import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.toSet;
 
 import io.lockstep.model.Row;
 import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.client.Step;
-import io.lockstep.writer.rows.ReplicaRows;
 import io.lockstep.writer.table.Bookkeeping;
-import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.writer.table.ValidityColumns;
-import io.lockstep.writer.type.ClickHouseCapabilities;
-import io.lockstep.writer.type.ReplicaColumn;
+import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.RowBuffer;
-import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.UUID;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -33,15 +29,14 @@ import org.jspecify.annotations.Nullable;
  * Writes to a table that keeps every version of its rows. Its current versions are an ordinary replica, in a partition
  * of their own; before one is replaced, it is written again with the second at which it ended.
  *
- * <p>Each write reads what it replaces, so writes take turns, and the stream's must come in order.
+ * <p>Each write reads what it replaces, so only one runs at a time, and the stream's must come in order.
  */
-public final class HistoryWriter {
-    /** Of the changes that are looked up and written together. */
+final class HistoryWriter implements WriteStrategy {
+    /** The most bytes of changes that are looked up and written together. */
     private static final int MOST_BYTES = 4 << 20;
 
     private final TargetTable target;
-    private final ReplicaTable table;
-    private final Bookkeeping books;
+    private final Bookkeeping bookkeeping;
     private final ValidityColumns validity;
     private final long end;
     private final int[] identity;
@@ -49,105 +44,123 @@ public final class HistoryWriter {
     private final List<String> key = new ArrayList<>();
 
     /** {@code identity} has the source columns that say which rows replace each other. */
-    HistoryWriter(TargetTable target, int[] identity, ClickHouseCapabilities server) {
+    HistoryWriter(TargetTable target, int[] identity, ValidityColumns validity, ClickHouseDialect dialect) {
         this.target = target;
-        this.table = target.table();
-        this.books = target.books();
-        this.validity = requireNonNull(books.validity());
-        this.end = validity.end(server);
+        this.bookkeeping = target.bookkeeping();
+        this.validity = validity;
+        this.end = validity.end(dialect);
         this.identity = identity;
-        this.values = names().subList(0, names().indexOf(validity.from()));
+        this.values = target.columnNames().subList(0, target.columnNames().indexOf(validity.from()));
         IntStream.of(identity).mapToObj(values::get).forEach(key::add);
-        if (target.schema().keyless()) {
-            key.add(books.rowId());
-        }
+        List<String> sourceColumns = target.schema().names();
+        bookkeeping.identity().key().stream()
+                .filter(not(sourceColumns::contains))
+                .forEach(key::add);
     }
 
     /** A change to one row. Its key is in RowBinary, one character for each byte. */
-    record Revision(String key, Timeline.Version version) {
+    private record Revision(String key, Timeline.RowVersion version) {
         int bytes() {
             return 128 + key.length() + version.values().length;
         }
     }
 
-    /** Throws {@code UnfitValue} as an ordinary table does. */
-    Revision revision(Row row, RowMetadata stamp, long second, String insertion) {
-        RowBuffer encoded = new RowBuffer();
-        target.encodeValues(row, stamp, encoded);
-        Timeline.Version version = new Timeline.Version(
-                encoded.toArray(), second, stamp.deleted() ? "D" : insertion, stamp.version(), stamp.deleted());
-        encoded.truncate(0);
-        target.encode(identity, row.project(identity), encoded);
-        if (target.schema().keyless()) {
-            stamp.row().writeTo(encoded);
-        }
-        return new Revision(new String(encoded.toArray(), StandardCharsets.ISO_8859_1), version);
+    @Override
+    public EncodedRows newChunk() {
+        List<Revision> revisions = new ArrayList<>();
+        return new EncodedRows() {
+            @Override
+            public int add(Row row, RowMetadata metadata, long second) {
+                Revision revision = revision(row, metadata, second, "C");
+                revisions.add(revision);
+                return revision.bytes();
+            }
+
+            @Override
+            public void send(ClickHouse clickHouse) {
+                synchronized (HistoryWriter.this) {
+                    write(clickHouse, revisions::forEach);
+                }
+            }
+        };
     }
 
-    /** Writes the rows that a copy reads, as of now. */
+    @Override
+    public boolean ordered() {
+        return true;
+    }
+
+    /** The rows of a copy are valid from the second in which it is read. */
+    @Override
     public void load(ClickHouse clickHouse, Consumer<BiConsumer<Row, RowMetadata>> read) {
         long second = Instant.now().getEpochSecond();
-        List<Revision> revisions = new ArrayList<>();
-        AtomicLong bytes = new AtomicLong();
-        read.accept((row, stamp) -> {
-            Revision revision = revision(row, stamp, second, "r");
-            revisions.add(revision);
-            if (bytes.addAndGet(revision.bytes()) >= MOST_BYTES) {
-                write(clickHouse, revisions);
-                revisions.clear();
-                bytes.set(0);
-            }
-        });
-        write(clickHouse, revisions);
+        write(clickHouse, sink -> read.accept((row, metadata) -> sink.accept(revision(row, metadata, second, "r"))));
     }
 
-    /** The condition that current versions meet. */
+    @Override
     public String current() {
         return quote(validity.to()) + " = " + end;
     }
 
-    /** Doing it again does no harm, however far the first try came. */
-    synchronized void write(ClickHouse clickHouse, List<Revision> revisions) {
-        int start = 0;
-        long bytes = 0;
-        for (int next = 1; next <= revisions.size(); next++) {
-            bytes += revisions.get(next - 1).bytes();
-            if (next == revisions.size() || bytes >= MOST_BYTES) {
-                apply(clickHouse, revisions.subList(start, next));
-                start = next;
-                bytes = 0;
+    @Override
+    public synchronized void run(ClickHouse clickHouse, List<Step> steps) {
+        WriteStrategy.super.run(clickHouse, steps);
+    }
+
+    /** First writes each current version as ended, and then its tombstone. */
+    @Override
+    public List<Step> delete(String from, long version, long second) {
+        String begin = quote(validity.from());
+        String rows = " FROM (SELECT " + quote(target.columnNames()) + from + ")";
+        String versionKey = quote(key) + ", " + begin;
+        String ended = begin + ", " + second + ", " + quote(validity.operation()) + ", " + version + ", "
+                + bookkeeping.flag(false) + rows + " WHERE " + begin + " < " + second + " AND (" + versionKey
+                + ") NOT IN (SELECT " + versionKey + " FROM " + target.quotedName() + " WHERE NOT " + current() + ")";
+        String tombstones = "greatest(toUInt32(" + begin + "), " + second + "), " + end + ", 'D', " + version + ", "
+                + bookkeeping.flag(true) + rows;
+        String copied = quote(values) + ", ";
+        return List.of(target.insertSelect(copied + ended), target.insertSelect(copied + tombstones));
+    }
+
+    private Revision revision(Row row, RowMetadata metadata, long second, String operation) {
+        RowBuffer encoded = new RowBuffer();
+        target.encodeValues(row, metadata, encoded);
+        Timeline.RowVersion version = new Timeline.RowVersion(
+                encoded.toArray(),
+                second,
+                metadata.deleted() ? "D" : operation,
+                metadata.version(),
+                metadata.deleted());
+        encoded.truncate(0);
+        target.encode(identity, row.project(identity), encoded);
+        bookkeeping.identity().write(metadata, true, encoded);
+        return new Revision(new String(encoded.toArray(), ISO_8859_1), version);
+    }
+
+    /** Repeating it does no harm, however far the first try came. */
+    private void write(ClickHouse clickHouse, Consumer<Consumer<Revision>> revisions) {
+        List<Revision> group = new ArrayList<>();
+        long[] bytes = {0};
+        revisions.accept(revision -> {
+            group.add(revision);
+            bytes[0] += revision.bytes();
+            if (bytes[0] >= MOST_BYTES) {
+                apply(clickHouse, group);
+                group.clear();
+                bytes[0] = 0;
             }
+        });
+        if (!group.isEmpty()) {
+            apply(clickHouse, group);
         }
     }
 
-    /** Runs the steps of {@link #close} in its turn. */
-    public synchronized void run(ClickHouse clickHouse, List<Step> steps) {
-        steps.forEach(step -> step.run(clickHouse));
-    }
-
-    /** Ends the current versions that a query reads {@code from}. Each step may be repeated, also at a later second. */
-    public List<Step> close(String from, long version, long second) {
-        String begin = quote(validity.from());
-        String insert =
-                "INSERT INTO " + quote(table.name()) + " (" + quote(names()) + ") SELECT " + quote(values) + ", ";
-        String rows = " FROM (SELECT " + quote(names()) + from + ")";
-        String versionKey = quote(key) + ", " + begin;
-        return List.of(
-                new Step(insert + begin + ", " + second + ", " + quote(validity.operation()) + ", " + version + ", "
-                        + books.flag(false) + rows + " WHERE " + begin + " < " + second + " AND (" + versionKey
-                        + ") NOT IN (SELECT " + versionKey + " FROM " + quote(table.name()) + " WHERE NOT " + current()
-                        + ")"),
-                new Step(insert + "greatest(toUInt32(" + begin + "), " + second + "), " + end + ", 'D', " + version
-                        + ", " + books.flag(true) + rows));
-    }
-
-    private void apply(ClickHouse clickHouse, List<Revision> revisions) {
+    private synchronized void apply(ClickHouse clickHouse, List<Revision> revisions) {
         Map<String, Timeline> timelines =
                 read(clickHouse, revisions.stream().map(Revision::key).collect(toSet()));
         for (Revision revision : revisions) {
-            timelines
-                    .computeIfAbsent(revision.key(), none -> new Timeline(null, 0))
-                    .apply(revision.version());
+            Timeline timeline = timelines.computeIfAbsent(revision.key(), none -> new Timeline(null, 0));
+            timeline.apply(revision.version());
         }
         RowBuffer closed = new RowBuffer();
         RowBuffer current = new RowBuffer();
@@ -158,66 +171,52 @@ public final class HistoryWriter {
         // An insert is atomic within one partition only.
         for (RowBuffer rows : List.of(closed, current)) {
             if (rows.size() > 0) {
-                clickHouse.insert(
-                        table.name(), target.columns(), UUID.randomUUID().toString(), rows::writeTo);
+                target.insert(clickHouse, rows::writeTo);
             }
         }
     }
 
     private Map<String, Timeline> read(ClickHouse clickHouse, Set<String> keys) {
-        Map<String, Timeline.Version> current = new HashMap<>();
+        Map<String, Timeline.RowVersion> current = new HashMap<>();
+        String from = quote(validity.from());
+        String to = quote(validity.to());
         // Without FINAL, which hides deleted rows: those tell a replay how far time had come.
-        clickHouse.scan(
-                "SELECT " + bytesOf(key) + " AS _lockstep_key, " + bytesOf(values) + ", toUInt32("
-                        + quote(validity.from()) + "), "
-                        + quote(List.of(validity.operation(), books.version(), books.deleted())) + holding(keys)
-                        + " AND " + current() + " ORDER BY " + quote(books.version()) + " DESC, "
-                        + quote(validity.from()) + " DESC LIMIT 1 BY _lockstep_key",
-                cells -> current.put(
-                        text(cells, 0),
-                        new Timeline.Version(
-                                requireNonNull(cells.get(1)),
-                                Long.parseLong(text(cells, 2)),
-                                text(cells, 3),
-                                Long.parseUnsignedLong(text(cells, 4)),
-                                Integer.parseInt(text(cells, 5)) == books.flag(true))));
+        String newest = "SELECT " + bytesOf(key) + " AS _lockstep_key, " + bytesOf(values) + ", toUInt32(" + from
+                + "), "
+                + quote(List.of(validity.operation(), bookkeeping.version(), bookkeeping.deleted())) + fromKeys(keys)
+                + " AND " + current() + " ORDER BY " + target.quotedVersion() + " DESC, " + from
+                + " DESC LIMIT 1 BY _lockstep_key";
+        clickHouse.scan(newest, cells -> {
+            long second = Long.parseLong(text(cells, 2));
+            long number = Long.parseUnsignedLong(text(cells, 4));
+            boolean deleted = Integer.parseInt(text(cells, 5)) == bookkeeping.flag(true);
+            byte[] row = requireNonNull(cells.get(1));
+            current.put(text(cells, 0), new Timeline.RowVersion(row, second, text(cells, 3), number, deleted));
+        });
         Map<String, Long> closedUntil = new HashMap<>();
-        if (!current.isEmpty()) {
-            long earliest = current.values().stream()
-                    .mapToLong(Timeline.Version::from)
-                    .min()
-                    .orElseThrow();
-            String to = quote(validity.to());
-            clickHouse.scan(
-                    "SELECT " + bytesOf(key) + ", toUInt32(max(" + to + "))" + holding(current.keySet()) + " AND " + to
-                            + " > " + earliest + " AND " + to + " < " + end + " GROUP BY " + quote(key),
-                    cells -> closedUntil.put(text(cells, 0), Long.valueOf(text(cells, 1))));
-        }
+        current.values().stream().mapToLong(Timeline.RowVersion::from).min().ifPresent(earliest -> {
+            String closed = "SELECT " + bytesOf(key) + ", toUInt32(max(" + to + "))" + fromKeys(current.keySet())
+                    + " AND " + to + " > " + earliest + " AND " + to + " < " + end + " GROUP BY " + quote(key);
+            clickHouse.scan(closed, cells -> closedUntil.put(text(cells, 0), Long.valueOf(text(cells, 1))));
+        });
         Map<String, Timeline> timelines = new HashMap<>();
         current.forEach((row, version) -> timelines.put(row, new Timeline(version, closedUntil.getOrDefault(row, 0L))));
         return timelines;
     }
 
-    private String holding(Set<String> keys) {
+    private String fromKeys(Set<String> keys) {
         RowBuffer encoded = new RowBuffer();
-        keys.forEach(row -> encoded.raw(row.getBytes(StandardCharsets.ISO_8859_1)));
-        List<String> types = key.stream()
-                .map(name -> table.column(name).orElseThrow().type())
-                .toList();
-        return " FROM " + quote(table.name()) + " WHERE " + ReplicaRows.in("(" + quote(key) + ")", types, encoded);
+        keys.forEach(row -> encoded.raw(row.getBytes(ISO_8859_1)));
+        return " FROM " + target.quotedName() + " WHERE " + target.isOneOf(key, encoded);
     }
 
-    private void encode(Timeline.Version version, long to, long number, RowBuffer out) {
+    private void encode(Timeline.RowVersion version, long to, long number, RowBuffer out) {
         out.raw(version.values());
         out.number(version.from(), 4);
         out.number(to, 4);
         out.string(version.operation());
         out.number(number, 8);
-        out.number(books.flag(version.deleted()), 1);
-    }
-
-    private List<String> names() {
-        return target.columns().stream().map(ReplicaColumn::name).toList();
+        out.number(bookkeeping.flag(version.deleted()), 1);
     }
 
     private static String bytesOf(List<String> names) {
@@ -225,6 +224,6 @@ public final class HistoryWriter {
     }
 
     private static String text(List<byte @Nullable []> cells, int index) {
-        return new String(requireNonNull(cells.get(index)), StandardCharsets.ISO_8859_1);
+        return new String(requireNonNull(cells.get(index)), ISO_8859_1);
     }
 }

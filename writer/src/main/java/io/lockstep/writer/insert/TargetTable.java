@@ -4,10 +4,14 @@ import io.lockstep.model.Column;
 import io.lockstep.model.ColumnType;
 import io.lockstep.model.Row;
 import io.lockstep.model.TableSchema;
+import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.Step;
 import io.lockstep.writer.sql.Sql;
+import io.lockstep.writer.sql.SqlTokens;
 import io.lockstep.writer.table.Bookkeeping;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.RowMetadata;
+import io.lockstep.writer.table.ValidityColumns;
 import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ColumnEncoder;
 import io.lockstep.writer.type.ReplicaColumn;
@@ -17,45 +21,48 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A source shape bound to the ClickHouse table that its rows go to. It encodes them, from any thread. */
+/** A source table's schema bound to the ClickHouse table that its rows go to. Encodes them, from any thread. */
 public final class TargetTable {
     private final TableSchema schema;
     private final ReplicaTable table;
-    private final Bookkeeping books;
+    private final Bookkeeping bookkeeping;
     private final List<ReplicaColumn> columns = new ArrayList<>();
     private final ColumnEncoder[] encoders;
     private final int[] identity;
     private final boolean[] neededInTombstone;
     private final boolean tombstoneNeedsOnlyKey;
     private final @Nullable Consumer<UnfitValue> clamped;
-    private final @Nullable HistoryWriter history;
+    private final WriteStrategy strategy;
 
     /** @param clamped told of each value that is replaced by the nearest that fits; if null, such a value throws */
     public TargetTable(
-            TableSchema shape, ReplicaTable table, ClickHouseDialect dialect, @Nullable Consumer<UnfitValue> clamped) {
-        this.schema = shape;
+            TableSchema schema, ReplicaTable table, ClickHouseDialect dialect, @Nullable Consumer<UnfitValue> clamped) {
+        this.schema = schema;
         this.table = table;
         this.clamped = clamped;
-        this.books = Bookkeeping.of(table, shape, dialect.layout()).orElseThrow();
-        this.encoders = new ColumnEncoder[shape.columns().size()];
+        this.bookkeeping = Bookkeeping.of(table, schema, dialect.layout()).orElseThrow();
+        this.encoders = new ColumnEncoder[schema.columns().size()];
         this.neededInTombstone = new boolean[encoders.length];
-        Set<String> placing = inputs(table.identity());
+        Set<String> keyInputs = inputs(table.keyColumns());
         // A tombstone that a TTL expires early would bring its row back.
-        Set<String> needed = inputs(Sql.names(table.engine().ttl()));
-        needed.addAll(placing);
+        Set<String> needed = inputs(SqlTokens.names(table.engine().ttl()));
+        needed.addAll(keyInputs);
         for (int i = 0; i < encoders.length; i++) {
-            Column column = shape.columns().get(i);
+            Column column = schema.columns().get(i);
             columns.add(table.column(column.name()).orElseThrow());
             encoders[i] = ColumnEncoder.of(column.type(), columns.get(i).parsed(), dialect);
             neededInTombstone[i] = needed.contains(column.name());
         }
-        columns.addAll(books.columns(shape));
-        this.identity = shape.indexes(List.copyOf(placing));
-        this.tombstoneNeedsOnlyKey = shape.key().containsAll(needed);
-        this.history = books.validity() == null ? null : new HistoryWriter(this, identity, dialect.server());
+        columns.addAll(bookkeeping.columns());
+        this.identity = schema.indexes(List.copyOf(keyInputs));
+        this.tombstoneNeedsOnlyKey = schema.key().containsAll(needed);
+        ValidityColumns validity = bookkeeping.validity();
+        this.strategy =
+                validity == null ? new ReplacingWriter(this) : new HistoryWriter(this, identity, validity, dialect);
     }
 
     /** The source columns behind these names, through the user's computed columns. */
@@ -65,7 +72,7 @@ public final class TargetTable {
             if (schema.column(name).isPresent()) {
                 inputs.add(name);
             } else {
-                table.column(name).ifPresent(own -> inputs.addAll(inputs(Sql.names(own.expression()))));
+                table.column(name).ifPresent(own -> inputs.addAll(inputs(SqlTokens.names(own.expression()))));
             }
         }
         return inputs;
@@ -84,14 +91,14 @@ public final class TargetTable {
         return tombstoneNeedsOnlyKey;
     }
 
-    /** False for dates that are held as text: no range tells where the source puts one that no calendar has. */
+    /** False for dates stored as text: no range says where the source sorts an invalid one. */
     public boolean supportsRanges(String column) {
         int index = schema.names().indexOf(column);
         return schema.columns().get(index).type() instanceof ColumnType.Int || !encoders[index].text();
     }
 
     public boolean keepsHistory() {
-        return history != null;
+        return strategy instanceof HistoryWriter;
     }
 
     /** Whether {@code after} replaces {@code before} in ClickHouse. */
@@ -99,35 +106,68 @@ public final class TargetTable {
         return before.agrees(after, identity);
     }
 
-    public Bookkeeping books() {
-        return books;
+    public Bookkeeping bookkeeping() {
+        return bookkeeping;
     }
 
-    /** Null unless the table keeps its rows' history; then all rows are written through this. */
-    public @Nullable HistoryWriter history() {
-        return history;
+    public WriteStrategy strategy() {
+        return strategy;
     }
 
-    public List<ReplicaColumn> columns() {
+    List<ReplicaColumn> columns() {
         return columns;
     }
 
+    List<String> columnNames() {
+        return columns.stream().map(ReplicaColumn::name).toList();
+    }
+
+    public String quotedName() {
+        return Sql.quote(table.name());
+    }
+
+    /** The SQL condition for the tombstones, or else for the other rows. */
+    public String isDeleted(boolean deleted) {
+        return Sql.quote(bookkeeping.deleted()) + " = " + bookkeeping.flag(deleted);
+    }
+
+    public String quotedVersion() {
+        return Sql.quote(bookkeeping.version());
+    }
+
+    void insert(ClickHouse clickHouse, ClickHouse.Body rows) {
+        clickHouse.insert(table.name(), columns, UUID.randomUUID().toString(), rows);
+    }
+
+    public Step insertSelect(String select) {
+        return Step.insertSelect(table.name(), columnNames(), select);
+    }
+
+    /** The SQL condition that these columns hold one of the encoded rows, byte for byte. */
+    public String isOneOf(List<String> names, RowBuffer rows) {
+        List<String> types = names.stream()
+                .map(name -> table.column(name).orElseThrow().type())
+                .toList();
+        return rows.sqlContains("(" + Sql.quote(names) + ")", types);
+    }
+
     /** Writes a whole row or, on {@link UnfitValue}, nothing. */
-    public void encode(Row row, RowMetadata stamp, RowBuffer out) {
-        encodeValues(row, stamp, out);
-        out.number(stamp.version(), 8);
-        out.number(books.flag(stamp.deleted()), 1);
+    public void encode(Row row, RowMetadata metadata, RowBuffer out) {
+        encodeValues(row, metadata, out);
+        out.number(metadata.version(), 8);
+        out.number(bookkeeping.flag(metadata.deleted()), 1);
     }
 
     /** The same, up to and including a keyless row's ids. */
-    void encodeValues(Row row, RowMetadata stamp, RowBuffer out) {
+    void encodeValues(Row row, RowMetadata metadata, RowBuffer out) {
         int start = out.size();
         for (int i = 0; i < encoders.length; i++) {
             int at = out.size();
             if (!encoders[i].write(row.get(i), out)) {
-                if (!stamp.deleted() || neededInTombstone[i]) {
-                    UnfitValue unfit = new UnfitValue(
-                            schema.id(), schema.columns().get(i), columns.get(i).type(), row.get(i));
+                if (!metadata.deleted() || neededInTombstone[i]) {
+                    Column column = schema.columns().get(i);
+                    UnfitValue unfit =
+                            new UnfitValue(schema.id(), column, columns.get(i).type(), row.get(i));
                     if (clamped == null) {
                         out.truncate(start);
                         throw unfit;
@@ -138,10 +178,7 @@ public final class TargetTable {
                 encoders[i].writeNearest(row.get(i), out);
             }
         }
-        if (schema.keyless()) {
-            stamp.row().writeTo(out);
-            stamp.retiredBy().writeTo(out);
-        }
+        bookkeeping.identity().write(metadata, false, out);
     }
 
     /** Writes these columns' values as the table holds them. False, with nothing written, if it cannot hold them. */

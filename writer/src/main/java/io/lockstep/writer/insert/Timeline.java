@@ -7,7 +7,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One key's versions in a history table. Pure.
+ * Works out one key's versions in a history table from its changes. Pure.
  *
  * <p>Time never runs backwards here: a change takes effect no earlier than the current version began, and a version
  * that lasted no second is not kept. So a replay, whose changes are all older than that, passes through the current
@@ -20,25 +20,25 @@ final class Timeline {
      * @param values in RowBinary
      * @param operation C for an insert, U for an update, D for a delete, r for a row that a copy found
      */
-    record Version(byte[] values, long from, String operation, long number, boolean deleted) {}
+    record RowVersion(byte[] values, long from, String operation, long number, boolean deleted) {}
 
     /** A version that the change numbered {@code number} ended. */
-    record Closed(Version version, long to, long number) {}
+    record Closed(RowVersion version, long to, long number) {}
 
     private final List<Closed> closed = new ArrayList<>();
-    private @Nullable Version current;
+    private @Nullable RowVersion current;
     private long closedUntil;
     private boolean changed;
 
     /** {@code closedUntil} is where the last closed version ends: past the current one's start only after a crash. */
-    Timeline(@Nullable Version current, long closedUntil) {
+    Timeline(@Nullable RowVersion current, long closedUntil) {
         this.current = current;
         this.closedUntil = closedUntil;
     }
 
     /** {@code change} has the operation that it would have on a key without a row. */
-    void apply(Version change) {
-        Version before = current;
+    void apply(RowVersion change) {
+        RowVersion before = current;
         if (before != null && Long.compareUnsigned(change.number(), before.number()) < 0) {
             return;
         }
@@ -46,13 +46,14 @@ final class Timeline {
         current = before == null ? change : follow(before, change);
     }
 
-    private Version follow(Version before, Version change) {
+    private RowVersion follow(RowVersion before, RowVersion change) {
         boolean closedAlready = closedUntil > before.from();
         boolean same = before.deleted()
                 ? change.deleted()
                 : !change.deleted() && Arrays.equals(before.values(), change.values());
         if (same && !closedAlready) {
-            return new Version(change.values(), before.from(), before.operation(), change.number(), change.deleted());
+            return new RowVersion(
+                    change.values(), before.from(), before.operation(), change.number(), change.deleted());
         }
         long at = closedAlready ? closedUntil : Math.max(change.from(), before.from());
         if (!closedAlready && !before.deleted() && at > before.from()) {
@@ -60,7 +61,7 @@ final class Timeline {
             closedUntil = at;
         }
         String operation = before.deleted() || change.deleted() ? change.operation() : "U";
-        return new Version(change.values(), at, operation, change.number(), change.deleted());
+        return new RowVersion(change.values(), at, operation, change.number(), change.deleted());
     }
 
     /** The versions that the changes ended. They must be written before the current one is. */
@@ -69,7 +70,7 @@ final class Timeline {
     }
 
     /** Empty if no change counted. */
-    Optional<Version> current() {
+    Optional<RowVersion> current() {
         return changed ? Optional.ofNullable(current) : Optional.empty();
     }
 }

@@ -2,6 +2,7 @@ package io.lockstep.writer.plan;
 
 import static io.lockstep.writer.sql.Sql.quote;
 
+import io.lockstep.config.Layout;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.table.ClickHouseDdl;
 import io.lockstep.writer.table.ReplicaTable;
@@ -13,16 +14,16 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Collects the steps of an in-place plan, and keeps track of the table that they make. */
+/** Collects the steps of an in-place plan, and tracks the table that results. */
 final class AlterBuilder {
     private final ClickHouseDdl ddl;
     private final ReplicaTable table;
     private final List<ReplicaColumn> columns;
     private final List<Step> steps = new ArrayList<>();
-    private final List<String> refills = new ArrayList<>();
+    private final List<String> backfillReasons = new ArrayList<>();
 
-    AlterBuilder(ClickHouseDdl ddl, ReplicaTable table) {
-        this.ddl = ddl;
+    AlterBuilder(Layout layout, ReplicaTable table) {
+        this.ddl = new ClickHouseDdl(layout.cluster());
         this.table = table;
         this.columns = new ArrayList<>(table.columns());
     }
@@ -36,7 +37,7 @@ final class AlterBuilder {
         step("DROP COLUMN IF EXISTS " + quote(name));
     }
 
-    /** Names may be swapped or rotated, so one whose target is taken steps aside first. */
+    /** Names may be swapped or rotated, so a column whose new name is taken gets a temporary one first. */
     void rename(Map<String, String> renames) {
         Map<String, String> waiting = new LinkedHashMap<>();
         renames.forEach((from, to) -> {
@@ -77,12 +78,12 @@ final class AlterBuilder {
         }
     }
 
-    void refill(String reason) {
-        refills.add(reason);
+    void requestBackfill(String reason) {
+        backfillReasons.add(reason);
     }
 
     Plan.InPlace plan() {
-        return new Plan.InPlace(List.copyOf(steps), table.with(columns), List.copyOf(refills));
+        return new Plan.InPlace(List.copyOf(steps), table.with(columns), List.copyOf(backfillReasons));
     }
 
     private int index(String name) {

@@ -6,15 +6,15 @@ import io.lockstep.model.ColumnOrigin;
 import io.lockstep.model.Problem;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableSchema;
-import io.lockstep.writer.sql.Sql;
+import io.lockstep.writer.sql.SqlTokens;
 import io.lockstep.writer.table.Bookkeeping;
-import io.lockstep.writer.table.ClickHouseDdl;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.DefaultValues;
 import io.lockstep.writer.type.ReplicaColumn;
 import io.lockstep.writer.type.ReplicaType;
 import io.lockstep.writer.type.TypeMapping;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,7 +23,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Plans one ALTER: in place only where old rows provably get the source's values. Pure. */
+/** Plans one source ALTER: in place where old rows provably get the source's values, or else as a rebuild. Pure. */
 final class AlterPlanner {
     private final ClickHouseDialect dialect;
     private final TableDesigner designer;
@@ -58,47 +58,38 @@ final class AlterPlanner {
     }
 
     Plan plan() {
-        List<String> dropped = before.names().stream()
-                .filter(name -> !renames.containsKey(name))
-                .toList();
+        List<String> dropped = new ArrayList<>(before.names());
+        dropped.removeAll(renames.keySet());
         dropped.forEach(this::refuseIfUsed);
-        Optional<String> obstacle = obstacle(dropped);
-        if (obstacle.isPresent()) {
-            return new Plan.Rebuild(
-                    designer.redesign(after, new TableDesigner.Heritage(table, before, renames, types)),
-                    obstacle.get(),
-                    Map.copyOf(renames));
+        Optional<String> rebuildReason = rebuildReason(dropped);
+        if (rebuildReason.isPresent()) {
+            ReplicaTable design = designer.redesign(after, new TableDesigner.OldTable(table, before, renames, types));
+            return new Plan.Rebuild(design, rebuildReason.get(), Map.copyOf(renames));
         }
-        AlterBuilder alteration =
-                new AlterBuilder(new ClickHouseDdl(dialect.layout().cluster()), table);
-        dropped.forEach(alteration::drop);
-        alteration.rename(renames);
+        AlterBuilder alter = new AlterBuilder(dialect.layout(), table);
+        dropped.forEach(alter::drop);
+        alter.rename(renames);
         for (int i = 0; i < origins.size(); i++) {
-            follow(
-                    after.columns().get(i),
-                    origins.get(i),
-                    i == 0 ? null : after.names().get(i - 1),
-                    alteration);
+            String previous = i == 0 ? null : after.names().get(i - 1);
+            follow(after.columns().get(i), origins.get(i), previous, alter);
         }
-        List<String> oldOrder = before.names().stream()
-                .filter(renames::containsKey)
-                .map(renames::get)
-                .toList();
-        if (!oldOrder.equals(List.copyOf(renames.values()))) {
-            alteration.arrange(after.names());
+        List<String> oldOrder = new ArrayList<>(before.names());
+        oldOrder.removeAll(dropped);
+        if (!oldOrder.equals(List.copyOf(renames.keySet()))) {
+            alter.arrange(after.names());
         }
-        return alteration.plan();
+        return alter.plan();
     }
 
-    private void follow(Column column, ColumnOrigin origin, @Nullable String previous, AlterBuilder alteration) {
+    private void follow(Column column, ColumnOrigin origin, @Nullable String previous, AlterBuilder alter) {
         String type = types.get(column.name());
         if (type != null) {
-            ReplicaColumn actual = alteration.column(column.name()).orElseThrow();
+            ReplicaColumn actual = alter.column(column.name()).orElseThrow();
             if (!actual.type().equals(type)) {
-                alteration.modify(actual.typed(type));
+                alter.modify(actual.typed(type));
             }
             if (origin instanceof ColumnOrigin.Converted) {
-                alteration.refill("the source converted column " + column.name());
+                alter.requestBackfill("the source converted column " + column.name());
             }
             return;
         }
@@ -106,9 +97,9 @@ final class AlterPlanner {
         Optional<ReplicaColumn> filled = origin instanceof ColumnOrigin.Filled known
                 ? DefaultValues.filled(added, column.type(), known.value(), dialect)
                 : Optional.empty();
-        alteration.add(filled.orElse(added), previous);
+        alter.add(filled.orElse(added), previous);
         if (filled.isEmpty()) {
-            alteration.refill("the source computed the values of new column " + column.name());
+            alter.requestBackfill("the source computed the values of new column " + column.name());
         }
     }
 
@@ -128,12 +119,12 @@ final class AlterPlanner {
         boolean wideEnough = sameForm
                 && kept
                 && TypeMapping.holds(actual.parsed(), column)
-                && !(actual.parsed().bare() instanceof ReplicaType.Text)
+                && !(actual.parsed().bare() instanceof ReplicaType.StringType)
                 && designer.override(after, column).isEmpty();
         return wideEnough ? Optional.of(actual.type()) : Optional.empty();
     }
 
-    private Optional<String> obstacle(List<String> dropped) {
+    private Optional<String> rebuildReason(List<String> dropped) {
         if (!before.key().stream().map(renames::get).toList().equals(after.key())) {
             return Optional.of("its key changed");
         }
@@ -144,14 +135,14 @@ final class AlterPlanner {
             }
             boolean same = rename.getKey().equals(rename.getValue())
                     && type.equals(table.column(rename.getKey()).orElseThrow().type());
-            if (!same && table.identity().contains(rename.getKey())) {
+            if (!same && table.keyColumns().contains(rename.getKey())) {
                 return Optional.of("column " + rename.getKey() + ", by which it is sorted or partitioned, changed");
             }
         }
-        Optional<String> needed =
-                dropped.stream().filter(table.identity()::contains).findFirst();
-        if (needed.isPresent()) {
-            return Optional.of("column " + needed.get() + ", by which it is sorted or partitioned, was dropped");
+        for (String name : dropped) {
+            if (table.keyColumns().contains(name)) {
+                return Optional.of("column " + name + ", by which it is sorted or partitioned, was dropped");
+            }
         }
         if (!Bookkeeping.of(table, before, dialect.layout()).equals(Bookkeeping.of(table, after, dialect.layout()))) {
             return Optional.of("the source took or freed the name of one of Lockstep's own columns");
@@ -159,32 +150,33 @@ final class AlterPlanner {
         // To ALTER, a.b is a part of a nested column a: it refuses to rename it, and drops it along with a.
         boolean sameNames = before.names().equals(after.names())
                 && before.names().stream().allMatch(name -> name.equals(renames.get(name)));
-        if (!sameNames
-                && Stream.concat(before.names().stream(), after.names().stream())
-                        .anyMatch(name -> name.contains("."))) {
+        boolean dotted =
+                Stream.concat(before.names().stream(), after.names().stream()).anyMatch(name -> name.contains("."));
+        if (!sameNames && dotted) {
             return Optional.of("ClickHouse cannot alter it safely, since a column's name has a dot");
         }
         return after.names().stream()
-                .filter(name ->
-                        table.column(name).isPresent() && before.column(name).isEmpty())
+                .filter(name -> table.column(name).isPresent())
+                .filter(name -> before.column(name).isEmpty())
                 .map(name -> "the source took the name of its column " + name)
                 .findFirst();
     }
 
     private void refuseIfUsed(String dropped) {
-        Map<String, String> users = new LinkedHashMap<>();
+        Map<String, String> dependents = new LinkedHashMap<>();
         table.columns().stream()
                 .filter(column -> before.column(column.name()).isEmpty())
-                .forEach(column -> users.put("column " + column.name(), column.expression()));
+                .forEach(column -> dependents.put("column " + column.name(), column.expression()));
         for (String extra : table.extras()) {
-            List<String> words = Sql.split(extra, ' ');
-            users.put(words.get(0) + " " + words.get(1), String.join(" ", words.subList(2, words.size())));
+            SqlTokens tokens = SqlTokens.of(extra);
+            dependents.put(tokens.text(0, 2), tokens.textFrom(2));
         }
-        users.put("the TTL", table.engine().ttl());
-        users.forEach((user, expression) -> {
-            if (Sql.names(expression).contains(dropped)) {
-                throw new Problem.Halt("The source dropped column " + dropped + " of " + before.id() + ", but " + user
-                        + " of ClickHouse's " + table.name() + " uses it. Drop or change that, then resume.");
+        dependents.put("the TTL", table.engine().ttl());
+        dependents.forEach((dependent, expression) -> {
+            if (SqlTokens.names(expression).contains(dropped)) {
+                throw new Problem.Halt(
+                        "The source dropped column " + dropped + " of " + before.id() + ", but " + dependent
+                                + " of ClickHouse's " + table.name() + " uses it. Drop or change that, then resume.");
             }
         });
     }

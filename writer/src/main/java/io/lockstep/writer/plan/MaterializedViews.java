@@ -3,16 +3,14 @@ package io.lockstep.writer.plan;
 import static io.lockstep.writer.sql.Sql.quote;
 
 import io.lockstep.writer.client.Step;
-import io.lockstep.writer.rows.ReplicaRows;
 import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.RowMetadata;
-import io.lockstep.writer.type.ReplicaColumn;
 import java.util.List;
 import java.util.Optional;
 
-/** Materialized views hang on a table's name, so they see nothing of what is written to its shadow. */
-public record MaterializedViews(ReplicaCatalog catalog, ReplicaRows rows) {
+/** Catches up a table's materialized views, which are attached by name and so miss the rows written to its shadow. */
+public record MaterializedViews(ReplicaCatalog catalog) {
     /**
      * The step that shows them the stream's rows, once {@code shadow} has replaced {@code old}. It writes those rows
      * again at the versions that they have, which changes nothing in the table.
@@ -24,14 +22,12 @@ public record MaterializedViews(ReplicaCatalog catalog, ReplicaRows rows) {
             return Optional.empty();
         }
         // Rows that were carried over from the old table have been seen.
-        long seen = old.versioned() ? rows.highestVersion(old, Adoption.HIGHEST_ADOPTABLE) : 0;
-        List<String> stored = shadow.columns().stream()
-                .filter(ReplicaColumn::stored)
-                .map(ReplicaColumn::name)
-                .toList();
+        long seen = old.versioned() ? catalog.highestVersion(old, RowMetadata.HIGHEST_ADOPTABLE) : 0;
+        List<String> stored = shadow.storedColumns();
         String version = quote(shadow.engine().version());
-        return Optional.of(new Step("INSERT INTO " + quote(old.name()) + " (" + quote(stored) + ") SELECT "
-                + quote(stored) + " FROM " + quote(old.name()) + " WHERE " + version + " > " + seen + " AND "
-                + RowMetadata.drawn(version) + " != " + copied));
+        String unseen =
+                " WHERE " + version + " > " + seen + " AND " + RowMetadata.plainVersion(version) + " != " + copied;
+        return Optional.of(
+                Step.insertSelect(old.name(), stored, quote(stored) + " FROM " + quote(old.name()) + unseen));
     }
 }

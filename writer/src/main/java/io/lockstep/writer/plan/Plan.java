@@ -5,13 +5,13 @@ import io.lockstep.writer.table.ReplicaTable;
 import java.util.List;
 import java.util.Map;
 
-/** How a replica table comes to match its source. */
+/** The way to make a replica table match its source table. */
 public sealed interface Plan {
     /**
      * The table is altered where it stands.
      *
      * @param result the table after the steps
-     * @param refills why old rows will not hold the source's values afterwards; empty if they will
+     * @param backfills why old rows will not hold the source's values afterwards; empty if they will
      */
     record InPlace(List<Step> steps, ReplicaTable result, List<String> backfillReasons) implements Plan {}
 

@@ -2,9 +2,9 @@ package io.lockstep.writer.plan;
 
 import static io.lockstep.writer.sql.Sql.literal;
 import static io.lockstep.writer.sql.Sql.quote;
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import io.lockstep.model.Column;
 import io.lockstep.model.ColumnType;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
@@ -12,54 +12,52 @@ import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.client.StatementRejected;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.sql.Sql;
+import io.lockstep.writer.sql.SqlTokens;
 import io.lockstep.writer.table.Bookkeeping;
 import io.lockstep.writer.table.ClickHouseDdl;
-import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ReplicaColumn;
 import io.lockstep.writer.type.ReplicaType;
 import io.lockstep.writer.type.TypeMapping;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 
-/** Carries rows that the source no longer has, such as past versions, over to a table's replacement. */
+/** Copies the rows that the source no longer has, such as past versions, from an old table to its replacement. */
 public record RetainedRowsCopier(
-        ClickHouse clickHouse, ClickHouseDialect dialect, ReplicaTable old, TableSchema shape, Plan.Rebuild plan) {
+        ClickHouse clickHouse, ClickHouseDialect dialect, ReplicaTable old, TableSchema schema, Plan.Rebuild plan) {
     /** The plan's design, in which a column whose old values would not survive its new type is text. */
     public ReplicaTable design() {
         ReplicaTable design = plan.design();
-        Set<String> computedFrom = Sql.names(Stream.of(
-                        Stream.of(design.engine().partitionBy(), design.engine().ttl()),
-                        design.engine().orderBy().stream()
-                                .filter(part -> design.column(Sql.unquote(part)).isEmpty()),
-                        design.columns().stream().map(ReplicaColumn::expression))
-                .flatMap(parts -> parts)
-                .collect(joining(", ")));
+        List<String> expressions = new ArrayList<>(design.engine().orderBy());
+        expressions.removeIf(part -> design.column(Sql.unquote(part)).isPresent());
+        expressions.addAll(
+                List.of(design.engine().partitionBy(), design.engine().ttl()));
+        design.columns().forEach(column -> expressions.add(column.expression()));
+        Set<String> computedFrom = SqlTokens.names(String.join(", ", expressions));
         Map<String, ReplicaColumn> origins = origins(design);
         TableDesigner designer = new TableDesigner(dialect.layout());
-        return design.with(design.columns().stream()
-                .map(column -> {
-                    ReplicaColumn was = origins.get(column.name());
-                    boolean free = !computedFrom.contains(column.name())
-                            && shape.column(column.name())
-                                    .filter(source ->
-                                            designer.override(shape, source).isEmpty())
-                                    .isPresent();
-                    if (was == null || !free || converts(was, column)) {
-                        return column;
-                    }
-                    boolean nullable = column.parsed().nullable()
-                            || (was.parsed().nullable() && !design.identity().contains(column.name()));
-                    return new ReplicaColumn(column.name(), nullable ? "Nullable(String)" : "String");
-                })
-                .toList());
+        List<ReplicaColumn> columns = new ArrayList<>(design.columns());
+        columns.replaceAll(column -> {
+            ReplicaColumn before = origins.get(column.name());
+            Column source = schema.column(column.name()).orElse(null);
+            boolean retypable = source != null
+                    && !computedFrom.contains(column.name())
+                    && designer.override(schema, source).isEmpty();
+            if (before == null || !retypable || converts(before, column)) {
+                return column;
+            }
+            boolean nullable = column.parsed().nullable()
+                    || (before.parsed().nullable() && !design.keyColumns().contains(column.name()));
+            return new ReplicaColumn(column.name(), nullable ? "Nullable(String)" : "String");
+        });
+        return design.with(columns);
     }
 
     /**
@@ -67,83 +65,76 @@ public record RetainedRowsCopier(
      * known, or where a value would not arrive as it is: wrong rows are worse than none.
      */
     public CarryOver into(ReplicaTable successor) {
-        Bookkeeping books = Bookkeeping.of(successor, shape, dialect.layout()).orElseThrow();
+        Bookkeeping bookkeeping =
+                Bookkeeping.of(successor, schema, dialect.layout()).orElseThrow();
         Map<String, ReplicaColumn> origins = origins(successor);
         Map<String, String> values = new LinkedHashMap<>();
-        origins.forEach((name, was) -> values.put(name, quote(was.name())));
-        if (shape.keyless() && !old.identity().isEmpty()) {
-            values.putIfAbsent(
-                    books.rowId(),
-                    "reinterpretAsUInt128(sipHash128(formatRow('RowBinary', " + quote(new TreeSet<>(old.identity()))
-                            + ")))");
+        origins.forEach((name, before) -> values.put(name, quote(before.name())));
+        if (schema.keyless() && !old.keyColumns().isEmpty()) {
+            String oldKey = "formatRow('RowBinary', " + quote(new TreeSet<>(old.keyColumns())) + ")";
+            values.putIfAbsent(bookkeeping.rowId(), "reinterpretAsUInt128(sipHash128(" + oldKey + "))");
         }
-        List<String> placing = successor.columns().stream()
-                .filter(column -> column.stored() && successor.identity().contains(column.name()))
-                .map(ReplicaColumn::name)
-                .toList();
-        boolean exact = origins.entrySet().stream()
-                .allMatch(origin -> converts(
-                        origin.getValue(), successor.column(origin.getKey()).orElseThrow()));
-        if (!exact
+        List<String> keyColumns = storedKey(successor);
+        if (!allConvert(origins, successor)
                 || !old.versioned()
-                || !values.containsKey(books.version())
-                || !values.keySet().containsAll(placing)) {
+                || !values.containsKey(bookkeeping.version())
+                || !values.keySet().containsAll(keyColumns)) {
             return new CarryOver(List.of(), hasNoRow(""));
         }
-        List<String> key = placing.stream().map(values::get).toList();
-        boolean sameKey = Set.copyOf(key)
-                .equals(old.columns().stream()
-                        .filter(column -> column.stored() && old.identity().contains(column.name()))
-                        .map(column -> quote(column.name()))
-                        .collect(toSet()));
+        List<String> key = keyColumns.stream().map(values::get).toList();
+        boolean sameKey =
+                Set.copyOf(key).equals(storedKey(old).stream().map(Sql::quote).collect(toSet()));
         String version = quote(old.engine().version());
         // Under another key, a row's old versions would no longer be replaced.
         String from = " FROM " + quote(old.name()) + (sameKey ? "" : " FINAL") + " WHERE (" + version + " <= "
-                + Adoption.HIGHEST_ADOPTABLE + (shape.keyless() ? " OR " + version + " >= " + RowMetadata.RETIRED : "")
-                + ")";
-        Step step = new Step("INSERT INTO " + quote(successor.name()) + " (" + quote(values.keySet()) + ") SELECT "
-                + String.join(", ", values.values()) + from);
-        boolean stuck = !shape.keyless() && !hasNoRow(" FINAL WHERE " + version + " > " + Adoption.HIGHEST_ADOPTABLE);
+                + RowMetadata.HIGHEST_ADOPTABLE
+                + (schema.keyless() ? " OR " + version + " >= " + RowMetadata.RETIRED : "") + ")";
+        Step step = Step.insertSelect(successor.name(), values.keySet(), String.join(", ", values.values()) + from);
+        boolean tooHigh =
+                !schema.keyless() && !hasNoRow(" FINAL WHERE " + version + " > " + RowMetadata.HIGHEST_ADOPTABLE);
         // Under another key, a row of the source may take the place of one that was kept.
-        return new CarryOver(List.of(step), !stuck && (sameKey || shape.keyless() || holdsOldKey(key)));
+        return new CarryOver(List.of(step), !tooHigh && (sameKey || schema.keyless() || holdsOldKey(key)));
     }
 
-    /** The step that adds the rows which an heir with the same key lacks. Empty if they would not arrive as they are. */
-    public Optional<Step> addMissingTo(ReplicaTable heir) {
-        Map<String, ReplicaColumn> origins = origins(heir);
-        boolean fits = !shape.keyless()
-                && heir.identity().equals(old.identity())
-                && origins.containsKey(heir.engine().version())
-                && origins.keySet().containsAll(shape.key())
-                && origins.entrySet().stream()
-                        .allMatch(origin -> converts(
-                                origin.getValue(), heir.column(origin.getKey()).orElseThrow()));
-        String key = "toString(tuple(" + quote(shape.key()) + "))";
-        return Optional.of(new Step("INSERT INTO " + quote(heir.name()) + " (" + quote(origins.keySet()) + ") SELECT "
-                        + quote(origins.keySet()) + " FROM " + quote(old.name()) + " FINAL WHERE " + key
-                        + " NOT IN (SELECT " + key + " FROM " + quote(heir.name()) + ")"))
-                .filter(step -> fits);
+    /** The step that adds the rows which a successor with the same key lacks. Empty if a value would change. */
+    public Optional<Step> addMissingTo(ReplicaTable successor) {
+        Map<String, ReplicaColumn> origins = origins(successor);
+        boolean fits = !schema.keyless()
+                && successor.keyColumns().equals(old.keyColumns())
+                && origins.containsKey(successor.engine().version())
+                && origins.keySet().containsAll(schema.key())
+                && allConvert(origins, successor);
+        String key = "toString(tuple(" + quote(schema.key()) + "))";
+        String missing = quote(origins.keySet()) + " FROM " + quote(old.name()) + " FINAL WHERE " + key
+                + " NOT IN (SELECT " + key + " FROM " + quote(successor.name()) + ")";
+        return fits ? Optional.of(Step.insertSelect(successor.name(), origins.keySet(), missing)) : Optional.empty();
     }
 
     /** The steps that put all the old rows into a table of this name. */
     public List<Step> copyTo(TableId name) {
         ClickHouseDdl ddl = new ClickHouseDdl(dialect.layout().cluster());
-        String stored = quote(old.columns().stream()
-                .filter(ReplicaColumn::stored)
-                .map(ReplicaColumn::name)
-                .toList());
-        return List.of(
-                ddl.createDatabase(name.namespace()),
-                ddl.create(old.named(name)),
-                new Step("INSERT INTO " + quote(name) + " (" + stored + ") SELECT " + stored + " FROM "
-                        + quote(old.name())));
+        Step copy =
+                Step.insertSelect(name, old.storedColumns(), quote(old.storedColumns()) + " FROM " + quote(old.name()));
+        return List.of(ddl.createDatabase(name.namespace()), ddl.create(old.named(name)), copy);
     }
 
     /** It is {@code complete} if every old row is sure to have its place. */
     public record CarryOver(List<Step> steps, boolean complete) {}
 
+    private static List<String> storedKey(ReplicaTable table) {
+        return table.storedColumns().stream()
+                .filter(table.keyColumns()::contains)
+                .toList();
+    }
+
+    private boolean allConvert(Map<String, ReplicaColumn> origins, ReplicaTable successor) {
+        return successor.columns().stream()
+                .filter(column -> origins.containsKey(column.name()))
+                .allMatch(column -> converts(origins.get(column.name()), column));
+    }
+
     private boolean holdsOldKey(List<String> key) {
-        return old.identity().stream()
+        return old.keyColumns().stream()
                 .filter(name -> old.column(name).isPresent())
                 .map(Sql::quote)
                 .allMatch(key::contains);
@@ -152,19 +143,19 @@ public record RetainedRowsCopier(
     /** The old column behind each stored one of the successor that has any. */
     private Map<String, ReplicaColumn> origins(ReplicaTable successor) {
         Map<String, ReplicaColumn> origins = new LinkedHashMap<>();
-        for (ReplicaColumn was : old.columns()) {
-            boolean own = !plan.renames().containsValue(was.name());
-            Optional.ofNullable(plan.renames().getOrDefault(was.name(), own ? was.name() : null))
+        for (ReplicaColumn before : old.columns()) {
+            boolean own = !plan.renames().containsValue(before.name());
+            Optional.ofNullable(plan.renames().getOrDefault(before.name(), own ? before.name() : null))
                     .flatMap(successor::column)
                     .filter(ReplicaColumn::stored)
-                    .ifPresent(now -> origins.put(now.name(), was));
+                    .ifPresent(now -> origins.put(now.name(), before));
         }
         return origins;
     }
 
-    /** Where the types do not say, the values do. */
+    /** Whether every old value survives the new type. Where the types leave that open, the values are tested. */
     private boolean converts(ReplicaColumn from, ReplicaColumn to) {
-        boolean asText = to.parsed().bare() instanceof ReplicaType.Text
+        boolean asText = to.parsed().bare() instanceof ReplicaType.StringType
                 && (to.parsed().nullable() || !from.parsed().nullable());
         if (asText || TypeMapping.convertsExactly(from.parsed(), to.parsed(), new ColumnType.Date(false))) {
             return true;
@@ -180,14 +171,9 @@ public record RetainedRowsCopier(
      */
     private boolean hasNoRow(String clauses) {
         try {
-            return clickHouse
-                            .value("SELECT count() FROM system.tables WHERE " + ReplicaCatalog.is(old.name())
-                                    + " AND toString(uuid) = " + literal(old.uuid()))
-                            .equals("1")
-                    && clickHouse
-                            .rows("SELECT 1 FROM " + quote(old.name()) + clauses + " LIMIT 1")
-                            .isEmpty();
-        } catch (StatementRejected untold) {
+            return clickHouse.value(old.countNamed(old.name())).equals("1")
+                    && !clickHouse.hasRows("SELECT 1 FROM " + quote(old.name()) + clauses + " LIMIT 1");
+        } catch (StatementRejected unknown) {
             return false;
         }
     }

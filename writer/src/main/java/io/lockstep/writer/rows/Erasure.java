@@ -3,40 +3,27 @@ package io.lockstep.writer.rows;
 import static io.lockstep.writer.sql.Sql.literal;
 import static io.lockstep.writer.sql.Sql.quote;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toMap;
 
 import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.insert.TargetTable;
-import io.lockstep.writer.table.Bookkeeping;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.RowMetadata;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
 /**
  * Removes deleted rows from a table's files. ClickHouse never does by itself: it may leave old versions unmerged for
  * good, and keeps a tombstone for ever.
+ *
+ * @param tombstones the SQL condition for the tombstones that may go
  */
-public final class Erasure {
-    private final ClickHouse clickHouse;
-    private final ReplicaTable table;
-    private final String tombstones;
-
-    private Erasure(ClickHouse clickHouse, ReplicaTable table, String tombstones) {
-        this.clickHouse = clickHouse;
-        this.table = table;
-        this.tombstones = tombstones;
-    }
-
+public record Erasure(ClickHouse clickHouse, ReplicaTable table, String tombstones) {
     /** For a table to which no row at or below version {@code upTo} will be written again. */
     public static Erasure of(ClickHouse clickHouse, TargetTable target, long upTo) {
-        Bookkeeping books = target.books();
-        return new Erasure(
-                clickHouse,
-                target.table(),
-                quote(books.deleted()) + " = " + books.flag(true) + " AND " + RowMetadata.drawn(quote(books.version()))
-                        + " <= " + upTo);
+        String old = RowMetadata.plainVersion(target.quotedVersion()) + " <= " + upTo;
+        return new Erasure(clickHouse, target.table(), target.isDeleted(true) + " AND " + old);
     }
 
     /** For a table that nothing writes to any more. */
@@ -49,11 +36,10 @@ public final class Erasure {
     /** Merges away every old version, which may take long. Gives the partitions whose tombstones now hide nothing. */
     public List<String> merge() {
         String byPartition = "SELECT _partition_id, count(), countIf(" + tombstones + ") FROM " + quote(table.name());
-        Map<String, Long> current = clickHouse
-                .rows(byPartition
-                        + " FINAL GROUP BY _partition_id SETTINGS do_not_merge_across_partitions_select_final = 1")
-                .stream()
-                .collect(toMap(row -> row.get(0), row -> Long.valueOf(row.get(1))));
+        String visible =
+                byPartition + " FINAL GROUP BY _partition_id SETTINGS do_not_merge_across_partitions_select_final = 1";
+        Map<String, Long> current = new HashMap<>();
+        clickHouse.rows(visible).forEach(row -> current.put(row.get(0), Long.valueOf(row.get(1))));
         List<String> merged = new ArrayList<>();
         for (List<String> row : clickHouse.rows(byPartition + " GROUP BY _partition_id")) {
             boolean hasTombstones = !row.get(2).equals("0");
@@ -70,10 +56,9 @@ public final class Erasure {
 
     /** Begins to remove the tombstones of what {@link #merge} gave. The name must still be that of the same table. */
     public void dropTombstones(List<String> partitions) {
-        clickHouse.execute("ALTER TABLE " + quote(table.name()) + " "
-                + partitions.stream()
-                        .map(id -> "DELETE IN PARTITION ID " + literal(id) + " WHERE " + tombstones)
-                        .collect(joining(", "))
-                + " SETTINGS mutations_sync = 0");
+        String deletes = partitions.stream()
+                .map(id -> "DELETE IN PARTITION ID " + literal(id) + " WHERE " + tombstones)
+                .collect(joining(", "));
+        clickHouse.execute("ALTER TABLE " + quote(table.name()) + " " + deletes + " SETTINGS mutations_sync = 0");
     }
 }

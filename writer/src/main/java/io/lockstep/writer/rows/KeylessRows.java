@@ -9,6 +9,7 @@ import io.lockstep.model.ColumnType;
 import io.lockstep.model.Row;
 import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.insert.TargetTable;
+import io.lockstep.writer.rows.ReplicaRows.Filter;
 import io.lockstep.writer.table.RowId;
 import io.lockstep.writer.type.RowBuffer;
 import java.security.MessageDigest;
@@ -25,15 +26,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Finds rows of a keyless replica table by their contents. */
-public final class KeylessRows {
-    private final ClickHouse clickHouse;
-    private final ReplicaRows rows;
-
-    public KeylessRows(ClickHouse clickHouse, ReplicaRows rows) {
-        this.clickHouse = clickHouse;
-        this.rows = rows;
-    }
-
+public record KeylessRows(ClickHouse clickHouse, ReplicaRows rows) {
     /**
      * For each of the changes, the row that it has retired already. The values must agree too, since a restored source
      * gives other changes the same ids.
@@ -42,19 +35,21 @@ public final class KeylessRows {
         RowBuffer encoded = new RowBuffer();
         changes.forEach(change -> change.writeTo(encoded));
         List<String> names = target.schema().names();
-        String by = quote(target.books().retiredBy());
+        String by = quote(target.bookkeeping().retiredBy());
         Map<List<Object>, RowId> found = new HashMap<>();
-        clickHouse
-                .rows("SELECT DISTINCT " + by + ", " + digest(names) + ", "
-                        + quote(target.books().rowId()) + " FROM "
-                        + quote(target.table().name()) + " WHERE " + ReplicaRows.in(by, List.of("UInt128"), encoded))
-                .forEach(row -> found.put(List.of(RowId.parse(row.get(0)), row.get(1)), RowId.parse(row.get(2))));
-        int[] all = target.schema().indexes(target.schema().names());
+        String sql = "SELECT DISTINCT " + by + ", " + digest(names) + ", "
+                + quote(target.bookkeeping().rowId()) + " FROM " + target.quotedName() + " WHERE "
+                + encoded.sqlContains(by, List.of("UInt128"));
+        for (List<String> row : clickHouse.rows(sql)) {
+            found.put(List.of(RowId.parse(row.get(0)), row.get(1)), RowId.parse(row.get(2)));
+        }
+        int[] all = target.schema().indexes(names);
+        if (found.isEmpty()) {
+            return Collections.nCopies(changes.size(), Optional.empty());
+        }
         return IntStream.range(0, changes.size())
-                .mapToObj(i -> Optional.ofNullable(
-                        found.isEmpty()
-                                ? null
-                                : found.get(List.<Object>of(changes.get(i), digest(target, all, values.get(i))))))
+                .mapToObj(i -> List.<Object>of(changes.get(i), digest(target, all, values.get(i))))
+                .map(change -> Optional.ofNullable(found.get(change)))
                 .toList();
     }
 
@@ -62,8 +57,7 @@ public final class KeylessRows {
      * For each of the rows, a different live row {@code among} these that is identical to it in these columns, if one
      * is left.
      */
-    public List<Optional<RowId>> findIdentical(
-            TargetTable target, List<String> names, List<Row> wanted, ReplicaRows.Filter among) {
+    public List<Optional<RowId>> findIdentical(TargetTable target, List<String> names, List<Row> wanted, Filter among) {
         int[] all = target.schema().indexes(names);
         List<String> digests =
                 wanted.stream().map(row -> digest(target, all, row)).toList();
@@ -71,29 +65,26 @@ public final class KeylessRows {
         RowBuffer encoded = new RowBuffer();
         counts.keySet().forEach(encoded::string);
         String digest = digest(names);
-        ReplicaRows.Filter filter = narrowing(target, names, wanted)
-                .and(among)
-                .and(new ReplicaRows.Filter(ReplicaRows.in(digest, List.of("String"), encoded)));
+        Filter identical = new Filter(encoded.sqlContains(digest, List.of("String")));
+        Filter filter = prefilter(target, names, wanted).and(among).and(identical);
         Map<String, Deque<RowId>> found = new HashMap<>();
-        clickHouse.scan(
-                "SELECT * FROM (SELECT " + digest + " AS _lockstep_digest, "
-                        + quote(target.books().rowId())
-                        + ReplicaRows.live(target, filter) + ") LIMIT " + Collections.max(counts.values())
-                        + " BY _lockstep_digest",
-                cells -> {
-                    String text = new String(requireNonNull(cells.get(0)), UTF_8);
-                    Deque<RowId> twins = found.computeIfAbsent(text, none -> new ArrayDeque<>());
-                    if (twins.size() < counts.getOrDefault(text, 0L)) {
-                        twins.add(RowId.parse(new String(requireNonNull(cells.get(1)), UTF_8)));
-                    }
-                });
+        String live = "SELECT " + digest + " AS _lockstep_digest, "
+                + quote(target.bookkeeping().rowId()) + ReplicaRows.live(target, filter);
+        long most = Collections.max(counts.values());
+        clickHouse.scan("SELECT * FROM (" + live + ") LIMIT " + most + " BY _lockstep_digest", cells -> {
+            String text = new String(requireNonNull(cells.get(0)), UTF_8);
+            Deque<RowId> ids = found.computeIfAbsent(text, none -> new ArrayDeque<>());
+            if (ids.size() < counts.getOrDefault(text, 0L)) {
+                ids.add(RowId.parse(new String(requireNonNull(cells.get(1)), UTF_8)));
+            }
+        });
         return digests.stream()
                 .map(text -> Optional.ofNullable(found.get(text)).map(Deque::poll))
                 .toList();
     }
 
     /** Integers and times are cheap to compare, and spare most rows the digest. */
-    private ReplicaRows.Filter narrowing(TargetTable target, List<String> names, List<Row> wanted) {
+    private Filter prefilter(TargetTable target, List<String> names, List<Row> wanted) {
         List<String> cheap = target.schema().columns(names).stream()
                 .filter(column ->
                         column.type() instanceof ColumnType.Int || column.type() instanceof ColumnType.Timestamp)
@@ -101,12 +92,8 @@ public final class KeylessRows {
                 .limit(3)
                 .toList();
         int[] indexes = target.schema().indexes(cheap);
-        return cheap.isEmpty()
-                ? ReplicaRows.Filter.ALL
-                : rows.matching(
-                        target,
-                        cheap,
-                        wanted.stream().map(row -> row.project(indexes)).toList());
+        List<Row> values = wanted.stream().map(row -> row.project(indexes)).toList();
+        return cheap.isEmpty() ? Filter.ALL : rows.matching(target, cheap, values);
     }
 
     private static String digest(List<String> names) {
@@ -117,9 +104,8 @@ public final class KeylessRows {
         RowBuffer encoded = new RowBuffer();
         target.encode(all, row.project(all), encoded);
         try {
-            return HexFormat.of()
-                    .withUpperCase()
-                    .formatHex(MessageDigest.getInstance("SHA-256").digest(encoded.toArray()));
+            byte[] hash = MessageDigest.getInstance("SHA-256").digest(encoded.toArray());
+            return HexFormat.of().withUpperCase().formatHex(hash);
         } catch (NoSuchAlgorithmException impossible) {
             throw new IllegalStateException(impossible);
         }

@@ -19,7 +19,6 @@ import io.lockstep.writer.type.RowInput;
 import io.lockstep.writer.type.ValueDecoder;
 import java.io.IOException;
 import java.math.BigInteger;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
@@ -35,47 +34,48 @@ public final class ReplicaReader {
     private final ClickHouse clickHouse;
     private final ClickHouseDialect dialect;
     private final TargetTable target;
-    private final TableSchema shape;
-    private final List<ExpectedValue> expectations;
+    private final TableSchema schema;
+    private final int[] allColumns;
+    private final List<ExpectedValue> expectedValues;
 
     /** @param clamps whether a value that does not fit is meant to be stored as the nearest that does */
     public ReplicaReader(ClickHouse clickHouse, ClickHouseDialect dialect, TargetTable target, boolean clamps) {
         this.clickHouse = clickHouse;
         this.dialect = dialect;
         this.target = target;
-        this.shape = target.schema();
-        this.expectations = shape.columns().stream()
-                .map(column -> new ExpectedValue(column.type(), typeOf(column), dialect, clamps))
+        this.schema = target.schema();
+        this.allColumns = schema.indexes(schema.names());
+        this.expectedValues = schema.columns().stream()
+                .map(column -> ExpectedValue.create(column.type(), typeOf(column), dialect, clamps))
                 .toList();
     }
 
     /** What a source row reads back as, if the replica is right. */
     public Row expected(Row source) {
-        @Nullable Object[] values = new Object[source.size()];
-        for (int i = 0; i < values.length; i++) {
-            values[i] = expectations.get(i).of(source.get(i));
-        }
-        return new Row(values);
+        return expected(source, allColumns);
     }
 
     /** The same for the key's columns alone. */
     public Row expectedKey(Row key) {
-        int[] indexes = shape.indexes(shape.key());
+        return expected(key, schema.indexes(schema.key()));
+    }
+
+    private Row expected(Row source, int[] indexes) {
         @Nullable Object[] values = new Object[indexes.length];
         for (int i = 0; i < values.length; i++) {
-            values[i] = expectations.get(indexes[i]).of(key.get(i));
+            values[i] = expectedValues.get(indexes[i]).of(source.get(i));
         }
         return new Row(values);
     }
 
     /** Whether the source's key ranges mean the same here, and are cheap to read. Only integers are ordered alike. */
     public boolean sharesRanges() {
-        if (shape.key().size() != 1) {
+        if (schema.key().size() != 1) {
             return false;
         }
-        Column key = shape.columns(shape.key()).get(0);
+        Column key = schema.columns(schema.key()).get(0);
         return key.type() instanceof ColumnType.Int
-                && typeOf(key) instanceof ReplicaType.Int
+                && typeOf(key) instanceof ReplicaType.IntType
                 && Sql.unquote(target.table().engine().orderBy().get(0)).equals(key.name());
     }
 
@@ -85,26 +85,27 @@ public final class ReplicaReader {
     }
 
     public Filter withKeys(Collection<Row> keys) {
-        return new ReplicaRows(clickHouse, dialect).matching(target, shape.key(), keys);
+        return new ReplicaRows(clickHouse, dialect).matching(target, schema.key(), keys);
     }
 
     /** The rows that a reader sees. */
     public void live(Filter filter, Consumer<Row> rows) {
-        read(shape.columns(), ReplicaRows.live(target, filter), rows);
+        read(schema.columns(), ReplicaRows.live(target, filter), rows);
     }
 
     /** These columns of every row that is stored, tombstones and replaced rows too, each with its version. */
     public void stored(List<String> names, Filter filter, ObjLongConsumer<Row> rows) {
-        Column version = new Column(target.books().version(), new ColumnType.Int(64, false), false);
+        Column version = new Column(target.bookkeeping().version(), new ColumnType.Int(64, false), false);
         int[] named = IntStream.range(0, names.size()).toArray();
         read(
-                Stream.concat(shape.columns(names).stream(), Stream.of(version)).toList(),
-                " FROM " + quote(target.table().name()) + " WHERE " + filter.sql(),
+                Stream.concat(schema.columns(names).stream(), Stream.of(version))
+                        .toList(),
+                " FROM " + target.quotedName() + " WHERE " + filter.sql(),
                 row -> rows.accept(row.project(named), (Long) requireNonNull(row.get(named.length))));
     }
 
     private Filter bound(String operator, @Nullable List<String> bound) {
-        return bound == null ? Filter.ALL : new Filter(quote(shape.key()) + operator + new BigInteger(bound.get(0)));
+        return bound == null ? Filter.ALL : new Filter(quote(schema.key()) + operator + new BigInteger(bound.get(0)));
     }
 
     private void read(List<Column> columns, String from, Consumer<Row> rows) {
@@ -128,13 +129,12 @@ public final class ReplicaReader {
         });
     }
 
-    private static List<ReplicaType> header(RowInput in) throws IOException {
+    /** A header has the number of columns, their names, and then their types. */
+    private static List<ReplicaType> header(RowInput in) {
         int count = in.length();
-        List<String> namesThenTypes = new ArrayList<>();
-        while (namesThenTypes.size() < 2 * count) {
-            namesThenTypes.add(in.text());
-        }
-        return namesThenTypes.stream().skip(count).map(ReplicaType::parse).toList();
+        List<String> texts =
+                IntStream.range(0, 2 * count).mapToObj(i -> in.text()).toList();
+        return texts.stream().skip(count).map(ReplicaType::parse).toList();
     }
 
     private ReplicaType typeOf(Column column) {

@@ -4,8 +4,8 @@ import static io.lockstep.writer.sql.Sql.quote;
 
 import io.lockstep.model.Row;
 import io.lockstep.writer.client.ClickHouse;
-import io.lockstep.writer.insert.HistoryWriter;
 import io.lockstep.writer.insert.TargetTable;
+import io.lockstep.writer.rows.ReplicaRows.Filter;
 import io.lockstep.writer.table.RowMetadata;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,8 +17,8 @@ public record VersionRange(TargetTable target, long after, long until) {
     /** ClickHouse holds the keys of these rows in memory. */
     private static final long MOST_ROWS = 5_000_000;
 
-    public ReplicaRows.Filter outside() {
-        return new ReplicaRows.Filter("NOT " + holds(version()));
+    public Filter outside() {
+        return new Filter("NOT " + holds(target.quotedVersion()));
     }
 
     /**
@@ -26,19 +26,19 @@ public record VersionRange(TargetTable target, long after, long until) {
      * in a table with no key.
      */
     public Optional<List<Row>> lastWritten(ClickHouse clickHouse, ReplicaRows rows, int most) {
-        HistoryWriter history = target.history();
-        String from = " FROM " + quote(target.table().name()) + " WHERE "
-                + (history == null ? "" : history.current() + " AND ");
-        long written = Long.parseLong(clickHouse.value("SELECT count()" + from + holds(version())));
+        String version = target.quotedVersion();
+        String from =
+                " FROM " + target.quotedName() + " WHERE " + target.strategy().current() + " AND ";
+        long written = Long.parseLong(clickHouse.value("SELECT count()" + from + holds(version)));
         if (written == 0 || written > MOST_ROWS) {
             return written == 0 ? Optional.of(List.of()) : Optional.empty();
         }
-        String identity = quote(Stream.concat(target.schema().key().stream(), target.table().identity().stream())
+        String identity = quote(Stream.concat(target.schema().key().stream(), target.table().keyColumns().stream())
                 .filter(name -> target.table().column(name).isPresent())
                 .distinct()
                 .toList());
         String found = " FROM (SELECT " + identity + from + "(" + identity + ") IN (SELECT " + identity + from
-                + holds(version()) + ") GROUP BY " + identity + " HAVING " + holds("max(" + version() + ")") + " LIMIT "
+                + holds(version) + ") GROUP BY " + identity + " HAVING " + holds("max(" + version + ")") + " LIMIT "
                 + (most + 1) + ")";
         List<Row> keys = new ArrayList<>();
         if (target.schema().keyless()) {
@@ -48,11 +48,7 @@ public record VersionRange(TargetTable target, long after, long until) {
         return keys.size() > most ? Optional.empty() : Optional.of(keys);
     }
 
-    private String version() {
-        return quote(target.books().version());
-    }
-
     private String holds(String stored) {
-        return "(" + RowMetadata.drawn(stored) + " BETWEEN " + (after + 1) + " AND " + until + ")";
+        return "(" + RowMetadata.plainVersion(stored) + " BETWEEN " + (after + 1) + " AND " + until + ")";
     }
 }

@@ -7,18 +7,15 @@ import static java.util.stream.Collectors.joining;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.sql.Sql;
+import io.lockstep.writer.sql.StatementHead;
 import io.lockstep.writer.type.ReplicaColumn;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Spells every DDL statement that Lockstep sends. */
+/** Builds the DDL statements that Lockstep sends to ClickHouse, each as a repeatable {@link Step}. */
 public record ClickHouseDdl(@Nullable String cluster) {
-    /** By the table's UUID, since a server's default path may go by its name, which a shadow and the trash swap. */
-    public static final String KEEPER_PATH = "'/clickhouse/tables/{uuid}/{shard}', '{replica}'";
-    /** What opens a table's list of columns. */
-    public static final String ELEMENTS = " (\n  ";
-
     public Step createDatabase(String name) {
         return new Step("CREATE DATABASE IF NOT EXISTS " + quote(name) + onCluster());
     }
@@ -26,13 +23,11 @@ public record ClickHouseDdl(@Nullable String cluster) {
     public Step create(ReplicaTable table) {
         ReplicaTable.Engine engine = table.engine();
         String elements = Stream.concat(table.columns().stream().map(ReplicaColumn::sql), table.extras().stream())
-                .collect(joining(",\n  ", ELEMENTS, "\n)"));
-        String arguments = Stream.concat(
-                        Stream.ofNullable(cluster).map(any -> KEEPER_PATH),
-                        Stream.of(engine.version(), engine.deleted())
-                                .filter(name -> !name.isEmpty())
-                                .map(Sql::quote))
-                .collect(joining(", "));
+                .collect(joining(",\n  ", StatementHead.COLUMN_LIST, "\n)"));
+        List<String> names = new ArrayList<>(List.of(engine.version(), engine.deleted()));
+        names.removeIf(String::isEmpty);
+        String path = cluster == null ? "" : StatementHead.KEEPER_PATH + (names.isEmpty() ? "" : ", ");
+        String arguments = path + quote(names);
         return new Step("CREATE TABLE IF NOT EXISTS " + quote(table.name()) + onCluster() + elements
                 + "\nENGINE = " + (cluster == null ? "" : "Replicated") + "ReplacingMergeTree(" + arguments + ")"
                 + clause("PARTITION BY", engine.partitionBy())
@@ -52,22 +47,19 @@ public record ClickHouseDdl(@Nullable String cluster) {
 
     /** After RENAME, a materialized view silently gets no rows from either name. EXCHANGE and DROP leave it attached. */
     List<Step> renameUnderViews(TableId from, TableId to) {
-        return List.of(
-                new Step(
-                        "CREATE TABLE IF NOT EXISTS " + quote(to) + onCluster() + " (placeholder UInt8) ENGINE = Null"),
-                new Step(
-                        "EXCHANGE TABLES " + quote(from) + " AND " + quote(to) + onCluster(),
-                        "SELECT count() < 2 FROM system.tables WHERE (" + ReplicaCatalog.is(from) + ") OR ("
-                                + ReplicaCatalog.is(to) + " AND engine = 'Null')"),
-                drop(from));
+        String create = "CREATE TABLE IF NOT EXISTS " + quote(to) + onCluster() + " (placeholder UInt8) ENGINE = Null";
+        String done = "SELECT count() < 2 FROM system.tables WHERE (" + Sql.isTable(from) + ") OR (" + Sql.isTable(to)
+                + " AND engine = 'Null')";
+        return List.of(new Step(create), exchange(from, to, done), drop(from));
     }
 
     /** Materialized views are attached by name, so they stay with {@code live}. */
     public Step exchange(TableId live, ReplicaTable shadow) {
-        return new Step(
-                "EXCHANGE TABLES " + quote(live) + " AND " + quote(shadow.name()) + onCluster(),
-                "SELECT count() FROM system.tables WHERE " + ReplicaCatalog.is(live) + " AND toString(uuid) = "
-                        + literal(shadow.uuid()));
+        return exchange(live, shadow.name(), shadow.countNamed(live));
+    }
+
+    private Step exchange(TableId one, TableId other, String done) {
+        return new Step("EXCHANGE TABLES " + quote(one) + " AND " + quote(other) + onCluster(), done);
     }
 
     public Step truncate(TableId table) {

@@ -2,15 +2,15 @@ package io.lockstep.writer.table;
 
 import static io.lockstep.writer.sql.Sql.literal;
 import static io.lockstep.writer.sql.Sql.quote;
-import static java.util.stream.Collectors.toMap;
 
 import io.lockstep.model.TableId;
 import io.lockstep.writer.client.ClickHouse;
-import io.lockstep.writer.plan.Adoption;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Which inserts a table's parts hold. ClickHouse numbers them, and a part's name gives the first and the last. */
+/** Finds which inserts a table holds. ClickHouse numbers them, and a part's name gives its first and its last. */
 public record InsertBlocks(ClickHouse clickHouse) {
     private static final int MOST_NAMED = 200;
     private static final String FIRST = "toInt64(splitByChar('_', _part)[2])";
@@ -22,41 +22,37 @@ public record InsertBlocks(ClickHouse clickHouse) {
         }
     }
 
-    /** Of those of the tables that have rows. */
+    /** The range of each of these tables that has rows. */
     public Map<TableId, BlockRange> of(Set<TableId> tables) {
         String names = tables.size() > MOST_NAMED ? "" : " AND table IN " + ReplicaCatalog.list(tables, TableId::name);
-        return clickHouse
-                .rows("SELECT database, table, min(min_block_number), max(max_block_number),"
-                        + " toUInt32(argMax(delete_ttl_info_max, max_block_number)) FROM system.parts WHERE active"
-                        + " AND rows > 0 AND database IN "
-                        + ReplicaCatalog.list(tables, TableId::namespace) + names + " GROUP BY database, table")
-                .stream()
-                .collect(toMap(
-                        row -> new TableId(row.get(0), row.get(1)),
-                        row -> new BlockRange(
-                                Long.parseLong(row.get(2)),
-                                new Block(Long.parseLong(row.get(3)), Long.parseLong(row.get(4))))));
+        String sql = "SELECT database, table, min(min_block_number), max(max_block_number),"
+                + " toUInt32(argMax(delete_ttl_info_max, max_block_number)) FROM system.parts WHERE active"
+                + " AND rows > 0 AND database IN " + ReplicaCatalog.list(tables, TableId::namespace) + names;
+        Map<TableId, BlockRange> ranges = new HashMap<>();
+        for (List<String> row : clickHouse.rows(sql + " GROUP BY database, table")) {
+            Block last = new Block(Long.parseLong(row.get(3)), Long.parseLong(row.get(4)));
+            ranges.put(new TableId(row.get(0), row.get(1)), new BlockRange(Long.parseLong(row.get(2)), last));
+        }
+        return ranges;
     }
 
     /** Whether the block is gone, and neither a TTL nor a delete of the last minute can have removed it. */
     public boolean lost(ReplicaTable table, Block block) {
         String expired = table.engine().ttl().isEmpty() ? "0" : "toUInt32(now()) >= " + block.expires();
-        String excused = "SELECT " + expired + " OR count() > 0 FROM system.mutations WHERE database = "
-                + literal(table.name().namespace()) + " AND table = "
-                + literal(table.name().name())
+        TableId name = table.name();
+        String removable = "SELECT " + expired + " OR count() > 0 FROM system.mutations WHERE database = "
+                + literal(name.namespace()) + " AND table = " + literal(name.name())
                 + " AND match(command, 'DELETE|TTL|_row_exists') AND (NOT is_done OR create_time > now() - 60)"
-                + " AND arrayMax(block_numbers.number) > "
-                + block.number();
+                + " AND arrayMax(block_numbers.number) > " + block.number();
         // Unlike system.parts, a read of the table is never behind on a replica.
         String held = "SELECT count() > 0 AND " + block.number() + " BETWEEN min(" + FIRST + ") AND max(" + LAST
                 + ") FROM (SELECT DISTINCT _part FROM " + quote(table.name()) + ")";
-        return clickHouse.value(excused).equals("0") && clickHouse.value(held).equals("0");
+        return clickHouse.value(removable).equals("0") && clickHouse.value(held).equals("0");
     }
 
     /** The highest version in the parts that hold a later block than this one. */
     public long highestVersionAfter(ReplicaTable table, long block) {
-        String version = quote(table.engine().version());
-        return Long.parseLong(clickHouse.value("SELECT maxIf(" + version + ", " + version + " <= "
-                + Adoption.HIGHEST_ADOPTABLE + ") FROM " + quote(table.name()) + " WHERE " + LAST + " > " + block));
+        String all = ReplicaCatalog.highestVersionQuery(table, RowMetadata.HIGHEST_ADOPTABLE);
+        return Long.parseLong(clickHouse.value(all + " WHERE " + LAST + " > " + block));
     }
 }

@@ -8,6 +8,7 @@ import io.lockstep.model.TableId;
 import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.client.StatementRejected;
 import io.lockstep.writer.sql.Sql;
+import io.lockstep.writer.sql.SqlTokens;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +18,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** ClickHouse refuses an ALTER that would break a materialized view, but lets a plain one break without a word. */
+/** Finds the plain views of a table. ClickHouse lets an ALTER break those silently, unlike materialized ones. */
 public record PlainViews(ClickHouse clickHouse) {
     private static final Pattern TABLE = Pattern.compile("TABLE id: (\\d+),.* table_name: (.*?)(?:, final: .*)?");
     private static final Pattern PARAMETER = Pattern.compile("\\{\\w+:");
@@ -40,29 +41,25 @@ public record PlainViews(ClickHouse clickHouse) {
     private Optional<Set<String>> columns(String query, TableId table) {
         List<String> tree;
         try {
-            tree = clickHouse.rows("EXPLAIN QUERY TREE " + query).stream()
-                    .map(row -> row.get(0).strip())
-                    .toList();
+            tree = clickHouse.column("EXPLAIN QUERY TREE " + query);
         } catch (StatementRejected | Problem.Refusal brokenOrNotOurs) {
             // One with parameters cannot be analysed, so its text must do.
-            Set<String> names = Sql.names(query);
-            return Optional.of(names)
-                    .filter(all -> PARAMETER.matcher(query).find()
-                            && query.replace("`", "").contains(table.toString()));
+            boolean reads =
+                    PARAMETER.matcher(query).find() && query.replace("`", "").contains(table.toString());
+            return reads ? Optional.of(SqlTokens.names(query)) : Optional.empty();
         }
         Set<String> sources = matches(tree, TABLE)
                 .filter(node -> node.group(2).equals(table.toString()))
                 .map(node -> node.group(1))
                 .collect(toSet());
-        return sources.isEmpty()
-                ? Optional.empty()
-                : Optional.of(matches(tree, COLUMN)
-                        .filter(node -> sources.contains(node.group(2)))
-                        .map(node -> node.group(1))
-                        .collect(toSet()));
+        Set<String> columns = matches(tree, COLUMN)
+                .filter(node -> sources.contains(node.group(2)))
+                .map(node -> node.group(1))
+                .collect(toSet());
+        return sources.isEmpty() ? Optional.empty() : Optional.of(columns);
     }
 
     private static Stream<Matcher> matches(List<String> lines, Pattern pattern) {
-        return lines.stream().map(pattern::matcher).filter(Matcher::matches);
+        return lines.stream().map(line -> pattern.matcher(line.strip())).filter(Matcher::matches);
     }
 }

@@ -4,6 +4,7 @@ import io.lockstep.config.Layout;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
 import io.lockstep.writer.sql.Sql;
+import io.lockstep.writer.sql.SqlTokens;
 import io.lockstep.writer.type.ReplicaColumn;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +43,19 @@ public record ReplicaTable(
                 .findFirst();
     }
 
+    public List<String> storedColumns() {
+        return columns.stream()
+                .filter(ReplicaColumn::stored)
+                .map(ReplicaColumn::name)
+                .toList();
+    }
+
+    /** A query that gives 1 if this very table has that name, and else 0. */
+    public String countNamed(TableId id) {
+        return "SELECT count() FROM system.tables WHERE " + Sql.isTable(id) + " AND toString(uuid) = "
+                + Sql.literal(uuid);
+    }
+
     public ReplicaTable named(TableId newName) {
         return new ReplicaTable(newName, uuid, columns, extras, engine, comment);
     }
@@ -50,37 +64,36 @@ public record ReplicaTable(
         return new ReplicaTable(name, uuid, List.copyOf(newColumns), extras, engine, comment);
     }
 
-    /** The columns that say which rows replace each other. ClickHouse can neither rename nor retype them. */
-    public Set<String> identity() {
-        return Sql.names(String.join(", ", engine.orderBy()) + ", " + engine.partitionBy());
+    /** The columns of the sorting and partition keys. ClickHouse can neither rename nor retype them. */
+    public Set<String> keyColumns() {
+        return SqlTokens.names(String.join(", ", engine.orderBy()) + ", " + engine.partitionBy());
     }
 
-    /** The columns of {@link #identity} that differ between two versions of one source row. */
-    public Set<String> restless(TableSchema shape, Bookkeeping books) {
-        Set<String> sorted = Sql.names(String.join(", ", engine.orderBy()));
-        return columns.stream()
-                .filter(column -> identity().contains(column.name())
-                        && shape.column(column.name()).isEmpty())
-                .filter(column -> List.of(books.version(), books.deleted(), engine.version(), engine.deleted())
-                                .contains(column.name())
+    /** The columns of {@link #keyColumns} that differ between two versions of one source row. */
+    public Set<String> unstableKeyColumns(TableSchema schema, Bookkeeping bookkeeping) {
+        Set<String> sorted = SqlTokens.names(String.join(", ", engine.orderBy()));
+        List<String> changing =
+                List.of(bookkeeping.version(), bookkeeping.deleted(), engine.version(), engine.deleted());
+        return keyColumns().stream()
+                .filter(name -> schema.column(name).isEmpty())
+                .flatMap(name -> column(name).stream())
+                .filter(column -> changing.contains(column.name())
                         || (sorted.contains(column.name())
                                 && VOLATILE.matcher(column.expression()).find()))
                 .map(ReplicaColumn::name)
                 .collect(Collectors.toSet());
     }
 
-    /** What is remembered of a table, to notice when someone changes it. */
-    public Imprint fingerprint(Layout.BinaryForm binary) {
-        return new Imprint(
+    /** What is saved of a table, to notice when someone else changes it. */
+    public Fingerprint fingerprint(Layout.BinaryForm binary) {
+        return new Fingerprint(
                 uuid, columns.stream().collect(Collectors.toMap(ReplicaColumn::name, ReplicaColumn::type)), binary);
     }
 
-    public record Imprint(String uuid, Map<String, String> types, Layout.BinaryForm binary) {}
+    public record Fingerprint(String uuid, Map<String, String> types, Layout.BinaryForm binary) {}
 
     /** Whether its engine goes by versions of the kind that Lockstep writes. */
     public boolean versioned() {
-        return column(engine.version())
-                .filter(column -> column.type().equals("UInt64"))
-                .isPresent();
+        return column(engine.version()).map(ReplicaColumn::type).equals(Optional.of("UInt64"));
     }
 }

@@ -1,7 +1,9 @@
 package io.lockstep.writer.table;
 
-/** The bookkeeping that goes with a row. The ids matter only in a keyless table. */
+/** The values of a row's bookkeeping columns. The ids matter only in a keyless table. */
 public record RowMetadata(long version, boolean deleted, RowId row, RowId retiredBy) {
+    /** The highest foreign version that Lockstep continues from. It leaves room for centuries below 2^63. */
+    public static final long HIGHEST_ADOPTABLE = 8_000_000_000_000_000_000L;
     /** No tombstone of a keyless row is below this. Those of format 1 have exactly this version. */
     public static final long RETIRED = Long.MAX_VALUE;
 
@@ -22,8 +24,8 @@ public record RowMetadata(long version, boolean deleted, RowId row, RowId retire
         return new RowMetadata(Long.MIN_VALUE | version, true, row, by);
     }
 
-    /** The version that the sequencer gave, from an expression for a stored one. */
-    public static String drawn(String stored) {
+    /** SQL for a stored version without the 2^63 of a {@link #retirement}. */
+    public static String plainVersion(String stored) {
         return "bitAnd(" + stored + ", " + Long.MAX_VALUE + ")";
     }
 }

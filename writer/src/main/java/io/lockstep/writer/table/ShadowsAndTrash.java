@@ -8,6 +8,7 @@ import io.lockstep.writer.client.Step;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -16,9 +17,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Where tables wait out of the readers' way: shadows being filled, and the trash. That is outside the replica's
- * databases, except that a database of the Replicated engine lets no table leave or enter. There they stay, under a
- * prefix.
+ * Names, moves and purges the tables that readers should not see: shadow tables and the trash. They live outside the
+ * replica's databases. A database of the Replicated engine lets no table leave or enter, so there they get a prefix.
  */
 public final class ShadowsAndTrash {
     private static final Pattern EXPIRY = Pattern.compile(".*_until_(\\d{1,18})_[0-9a-f]{8}");
@@ -33,7 +33,7 @@ public final class ShadowsAndTrash {
     private final Duration retention;
 
     public ShadowsAndTrash(ReplicaCatalog catalog, Settings settings) {
-        this(catalog, settings, catalog::replicatedDatabases);
+        this(catalog, settings, () -> catalog.clickHouse().databases("'Replicated'"));
     }
 
     ShadowsAndTrash(ReplicaCatalog catalog, Settings settings, Supplier<Set<String>> replicatedDatabases) {
@@ -42,31 +42,29 @@ public final class ShadowsAndTrash {
         this.ddl = new ClickHouseDdl(settings.layout().cluster());
         this.stateDatabase = settings.clickHouse().stateDatabase();
         this.trashDatabase = stateDatabase + "_trash";
-        this.shadowPrefix =
-                "shadow_" + suffix(UUID.nameUUIDFromBytes(settings.name().getBytes(UTF_8))) + "_";
+        UUID pipeline = UUID.nameUUIDFromBytes(settings.name().getBytes(UTF_8));
+        this.shadowPrefix = "shadow_" + suffix(pipeline) + "_";
         // A history table holds versions that the source no longer has.
-        this.retention = Collections.max(List.of(
-                settings.policies().trashRetention(),
-                Duration.ofDays(settings.layout().historyDays())));
+        Duration history = Duration.ofDays(settings.layout().historyDays());
+        this.retention = Collections.max(List.of(settings.policies().trashRetention(), history));
     }
 
     public TableId newShadow(TableId of) {
-        return place(of, stateDatabase, shadowPrefix + plain(of) + "_" + suffix(UUID.randomUUID()));
+        return newName(of, stateDatabase, shadowPrefix + safeName(of));
     }
 
     /** Moves a table to the trash if it exists. Its name there tells what it was and when it goes. */
-    public List<Step> trash(TableId table, TableId was) {
+    public List<Step> trash(TableId table, TableId original) {
         long until = Instant.now().plus(retention).getEpochSecond();
-        return moveToTrash(
-                table, place(table, trashDatabase, plain(was) + "_until_" + until + "_" + suffix(UUID.randomUUID())));
+        return moveToTrash(table, newName(table, trashDatabase, safeName(original) + "_until_" + until));
     }
 
     /** A name in the trash that never expires, for a table with rows that exist nowhere else. */
-    public TableId permanentTrashName(TableId was) {
-        return place(was, trashDatabase, plain(was) + "_kept_" + suffix(UUID.randomUUID()));
+    public TableId permanentTrashName(TableId original) {
+        return newName(original, trashDatabase, safeName(original) + "_kept");
     }
 
-    /** Moves a table to such a name. */
+    /** Moves a table to the trash for good. */
     public List<Step> trashPermanently(TableId table) {
         return moveToTrash(table, permanentTrashName(table));
     }
@@ -102,24 +100,21 @@ public final class ShadowsAndTrash {
                 .toList();
     }
 
-    private TableId place(TableId table, String usualDatabase, String name) {
+    private TableId newName(TableId table, String usualDatabase, String start) {
+        String name = start + "_" + suffix(UUID.randomUUID());
         return replicatedDatabases.get().contains(table.namespace())
                 ? new TableId(table.namespace(), PREFIX + name)
                 : new TableId(usualDatabase, name);
     }
 
     private Stream<TableId> tables(String usualDatabase, String start) {
-        return Stream.concat(
-                        catalog.tablesOf(usualDatabase).stream()
-                                .filter(table -> table.name().startsWith(start)),
-                        replicatedDatabases.get().stream()
-                                .flatMap(database -> catalog.tablesOf(database).stream())
-                                .filter(table -> table.name().startsWith(PREFIX + start)))
-                .distinct();
+        Set<TableId> tables = new LinkedHashSet<>(catalog.tablesOf(usualDatabase, start));
+        replicatedDatabases.get().forEach(database -> tables.addAll(catalog.tablesOf(database, PREFIX + start)));
+        return tables.stream();
     }
 
-    /** ClickHouse makes a file name of a table's, with three bytes for each odd one. */
-    private static String plain(TableId table) {
+    /** ClickHouse makes a file name of a table's name, with three bytes for each special character. */
+    private static String safeName(TableId table) {
         String name = table.toString().replaceAll("\\W", "_");
         return name.substring(0, Math.min(name.length(), 100));
     }

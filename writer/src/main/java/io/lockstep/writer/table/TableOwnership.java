@@ -11,13 +11,10 @@ import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.type.ReplicaColumn;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
-/** Which pipeline writes a table. It stands in the comment of the version column, and so follows every rename. */
+/** Records which pipeline owns a replica table, in the comment of its version column, which follows every rename. */
 public final class TableOwnership {
     private static final String PREFIX = "Written by Lockstep's pipeline ";
-    private static final Pattern COMMENT = Pattern.compile("COMMENT ('(?:[^'\\\\]++|\\\\.)*+') ?", Pattern.DOTALL);
 
     private final ClickHouseDdl ddl;
     private final String pipeline;
@@ -30,17 +27,14 @@ public final class TableOwnership {
 
     /** Whether any table in ClickHouse is another pipeline's. */
     public boolean othersOwnTables(ClickHouse clickHouse) {
-        return !clickHouse
-                .rows("SELECT 1 FROM system.columns WHERE startsWith(comment, " + literal(PREFIX) + ") AND comment != "
-                        + literal(PREFIX + pipeline) + " LIMIT 1")
-                .isEmpty();
+        return clickHouse.hasRows("SELECT 1 FROM system.columns WHERE startsWith(comment, " + literal(PREFIX)
+                + ") AND comment != " + literal(PREFIX + pipeline) + " LIMIT 1");
     }
 
     /** Every table that is this pipeline's, in the trash too. */
     public List<TableId> tables(ClickHouse clickHouse) {
-        return clickHouse
-                .rows("SELECT database, table FROM system.columns WHERE comment = " + literal(PREFIX + pipeline))
-                .stream()
+        String sql = "SELECT database, table FROM system.columns WHERE comment = " + literal(PREFIX + pipeline);
+        return clickHouse.rows(sql).stream()
                 .map(row -> new TableId(row.get(0), row.get(1)))
                 .toList();
     }
@@ -61,7 +55,7 @@ public final class TableOwnership {
 
     /** The design of a table that is this pipeline's from its first moment. */
     public ReplicaTable marked(ReplicaTable design) {
-        return withComment(design, "COMMENT " + literal(PREFIX + pipeline) + " ");
+        return withComment(design, PREFIX + pipeline);
     }
 
     /** Makes a table this pipeline's, whoever had it. One that has no version column is about to be replaced. */
@@ -87,22 +81,13 @@ public final class TableOwnership {
 
     private static ReplicaTable withComment(ReplicaTable table, String comment) {
         return table.with(table.columns().stream()
-                .map(column -> column.name().equals(table.engine().version())
-                        ? new ReplicaColumn(
-                                column.name(),
-                                column.type(),
-                                column.kind(),
-                                column.expression(),
-                                (comment + COMMENT.matcher(column.options()).replaceFirst("")).strip())
-                        : column)
+                .map(column -> column.name().equals(table.engine().version()) ? column.commented(comment) : column)
                 .toList());
     }
 
     private static Optional<String> owner(ReplicaTable table) {
         return table.column(table.engine().version())
-                .map(column -> COMMENT.matcher(column.options()))
-                .filter(Matcher::find)
-                .map(comment -> Sql.unquote(comment.group(1)))
+                .map(ReplicaColumn::comment)
                 .filter(text -> text.startsWith(PREFIX))
                 .map(text -> text.substring(PREFIX.length()));
     }

@@ -3,7 +3,7 @@ package io.lockstep.writer.table;
 import static io.lockstep.writer.sql.Sql.literal;
 import static io.lockstep.writer.sql.Sql.quote;
 
-import io.lockstep.writer.type.ClickHouseCapabilities;
+import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ReplicaColumn;
 import io.lockstep.writer.type.ReplicaType;
 import java.time.LocalDateTime;
@@ -16,7 +16,7 @@ import java.util.function.UnaryOperator;
  * The columns of a history table that say when a version of a row held. Versions follow each other without overlap,
  * and the current one lasts until the year 2100.
  *
- * @param type of both moments
+ * @param type of {@code from} and {@code to}
  */
 public record ValidityColumns(String from, String to, String operation, String type) {
     private static final String END = "2100-01-01 00:00:00";
@@ -43,11 +43,9 @@ public record ValidityColumns(String from, String to, String operation, String t
     }
 
     /** The second at which current versions end. */
-    public long end(ClickHouseCapabilities server) {
-        String zone = ((ReplicaType.Moment) ReplicaType.parse(type)).zone();
-        return LocalDateTime.parse(END.replace(' ', 'T'))
-                .atZone(zone.isEmpty() ? server.zone() : ZoneId.of(zone))
-                .toEpochSecond();
+    public long end(ClickHouseDialect dialect) {
+        ZoneId zone = dialect.zoneOf((ReplicaType.DateTimeType) ReplicaType.parse(type));
+        return LocalDateTime.parse(END.replace(' ', 'T')).atZone(zone).toEpochSecond();
     }
 
     public String partitionBy() {

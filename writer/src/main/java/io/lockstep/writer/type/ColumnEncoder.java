@@ -2,15 +2,15 @@ package io.lockstep.writer.type;
 
 import io.lockstep.model.ColumnType;
 import io.lockstep.model.Verbatim;
+import java.util.Collections;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a source column's values, nulls and odd ones included, in the replica column's actual type. */
-public record ColumnEncoder(ValueEncoder values, boolean nullable, boolean text) {
+/** Writes a source column's values, NULLs and {@link Verbatim} ones included, in the replica column's actual type. */
+public record ColumnEncoder(ValueEncoder values, ReplicaType type, boolean nullable, boolean text) {
     public static ColumnEncoder of(ColumnType source, ReplicaType replica, ClickHouseDialect dialect) {
-        return new ColumnEncoder(
-                dialect.encoder(source, replica.bare()),
-                replica.nullable(),
-                replica.bare() instanceof ReplicaType.Text);
+        ReplicaType bare = replica.bare();
+        ValueEncoder values = ValueEncoders.of(source, bare, dialect);
+        return new ColumnEncoder(values, bare, replica.nullable(), bare instanceof ReplicaType.StringType);
     }
 
     /** False, perhaps with some bytes written, if the column cannot hold the value exactly. */
@@ -24,17 +24,22 @@ public record ColumnEncoder(ValueEncoder values, boolean nullable, boolean text)
         return (text || !(value instanceof Verbatim)) && values.write(value, out);
     }
 
+    /** Writes the closest value that the column holds, or else its type's default: zeros, or an enum's first label. */
     public void writeNearest(@Nullable Object value, RowBuffer out) {
         Object nearest = value instanceof Verbatim verbatim && !text ? verbatim.nearest() : value;
-        int start = out.size();
+        int start = out.size() + (nullable ? 1 : 0);
         if (write(nearest, out)) {
             return;
         }
-        out.truncate(nullable ? start + 1 : start);
-        if (nearest == null) {
-            values.writeZero(out);
-        } else {
+        out.truncate(start);
+        if (nearest != null) {
             values.writeNearest(nearest, out);
+        }
+        if (out.size() == start) {
+            long first = type instanceof ReplicaType.EnumType choice
+                    ? Collections.min(choice.labels().values())
+                    : 0;
+            out.wideNumber(first, false, type.width());
         }
     }
 

@@ -3,6 +3,8 @@ package io.lockstep.writer.type;
 import static io.lockstep.writer.sql.Sql.quote;
 import static java.util.stream.Collectors.joining;
 
+import io.lockstep.writer.sql.Sql;
+import io.lockstep.writer.sql.SqlTokens;
 import java.util.stream.Stream;
 
 /**
@@ -35,6 +37,20 @@ public record ReplicaColumn(String name, String type, String kind, String expres
 
     public ReplicaColumn defaulting(String newExpression) {
         return new ReplicaColumn(name, type, "DEFAULT", newExpression, options);
+    }
+
+    /** The empty string if it has none. */
+    public String comment() {
+        SqlTokens tokens = SqlTokens.of(options);
+        return tokens.has(0, "COMMENT") ? Sql.unquote(tokens.get(1)) : "";
+    }
+
+    /** ClickHouse prints a comment before the other options. The empty string removes it. */
+    public ReplicaColumn commented(String text) {
+        SqlTokens tokens = SqlTokens.of(options);
+        String others = tokens.textFrom(tokens.has(0, "COMMENT") ? 2 : 0);
+        String all = text.isEmpty() ? others : "COMMENT " + Sql.literal(text) + " " + others;
+        return new ReplicaColumn(name, type, kind, expression, all.strip());
     }
 
     public String sql() {

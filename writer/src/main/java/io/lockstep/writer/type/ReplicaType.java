@@ -1,21 +1,21 @@
 package io.lockstep.writer.type;
 
 import io.lockstep.writer.sql.Sql;
+import io.lockstep.writer.sql.SqlTokens;
 import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A ClickHouse column type, as far as its encoding goes. */
+/** A ClickHouse column type, parsed as far as its encoding needs. */
 public sealed interface ReplicaType {
     Pattern INTEGER = Pattern.compile("(U?)Int(8|16|32|64|128|256)");
 
-    record OrNull(ReplicaType inner) implements ReplicaType {}
+    record NullableType(ReplicaType inner) implements ReplicaType {}
 
-    record Int(int bits, boolean signed) implements ReplicaType {
+    record IntType(int bits, boolean signed) implements ReplicaType {
         BigInteger min() {
             return signed ? BigInteger.ONE.shiftLeft(bits - 1).negate() : BigInteger.ZERO;
         }
@@ -24,90 +24,110 @@ public sealed interface ReplicaType {
             return BigInteger.ONE.shiftLeft(signed ? bits - 1 : bits).subtract(BigInteger.ONE);
         }
 
-        boolean contains(Int other) {
+        boolean contains(IntType other) {
             return min().compareTo(other.min()) <= 0 && max().compareTo(other.max()) >= 0;
         }
     }
 
-    record Bool() implements ReplicaType {}
+    record BoolType() implements ReplicaType {}
 
-    record Real(int bits) implements ReplicaType {}
+    record FloatType(int bits) implements ReplicaType {}
 
-    record Decimal(int precision, int scale) implements ReplicaType {
-        int width() {
+    record DecimalType(int precision, int scale) implements ReplicaType {
+        @Override
+        public int width() {
             return precision <= 9 ? 4 : precision <= 18 ? 8 : precision <= 38 ? 16 : 32;
         }
 
-        boolean contains(Decimal other) {
+        boolean contains(DecimalType other) {
             return scale >= other.scale && precision - scale >= other.precision - other.scale;
         }
     }
 
-    record Text() implements ReplicaType {}
+    record StringType() implements ReplicaType {}
 
-    record FixedText(int length) implements ReplicaType {}
+    record FixedStringType(int length) implements ReplicaType {}
 
-    record Choice(int bits, Map<String, Long> labels) implements ReplicaType {}
+    record EnumType(int bits, Map<String, Long> labels) implements ReplicaType {}
 
     /** {@code Date32} if wide, else {@code Date}. */
-    record Day(boolean wide) implements ReplicaType {}
+    record DateType(boolean wide) implements ReplicaType {}
 
     /** {@code DateTime64} if wide, else {@code DateTime}. An empty zone is the server's. */
-    record Moment(boolean wide, int precision, String zone) implements ReplicaType {}
+    record DateTimeType(boolean wide, int precision, String zone) implements ReplicaType {}
 
-    record Uuid() implements ReplicaType {}
+    record UuidType() implements ReplicaType {}
 
-    record Array(ReplicaType element) implements ReplicaType {}
+    record ArrayType(ReplicaType element) implements ReplicaType {}
 
     /** One that Lockstep cannot write. */
-    record Other(String sql) implements ReplicaType {}
+    record UnsupportedType(String sql) implements ReplicaType {}
+
+    /** The bytes that a value takes in RowBinary; for a string or an array, those of an empty one. */
+    default int width() {
+        if (this instanceof IntType integer) {
+            return integer.bits / 8;
+        } else if (this instanceof FloatType real) {
+            return real.bits / 8;
+        } else if (this instanceof EnumType choice) {
+            return choice.bits / 8;
+        } else if (this instanceof DateType day) {
+            return day.wide ? 4 : 2;
+        } else if (this instanceof DateTimeType moment) {
+            return moment.wide ? 8 : 4;
+        }
+        return this instanceof FixedStringType fixed ? fixed.length : this instanceof UuidType ? 16 : 1;
+    }
 
     default boolean nullable() {
-        return this instanceof OrNull;
+        return this instanceof NullableType;
     }
 
     default ReplicaType bare() {
-        return this instanceof OrNull orNull ? orNull.inner() : this;
+        return this instanceof NullableType orNull ? orNull.inner() : this;
     }
 
     static ReplicaType parse(String sql) {
-        String name = sql.split("\\(", 2)[0].strip();
-        Matcher integer = INTEGER.matcher(name);
+        SqlTokens tokens = SqlTokens.of(sql);
+        if (!tokens.textFrom(tokens.get(1).startsWith("(") ? 2 : 1).isEmpty()) {
+            return new UnsupportedType(sql);
+        }
+        Matcher integer = INTEGER.matcher(tokens.get(0));
         if (integer.matches()) {
-            return new Int(Integer.parseInt(integer.group(2)), integer.group(1).isEmpty());
+            return new IntType(
+                    Integer.parseInt(integer.group(2)), integer.group(1).isEmpty());
         }
         try {
-            return parse(name, Sql.arguments(sql.strip())).orElse(new Other(sql));
+            return parse(tokens.get(0), tokens.arguments(), sql);
         } catch (NumberFormatException | IndexOutOfBoundsException malformed) {
-            return new Other(sql);
+            return new UnsupportedType(sql);
         }
     }
 
-    private static Optional<ReplicaType> parse(String name, List<String> of) {
-        return Optional.ofNullable(
-                switch (name) {
-                    case "Nullable" -> new OrNull(parse(of.get(0)));
-                    case "LowCardinality" -> parse(of.get(0));
-                    case "Array" -> new Array(parse(of.get(0)));
-                    case "Bool" -> new Bool();
-                    case "Float32" -> new Real(32);
-                    case "Float64" -> new Real(64);
-                    case "Decimal" -> new Decimal(number(of, 0, 10), number(of, 1, 0));
-                    case "Decimal32" -> new Decimal(9, number(of, 0, 0));
-                    case "Decimal64" -> new Decimal(18, number(of, 0, 0));
-                    case "Decimal128" -> new Decimal(38, number(of, 0, 0));
-                    case "Decimal256" -> new Decimal(76, number(of, 0, 0));
-                    case "String" -> new Text();
-                    case "FixedString" -> new FixedText(Integer.parseInt(of.get(0)));
-                    case "Enum8" -> new Choice(8, labels(of));
-                    case "Enum16" -> new Choice(16, labels(of));
-                    case "Date" -> new Day(false);
-                    case "Date32" -> new Day(true);
-                    case "DateTime" -> new Moment(false, 0, zone(of));
-                    case "DateTime64" -> new Moment(true, number(of, 0, 3), zone(of));
-                    case "UUID" -> new Uuid();
-                    default -> null;
-                });
+    private static ReplicaType parse(String name, List<String> of, String sql) {
+        return switch (name) {
+            case "Nullable" -> new NullableType(parse(of.get(0)));
+            case "LowCardinality" -> parse(of.get(0));
+            case "Array" -> new ArrayType(parse(of.get(0)));
+            case "Bool" -> new BoolType();
+            case "Float32" -> new FloatType(32);
+            case "Float64" -> new FloatType(64);
+            case "Decimal" -> new DecimalType(number(of, 0, 10), number(of, 1, 0));
+            case "Decimal32" -> new DecimalType(9, number(of, 0, 0));
+            case "Decimal64" -> new DecimalType(18, number(of, 0, 0));
+            case "Decimal128" -> new DecimalType(38, number(of, 0, 0));
+            case "Decimal256" -> new DecimalType(76, number(of, 0, 0));
+            case "String" -> new StringType();
+            case "FixedString" -> new FixedStringType(Integer.parseInt(of.get(0)));
+            case "Enum8" -> new EnumType(8, labels(of));
+            case "Enum16" -> new EnumType(16, labels(of));
+            case "Date" -> new DateType(false);
+            case "Date32" -> new DateType(true);
+            case "DateTime" -> new DateTimeType(false, 0, zone(of));
+            case "DateTime64" -> new DateTimeType(true, number(of, 0, 3), zone(of));
+            case "UUID" -> new UuidType();
+            default -> new UnsupportedType(sql);
+        };
     }
 
     private static int number(List<String> arguments, int index, int absent) {
@@ -125,7 +145,7 @@ public sealed interface ReplicaType {
     private static Map<String, Long> labels(List<String> members) {
         Map<String, Long> labels = new HashMap<>();
         for (String member : members) {
-            List<String> sides = Sql.split(member, '=');
+            List<String> sides = SqlTokens.of(member).split("=");
             labels.put(Sql.unquote(sides.get(0)), sides.size() > 1 ? Long.parseLong(sides.get(1)) : labels.size() + 1);
         }
         return labels;

@@ -1,15 +1,19 @@
 package io.lockstep.writer.type;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
+import io.lockstep.writer.sql.Sql;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
 
-/** RowBinary bytes under construction. */
+/** A growing buffer of bytes in ClickHouse's RowBinary format. */
 public final class RowBuffer {
     private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
@@ -21,6 +25,14 @@ public final class RowBuffer {
         reserve(Long.BYTES);
         LONG.set(bytes, size, value);
         size += width;
+    }
+
+    /** A number of any width, extended with the sign that is given. */
+    void wideNumber(long low, boolean negative, int width) {
+        number(low, Math.min(width, 8));
+        for (int written = 8; written < width; written += 8) {
+            number(negative ? -1 : 0, Math.min(width - written, 8));
+        }
     }
 
     public void string(String text) {
@@ -58,6 +70,15 @@ public final class RowBuffer {
 
     public byte[] toArray() {
         return Arrays.copyOf(bytes, size);
+    }
+
+    /** The SQL condition that an expression equals one of the rows in here, which have these types. */
+    public String sqlContains(String expression, List<String> types) {
+        String structure = IntStream.range(0, types.size())
+                .mapToObj(i -> "c" + i + " " + types.get(i))
+                .collect(joining(", "));
+        String rows = "format(RowBinary, " + Sql.literal(structure) + ", " + Sql.bytes(toArray()) + ")";
+        return size == 0 ? "0" : expression + " IN (SELECT * FROM " + rows + ")";
     }
 
     public void writeTo(OutputStream out) throws IOException {

@@ -2,9 +2,11 @@ package io.lockstep.writer.type;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.math.BigInteger;
@@ -25,16 +27,24 @@ public final class RowInput {
         this.block = new byte[blockBytes];
     }
 
-    public boolean hasMore() throws IOException {
+    RowInput(RowBuffer encoded) {
+        this(new ByteArrayInputStream(encoded.toArray()), encoded.size());
+    }
+
+    public boolean hasMore() {
         if (at == end) {
             at = 0;
-            end = Math.max(0, in.read(block));
+            try {
+                end = Math.max(0, in.read(block));
+            } catch (IOException failure) {
+                throw new UncheckedIOException(failure);
+            }
         }
         return at < end;
     }
 
     /** Of up to eight bytes. */
-    long number(int width, boolean signed) throws IOException {
+    long number(int width, boolean signed) {
         long number = 0;
         if (end - at >= Long.BYTES) {
             number = (long) LONG.get(block, at);
@@ -48,7 +58,7 @@ public final class RowInput {
         return signed ? number << spare >> spare : number << spare >>> spare;
     }
 
-    BigInteger wideNumber(int width, boolean signed) throws IOException {
+    BigInteger wideNumber(int width, boolean signed) {
         byte[] bigEndian = new byte[width];
         for (int i = width - 1; i >= 0; i--) {
             bigEndian[i] = (byte) next();
@@ -56,7 +66,7 @@ public final class RowInput {
         return signed ? new BigInteger(bigEndian) : new BigInteger(1, bigEndian);
     }
 
-    public int length() throws IOException {
+    public int length() {
         int length = 0;
         for (int shift = 0; shift < Integer.SIZE; shift += 7) {
             int part = next();
@@ -65,11 +75,11 @@ public final class RowInput {
                 return length;
             }
         }
-        throw new IOException("the result holds a value of 2 GiB or more");
+        throw new UncheckedIOException(new IOException("the result holds a value of 2 GiB or more"));
     }
 
     /** Grows as the bytes come: what follows a failure in the middle of a result is text, and no true length. */
-    byte[] bytes(int length) throws IOException {
+    byte[] bytes(int length) {
         if (length <= end - at) {
             at += length;
             return Arrays.copyOfRange(block, at - length, at);
@@ -88,18 +98,18 @@ public final class RowInput {
         return bytes;
     }
 
-    public String text() throws IOException {
+    public String text() {
         return new String(bytes(length()), UTF_8);
     }
 
-    private int next() throws IOException {
+    private int next() {
         requireMore();
         return block[at++] & 0xFF;
     }
 
-    private void requireMore() throws IOException {
+    private void requireMore() {
         if (!hasMore()) {
-            throw new EOFException("the result ends inside a row");
+            throw new UncheckedIOException(new EOFException("the result ends inside a row"));
         }
     }
 }

@@ -10,11 +10,11 @@ import java.time.ZoneOffset;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Dates and timestamps, as ticks: ClickHouse clamps or misreads text near the ends of its ranges.
+ * Encodes dates and timestamps as ticks since 1970: ClickHouse clamps or misreads text near the ends of its ranges.
  *
  * @param sourceUnit microseconds in one unit of the source's values
  * @param tickNanos nanoseconds in one tick of the column
- * @param digitsIn the column's zone, where the source's digits must show in it and that zone is not UTC
+ * @param wallClockZone the column's zone, where the source has a wall-clock time and that zone is not UTC
  */
 record TimeEncoder(
         long sourceUnit,
@@ -22,37 +22,34 @@ record TimeEncoder(
         long first,
         long last,
         int width,
-        @Nullable ZoneId digitsIn) implements ValueEncoder {
+        @Nullable ZoneId wallClockZone) implements ValueEncoder {
     private static final long MICROS_PER_DAY = 86_400_000_000L;
+    private static final long NANOS_PER_DAY = MICROS_PER_DAY * 1000;
     private static final long YEAR_0 = -719_528;
     private static final long YEAR_1900 = -25_567;
     private static final long YEAR_2262 = 106_651;
     private static final long YEAR_2300 = 120_530;
     private static final long YEAR_10000 = 2_932_897;
 
-    static TimeEncoder of(ColumnType source, ReplicaType.Day day) {
-        return new TimeEncoder(
-                unit(source),
-                MICROS_PER_DAY * 1000,
-                day.wide() ? YEAR_1900 : 0,
-                day.wide() ? YEAR_2300 - 1 : 0xFFFF,
-                day.wide() ? 4 : 2,
-                null);
+    static TimeEncoder of(ColumnType source, ReplicaType.DateType day) {
+        return day.wide()
+                ? new TimeEncoder(unit(source), NANOS_PER_DAY, YEAR_1900, YEAR_2300 - 1, 4, null)
+                : new TimeEncoder(unit(source), NANOS_PER_DAY, 0, 0xFFFF, 2, null);
     }
 
-    static TimeEncoder of(ColumnType source, ReplicaType.Moment moment, ClickHouseCapabilities server) {
-        ZoneId zone = moment.zone().isEmpty() ? server.zone() : ZoneId.of(moment.zone());
+    static TimeEncoder of(ColumnType source, ReplicaType.DateTimeType moment, ClickHouseDialect dialect) {
+        ZoneId zone = dialect.zoneOf(moment);
         boolean instant = source instanceof ColumnType.Timestamp timestamp && timestamp.instant();
-        ZoneId digitsIn = instant || zone.normalized().equals(ZoneOffset.UTC) ? null : zone;
+        ZoneId wallClockZone = instant || zone.normalized().equals(ZoneOffset.UTC) ? null : zone;
         long tickNanos = BigInteger.TEN.pow(9 - moment.precision()).longValue();
         if (!moment.wide()) {
-            return new TimeEncoder(unit(source), tickNanos, 0, 0xFFFF_FFFFL, 4, digitsIn);
+            return new TimeEncoder(unit(source), tickNanos, 0, 0xFFFF_FFFFL, 4, wallClockZone);
         }
-        long perDay = MICROS_PER_DAY * 1000 / tickNanos;
-        boolean wide = server.wideYears() && moment.precision() <= 6;
+        long perDay = NANOS_PER_DAY / tickNanos;
+        boolean wide = dialect.wideYears() && moment.precision() <= 6;
         long end = wide ? YEAR_10000 : moment.precision() <= 6 ? YEAR_2300 : YEAR_2262;
         return new TimeEncoder(
-                unit(source), tickNanos, (wide ? YEAR_0 : YEAR_1900) * perDay, end * perDay - 1, 8, digitsIn);
+                unit(source), tickNanos, (wide ? YEAR_0 : YEAR_1900) * perDay, end * perDay - 1, 8, wallClockZone);
     }
 
     private static long unit(ColumnType source) {
@@ -65,25 +62,20 @@ record TimeEncoder(
             out.number(infinity == Infinity.POSITIVE ? last : first, width);
             return true;
         }
-        long digits = (Long) value * sourceUnit;
-        long micros = digits - offsetOfDigits(digits);
+        long local = (Long) value * sourceUnit;
+        long micros = local - zoneOffset(local);
         long ticks = ticks(micros);
         out.number(ticks, width);
         return ticks >= first
                 && ticks <= last
                 && (tickNanos <= 1000 || micros % (tickNanos / 1000) == 0)
-                && shows(micros, digits);
+                && roundTrips(micros, local);
     }
 
     @Override
     public void writeNearest(Object value, RowBuffer out) {
-        long digits = (Long) value * sourceUnit;
-        out.number(Math.max(first, Math.min(last, ticks(digits - offsetOfDigits(digits)))), width);
-    }
-
-    @Override
-    public void writeZero(RowBuffer out) {
-        out.number(0, width);
+        long local = (Long) value * sourceUnit;
+        out.number(Math.max(first, Math.min(last, ticks(local - zoneOffset(local)))), width);
     }
 
     private long ticks(long micros) {
@@ -94,20 +86,20 @@ record TimeEncoder(
         return Math.max(-limit, Math.min(limit, micros)) * (1000 / tickNanos);
     }
 
-    private long offsetOfDigits(long digits) {
-        if (digitsIn == null) {
+    private long zoneOffset(long local) {
+        if (wallClockZone == null) {
             return 0;
         }
-        LocalDateTime local = LocalDateTime.ofEpochSecond(Math.floorDiv(digits, 1_000_000), 0, ZoneOffset.UTC);
-        return digitsIn.getRules().getOffset(local).getTotalSeconds() * 1_000_000L;
+        LocalDateTime time = LocalDateTime.ofEpochSecond(Math.floorDiv(local, 1_000_000), 0, ZoneOffset.UTC);
+        return wallClockZone.getRules().getOffset(time).getTotalSeconds() * 1_000_000L;
     }
 
-    /** No instant shows the digits of the hour that daylight saving skips. */
-    private boolean shows(long micros, long digits) {
-        if (digitsIn == null) {
+    /** False in the hour that daylight saving skips: no instant has that wall-clock time. */
+    private boolean roundTrips(long micros, long local) {
+        if (wallClockZone == null) {
             return true;
         }
         Instant instant = Instant.ofEpochSecond(Math.floorDiv(micros, 1_000_000));
-        return micros + digitsIn.getRules().getOffset(instant).getTotalSeconds() * 1_000_000L == digits;
+        return micros + wallClockZone.getRules().getOffset(instant).getTotalSeconds() * 1_000_000L == local;
     }
 }

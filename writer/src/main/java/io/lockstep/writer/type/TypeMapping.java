@@ -4,22 +4,23 @@ import static io.lockstep.writer.sql.Sql.literal;
 
 import io.lockstep.model.Column;
 import io.lockstep.model.ColumnType;
-import io.lockstep.writer.sql.Sql;
+import io.lockstep.writer.sql.SqlTokens;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 
-/** Which ClickHouse type a source column gets, and which others will do. */
+/** Maps source types to ClickHouse types: the default for each, and which other types hold its values. */
 public final class TypeMapping {
-    public static final String DAY_AS_MOMENT = "DateTime64(0, 'UTC')";
+    /** For dates outside the range of {@code Date32}. */
+    public static final String WIDE_DATE = "DateTime64(0, 'UTC')";
 
     private TypeMapping() {}
 
-    public static String natural(Column column, ZoneId zone) {
-        String type = natural(column.type(), zone);
+    public static String defaultType(Column column, ZoneId zone) {
+        String type = defaultType(column.type(), zone);
         return column.nullable() ? orNull(type) : type;
     }
 
-    public static String natural(ColumnType type, ZoneId zone) {
+    public static String defaultType(ColumnType type, ZoneId zone) {
         if (type instanceof ColumnType.Int integer) {
             return (integer.signed() ? "Int" : "UInt") + integer.bits();
         } else if (type instanceof ColumnType.Bool) {
@@ -38,7 +39,7 @@ public final class TypeMapping {
         } else if (type instanceof ColumnType.Uuid) {
             return "UUID";
         } else if (type instanceof ColumnType.Array array) {
-            return "Array(" + orNull(natural(array.element(), zone)) + ")";
+            return "Array(" + orNull(defaultType(array.element(), zone)) + ")";
         }
         return "String";
     }
@@ -46,25 +47,25 @@ public final class TypeMapping {
     /** ClickHouse has no nullable array, and wants LowCardinality outermost. */
     public static String orNull(String sql) {
         ReplicaType type = ReplicaType.parse(sql);
-        if (type.nullable() || type instanceof ReplicaType.Array) {
+        if (type.nullable() || type instanceof ReplicaType.ArrayType) {
             return sql;
         }
         return sql.startsWith("LowCardinality(")
-                ? "LowCardinality(Nullable(" + Sql.arguments(sql).get(0) + "))"
+                ? "LowCardinality(Nullable(" + SqlTokens.of(sql).arguments().get(0) + "))"
                 : "Nullable(" + sql + ")";
     }
 
     /** Whether the replica's type holds every ordinary value of the column. */
     public static boolean holds(ReplicaType replica, Column column) {
-        ReplicaType natural = ReplicaType.parse(natural(column, ZoneOffset.UTC));
+        ReplicaType natural = ReplicaType.parse(defaultType(column, ZoneOffset.UTC));
         if (natural.nullable() && !replica.nullable()) {
             return false;
         }
         // Other replicators give MySQL's TINYINT(1) a Bool; a value beyond 1 widens it.
-        boolean flag = replica.bare() instanceof ReplicaType.Bool
-                && natural.bare() instanceof ReplicaType.Int integer
+        boolean flag = replica.bare() instanceof ReplicaType.BoolType
+                && natural.bare() instanceof ReplicaType.IntType integer
                 && integer.bits() == 8;
-        return flag || replica.bare() instanceof ReplicaType.Text || contains(replica.bare(), natural.bare());
+        return flag || replica.bare() instanceof ReplicaType.StringType || contains(replica.bare(), natural.bare());
     }
 
     /** Whether ClickHouse's own conversion gives old rows the very bytes that Lockstep would write. */
@@ -76,33 +77,35 @@ public final class TypeMapping {
             return true;
         }
         // An infinity sits at the end of its type's range, and must move with it.
-        if (from.bare() instanceof ReplicaType.Day) {
-            return source.equals(new ColumnType.Date(false)) && to.bare().equals(ReplicaType.parse(DAY_AS_MOMENT));
+        if (from.bare() instanceof ReplicaType.DateType) {
+            return source.equals(new ColumnType.Date(false)) && to.bare().equals(ReplicaType.parse(WIDE_DATE));
         }
-        if (from.bare() instanceof ReplicaType.Moment old && to.bare() instanceof ReplicaType.Moment wider) {
+        if (from.bare() instanceof ReplicaType.DateTimeType old
+                && to.bare() instanceof ReplicaType.DateTimeType wider) {
             return old.zone().equals(wider.zone()) && contains(wider, old);
         }
-        return !(from instanceof ReplicaType.Array) && contains(to.bare(), from.bare());
+        return !(from instanceof ReplicaType.ArrayType) && contains(to.bare(), from.bare());
     }
 
     private static boolean contains(ReplicaType wide, ReplicaType narrow) {
-        if (wide instanceof ReplicaType.OrNull orNull) {
+        if (wide instanceof ReplicaType.NullableType orNull) {
             return contains(orNull.inner(), narrow.bare());
-        } else if (wide instanceof ReplicaType.Int integer) {
-            return narrow instanceof ReplicaType.Bool
-                    || (narrow instanceof ReplicaType.Int other && integer.contains(other));
-        } else if (wide instanceof ReplicaType.Real real) {
-            return narrow instanceof ReplicaType.Real other && real.bits() >= other.bits();
-        } else if (wide instanceof ReplicaType.Decimal decimal) {
-            return narrow instanceof ReplicaType.Decimal other && decimal.contains(other);
-        } else if (wide instanceof ReplicaType.Moment moment) {
+        } else if (wide instanceof ReplicaType.IntType integer) {
+            return narrow instanceof ReplicaType.BoolType
+                    || (narrow instanceof ReplicaType.IntType other && integer.contains(other));
+        } else if (wide instanceof ReplicaType.FloatType real) {
+            return narrow instanceof ReplicaType.FloatType other && real.bits() >= other.bits();
+        } else if (wide instanceof ReplicaType.DecimalType decimal) {
+            return narrow instanceof ReplicaType.DecimalType other && decimal.contains(other);
+        } else if (wide instanceof ReplicaType.DateTimeType moment) {
             // Beyond microseconds the ticks overflow in the year 2262.
             return moment.wide()
                     && moment.precision() <= 6
-                    && (narrow instanceof ReplicaType.Day
-                            || (narrow instanceof ReplicaType.Moment other && moment.precision() >= other.precision()));
-        } else if (wide instanceof ReplicaType.Array array) {
-            return narrow instanceof ReplicaType.Array other && contains(array.element(), other.element());
+                    && (narrow instanceof ReplicaType.DateType
+                            || (narrow instanceof ReplicaType.DateTimeType other
+                                    && moment.precision() >= other.precision()));
+        } else if (wide instanceof ReplicaType.ArrayType array) {
+            return narrow instanceof ReplicaType.ArrayType other && contains(array.element(), other.element());
         }
         return wide.equals(narrow);
     }

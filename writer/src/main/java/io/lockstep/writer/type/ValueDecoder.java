@@ -6,11 +6,9 @@ import static java.util.stream.Collectors.toMap;
 import io.lockstep.model.ColumnType;
 import io.lockstep.model.ValueText;
 import io.lockstep.model.Verbatim;
-import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Instant;
-import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.zone.ZoneRules;
 import java.util.ArrayList;
@@ -23,43 +21,42 @@ import org.jspecify.annotations.Nullable;
  * Reads a replica column's values as the source's type; one that the type does not have becomes a {@link Verbatim}. It
  * shares nothing with the encoders, so that it shows their mistakes.
  */
-@FunctionalInterface
 public interface ValueDecoder {
     long MICROS_PER_DAY = 86_400_000_000L;
 
     @Nullable
-    Object read(RowInput in) throws IOException;
+    Object read(RowInput in);
 
     static ValueDecoder of(ColumnType source, ReplicaType replica, ClickHouseDialect dialect) {
-        if (replica instanceof ReplicaType.OrNull orNull) {
+        if (replica instanceof ReplicaType.NullableType orNull) {
             ValueDecoder inner = of(source, orNull.inner(), dialect);
             return in -> in.number(1, false) == 1 ? null : inner.read(in);
         }
-        ColumnType kind = kind(source, replica);
-        ValueDecoder own = ofKind(kind, replica, dialect);
+        ColumnType kind = storedAs(source, replica);
+        ValueDecoder own = direct(kind, replica, dialect);
         return kind.equals(source) ? own : in -> convert(own.read(in), kind, source);
     }
 
     /** The type that the column's values are first read as. Only an override makes that another than the source's. */
-    static ColumnType kind(ColumnType source, ReplicaType replica) {
+    static ColumnType storedAs(ColumnType source, ReplicaType replica) {
         boolean whole = source instanceof ColumnType.Int || source instanceof ColumnType.Bool;
-        if (replica instanceof ReplicaType.Int integer) {
+        if (replica instanceof ReplicaType.IntType integer) {
             return whole ? source : new ColumnType.Int(64, integer.signed());
-        } else if (replica instanceof ReplicaType.Bool) {
+        } else if (replica instanceof ReplicaType.BoolType) {
             return whole ? source : new ColumnType.Bool();
-        } else if (replica instanceof ReplicaType.Real real) {
+        } else if (replica instanceof ReplicaType.FloatType real) {
             return source instanceof ColumnType.Real ? source : new ColumnType.Real(real.bits());
-        } else if (replica instanceof ReplicaType.Decimal decimal) {
+        } else if (replica instanceof ReplicaType.DecimalType decimal) {
             return source instanceof ColumnType.Decimal own && own.scale() == decimal.scale()
                     ? source
                     : new ColumnType.Decimal(decimal.precision(), decimal.scale());
-        } else if (replica instanceof ReplicaType.Day || replica instanceof ReplicaType.Moment) {
+        } else if (replica instanceof ReplicaType.DateType || replica instanceof ReplicaType.DateTimeType) {
             boolean temporal = source instanceof ColumnType.Date || source instanceof ColumnType.Timestamp;
             return temporal ? source : new ColumnType.Timestamp(6, false);
-        } else if (replica instanceof ReplicaType.Uuid) {
+        } else if (replica instanceof ReplicaType.UuidType) {
             return new ColumnType.Uuid();
         }
-        boolean parsed = replica instanceof ReplicaType.Array && !(source instanceof ColumnType.Array);
+        boolean parsed = replica instanceof ReplicaType.ArrayType && !(source instanceof ColumnType.Array);
         return parsed ? new ColumnType.Array(new ColumnType.Text()) : source;
     }
 
@@ -68,39 +65,37 @@ public interface ValueDecoder {
         return value == null ? null : ValueText.parse(to, ValueText.format(from, value));
     }
 
-    private static ValueDecoder ofKind(ColumnType kind, ReplicaType replica, ClickHouseDialect dialect) {
-        if (replica instanceof ReplicaType.Int integer) {
-            return whole(kind, integer);
-        } else if (replica instanceof ReplicaType.Bool) {
-            return whole(kind, new ReplicaType.Int(8, false));
-        } else if (replica instanceof ReplicaType.Real real) {
+    private static ValueDecoder direct(ColumnType kind, ReplicaType replica, ClickHouseDialect dialect) {
+        int width = replica.width();
+        if (replica instanceof ReplicaType.IntType integer) {
+            return integer(kind, integer);
+        } else if (replica instanceof ReplicaType.BoolType) {
+            return integer(kind, new ReplicaType.IntType(8, false));
+        } else if (replica instanceof ReplicaType.FloatType real) {
             return real((ColumnType.Real) kind, real);
-        } else if (replica instanceof ReplicaType.Decimal decimal) {
-            int width = decimal.width();
+        } else if (replica instanceof ReplicaType.DecimalType decimal) {
             return width <= Long.BYTES
                     ? in -> BigDecimal.valueOf(in.number(width, true), decimal.scale())
                     : in -> new BigDecimal(in.wideNumber(width, true), decimal.scale());
-        } else if (replica instanceof ReplicaType.Day day) {
-            return in -> moment(kind, in.number(day.wide() ? 4 : 2, day.wide()) * MICROS_PER_DAY);
-        } else if (replica instanceof ReplicaType.Moment moment) {
-            return moment(kind, moment, dialect.server());
-        } else if (replica instanceof ReplicaType.Uuid) {
+        } else if (replica instanceof ReplicaType.DateType day) {
+            return in -> moment(kind, in.number(width, day.wide()) * MICROS_PER_DAY);
+        } else if (replica instanceof ReplicaType.DateTimeType moment) {
+            return moment(kind, moment, dialect);
+        } else if (replica instanceof ReplicaType.UuidType) {
             return in -> new UUID(in.number(8, true), in.number(8, true));
-        } else if (replica instanceof ReplicaType.Array array) {
+        } else if (replica instanceof ReplicaType.ArrayType array) {
             return list(of(((ColumnType.Array) kind).element(), array.element(), dialect));
-        } else if (replica instanceof ReplicaType.FixedText fixed) {
+        } else if (replica instanceof ReplicaType.FixedStringType fixed) {
             return in -> dialect.decode(kind, in.bytes(fixed.length()));
-        } else if (replica instanceof ReplicaType.Choice choice) {
+        } else if (replica instanceof ReplicaType.EnumType choice) {
             Map<Long, String> labels =
                     choice.labels().entrySet().stream().collect(toMap(Map.Entry::getValue, Map.Entry::getKey));
-            return in -> ValueText.parse(
-                    kind,
-                    labels.getOrDefault(in.number(choice.bits() / 8, true), "").getBytes(UTF_8));
+            return in -> parse(kind, labels.getOrDefault(in.number(width, true), ""));
         }
         return in -> dialect.decode(kind, in.bytes(in.length()));
     }
 
-    private static ValueDecoder whole(ColumnType kind, ReplicaType.Int replica) {
+    private static ValueDecoder integer(ColumnType kind, ReplicaType.IntType replica) {
         int width = replica.bits() / 8;
         boolean signed = replica.signed();
         if (kind instanceof ColumnType.Int own && width <= Long.BYTES && own.signed() == signed) {
@@ -112,11 +107,14 @@ public interface ValueDecoder {
                 return number == 0 || number == 1 ? (Object) (number == 1) : new Verbatim(Long.toString(number), null);
             };
         }
-        return in ->
-                ValueText.parse(kind, in.wideNumber(width, signed).toString().getBytes(UTF_8));
+        return in -> parse(kind, in.wideNumber(width, signed).toString());
     }
 
-    private static ValueDecoder real(ColumnType.Real kind, ReplicaType.Real replica) {
+    private static Object parse(ColumnType kind, String text) {
+        return ValueText.parse(kind, text.getBytes(UTF_8));
+    }
+
+    private static ValueDecoder real(ColumnType.Real kind, ReplicaType.FloatType replica) {
         return in -> {
             double number = replica.bits() == 32
                     ? Float.intBitsToFloat((int) in.number(4, true))
@@ -130,11 +128,10 @@ public interface ValueDecoder {
         };
     }
 
-    /** An instant is the column's own; any other value is the digits that the column shows in its zone. */
-    private static ValueDecoder moment(ColumnType kind, ReplicaType.Moment replica, ClickHouseCapabilities server) {
+    /** An instant is read as it is; any other value is the wall-clock time in the column's zone. */
+    private static ValueDecoder moment(ColumnType kind, ReplicaType.DateTimeType replica, ClickHouseDialect dialect) {
         boolean instant = kind instanceof ColumnType.Timestamp timestamp && timestamp.instant();
-        ZoneId shownIn = replica.zone().isEmpty() ? server.zone() : ZoneId.of(replica.zone());
-        ZoneRules zone = (instant ? ZoneOffset.UTC : shownIn).getRules();
+        ZoneRules zone = (instant ? ZoneOffset.UTC : dialect.zoneOf(replica)).getRules();
         long perSecond = BigInteger.TEN.pow(replica.precision()).longValue();
         long tickNanos = 1_000_000_000 / perSecond;
         long farthest = Long.MAX_VALUE / 2_000_000;

@@ -1,14 +1,10 @@
 package io.lockstep.writer.type;
 
-/** Writes one column's values as RowBinary. */
+/** Writes values of one source type as one ClickHouse type, in RowBinary. {@link ColumnEncoder} handles NULL. */
 interface ValueEncoder {
     /** False, perhaps with some bytes written, if the column cannot hold the value exactly. */
     boolean write(Object value, RowBuffer out);
 
-    /** Writes the closest value that the column holds. */
-    default void writeNearest(Object value, RowBuffer out) {
-        writeZero(out);
-    }
-
-    void writeZero(RowBuffer out);
+    /** Writes the closest value that the column holds, or nothing if no value is closer than another. */
+    default void writeNearest(Object value, RowBuffer out) {}
 }

@@ -33,7 +33,7 @@ import org.junit.jupiter.api.Timeout;
 
 @Timeout(120)
 class ChunkWriterTest {
-    private static final TableSchema SHAPE = keyed(required("v", TEXT));
+    private static final TableSchema SCHEMA = keyed(required("v", TEXT));
     /** Of each row: the key, the text's length and bytes, the version and the flag. */
     private static final int ROW_BYTES = 4 + 1 + 86 + 8 + 1;
 
@@ -47,7 +47,7 @@ class ChunkWriterTest {
                     throw new Problem.Halt("deposed");
                 }
             });
-    private final ReplicaTable table = WriterFixture.create(SHAPE);
+    private final ReplicaTable table = WriterFixture.create(SCHEMA);
     private final List<Problem.Outage> outages = new CopyOnWriteArrayList<>();
     private final List<Long> chunks = new CopyOnWriteArrayList<>();
     private ChunkWriter writer;
@@ -79,14 +79,14 @@ class ChunkWriterTest {
 
     @Test
     void aQuietTablesRowGoesOutAtOnceAndTheNextOnceItIsDue() {
-        ChunkWriter.TableBuffer lane = open(PLENTY, PLENTY, PLENTY);
-        write(lane, 0, 1);
+        ChunkWriter.TableBuffer buffer = open(PLENTY, PLENTY, PLENTY);
+        write(buffer, 0, 1);
         assertThat(writer.idle()).isFalse();
         assertThat(writer.acknowledged(writer.written())).isFalse();
         writer.sendDue(Duration.ofHours(1));
         Await.until("the first row is in", () -> writer.acknowledged(writer.written()));
 
-        write(lane, 1, 3);
+        write(buffer, 1, 3);
         Await.until("the others are in", () -> {
             writer.sendDue(Duration.ofMillis(150));
             return writer.idle();
@@ -98,7 +98,7 @@ class ChunkWriterTest {
     @Test
     void aSmallChunkDoesNotOvertakeALargeOne() {
         write(open(PLENTY, PLENTY, PLENTY), 0, 50_000);
-        write(writer.buffer(WriterFixture.target(SHAPE, WriterFixture.create(SHAPE)), chunks::add), 0, 1);
+        write(writer.buffer(WriterFixture.target(SCHEMA, WriterFixture.create(SCHEMA)), chunks::add), 0, 1);
         Await.until("both are in", () -> {
             writer.sendDue(Duration.ZERO);
             return writer.idle();
@@ -132,10 +132,10 @@ class ChunkWriterTest {
     @Test
     void twoChunksWithTheSameBytesAreBothInserted() {
         CLIENT.execute("SYSTEM STOP MERGES " + quote(table.name()));
-        ChunkWriter.TableBuffer lane = open(1, PLENTY, PLENTY);
+        ChunkWriter.TableBuffer buffer = open(1, PLENTY, PLENTY);
 
-        write(lane, 0, 1);
-        write(lane, 0, 1);
+        write(buffer, 0, 1);
+        write(buffer, 0, 1);
         writer.drain();
 
         assertThat(stored("count()")).isEqualTo(2);
@@ -157,7 +157,7 @@ class ChunkWriterTest {
 
     @Test
     void anOutageLastsThroughTheNextAttempt() {
-        ChunkWriter.TableBuffer lane = open(1, PLENTY, PLENTY);
+        ChunkWriter.TableBuffer buffer = open(1, PLENTY, PLENTY);
         AtomicInteger inserts = new AtomicInteger();
         CountDownLatch release = new CountDownLatch(1);
         proxy.handleWith(call -> {
@@ -167,7 +167,7 @@ class ChunkWriterTest {
             }
         });
 
-        write(lane, 0, 1);
+        write(buffer, 0, 1);
         Await.until("it tries again", () -> inserts.get() > 1);
         boolean retrying = writer.retrying();
         release.countDown();
@@ -177,9 +177,9 @@ class ChunkWriterTest {
     }
 
     @Test
-    void aLaterChunkDoesNotVouchForAnEarlierOne() {
-        ChunkWriter.TableBuffer lane = open(1, PLENTY, PLENTY);
-        write(lane, 0, 1);
+    void aLaterChunkDoesNotAcknowledgeAnEarlierOne() {
+        ChunkWriter.TableBuffer buffer = open(1, PLENTY, PLENTY);
+        write(buffer, 0, 1);
         writer.drain();
         long first = writer.written();
         CountDownLatch release = new CountDownLatch(1);
@@ -191,10 +191,10 @@ class ChunkWriterTest {
             call.forward("");
         });
 
-        write(lane, 1, 2);
+        write(buffer, 1, 2);
         long second = writer.written();
         Await.until("the second is held", () -> inserts.get() == 1);
-        write(lane, 2, 3);
+        write(buffer, 2, 3);
         Await.until("the third is in", () -> chunks.size() == 2);
 
         assertThat(List.of(first, second, writer.written()))
@@ -207,8 +207,8 @@ class ChunkWriterTest {
     @Test
     void aRefusalIsStickyAndNothingAfterItIsAcknowledged() {
         CLIENT.execute("ALTER TABLE " + quote(table.name()) + " ADD CONSTRAINT never CHECK id != 0");
-        ChunkWriter.TableBuffer lane = open(1, PLENTY, PLENTY);
-        write(lane, 0, 2);
+        ChunkWriter.TableBuffer buffer = open(1, PLENTY, PLENTY);
+        write(buffer, 0, 2);
         Await.until("the second is in", () -> chunks.size() == 1);
 
         assertThatThrownBy(writer::drain).isInstanceOf(StatementRejected.class).hasMessageContaining("never");
@@ -230,7 +230,7 @@ class ChunkWriterTest {
     }
 
     @Test
-    void aDeposedOwnerSendsNothing() {
+    void aDeposedLeaderSendsNothing() {
         write(open(PLENTY, PLENTY, PLENTY), 0, 1);
         deposed.set(true);
 
@@ -249,11 +249,11 @@ class ChunkWriterTest {
             }
             call.forward("");
         });
-        ChunkWriter.TableBuffer lane = open(PLENTY, PLENTY, 10 * ROW_BYTES);
+        ChunkWriter.TableBuffer buffer = open(PLENTY, PLENTY, 10 * ROW_BYTES);
         AtomicInteger taken = new AtomicInteger();
         Thread stream = new Thread(() -> {
             for (; taken.get() < 30; taken.incrementAndGet()) {
-                write(lane, taken.get(), taken.get() + 1);
+                write(buffer, taken.get(), taken.get() + 1);
             }
             writer.drain();
         });
@@ -270,11 +270,11 @@ class ChunkWriterTest {
 
     @Test
     void anUnfitRowLeavesNoBytesInItsChunk() {
-        ChunkWriter.TableBuffer lane = open(PLENTY, PLENTY, PLENTY);
-        write(lane, 0, 1);
-        assertThatThrownBy(() -> lane.write(new Row(7L, null), RowMetadata.live(1)))
+        ChunkWriter.TableBuffer buffer = open(PLENTY, PLENTY, PLENTY);
+        write(buffer, 0, 1);
+        assertThatThrownBy(() -> buffer.write(new Row(7L, null), RowMetadata.live(1)))
                 .isInstanceOf(UnfitValue.class);
-        write(lane, 1, 2);
+        write(buffer, 1, 2);
         writer.drain();
 
         assertThat(WriterFixture.select("id", table)).containsExactly("0", "1");
@@ -282,12 +282,12 @@ class ChunkWriterTest {
 
     private ChunkWriter.TableBuffer open(int chunkRows, int chunkBytes, long bufferBytes) {
         writer = new ChunkWriter(clickHouse, new Tuning(chunkRows, chunkBytes, bufferBytes, 2, 1, 0), outages::add);
-        return writer.buffer(WriterFixture.target(SHAPE, table), chunks::add);
+        return writer.buffer(WriterFixture.target(SCHEMA, table), chunks::add);
     }
 
-    private static void write(ChunkWriter.TableBuffer lane, long from, long until) {
+    private static void write(ChunkWriter.TableBuffer buffer, long from, long until) {
         for (long id = from; id < until; id++) {
-            lane.write(new Row(id, new byte[86]), RowMetadata.live(1));
+            buffer.write(new Row(id, new byte[86]), RowMetadata.live(1));
         }
     }
 

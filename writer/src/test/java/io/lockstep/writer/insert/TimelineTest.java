@@ -2,7 +2,7 @@ package io.lockstep.writer.insert;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lockstep.writer.insert.Timeline.Version;
+import io.lockstep.writer.insert.Timeline.RowVersion;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -13,14 +13,14 @@ import org.junit.jupiter.api.Test;
 class TimelineTest {
     /** One key's rows in ClickHouse: closed versions by their end, and the current one. */
     private static final class Stored {
-        private final TreeMap<Long, Version> closed = new TreeMap<>();
-        private @Nullable Version current;
+        private final TreeMap<Long, RowVersion> closed = new TreeMap<>();
+        private @Nullable RowVersion current;
         private long number;
 
-        void write(List<Version> changes, boolean crashHalfWay) {
+        void write(List<RowVersion> changes, boolean crashHalfWay) {
             Timeline timeline = new Timeline(current, closed.isEmpty() ? 0 : closed.lastKey());
             changes.forEach(change -> timeline.apply(
-                    new Version(change.values(), change.from(), change.operation(), ++number, change.deleted())));
+                    new RowVersion(change.values(), change.from(), change.operation(), ++number, change.deleted())));
             timeline.closed().forEach(past -> closed.put(past.to(), past.version()));
             if (!crashHalfWay) {
                 current = timeline.current().orElse(current);
@@ -38,8 +38,8 @@ class TimelineTest {
     }
 
     /** The value 0 deletes. */
-    private static Version change(int value, long second) {
-        return new Version(new byte[] {(byte) value}, second, value == 0 ? "D" : "C", 0, value == 0);
+    private static RowVersion change(int value, long second) {
+        return new RowVersion(new byte[] {(byte) value}, second, value == 0 ? "D" : "C", 0, value == 0);
     }
 
     @Test
@@ -60,8 +60,8 @@ class TimelineTest {
 
     @Test
     void aCopyThatWasOvertakenDoesNotCount() {
-        Timeline timeline = new Timeline(new Version(new byte[] {1}, 10, "C", 9, false), 0);
-        timeline.apply(new Version(new byte[] {2}, 50, "r", 8, false));
+        Timeline timeline = new Timeline(new RowVersion(new byte[] {1}, 10, "C", 9, false), 0);
+        timeline.apply(new RowVersion(new byte[] {2}, 50, "r", 8, false));
         assertThat(timeline.current()).isEmpty();
         assertThat(timeline.closed()).isEmpty();
     }
@@ -79,7 +79,7 @@ class TimelineTest {
     void crashesAndReplaysLeaveWhatOnePassDoes() {
         for (int seed = 0; seed < 20_000; seed++) {
             Random random = new Random(seed);
-            List<Version> log = new ArrayList<>();
+            List<RowVersion> log = new ArrayList<>();
             for (long second = 10; log.size() < 10; second += random.nextInt(2)) {
                 log.add(change(random.nextInt(4), second));
             }

@@ -27,6 +27,7 @@ import io.lockstep.writer.WriterFixture;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.table.ClickHouseDdl;
+import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.RowMetadata;
 import java.util.ArrayList;
@@ -37,7 +38,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tables that someone else made, in a real ClickHouse. */
 class AdoptionTest {
-    private static final TableSchema SHAPE = keyed(required("a", INT));
+    private static final TableSchema SCHEMA = keyed(required("a", INT));
     private static final String COLUMNS = "(id Int32, a Int32, v UInt64, d UInt8";
     private static final String ENGINE = ") ENGINE = ReplacingMergeTree(v, d) ORDER BY id";
 
@@ -66,7 +67,7 @@ class AdoptionTest {
     void aTableWithASignColumnKeepsIt() {
         ReplicaTable table =
                 create("(id Int32, a Int32, _sign Int8, v UInt64) ENGINE = ReplacingMergeTree(v) ORDER BY id");
-        TargetTable target = target(SHAPE, ((Plan.InPlace) adopt(table)).result());
+        TargetTable target = target(SCHEMA, ((Plan.InPlace) adopt(table)).result());
 
         load(target, 1, List.of(new Row(1L, 1L), new Row(2L, 2L)));
         ROWS.load(target, sink -> sink.accept(new Row(2L, null), RowMetadata.tombstone(2)));
@@ -88,8 +89,8 @@ class AdoptionTest {
     void aTableThatCannotReplaceRowsIsRebuiltAsOneThatCan(String definition) {
         ReplicaTable rebuilt = create(((Plan.Rebuild) adopt(create(definition))).design());
 
-        load(target(SHAPE, rebuilt), 1, List.of(new Row(1L, 1L), new Row(2L, 1L)));
-        load(target(SHAPE, rebuilt), 2, List.of(new Row(1L, 1L)));
+        load(target(SCHEMA, rebuilt), 1, List.of(new Row(1L, 1L), new Row(2L, 1L)));
+        load(target(SCHEMA, rebuilt), 2, List.of(new Row(1L, 1L)));
 
         assertThat(select("id", rebuilt)).containsExactly("1", "2");
         assertThat(adopt(rebuilt)).isEqualTo(new Plan.InPlace(List.of(), rebuilt, List.of()));
@@ -145,19 +146,19 @@ class AdoptionTest {
     @ParameterizedTest
     @ValueSource(strings = {"MATERIALIZED 7", "ALIAS 7", "EPHEMERAL 7"})
     void aComputedColumnThatShadowsTheSourcesIsMadeToHoldItsValues(String kind) {
-        TableSchema shape = keyed(optional("a", INT));
+        TableSchema schema = keyed(optional("a", INT));
         ReplicaTable table = create("(id Int32, a Nullable(Int32) " + kind + ", v UInt64, d UInt8" + ENGINE);
 
-        ReplicaTable corrected = WriterFixture.apply((Plan.InPlace) PLANNER.check(shape, table, null));
-        load(target(shape, corrected), 1, List.of(new Row(1L, 5L), new Row(2L, null)));
+        ReplicaTable corrected = WriterFixture.apply((Plan.InPlace) PLANNER.check(schema, table, null));
+        load(target(schema, corrected), 1, List.of(new Row(1L, 5L), new Row(2L, null)));
 
         assertThat(select("a", corrected)).containsExactly("5", "");
     }
 
     @Test
     void anExchangeThatIsRepeatedDoesNotSwapBack() {
-        ReplicaTable live = create(SHAPE);
-        ReplicaTable shadow = create(SHAPE);
+        ReplicaTable live = create(SCHEMA);
+        ReplicaTable shadow = create(SCHEMA);
         Step exchange = new ClickHouseDdl(null).exchange(live.name(), shadow);
 
         exchange.run(CLIENT);
@@ -177,12 +178,12 @@ class AdoptionTest {
     }
 
     private Plan adopt(ReplicaTable table) {
-        return new Adoption(PLANNER, ROWS).plan(SHAPE, table, null, floors::add);
+        return new Adoption(PLANNER, new ReplicaCatalog(CLIENT)).plan(SCHEMA, table, null, floors::add);
     }
 
     private static Plan alter(ReplicaTable table, TableSchema after) {
         return PLANNER.alter(
-                SHAPE,
+                SCHEMA,
                 new SchemaChange.Alter(after, List.of(new ColumnOrigin.Kept("id"), new ColumnOrigin.Kept("a"))),
                 table);
     }

@@ -66,7 +66,7 @@ class AlterPropertiesTest {
     record Field(Column column, ColumnOrigin origin, List<Object> values) {}
 
     record Change(List<Field> before, List<Field> after, boolean keyless) {
-        TableSchema shape(List<Field> fields) {
+        TableSchema schema(List<Field> fields) {
             List<String> key = keyless
                     ? List.of()
                     : fields.stream()
@@ -80,8 +80,8 @@ class AlterPropertiesTest {
 
     @Property(tries = 100, seed = "4")
     void aPlanLeavesWhatACopyWouldOrAsksForOne(@ForAll("changes") Change change) {
-        TableSchema before = change.shape(change.before());
-        TableSchema after = change.shape(change.after());
+        TableSchema before = change.schema(change.before());
+        TableSchema after = change.schema(change.after());
         ReplicaTable old = create(before);
         fill(before, old, change.before());
 
@@ -148,7 +148,7 @@ class AlterPropertiesTest {
         ColumnType type = SampleValues.TYPES.get(random.nextInt(SampleValues.TYPES.size()));
         Column column = new Column(name, type, !(type instanceof ColumnType.Array) && random.nextBoolean());
         ColumnEncoder natural =
-                ColumnEncoder.of(type, ReplicaType.parse(TypeMapping.natural(column, ZoneOffset.UTC)), DIALECT);
+                ColumnEncoder.of(type, ReplicaType.parse(TypeMapping.defaultType(column, ZoneOffset.UTC)), DIALECT);
         Arbitrary<Object> values = SampleValues.any(type).injectNull(0.1).filter(natural::holds);
         return new Field(
                 column,
@@ -188,9 +188,9 @@ class AlterPropertiesTest {
                 : type instanceof ColumnType.Label ? SampleSchemas.TEXT : type;
     }
 
-    private static void fill(TableSchema shape, ReplicaTable table, List<Field> fields) {
+    private static void fill(TableSchema schema, ReplicaTable table, List<Field> fields) {
         load(
-                WriterFixture.target(shape, table),
+                WriterFixture.target(schema, table),
                 1,
                 IntStream.range(0, ROWS)
                         .mapToObj(row -> new Row(fields.stream()

@@ -41,17 +41,17 @@ class PlannerCheckTest extends PlannerFixture {
             Map(Int8, Int8) | false
             """)
     void anAdoptedTypeStaysIfItHoldsEveryValue(String type, boolean stays) {
-        assertThat(told(planner.check(SHAPE, typed(type), null)))
+        assertThat(summary(planner.check(SCHEMA, typed(type), null)))
                 .isEqualTo(stays ? "" : "rebuild id Int32, a Int32 ORDER BY id");
     }
 
     @Test
-    void aColumnThatContradictsTheSourceIsCorrectedAndRefilled() {
-        assertThat(told(planner.check(keyed(required("a", INT), required("b", INT)), table, null)))
-                .isEqualTo("ADD COLUMN IF NOT EXISTS b Int32 AFTER a; refill");
-        assertThat(told(planner.check(SHAPE, with(new ReplicaColumn("a", "Int32", "MATERIALIZED", "1", "")), null)))
-                .isEqualTo("MODIFY COLUMN a Int32 DEFAULT defaultValueOfTypeName('Int32'); refill");
-        assertThat(told(planner.check(keyed(optional("a", INT)), table, null)))
+    void aColumnThatContradictsTheSourceIsCorrectedAndBackfilled() {
+        assertThat(summary(planner.check(keyed(required("a", INT), required("b", INT)), table, null)))
+                .isEqualTo("ADD COLUMN IF NOT EXISTS b Int32 AFTER a; backfill");
+        assertThat(summary(planner.check(SCHEMA, with(new ReplicaColumn("a", "Int32", "MATERIALIZED", "1", "")), null)))
+                .isEqualTo("MODIFY COLUMN a Int32 DEFAULT defaultValueOfTypeName('Int32'); backfill");
+        assertThat(summary(planner.check(keyed(optional("a", INT)), table, null)))
                 .startsWith("rebuild id Int32, a Nullable(Int32)");
     }
 
@@ -59,36 +59,38 @@ class PlannerCheckTest extends PlannerFixture {
     void aLayoutThatWouldMergeOrNeverReplaceRowsIsRebuilt() {
         for (List<String> order :
                 List.of(List.of("a"), List.of("abs(id)"), List.of("id", "_version"), List.of("id", "is_deleted"))) {
-            Plan plan = planner.check(SHAPE, engine(table, order, "", ""), null);
+            Plan plan = planner.check(SCHEMA, engine(table, order, "", ""), null);
 
-            assertThat(told(plan)).startsWith("rebuild");
-            assertThat(told(planner.check(SHAPE, ((Plan.Rebuild) plan).design(), null)))
+            assertThat(summary(plan)).startsWith("rebuild");
+            assertThat(summary(planner.check(SCHEMA, ((Plan.Rebuild) plan).design(), null)))
                     .as("%s", order)
                     .isEmpty();
         }
-        Plan partitioned = planner.check(SHAPE, engine(table, List.of("id"), "is_deleted", ""), null);
-        assertThat(told(partitioned)).isEqualTo("rebuild id Int32, a Int32 ORDER BY id");
-        assertThat(told(planner.check(SHAPE, with(new ReplicaColumn("_version", "UInt32")), null)))
+        Plan partitioned = planner.check(SCHEMA, engine(table, List.of("id"), "is_deleted", ""), null);
+        assertThat(summary(partitioned)).isEqualTo("rebuild id Int32, a Int32 ORDER BY id");
+        assertThat(summary(planner.check(SCHEMA, with(new ReplicaColumn("_version", "UInt32")), null)))
                 .startsWith("rebuild");
     }
 
     @Test
-    void aTableThatWasChangedByHandIsRefilledUnlessNoValueCanHaveSuffered() {
-        ReplicaTable.Imprint seen = table.fingerprint(Layout.BinaryForm.RAW);
-        assertThat(told(planner.check(SHAPE, table, seen))).isEmpty();
-        assertThat(told(planner.check(SHAPE, typed("Int64"), seen))).isEmpty();
-        assertThat(told(planner.check(SHAPE, typed("String"), seen))).isEqualTo("refill");
-        assertThat(told(planner.check(SHAPE, table, new ReplicaTable.Imprint("another", seen.types(), seen.binary()))))
-                .isEqualTo("refill");
+    void aTableThatWasChangedByHandIsBackfilledUnlessNoValueCanHaveSuffered() {
+        ReplicaTable.Fingerprint seen = table.fingerprint(Layout.BinaryForm.RAW);
+        assertThat(summary(planner.check(SCHEMA, table, seen))).isEmpty();
+        assertThat(summary(planner.check(SCHEMA, typed("Int64"), seen))).isEmpty();
+        assertThat(summary(planner.check(SCHEMA, typed("String"), seen))).isEqualTo("backfill");
+        assertThat(summary(planner.check(
+                        SCHEMA, table, new ReplicaTable.Fingerprint("another", seen.types(), seen.binary()))))
+                .isEqualTo("backfill");
 
         ReplicaTable strings = typed("String");
-        assertThat(told(planner.check(
+        assertThat(summary(planner.check(
                         keyed(required("a", BYTES)), strings, strings.fingerprint(Layout.BinaryForm.HEX))))
-                .isEqualTo("refill");
-        assertThat(told(planner.check(
+                .isEqualTo("backfill");
+        assertThat(summary(planner.check(
                         keyed(required("a", BYTES)), strings, strings.fingerprint(Layout.BinaryForm.RAW))))
                 .isEmpty();
-        assertThat(told(planner.check(keyed(required("a", TEXT)), strings, strings.fingerprint(Layout.BinaryForm.HEX))))
+        assertThat(summary(
+                        planner.check(keyed(required("a", TEXT)), strings, strings.fingerprint(Layout.BinaryForm.HEX))))
                 .isEmpty();
     }
 
@@ -114,16 +116,16 @@ class PlannerCheckTest extends PlannerFixture {
                 "a",
                 "a % 2",
                 "index_granularity = 64"));
-        ReplicaTable designed = planner.design(SOURCE, SHAPE);
+        ReplicaTable designed = planner.design(SOURCE, SCHEMA);
 
-        assertThat(told(new Plan.Rebuild(designed, "", Map.of())))
+        assertThat(summary(new Plan.Rebuild(designed, "", Map.of())))
                 .isEqualTo("rebuild id Int32, a Int8 ORDER BY a, id PARTITION BY a % 2");
         assertThat(designed.engine().settings())
                 .containsExactly("non_replicated_deduplication_window = 1000", "index_granularity = 64");
-        assertThat(told(planner.check(SHAPE, designed, null))).isEmpty();
-        assertThat(told(planner.check(keyed(optional("a", INT)), designed, null)))
+        assertThat(summary(planner.check(SCHEMA, designed, null))).isEmpty();
+        assertThat(summary(planner.check(keyed(optional("a", INT)), designed, null)))
                 .startsWith("rebuild id Int32, a Nullable(Int8)");
-        assertThatThrownBy(() -> planner.check(SHAPE, table, null))
+        assertThatThrownBy(() -> planner.check(SCHEMA, table, null))
                 .isInstanceOf(Problem.Halt.class)
                 .hasMessageContaining("override asks for Int8");
         assertThatThrownBy(() -> widen(required("a", INT), "Int8", 300L))
@@ -136,7 +138,7 @@ class PlannerCheckTest extends PlannerFixture {
     void anOverrideThatNoRebuildCanSatisfyHalts() {
         override(new Layout.Overrides(name -> Optional.empty(), List.of(), "id, _version", null, null));
 
-        assertThatThrownBy(() -> planner.check(SHAPE, planner.design(SOURCE, SHAPE), null))
+        assertThatThrownBy(() -> planner.check(SCHEMA, planner.design(SOURCE, SCHEMA), null))
                 .isInstanceOf(Problem.Halt.class)
                 .hasMessageContaining("_version");
     }
@@ -147,9 +149,9 @@ class PlannerCheckTest extends PlannerFixture {
         ReplicaTable replica = planner.design(SOURCE, dotted);
 
         assertThat(alter(table, dotted, new Kept("a"))).startsWith("rebuild");
-        assertThat(told(planner.alter(dotted, change(dotted, new Filled(1L)), replica)))
+        assertThat(summary(planner.alter(dotted, change(dotted, new Filled(1L)), replica)))
                 .startsWith("rebuild");
-        assertThat(told(planner.alter(dotted, change(keyed(required("a.b", LONG)), new Kept("a.b")), replica)))
+        assertThat(summary(planner.alter(dotted, change(keyed(required("a.b", LONG)), new Kept("a.b")), replica)))
                 .isEqualTo("MODIFY COLUMN a.b Int64");
     }
 
@@ -162,12 +164,13 @@ class PlannerCheckTest extends PlannerFixture {
                 null,
                 null));
 
-        assertThat(told(planner.aliases(SHAPE, table)))
+        assertThat(summary(planner.aliases(SCHEMA, table)))
                 .isEqualTo("ADD COLUMN IF NOT EXISTS b Int64 ALIAS a * 2 AFTER is_deleted");
-        assertThat(told(planner.aliases(SHAPE, with(new ReplicaColumn("b", "Int64", "ALIAS", "a", "")))))
+        assertThat(summary(planner.aliases(SCHEMA, with(new ReplicaColumn("b", "Int64", "ALIAS", "a", "")))))
                 .isEqualTo("MODIFY COLUMN b Int64 ALIAS a * 2");
-        assertThat(told(planner.aliases(SHAPE, with(new ReplicaColumn("b", "Int64")))))
+        assertThat(summary(planner.aliases(SCHEMA, with(new ReplicaColumn("b", "Int64")))))
                 .isEmpty();
-        assertThat(told(planner.aliases(SHAPE, planner.design(SOURCE, SHAPE)))).isEmpty();
+        assertThat(summary(planner.aliases(SCHEMA, planner.design(SOURCE, SCHEMA))))
+                .isEmpty();
     }
 }

@@ -17,7 +17,6 @@ import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableSchema;
 import io.lockstep.writer.SampleSchemas;
 import io.lockstep.writer.table.ReplicaTable;
-import io.lockstep.writer.type.ClickHouseCapabilities;
 import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ReplicaColumn;
 import io.lockstep.writer.type.UnfitValue;
@@ -28,15 +27,15 @@ import java.util.stream.Stream;
 
 /** A planner, a table of one column beside its key, and plans as short text. */
 abstract class PlannerFixture {
-    static final TableSchema SHAPE = keyed(required("a", INT));
+    static final TableSchema SCHEMA = keyed(required("a", INT));
     static final ColumnType DATE = new ColumnType.Date(false);
     static final ColumnType BYTES = new ColumnType.Bytes();
 
     Planner planner = planner(LAYOUT);
-    final ReplicaTable table = planner.design(SOURCE, SHAPE);
+    final ReplicaTable table = planner.design(SOURCE, SCHEMA);
 
     static Planner planner(Layout layout) {
-        return new Planner(new ClickHouseDialect(new ClickHouseCapabilities(ZoneOffset.UTC, true), layout));
+        return new Planner(new ClickHouseDialect(ZoneOffset.UTC, true, layout));
     }
 
     void override(Layout.Overrides overrides) {
@@ -51,12 +50,12 @@ abstract class PlannerFixture {
     }
 
     String alter(ReplicaTable replica, TableSchema after, ColumnOrigin... origins) {
-        return told(planner.alter(SHAPE, change(after, origins), replica));
+        return summary(planner.alter(SCHEMA, change(after, origins), replica));
     }
 
     String widen(Column column, String type, Object value) {
-        TableSchema shape = column.equals(ID) ? SHAPE : keyed(column);
-        return told(planner.widen(shape, typed(type), new UnfitValue(SOURCE, column, type, value)));
+        TableSchema schema = column.equals(ID) ? SCHEMA : keyed(column);
+        return summary(planner.widen(schema, typed(type), new UnfitValue(SOURCE, column, type, value)));
     }
 
     ReplicaTable typed(String type) {
@@ -80,11 +79,11 @@ abstract class PlannerFixture {
                 "");
     }
 
-    static String told(Plan plan) {
+    static String summary(Plan plan) {
         if (plan instanceof Plan.InPlace inPlace) {
             Stream<String> steps = inPlace.steps().stream()
                     .map(step -> step.sql().replace("`", "").replace("ALTER TABLE app.t ", ""));
-            return Stream.concat(steps, inPlace.backfillReasons().stream().map(reason -> "refill"))
+            return Stream.concat(steps, inPlace.backfillReasons().stream().map(reason -> "backfill"))
                     .collect(joining("; "));
         }
         ReplicaTable design = ((Plan.Rebuild) plan).design();

@@ -43,9 +43,9 @@ class PlannerTest extends PlannerFixture {
         for (ColumnOrigin origin :
                 List.of(new Computed(), new Filled(null), new Filled(SampleValues.day("1000-01-01")))) {
             assertThat(alter(table, keyed(required("a", INT), required("b", DATE)), new Kept("a"), origin))
-                    .isEqualTo("ADD COLUMN IF NOT EXISTS b Date32 AFTER a; refill");
+                    .isEqualTo("ADD COLUMN IF NOT EXISTS b Date32 AFTER a; backfill");
         }
-        assertThat(alter(table, SHAPE, new Converted("a"))).isEqualTo("refill");
+        assertThat(alter(table, SCHEMA, new Converted("a"))).isEqualTo("backfill");
     }
 
     @Test
@@ -59,7 +59,7 @@ class PlannerTest extends PlannerFixture {
     void swappedNamesGoThroughAThirdAndColumnsFollowTheSourcesOrder() {
         TableSchema two = keyed(required("a", INT), required("b", INT));
 
-        assertThat(told(planner.alter(two, change(two, new Kept("b"), new Kept("a")), planner.design(SOURCE, two))))
+        assertThat(summary(planner.alter(two, change(two, new Kept("b"), new Kept("a")), planner.design(SOURCE, two))))
                 .isEqualTo("RENAME COLUMN IF EXISTS b TO _lockstep_renaming_0; RENAME COLUMN IF EXISTS a TO b; "
                         + "RENAME COLUMN IF EXISTS _lockstep_renaming_0 TO a; MODIFY COLUMN b Int32 AFTER a");
     }
@@ -68,8 +68,8 @@ class PlannerTest extends PlannerFixture {
     void aColumnThatIsWideEnoughAlreadyStays() {
         assertThat(alter(typed("Nullable(Int128)"), keyed(required("a", LONG)), new Kept("a")))
                 .isEmpty();
-        assertThat(alter(typed("String"), SHAPE, new Kept("a"))).isEmpty();
-        assertThat(alter(typed("Nullable(Int32)"), SHAPE, new Converted("a"))).isEqualTo("refill");
+        assertThat(alter(typed("String"), SCHEMA, new Kept("a"))).isEmpty();
+        assertThat(alter(typed("Nullable(Int32)"), SCHEMA, new Converted("a"))).isEqualTo("backfill");
     }
 
     @Test
@@ -83,21 +83,21 @@ class PlannerTest extends PlannerFixture {
     }
 
     @Test
-    void textThatBecomesBytesIsRebuiltOnlyWhereBytesAreSpelledOut() {
+    void textThatBecomesBytesIsRebuiltOnlyWhereBytesAreStoredAsHex() {
         TableSchema text = keyed(required("a", TEXT));
         SchemaChange.Alter change = change(keyed(required("a", BYTES)), new Kept("a"));
-        assertThat(told(planner.alter(text, change, typed("String")))).isEmpty();
+        assertThat(summary(planner.alter(text, change, typed("String")))).isEmpty();
 
         planner = planner(SampleSchemas.layout(Layout.BinaryForm.HEX, Layout.Overrides.NONE));
 
-        assertThat(told(planner.alter(text, change, typed("String")))).startsWith("rebuild");
-        assertThat(told(planner.alter(text, change(text, new Kept("a")), typed("String"))))
+        assertThat(summary(planner.alter(text, change, typed("String")))).startsWith("rebuild");
+        assertThat(summary(planner.alter(text, change(text, new Kept("a")), typed("String"))))
                 .isEmpty();
     }
 
     @Test
     void aChangeToTheKeyIsRebuilt() {
-        assertThat(alter(table, new TableSchema(SOURCE, SHAPE.columns(), List.of("a"), List.of()), new Kept("a")))
+        assertThat(alter(table, new TableSchema(SOURCE, SCHEMA.columns(), List.of("a"), List.of()), new Kept("a")))
                 .endsWith("ORDER BY a");
         assertThat(alter(table, keyless(ID, required("a", INT)), new Kept("a"))).endsWith("ORDER BY _row_id");
         TableSchema renamed =
@@ -131,9 +131,9 @@ class PlannerTest extends PlannerFixture {
     }
 
     @Test
-    void onlyATableThatAUserChangedHasSomethingToBequeath() {
-        SchemaChange.Alter same = change(SHAPE, new Kept("a"));
-        assertThat(planner.inheritedDesign(SHAPE, same, table)).isEmpty();
+    void onlyATableThatAUserChangedHasADesignToInherit() {
+        SchemaChange.Alter same = change(SCHEMA, new Kept("a"));
+        assertThat(planner.inheritedDesign(SCHEMA, same, table)).isEmpty();
 
         for (ReplicaTable changed : List.of(
                 with(new ReplicaColumn("own", "Int64")),
@@ -141,13 +141,13 @@ class PlannerTest extends PlannerFixture {
                 engine(table, List.of("id"), "", "toDate(a)"),
                 engine(table, List.of("id"), "a % 2", ""),
                 engine(table, List.of("a", "id"), "", ""))) {
-            assertThat(planner.inheritedDesign(SHAPE, same, changed)).contains(changed);
+            assertThat(planner.inheritedDesign(SCHEMA, same, changed)).contains(changed);
         }
     }
 
     @Test
     void aSourceColumnTakesItsNameFromAnyOther() {
-        Plan plan = planner.alter(SHAPE, change(keyed(required("_version", INT)), new Kept("a")), table);
+        Plan plan = planner.alter(SCHEMA, change(keyed(required("_version", INT)), new Kept("a")), table);
 
         assertThat(((Plan.Rebuild) plan).design().engine().version()).isEqualTo("__version");
     }
@@ -168,7 +168,7 @@ class PlannerTest extends PlannerFixture {
 
     @Test
     void aRebuildKeepsTheTypesAndKeysThatAreNotAtFault() {
-        assertThat(told(planner.rebuild(SHAPE, engine(typed("Int128"), List.of("a", "id"), "", ""), "a resync")))
+        assertThat(summary(planner.rebuild(SCHEMA, engine(typed("Int128"), List.of("a", "id"), "", ""), "a resync")))
                 .isEqualTo("rebuild id Int32, a Int128 ORDER BY a, id");
     }
 
@@ -182,7 +182,7 @@ class PlannerTest extends PlannerFixture {
                 List.of());
         List<ColumnOrigin> origins = List.of(new Computed(), new Kept("a"), new Computed(), new Kept("id"));
 
-        Plan.InPlace plan = (Plan.InPlace) planner.alter(SHAPE, new SchemaChange.Alter(after, origins), table);
+        Plan.InPlace plan = (Plan.InPlace) planner.alter(SCHEMA, new SchemaChange.Alter(after, origins), table);
 
         assertThat(plan.result().columns())
                 .extracting(ReplicaColumn::name)
@@ -196,6 +196,6 @@ class PlannerTest extends PlannerFixture {
         Plan plan = planner.alter(before, change(keyless(ID)), planner.design(SOURCE, before));
 
         ReplicaTable result = plan instanceof Plan.InPlace inPlace ? inPlace.result() : ((Plan.Rebuild) plan).design();
-        assertThat(told(planner.check(keyless(ID), result, null))).isEmpty();
+        assertThat(summary(planner.check(keyless(ID), result, null))).isEmpty();
     }
 }

@@ -83,16 +83,16 @@ class ReplicaRowsTest {
     @ParameterizedTest
     @MethodSource("unfit")
     void anUnfitValueIsRefusedOrCountedAndClamped(ColumnType source, String type, Object value, String nearest) {
-        TableSchema shape = keyed(required("a", source));
+        TableSchema schema = keyed(required("a", source));
         ReplicaTable table = holding(type);
         List<Row> rows = List.of(new Row(1L, value));
         List<UnfitValue> clamped = new ArrayList<>();
 
-        assertThatThrownBy(() -> load(target(shape, table), 1, rows))
+        assertThatThrownBy(() -> load(target(schema, table), 1, rows))
                 .isInstanceOf(UnfitValue.class)
                 .hasMessageContainingAll("Column a of app.t", type);
         assertThat(select("a", table)).isEmpty();
-        load(new TargetTable(shape, table, DIALECT, clamped::add), 1, rows);
+        load(new TargetTable(schema, table, DIALECT, clamped::add), 1, rows);
 
         assertThat(select("a", table)).containsExactly(nearest);
         assertThat(clamped).hasSize(1);
@@ -100,11 +100,11 @@ class ReplicaRowsTest {
 
     @Test
     void anInfinityIsAnEndOfItsColumnsRange() {
-        TableSchema shape = keyed(required("a", new ColumnType.Date(true)), required("b", MOMENT));
-        ReplicaTable table = create(shape);
+        TableSchema schema = keyed(required("a", new ColumnType.Date(true)), required("b", MOMENT));
+        ReplicaTable table = create(schema);
 
         load(
-                target(shape, table),
+                target(schema, table),
                 1,
                 List.of(
                         new Row(1L, Infinity.NEGATIVE, Infinity.NEGATIVE),
@@ -116,16 +116,15 @@ class ReplicaRowsTest {
 
     @ParameterizedTest
     @CsvSource({"HEX, 6100ff", "BASE64, YQD/"})
-    void bytesCanBeSpelledOutAndReadBack(Layout.BinaryForm form, String stored) {
-        ClickHouseDialect dialect =
-                new ClickHouseDialect(DIALECT.server(), SampleSchemas.layout(form, Layout.Overrides.NONE));
-        TableSchema shape = keyed(required("a", new ColumnType.Bytes()));
-        TargetTable target = new TargetTable(shape, create(shape), dialect, null);
+    void bytesCanBeStoredAsTextAndReadBack(Layout.BinaryForm form, String stored) {
+        ClickHouseDialect dialect = CLIENT.dialect(SampleSchemas.layout(form, Layout.Overrides.NONE));
+        TableSchema schema = keyed(required("a", new ColumnType.Bytes()));
+        TargetTable target = new TargetTable(schema, create(schema), dialect, null);
         Row row = new Row(1L, new byte[] {'a', 0, -1});
         List<Row> found = new ArrayList<>();
 
         load(target, 1, List.of(row));
-        new ReplicaRows(CLIENT, dialect).find(target, shape.names(), ReplicaRows.Filter.ALL, found::add);
+        new ReplicaRows(CLIENT, dialect).find(target, schema.names(), ReplicaRows.Filter.ALL, found::add);
 
         assertThat(select("a", target.table())).containsExactly(stored);
         assertThat(found).containsExactly(row);
@@ -133,8 +132,8 @@ class ReplicaRowsTest {
 
     @Test
     void aSweepRetiresOnlyTheOlderRowsInItsScope() {
-        TableSchema shape = keyed(optional("a", TEXT));
-        TargetTable target = target(shape, create(shape));
+        TableSchema schema = keyed(optional("a", TEXT));
+        TargetTable target = target(schema, create(schema));
         load(
                 target,
                 5,
@@ -181,17 +180,17 @@ class ReplicaRowsTest {
 
     @Test
     void aRetiredKeylessRowStaysRetiredThroughAReplayOfItsInsert() {
-        TableSchema shape = keyless(optional("a", INT), required("b", TEXT));
-        TargetTable target = target(shape, create(shape));
+        TableSchema schema = keyless(optional("a", INT), required("b", TEXT));
+        TargetTable target = target(schema, create(schema));
         KeylessRows keyless = new KeylessRows(CLIENT, ROWS);
         Row row = new Row(null, text("same"));
         RowId delete = new RowId(-1, -7);
         load(target, 1, List.of(row, row));
 
-        RowId twin = keyless.findIdentical(target, target.schema().names(), List.of(row), ReplicaRows.Filter.ALL)
+        RowId match = keyless.findIdentical(target, target.schema().names(), List.of(row), ReplicaRows.Filter.ALL)
                 .get(0)
                 .orElseThrow();
-        ROWS.load(target, sink -> sink.accept(row, RowMetadata.retirement(1, twin, delete)));
+        ROWS.load(target, sink -> sink.accept(row, RowMetadata.retirement(1, match, delete)));
         load(target, 2, List.of(row, row));
 
         assertThat(select("b", target.table())).containsExactly("same");
@@ -199,9 +198,9 @@ class ReplicaRowsTest {
                         target,
                         List.of(delete, delete.plus(1), delete),
                         List.of(row, row, new Row(null, text("other")))))
-                .containsExactly(Optional.of(twin), Optional.empty(), Optional.empty());
+                .containsExactly(Optional.of(match), Optional.empty(), Optional.empty());
         assertThat(keyless.findIdentical(target, target.schema().names(), List.of(row, row), ReplicaRows.Filter.ALL))
-                .containsExactly(Optional.of(new RowId(0, 1 - twin.low())), Optional.empty());
+                .containsExactly(Optional.of(new RowId(0, 1 - match.low())), Optional.empty());
     }
 
     private static ReplicaTable holding(String type) {

@@ -20,25 +20,25 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class ShadowsAndTrashTest {
-    private static final TableSchema SHAPE = SampleSchemas.keyed();
+    private static final TableSchema SCHEMA = SampleSchemas.keyed();
 
     private final ReplicaCatalog catalog = new ReplicaCatalog(CLIENT);
 
     @Test
     void aTrashedTableKeepsItsRowsUntilItsTimeIsUp() {
-        ReplicaTable kept = create(SHAPE);
-        ReplicaTable expiring = create(SHAPE);
-        WriterFixture.load(WriterFixture.target(SHAPE, kept), 1, List.of(new Row(7L)));
+        ReplicaTable kept = create(SCHEMA);
+        ReplicaTable expiring = create(SCHEMA);
+        WriterFixture.load(WriterFixture.target(SCHEMA, kept), 1, List.of(new Row(7L)));
 
-        run(attic("p", "7d").trash(kept.name(), kept.name()));
-        run(attic("p", "1s").trash(expiring.name(), expiring.name()));
+        run(trash("p", "7d").trash(kept.name(), kept.name()));
+        run(trash("p", "1s").trash(expiring.name(), expiring.name()));
         Await.until("one is purged", () -> {
-            run(attic("p", "1s").purge(Set.of()));
-            return catalog.tablesOf("lockstep_trash").size() < 2;
+            run(trash("p", "1s").purge(Set.of()));
+            return catalog.tablesOf("lockstep_trash", "").size() < 2;
         });
 
         assertThat(describe(kept.name())).isNull();
-        assertThat(catalog.tablesOf("lockstep_trash"))
+        assertThat(catalog.tablesOf("lockstep_trash", ""))
                 .flatMap(name -> WriterFixture.select("id", describe(name)))
                 .containsExactly("7");
     }
@@ -46,38 +46,38 @@ class ShadowsAndTrashTest {
     @Test
     void aPipelinePurgesOnlyItsOwnUnusedShadows() {
         ClickHouseDdl ddl = new ClickHouseDdl(null);
-        TableId used = attic("p", "7d").newShadow(SampleSchemas.SOURCE);
-        TableId unused = attic("p", "7d").newShadow(SampleSchemas.SOURCE);
-        TableId others = attic("q", "7d").newShadow(SampleSchemas.SOURCE);
+        TableId used = trash("p", "7d").newShadow(SampleSchemas.SOURCE);
+        TableId unused = trash("p", "7d").newShadow(SampleSchemas.SOURCE);
+        TableId others = trash("q", "7d").newShadow(SampleSchemas.SOURCE);
         ddl.createDatabase("lockstep").run(CLIENT);
-        List.of(used, unused, others).forEach(name -> ddl.create(WriterFixture.PLANNER.design(name, SHAPE))
+        List.of(used, unused, others).forEach(name -> ddl.create(WriterFixture.PLANNER.design(name, SCHEMA))
                 .run(CLIENT));
 
-        run(attic("p", "7d").purge(Set.of(used)));
+        run(trash("p", "7d").purge(Set.of(used)));
 
-        assertThat(catalog.tablesOf("lockstep")).containsExactlyInAnyOrder(used, others);
+        assertThat(catalog.tablesOf("lockstep", "")).containsExactlyInAnyOrder(used, others);
     }
 
     /** The test server cannot run that engine, so an ordinary database is named in its place. */
     @Test
     void noTableLeavesAReplicatedDatabase() {
-        ShadowsAndTrash attic = new ShadowsAndTrash(catalog, settings("r", "1s"), () -> Set.of("replica"));
-        ReplicaTable dropped = create(SHAPE);
-        TableId shadow = attic.newShadow(dropped.name());
+        ShadowsAndTrash trash = new ShadowsAndTrash(catalog, settings("r", "1s"), () -> Set.of("replica"));
+        ReplicaTable dropped = create(SCHEMA);
+        TableId shadow = trash.newShadow(dropped.name());
         new ClickHouseDdl(null).create(dropped.named(shadow)).run(CLIENT);
-        run(attic.trash(dropped.name(), dropped.name()));
+        run(trash.trash(dropped.name(), dropped.name()));
 
         assertThat(shadow.namespace()).isEqualTo("replica");
-        assertThat(attic.trashed()).anyMatch(name -> name.namespace().equals("replica"));
-        assertThat(attic.canMove(shadow, new TableId("other", "t"))).isFalse();
+        assertThat(trash.trashed()).anyMatch(name -> name.namespace().equals("replica"));
+        assertThat(trash.canMove(shadow, new TableId("other", "t"))).isFalse();
         Await.until("both are purged", () -> {
-            run(attic.purge(Set.of()));
-            return catalog.tablesOf("replica").stream()
+            run(trash.purge(Set.of()));
+            return catalog.tablesOf("replica", "").stream()
                     .noneMatch(name -> name.name().startsWith("_lockstep_"));
         });
     }
 
-    private ShadowsAndTrash attic(String pipeline, String retention) {
+    private ShadowsAndTrash trash(String pipeline, String retention) {
         return new ShadowsAndTrash(catalog, settings(pipeline, retention));
     }
 

@@ -99,14 +99,16 @@ class EncoderPropertiesTest {
     void aValueArrivesExactlyOrIsReportedAsUnfit(@ForAll("ordinary") List<Sample> samples) {
         for (Sample sample : samples) {
             List<String> comparable = Stream.of(
-                            List.of(TypeMapping.natural(sample.type(), ZoneOffset.UTC)), kin(sample.type()), TEXTUAL)
+                            List.of(TypeMapping.defaultType(sample.type(), ZoneOffset.UTC)),
+                            related(sample.type()),
+                            TEXTUAL)
                     .flatMap(List::stream)
                     .toList();
             // An override may pair any two types. Their bytes come first, where a wrong length would shift the rest.
             List<String> types = Stream.of(WHOLE, REAL, DECIMAL, TEMPORAL, OTHER, comparable)
                     .flatMap(List::stream)
                     .toList();
-            TableSchema shape = keyed(IntStream.range(0, types.size())
+            TableSchema schema = keyed(IntStream.range(0, types.size())
                     .mapToObj(i -> new Column("c" + i, sample.type(), sample.nullable()))
                     .toArray(Column[]::new));
             ReplicaTable table = create(IntStream.range(0, types.size())
@@ -118,7 +120,7 @@ class EncoderPropertiesTest {
             Set<Row> unfit = new HashSet<>();
             load(
                     new TargetTable(
-                            shape,
+                            schema,
                             table,
                             DIALECT,
                             one -> unfit.add(new Row(one.column().name(), one.value()))),
@@ -156,23 +158,23 @@ class EncoderPropertiesTest {
     void wideningMakesRoomForEveryValueAndKeepsTheRowsBeforeIt(@ForAll("any") List<Sample> samples) {
         for (Sample sample : samples) {
             // A NULL in a NOT NULL column is how a zero date arrives.
-            TableSchema shape = keyed(new Column("c0", sample.type(), false));
-            ReplicaTable table = create(shape);
+            TableSchema schema = keyed(new Column("c0", sample.type(), false));
+            ReplicaTable table = create(schema);
             List<Row> rows = rows(sample, 1);
             int written = 0;
             for (int next = 0; next < rows.size(); next++) {
                 try {
-                    target(shape, table).encode(rows.get(next), RowMetadata.live(1), new RowBuffer());
+                    target(schema, table).encode(rows.get(next), RowMetadata.live(1), new RowBuffer());
                 } catch (UnfitValue unfit) {
-                    load(target(shape, table), 1, rows.subList(written, next));
-                    Plan plan = PLANNER.widen(shape, table, unfit);
+                    load(target(schema, table), 1, rows.subList(written, next));
+                    Plan plan = PLANNER.widen(schema, table, unfit);
                     table = plan instanceof Plan.InPlace inPlace
                             ? WriterFixture.apply(inPlace)
                             : create(((Plan.Rebuild) plan).design());
                     written = plan instanceof Plan.InPlace ? next : 0;
                 }
             }
-            load(target(shape, table), 1, rows.subList(written, rows.size()));
+            load(target(schema, table), 1, rows.subList(written, rows.size()));
 
             StoredText reading = new StoredText(
                     sample.type(), table.column("c0").orElseThrow().parsed());
@@ -188,27 +190,27 @@ class EncoderPropertiesTest {
                     assertThat(stored.get(row)).as("%s", reading).isEqualTo(expected);
                 }
             }
-            assertThat(PLANNER.check(shape, table, null)).isEqualTo(new Plan.InPlace(List.of(), table, List.of()));
+            assertThat(PLANNER.check(schema, table, null)).isEqualTo(new Plan.InPlace(List.of(), table, List.of()));
         }
     }
 
     @Property(seed = "3")
     void aKeylessRowIsFoundByItsValuesAndNoOtherRowIs(@ForAll("ordinary") List<Sample> samples) {
         for (Sample sample : samples) {
-            TableSchema shape = SampleSchemas.keyless(new Column("c0", sample.type(), sample.nullable()));
-            TargetTable target = target(shape, create(shape));
+            TableSchema schema = SampleSchemas.keyless(new Column("c0", sample.type(), sample.nullable()));
+            TargetTable target = target(schema, create(schema));
             List<Row> rows = sample.values().stream()
                     .map(value -> new Row(value))
                     .filter(row -> target.encode(new int[] {0}, row, new RowBuffer()))
                     .toList();
             load(target, 1, rows);
 
-            List<RowId> twins = new KeylessRows(WriterFixture.CLIENT, WriterFixture.ROWS)
+            List<RowId> matches = new KeylessRows(WriterFixture.CLIENT, WriterFixture.ROWS)
                     .findIdentical(target, target.schema().names(), rows, ReplicaRows.Filter.ALL).stream()
                             .flatMap(Optional::stream)
                             .toList();
 
-            assertThat(twins)
+            assertThat(matches)
                     .as("%s", sample.type())
                     .doesNotHaveDuplicates()
                     .extracting(id -> rows.get((int) id.low()))
@@ -248,13 +250,13 @@ class EncoderPropertiesTest {
                 .toList();
     }
 
-    private static List<String> kin(ColumnType type) {
+    private static List<String> related(ColumnType type) {
         if (type instanceof ColumnType.Int || type instanceof ColumnType.Bool) {
             return WHOLE;
         } else if (type instanceof ColumnType.Date || type instanceof ColumnType.Timestamp) {
             return TEMPORAL;
         } else if (type instanceof ColumnType.Array array) {
-            return kin(array.element()).stream()
+            return related(array.element()).stream()
                     .map(element -> "Array(" + element + ")")
                     .toList();
         }
@@ -265,6 +267,6 @@ class EncoderPropertiesTest {
     private static boolean mustFit(StoredText reading) {
         String replica = reading.replica().toString();
         return TypeMapping.holds(reading.replica(), new Column("", reading.source(), false))
-                && Stream.of("Day", "Bool", "/").noneMatch(replica::contains);
+                && Stream.of("DateType", "Bool", "/").noneMatch(replica::contains);
     }
 }

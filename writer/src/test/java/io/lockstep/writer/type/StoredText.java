@@ -13,13 +13,13 @@ import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What ClickHouse takes a stored value for, and what that should be, as texts that owe nothing to the encoders. */
+/** What ClickHouse takes a stored value for, and what that should be, as texts that do not depend on the encoders. */
 record StoredText(ColumnType source, ReplicaType replica) {
     private static final DateTimeFormatter MOMENT =
             DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSSSSSSSS").withZone(ZoneOffset.UTC);
 
     String sql(String column) {
-        if (replica.bare() instanceof ReplicaType.Array) {
+        if (replica.bare() instanceof ReplicaType.ArrayType) {
             String each = "x" + column.length();
             return "concat('[', arrayStringConcat(arrayMap(" + each + " -> "
                     + elements().sql(each) + ", " + column + "), ','), ']')";
@@ -51,15 +51,15 @@ record StoredText(ColumnType source, ReplicaType replica) {
 
     private String scalar(String value) {
         if (textual()) {
-            return "hex(" + (replica.bare() instanceof ReplicaType.Choice ? "toString(" + value + ")" : value) + ")";
+            return "hex(" + (replica.bare() instanceof ReplicaType.EnumType ? "toString(" + value + ")" : value) + ")";
         } else if (source instanceof ColumnType.Int || source instanceof ColumnType.Bool) {
             return "toString(toInt256(" + value + "))";
         } else if (source instanceof ColumnType.Real) {
             return "toString(reinterpretAsInt64(toFloat64(" + value + ")))";
         }
         boolean instant = source instanceof ColumnType.Timestamp timestamp && timestamp.instant();
-        String text =
-                "toString(" + value + (instant && replica.bare() instanceof ReplicaType.Moment ? ", 'UTC')" : ")");
+        String text = "toString(" + value
+                + (instant && replica.bare() instanceof ReplicaType.DateTimeType ? ", 'UTC')" : ")");
         return temporal()
                 ? "concat(" + text + ", substring('0000-00-00 00:00:00.000000000', length(" + text + ") + 1))"
                 : text;
@@ -67,9 +67,9 @@ record StoredText(ColumnType source, ReplicaType replica) {
 
     private boolean textual() {
         ReplicaType bare = replica.bare();
-        return bare instanceof ReplicaType.Text
-                || bare instanceof ReplicaType.FixedText
-                || bare instanceof ReplicaType.Choice;
+        return bare instanceof ReplicaType.StringType
+                || bare instanceof ReplicaType.FixedStringType
+                || bare instanceof ReplicaType.EnumType;
     }
 
     private boolean temporal() {
@@ -77,6 +77,6 @@ record StoredText(ColumnType source, ReplicaType replica) {
     }
 
     private StoredText elements() {
-        return new StoredText(((ColumnType.Array) source).element(), ((ReplicaType.Array) replica).element());
+        return new StoredText(((ColumnType.Array) source).element(), ((ReplicaType.ArrayType) replica).element());
     }
 }

@@ -1,0 +1,39 @@
+package io.lockstep.writer.insert;
+
+import io.lockstep.model.Row;
+import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.Step;
+import io.lockstep.writer.table.RowMetadata;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/** How rows reach a table: they replace their earlier versions, or those are kept. {@link TargetTable} chooses once. */
+public sealed interface WriteStrategy permits ReplacingWriter, HistoryWriter {
+    /** Encoded rows that are sent together. Sending them again does no harm. */
+    interface EncodedRows {
+        /** Returns the bytes added. {@code second} is when the change was committed. Throws {@code UnfitValue}. */
+        int add(Row row, RowMetadata metadata, long second);
+
+        void send(ClickHouse clickHouse);
+    }
+
+    EncodedRows newChunk();
+
+    /** Whether a batch must wait for the one before it, and must not be sent if that failed. */
+    boolean ordered();
+
+    /** Writes the rows of a copy, with little memory however many there are. */
+    void load(ClickHouse clickHouse, Consumer<BiConsumer<Row, RowMetadata>> read);
+
+    /** The SQL condition that leaves out past versions which are kept on purpose. */
+    String current();
+
+    /** The steps that delete the rows which a query reads {@code from}. Each may be repeated, also at a later second. */
+    List<Step> delete(String from, long version, long second);
+
+    /** Runs such steps while other threads may be writing. */
+    default void run(ClickHouse clickHouse, List<Step> steps) {
+        steps.forEach(step -> step.run(clickHouse));
+    }
+}

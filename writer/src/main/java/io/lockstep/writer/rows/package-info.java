@@ -1,0 +1,5 @@
+/**
+ * Queries on a replica table's rows: look-ups, sweeps, reading back for verification, and erasure.
+ * Start at {@link ReplicaRows}.
+ */
+package io.lockstep.writer.rows;
