@@ -2,6 +2,7 @@ package io.lockstep.source.common;
 
 import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
 import io.lockstep.model.concurrent.Watchdog;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -97,8 +98,18 @@ public abstract class ConnectionPool implements AutoCloseable {
         return watchdog;
     }
 
-    public final DdlLockWatch ddlLocks() {
-        return ddlLocks;
+    /**
+     * Breaks off the read on this connection if DDL comes to wait for its table. Both callbacks get another connection.
+     */
+    public final DdlLockWatch.WatchedRead yieldToDdl(
+            Connection reading, TableId table, Work<Boolean> isDdlWaiting, Work<?> kill) {
+        return ddlLocks.watch(table, () -> use(isDdlWaiting), () -> {
+            try {
+                probe(kill);
+            } finally {
+                discard(reading);
+            }
+        });
     }
 
     /** A connection on which the work throws is discarded: it may be in a transaction, or in the middle of a result. */

@@ -10,12 +10,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
 /** Breaks off a long read when DDL waits for its lock, since every other statement on that table queues behind the DDL. */
-public final class DdlLockWatch implements AutoCloseable {
+public final class DdlLockWatch {
     private static final long INTERVAL_MILLIS = 250;
 
     private final ScheduledThreadPoolExecutor clock = new ScheduledThreadPoolExecutor(4, Threads.named("lock-watch"));
 
-    public DdlLockWatch() {
+    DdlLockWatch() {
         clock.setRemoveOnCancelPolicy(true);
         clock.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
     }
@@ -26,12 +26,11 @@ public final class DdlLockWatch implements AutoCloseable {
      * @param contended whether another session waits for the table
      * @param abort ends the read's session on the server
      */
-    public WatchedRead watch(TableId table, BooleanSupplier contended, Runnable abort) {
+    WatchedRead watch(TableId table, BooleanSupplier contended, Runnable abort) {
         return new WatchedRead(table, contended, abort);
     }
 
-    @Override
-    public void close() {
+    void close() {
         clock.shutdownNow();
     }
 

@@ -12,17 +12,11 @@ import java.util.stream.Stream;
  * Turns an error of a driver or of Debezium into the {@link Problem} that says what happens next.
  *
  * @param product the database's name in messages
+ * @param noTlsMessage a part of the driver's message for a server without TLS, which is required by default
+ * @param tlsKey the setting that chooses the TLS mode
+ * @param tlsOff that setting's value for clear text
  */
-public record ErrorPolicy(String product, TlsHints tls, Classifier classifier) {
-    /**
-     * What to tell a user whose server has no TLS, which is required by default.
-     *
-     * @param unsupported a part of the driver's message for such a server
-     * @param modeKey the setting that chooses the TLS mode
-     * @param off that setting's value for clear text
-     */
-    public record TlsHints(String unsupported, String modeKey, String off) {}
-
+public record ErrorPolicy(String product, String noTlsMessage, String tlsKey, String tlsOff, Classifier classifier) {
     /** One database's knowledge of its error codes. */
     public interface Classifier {
         /** @param causes the error and its causes, outermost first */
@@ -49,8 +43,8 @@ public record ErrorPolicy(String product, TlsHints tls, Classifier classifier) {
         }
         Diagnosis found = classifier.classify(source, causes(error));
         String said = describe(source) + ": " + found.message().strip().replaceFirst("\\.?$", ". ");
-        if (said.contains(tls.unsupported()) && !source.options().containsKey(tls.modeKey())) {
-            String line = tls.modeKey() + ": " + tls.off();
+        if (said.contains(noTlsMessage) && !source.options().containsKey(tlsKey)) {
+            String line = tlsKey + ": " + tlsOff;
             return new Problem.Refusal(said + "Turn TLS on there, or allow clear text with the line " + line, error);
         }
         return found.kind().apply((said + found.fix()).strip(), error);

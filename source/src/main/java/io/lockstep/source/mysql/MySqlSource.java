@@ -16,7 +16,7 @@ import io.lockstep.model.source.StreamStart;
 import io.lockstep.source.common.PrimaryFinder;
 import io.lockstep.source.common.SessionLock;
 import io.lockstep.source.mysql.connection.MySqlConnections;
-import io.lockstep.source.mysql.server.BinlogFiles;
+import io.lockstep.source.mysql.server.BinlogFiles.Resumption;
 import io.lockstep.source.mysql.server.BinlogPosition;
 import io.lockstep.source.mysql.server.MySqlInstance;
 import io.lockstep.source.mysql.server.ReplicationRole;
@@ -29,20 +29,19 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A MySQL server, followed through its binary log. */
+/** The {@link Source} for MySQL, which follows the binary log. */
 public final class MySqlSource implements Source {
     private static final Logger LOG = LoggerFactory.getLogger(MySqlSource.class);
 
     private final Settings settings;
     private final PrimaryFinder primary;
     private final Set<Finding> logged = ConcurrentHashMap.newKeySet();
-    /** Some gaps show only when the log is read, so the next feed is told. */
-    private final AtomicReference<@Nullable String> gapAhead = new AtomicReference<>();
+    /** Some gaps show only when the log is read, so the next stream is told of them. */
+    private final AtomicReference<@Nullable String> knownGap = new AtomicReference<>();
 
     public MySqlSource(Settings settings) {
         this.settings = settings;
@@ -51,15 +50,15 @@ public final class MySqlSource implements Source {
 
     @Override
     public List<Finding> check() {
-        try (MySqlInstance upstream = MySqlInstance.connect(settings, primary.find())) {
-            return MySqlPreflight.run(upstream);
+        try (MySqlInstance mysql = connect()) {
+            return MySqlPreflight.run(mysql);
         }
     }
 
     @Override
     public List<TableSurvey> survey() {
-        try (MySqlInstance upstream = MySqlInstance.connect(settings, primary.find())) {
-            return MySqlSurvey.run(upstream);
+        try (MySqlInstance mysql = connect()) {
+            return MySqlSurvey.run(mysql);
         }
     }
 
@@ -70,20 +69,20 @@ public final class MySqlSource implements Source {
 
     @Override
     public ChangeStream open(StreamStart start) {
-        MySqlInstance upstream = MySqlInstance.connect(settings, primary.find());
-        try {
-            requireSuitable(upstream);
-            BinlogStart opening = opening(upstream, start);
-            boolean skipDdl = start instanceof StreamStart.Resume resume && resume.skipDdl();
-            return new MySqlChangeStream(settings, primary, upstream, opening, skipDdl, gapAhead::set);
-        } catch (RuntimeException e) {
-            upstream.close();
-            throw e;
-        }
+        MySqlInstance mysql = connect();
+        boolean skipDdl = start instanceof StreamStart.Resume resume && resume.skipDdl();
+        return mysql.server().handOver(() -> {
+            requireSuitable(mysql);
+            return new MySqlChangeStream(settings, primary, mysql, resolve(mysql, start), skipDdl, knownGap::set);
+        });
     }
 
-    private void requireSuitable(MySqlInstance upstream) {
-        List<Finding> findings = MySqlPreflight.run(upstream);
+    private MySqlInstance connect() {
+        return MySqlInstance.connect(settings, primary.find());
+    }
+
+    private void requireSuitable(MySqlInstance mysql) {
+        List<Finding> findings = MySqlPreflight.run(mysql);
         String errors = findings.stream()
                 .filter(finding -> finding.severity() == Finding.Severity.ERROR)
                 .map(Finding::toString)
@@ -94,70 +93,60 @@ public final class MySqlSource implements Source {
         findings.stream().filter(logged::add).forEach(finding -> LOG.warn("{}", finding));
     }
 
-    private BinlogStart opening(MySqlInstance upstream, StreamStart start) {
-        if (start instanceof StreamStart.Resume resume) {
-            return reach(
-                    upstream,
-                    resume.position(),
-                    resume.sourceState(),
-                    at -> BinlogStart.resumed(upstream, at, resume.sourceState()));
+    /** Where the stream can really start: the position may have been purged, or lost in a failover. */
+    private BinlogStart resolve(MySqlInstance mysql, StreamStart start) {
+        if (start instanceof StreamStart.Fresh) {
+            return BinlogStart.atEnd(mysql, Map.of(), null);
         }
-        if (start instanceof StreamStart.Elsewhere other) {
-            return reach(
-                    upstream, other.position(), other.sourceState(), at -> BinlogStart.elsewhere(upstream, at, other));
-        }
-        return BinlogStart.atEnd(upstream, Map.of(), null);
-    }
-
-    private BinlogStart reach(
-            MySqlInstance upstream,
-            Position saved,
-            Map<String, String> notes,
-            Function<BinlogPosition, BinlogStart> there) {
+        Position saved = start instanceof StreamStart.Resume resume
+                ? resume.position()
+                : ((StreamStart.Elsewhere) start).position();
         BinlogPosition wanted = BinlogPosition.load(saved.fields());
-        String found = gapAhead.getAndSet(null);
-        BinlogFiles.Resumption reach = found != null
-                ? new BinlogFiles.Resumption.Lost(found + " since " + wanted)
-                : upstream.binlogs().resumeFrom(wanted);
-        if (reach instanceof BinlogFiles.Resumption.Forked forked) {
-            return BinlogStart.forked(upstream, forked.position(), notes, forked.fork());
+        String known = knownGap.getAndSet(null);
+        Resumption resumption = known != null
+                ? new Resumption.Lost(known + " since " + wanted)
+                : mysql.binlogs().resumeFrom(wanted);
+        if (resumption instanceof Resumption.Forked forked) {
+            return BinlogStart.forked(mysql, forked.position(), start.sourceState(), forked.fork());
         }
-        if (reach instanceof BinlogFiles.Resumption.Found reached) {
-            return there.apply(reached.position());
+        if (resumption instanceof Resumption.Found found) {
+            return start instanceof StreamStart.Elsewhere elsewhere
+                    ? BinlogStart.elsewhere(mysql, found.position(), elsewhere)
+                    : BinlogStart.resumed(mysql, found.position(), start.sourceState());
         }
-        String reason = ((BinlogFiles.Resumption.Lost) reach).reason();
-        String gap = "Changes on " + upstream.server() + " can no longer be read: " + reason + ".";
+        String reason = ((Resumption.Lost) resumption).reason();
+        String gap = "Changes on " + mysql.server() + " can no longer be read: " + reason + ".";
         if (settings.policies().onLogGap() == Policies.OnLogGap.HALT) {
             throw new Problem.Halt(gap + " Set on.log.gap to copy, which copies every table again.");
         }
-        return BinlogStart.atEnd(upstream, notes, gap);
+        return BinlogStart.atEnd(mysql, start.sourceState(), gap);
     }
 
     @Override
     public Jump locate(Map<String, String> request, @Nullable Position current) {
         BinlogPosition wanted = BinlogPosition.load(request);
-        try (MySqlInstance upstream = MySqlInstance.connect(settings, primary.find())) {
-            BinlogPosition found = upstream.binlogs().locate(wanted);
-            return new Jump(
-                    found.save(),
-                    current != null && !BinlogPosition.load(current.fields()).covers(found));
+        try (MySqlInstance mysql = connect()) {
+            BinlogPosition found = mysql.binlogs().locate(wanted);
+            boolean skips =
+                    current != null && !BinlogPosition.load(current.fields()).covers(found);
+            return new Jump(found.save(), skips);
         }
     }
 
     /** Lockstep creates nothing on MySQL. */
     @Override
-    public List<String> teardown(Map<String, String> notes) {
+    public List<String> teardown(Map<String, String> sourceState) {
         return List.of();
     }
 
     @Override
     public SourceIdentity identify() {
-        try (MySqlInstance upstream = MySqlInstance.connect(settings, primary.find())) {
+        try (MySqlInstance mysql = connect()) {
             try {
-                return upstream.identity();
+                return mysql.identity();
             } catch (Problem.Refusal lacking) {
-                // The preflight says all that is amiss, with the fixes.
-                requireSuitable(upstream);
+                // The preflight check names every missing grant, with its fix.
+                requireSuitable(mysql);
                 throw lacking;
             }
         }

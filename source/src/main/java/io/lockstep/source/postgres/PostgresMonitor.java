@@ -9,13 +9,17 @@ import io.lockstep.source.postgres.connection.ObjectNames;
 import io.lockstep.source.postgres.connection.PostgresConnections;
 import io.lockstep.source.postgres.setup.ReplicaIdentityGuard;
 import io.lockstep.source.postgres.wal.ReplicationSlot;
+import io.lockstep.source.postgres.wal.ReplicationSlot.SlotState;
 import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.concurrent.CancellationException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Measures the slot and guards the application's updates, whatever the pipeline and ClickHouse are doing. */
+/**
+ * A thread that runs whether or not the pipeline does. It measures the WAL that the slot retains, and unpublishes tables
+ * that have lost their key, whose updates PostgreSQL would refuse.
+ */
 final class PostgresMonitor implements SourceMonitor {
     private static final Logger LOG = LoggerFactory.getLogger(PostgresMonitor.class);
     private static final Duration INTERVAL = Duration.ofMillis(400);
@@ -25,15 +29,10 @@ final class PostgresMonitor implements SourceMonitor {
     private final Thread thread = Threads.named("postgres-monitor").newThread(this::run);
     private volatile OptionalLong retained = OptionalLong.empty();
 
-    private PostgresMonitor(PrimaryFinder primary, ObjectNames names) {
+    PostgresMonitor(PrimaryFinder primary, ObjectNames names) {
         this.primary = primary;
         this.names = names;
-    }
-
-    static SourceMonitor start(PrimaryFinder primary, ObjectNames names) {
-        PostgresMonitor monitor = new PostgresMonitor(primary, names);
-        monitor.thread.start();
-        return monitor;
+        thread.start();
     }
 
     @Override
@@ -64,15 +63,13 @@ final class PostgresMonitor implements SourceMonitor {
 
     /** Returns when a standby has been promoted, and throws when the connection ends. */
     private void watch(PostgresConnections server, Backoff backoff) {
+        ReplicationSlot slot = new ReplicationSlot(server, names);
         boolean standby = server.instance().standby();
         while (!standby || server.row("SELECT pg_is_in_recovery()").flag(0)) {
             if (!standby) {
                 new ReplicaIdentityGuard(server, names).unpublishKeyless();
             }
-            retained = new ReplicationSlot(server, names)
-                    .state().stream()
-                            .mapToLong(ReplicationSlot.SlotState::retainedBytes)
-                            .findFirst();
+            retained = slot.state().stream().mapToLong(SlotState::retainedBytes).findFirst();
             backoff.reset();
             Threads.sleep(INTERVAL);
         }

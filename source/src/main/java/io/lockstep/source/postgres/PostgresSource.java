@@ -43,7 +43,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A database on PostgreSQL 14 or later, followed through a logical replication slot with pgoutput. */
+/** The {@link Source} for PostgreSQL 14 or later, which follows a logical replication slot with pgoutput. */
 public final class PostgresSource implements Source {
     private static final Logger LOG = LoggerFactory.getLogger(PostgresSource.class);
 
@@ -60,8 +60,8 @@ public final class PostgresSource implements Source {
 
     @Override
     public List<Finding> check() {
-        try (PostgresConnections server = new PostgresConnections(primary.find())) {
-            new ReplicationSlot(server, names).state();
+        try (PostgresConnections server = connect()) {
+            new ReplicationSlot(server, names).state(); // Refuses a slot of another database or plug-in.
             return PostgresPreflight.check(
                     server, names, settings.filter(), catalog(server, Map.of()).read());
         }
@@ -69,7 +69,7 @@ public final class PostgresSource implements Source {
 
     @Override
     public List<TableSurvey> survey() {
-        try (PostgresConnections server = new PostgresConnections(primary.find())) {
+        try (PostgresConnections server = connect()) {
             CatalogReader.CatalogSnapshot catalog = catalog(server, Map.of()).read();
             Map<Long, TableReader.Size> sizes =
                     PostgresReader.sizes(server, catalog.tables().values());
@@ -90,34 +90,26 @@ public final class PostgresSource implements Source {
 
     @Override
     public Optional<Lease> tryLock() {
-        return SessionLock.tryLock(new PostgresConnections(primary.find()), settings.name());
+        return SessionLock.tryLock(connect(), settings.name());
     }
 
     @Override
     public ChangeStream open(StreamStart start) {
-        PostgresConnections server = new PostgresConnections(primary.find());
-        try {
+        PostgresConnections server = connect();
+        return server.handOver(() -> {
             CatalogReader catalog = catalog(server, start.sourceState());
-            CatalogReader.CatalogSnapshot reading = catalog.read();
-            // It may be one only for the length of a switch-over.
-            PostgresPreflight.unusableStandby(server, names, reading.publications())
-                    .ifPresent(standby -> {
-                        throw new Problem.Outage(standby.toString(), null);
-                    });
-            List<Finding> findings = PostgresPreflight.check(server, names, settings.filter(), reading);
+            CatalogReader.CatalogSnapshot snapshot = catalog.read();
+            // An outage and not a refusal, since the server may be a standby only during a switch-over.
+            Optional<Finding> standby = PostgresPreflight.unusableStandby(server, names, snapshot.publications());
+            if (standby.isPresent()) {
+                throw new Problem.Outage(standby.get().toString(), null);
+            }
+            List<Finding> findings = PostgresPreflight.check(server, names, settings.filter(), snapshot);
             PostgresPreflight.refuseErrors(findings);
             findings.forEach(finding -> LOG.warn("{}", finding));
-            return new PostgresChangeStream(
-                    settings,
-                    names,
-                    primary,
-                    server,
-                    catalog,
-                    opener(server, catalog).open(start));
-        } catch (RuntimeException e) {
-            server.close();
-            throw e;
-        }
+            WalStartup startup = new WalStartup(settings, server, names, catalog, madeSlot);
+            return new PostgresChangeStream(settings, names, primary, server, catalog, startup.open(start));
+        });
     }
 
     /** Any LSN will do: the stream begins with the first transaction that commits at or after it. */
@@ -127,26 +119,26 @@ public final class PostgresSource implements Source {
         if (wanted.within() != null) {
             throw new Problem.Refusal("The position " + request + " lies inside a transaction. Give its lsn alone.");
         }
-        try (PostgresConnections server = new PostgresConnections(primary.find())) {
-            Optional<String> gap =
-                    opener(server, catalog(server, Map.of())).gap(wanted, new ReplicationSlot(server, names).state());
+        try (PostgresConnections server = connect()) {
+            WalStartup startup = new WalStartup(settings, server, names, catalog(server, Map.of()), madeSlot);
+            Optional<String> gap = startup.gap(wanted, new ReplicationSlot(server, names).state());
             if (gap.isPresent()) {
                 throw new Problem.Refusal(gap.get() + ". Choose a position between the slot's and the end of the log.");
             }
         }
-        return new Jump(
-                wanted.position(),
-                current == null || wanted.lsn().isAfter(WalPosition.of(current).lsn()));
+        boolean skips =
+                current == null || wanted.lsn().isAfter(WalPosition.of(current).lsn());
+        return new Jump(wanted.position(), skips);
     }
 
     @Override
-    public List<String> teardown(Map<String, String> notes) {
+    public List<String> teardown(Map<String, String> sourceState) {
         List<String> removed = new ArrayList<>();
-        try (PostgresConnections server = new PostgresConnections(primary.find())) {
+        try (PostgresConnections server = connect()) {
             ReplicationSlot slot = new ReplicationSlot(server, names);
             Publications publications = server.use(connection -> Publications.read(connection, names));
             if (slot.state().isPresent() && !madeSlot.get()) {
-                SavedSlot.requireOwn(slot, names, publications, notes, !notes.isEmpty());
+                SavedSlot.requireOwn(slot, names, publications, sourceState, !sourceState.isEmpty());
             }
             // Behind a pooler no lock shows that the pipeline has stopped.
             if (server.instance().pooled()
@@ -160,26 +152,27 @@ public final class PostgresSource implements Source {
             if (new ReplicaIdentityGuard(server, names).remove()) {
                 removed.add("event trigger " + names.guard());
             }
-            for (Publications.Publication publication :
-                    publications.own() ? publications.all() : List.<Publications.Publication>of()) {
-                server.rows("DROP PUBLICATION " + PgSql.name(publication.name()));
-                removed.add("publication " + publication.name());
+            if (publications.own()) {
+                for (Publications.Publication publication : publications.all()) {
+                    server.rows("DROP PUBLICATION " + PgSql.name(publication.name()));
+                    removed.add("publication " + publication.name());
+                }
             }
         }
         return removed;
     }
 
-    private CatalogReader catalog(PostgresConnections server, Map<String, String> notes) {
-        return new CatalogReader(server, names, settings.filter(), notes);
+    private CatalogReader catalog(PostgresConnections server, Map<String, String> sourceState) {
+        return new CatalogReader(server, names, settings.filter(), sourceState);
     }
 
-    private WalStartup opener(PostgresConnections server, CatalogReader catalog) {
-        return new WalStartup(settings, server, names, catalog, madeSlot);
+    private PostgresConnections connect() {
+        return new PostgresConnections(primary.find());
     }
 
     @Override
     public SourceIdentity identify() {
-        try (PostgresConnections server = new PostgresConnections(primary.find())) {
+        try (PostgresConnections server = connect()) {
             return server.identity();
         }
     }
@@ -205,6 +198,6 @@ public final class PostgresSource implements Source {
 
     @Override
     public SourceMonitor monitor() {
-        return PostgresMonitor.start(primary, names);
+        return new PostgresMonitor(primary, names);
     }
 }

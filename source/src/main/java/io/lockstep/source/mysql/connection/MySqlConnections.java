@@ -139,13 +139,7 @@ public final class MySqlConnections extends ConnectionPool {
     /** Kills the read on this connection if DDL comes to wait for the table's lock. */
     public DdlLockWatch.WatchedRead yieldToDdl(Connection connection, TableId table) {
         String kill = "KILL " + sessionId(connection);
-        return ddlLocks().watch(table, () -> use(other -> isDdlWaiting(other, table)), () -> {
-            try {
-                probe(other -> rows(other, kill));
-            } finally {
-                discard(connection);
-            }
-        });
+        return yieldToDdl(connection, table, other -> isDdlWaiting(other, table), other -> rows(other, kill));
     }
 
     /** A new read queues behind waiting DDL, and so times out. */

@@ -18,9 +18,7 @@ public final class MySqlErrors {
 
     static final int QUERY_TIMEOUT = 3024;
     static final ErrorPolicy POLICY = new ErrorPolicy(
-            "MySQL",
-            new ErrorPolicy.TlsHints("not provided by server", MySqlConnections.SSL_MODE, "disabled"),
-            MySqlErrors::classify);
+            "MySQL", "not provided by server", MySqlConnections.SSL_MODE, "disabled", MySqlErrors::classify);
 
     /** A full or stopping server, a lock, a killed query, a lack of memory. */
     private static final Set<Integer> TRANSIENT =
@@ -57,10 +55,6 @@ public final class MySqlErrors {
 
     static boolean mayNeedTls(SQLException error) {
         return error.getErrorCode() == ACCESS_DENIED || error.getErrorCode() == INSECURE_TRANSPORT;
-    }
-
-    public static Problem explain(SourceSettings source, Throwable error) {
-        return POLICY.explain(source, error);
     }
 
     private static Diagnosis classify(SourceSettings source, List<Throwable> causes) {

@@ -1,7 +1,6 @@
 package io.lockstep.source.mysql.stream;
 
 import io.lockstep.config.Settings;
-import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Change;
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
@@ -32,7 +31,6 @@ public final class MySqlChangeStream implements ChangeStream {
     private volatile SourceIdentity identity;
     private long identifiedAt = System.nanoTime();
     private final ExecutorService primaryWatch;
-    private final SourceSettings source;
     private final Consumer<String> onGap;
     private final ChangeQueue queue = new ChangeQueue();
     private final BinlogEventHandler handler;
@@ -58,12 +56,11 @@ public final class MySqlChangeStream implements ChangeStream {
             Consumer<String> onGap) {
         this.mysql = mysql;
         this.identity = mysql.identity();
-        this.source = mysql.server().settings();
         this.onGap = onGap;
         this.handler = new BinlogEventHandler(mysql, start, settings.policies().ignoredDdl(), skipDdl, queue);
         this.reader = new MySqlReader(mysql, start.history());
         this.tap = new BinlogTap(mysql.server(), start.position(), handler::accept, this::fail);
-        primaryWatch = primary.watch(source, this::fail);
+        primaryWatch = primary.watch(mysql.server().settings(), this::fail);
     }
 
     private void fail(Throwable cause) {
@@ -72,14 +69,14 @@ public final class MySqlChangeStream implements ChangeStream {
             queue.fail(new Problem.Outage("The binary log of " + mysql.server() + " has been reset.", cause));
         } else if (MySqlErrors.isOtherGtidMode(cause)) {
             onGap.accept("gtid_mode has been changed");
-            queue.fail(MySqlErrors.explain(source, cause));
+            queue.fail(mysql.server().problem(cause));
         } else if (cause instanceof ByteCursor.Malformed) {
             queue.fail(new Problem.Halt(
                     "After " + handler.boundary() + ", the binary log of " + mysql.server() + " holds "
                             + cause.getMessage() + ". Resume to read it again, or set a later position and resync.",
                     cause));
         } else {
-            queue.fail(MySqlErrors.explain(source, cause));
+            queue.fail(mysql.server().problem(cause));
         }
     }
 

@@ -18,20 +18,24 @@ public final class PostgresErrors {
     public static final String LOCK_TIMEOUT = "55P03";
 
     /** An unknown table, column or schema; a lock that only DDL holds for so long; a deadlock with such DDL. */
-    public static final Set<String> SHAPE_MOVED = Set.of("42P01", "42703", "3F000", "42809", LOCK_TIMEOUT, "40P01");
+    public static final Set<String> SCHEMA_CHANGED = Set.of("42P01", "42703", "3F000", "42809", LOCK_TIMEOUT, "40P01");
 
     static final ErrorPolicy POLICY = new ErrorPolicy(
-            "PostgreSQL",
-            new ErrorPolicy.TlsHints("does not support SSL", "database.sslmode", "disable"),
-            (source, causes) -> classify(causes));
+            "PostgreSQL", "does not support SSL", "database.sslmode", "disable", (source, causes) -> classify(causes));
 
     private static final Map<String, String> FIXES = Map.of(
-            "28P01", "Check database.user and database.password.",
-            "28000", "Check database.user and database.sslmode, and that pg_hba.conf lets this host in.",
-            "08004", "Check database.password and database.sslmode.",
-            "3D000", "Check database.dbname.",
-            "53400", "Raise that setting, or drop a slot that nobody reads.",
-            "42501", "Run the check command: it prints the statement that grants it.");
+            "28P01",
+            "Check database.user and database.password.",
+            "28000",
+            "Check database.user and database.sslmode, and that pg_hba.conf lets this host in.",
+            "08004",
+            "Check database.password and database.sslmode.",
+            "3D000",
+            "Check database.dbname.",
+            "53400",
+            "Raise that setting, or drop a slot that nobody reads.",
+            NO_PRIVILEGE,
+            "Run the check command: it prints the statement that grants it.");
     private static final Set<String> NOT_UTF_8 = Set.of("22021", "22P05");
 
     private PostgresErrors() {}

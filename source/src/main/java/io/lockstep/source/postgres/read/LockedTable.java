@@ -70,22 +70,20 @@ final class LockedTable {
     }
 
     /** Aborts the read when DDL waits for the table. That shows in a new lock request, which would queue behind it. */
-    DdlLockWatch.WatchedRead watchedBy(DdlLockWatch locks) {
-        return locks.watch(
-                table.id(),
-                () -> server.use(other -> {
-                    try {
-                        PostgresConnections.rows(other, "BEGIN; LOCK " + from + " IN ACCESS SHARE MODE NOWAIT; COMMIT");
-                        return false;
-                    } catch (SQLException e) {
-                        PostgresConnections.rows(other, "ROLLBACK");
-                        return PostgresErrors.LOCK_TIMEOUT.equals(e.getSQLState());
-                    }
-                }),
-                () -> {
-                    server.probe("SELECT pg_terminate_backend(" + process + ")");
-                    PostgresConnections.abort(connection);
-                });
+    DdlLockWatch.WatchedRead yieldToDdl() {
+        String kill = "SELECT pg_terminate_backend(" + process + ")";
+        return server.yieldToDdl(
+                connection, table.id(), this::isDdlWaiting, other -> PostgresConnections.rows(other, kill));
+    }
+
+    private boolean isDdlWaiting(Connection other) throws SQLException {
+        try {
+            PostgresConnections.rows(other, "BEGIN; LOCK " + from + " IN ACCESS SHARE MODE NOWAIT; COMMIT");
+            return false;
+        } catch (SQLException e) {
+            PostgresConnections.rows(other, "ROLLBACK");
+            return PostgresErrors.LOCK_TIMEOUT.equals(e.getSQLState());
+        }
     }
 
     private String name(List<TextRow> rows) {

@@ -36,11 +36,7 @@ import org.jspecify.annotations.Nullable;
  * change stream has yet to deliver does not disturb it.
  */
 public record PostgresReader(
-        PostgresConnections server,
-        TableFilter filter,
-        ReadableTables tables,
-        PostgresVisibility visibility,
-        DdlLockWatch locks)
+        PostgresConnections server, TableFilter filter, ReadableTables tables, PostgresVisibility visibility)
         implements TableReader {
     private static final int VALUES_PER_QUERY = 2_000;
     private static final int ASSUMED_ROW_BYTES = 100;
@@ -160,7 +156,7 @@ public record PostgresReader(
             try {
                 LockedTable locked =
                         new LockedTable(server, connection, table, table.replicated(filter), "READ COMMITTED");
-                return locked.readAndCommit(locked.watchedBy(locks), read);
+                return locked.readAndCommit(locked.yieldToDdl(), read);
             } catch (SQLException e) {
                 throw problem(table, e);
             }
@@ -170,7 +166,7 @@ public record PostgresReader(
     private Problem problem(PostgresTable table, SQLException error) {
         String state = String.valueOf(error.getSQLState());
         // 22P02: a key no longer parses as its type, because an enum label has been renamed.
-        return PostgresErrors.SHAPE_MOVED.contains(state) || state.equals("22P02")
+        return PostgresErrors.SCHEMA_CHANGED.contains(state) || state.equals("22P02")
                 ? new Problem.SchemaChanged("Table " + table.id() + " is being altered: " + error.getMessage(), error)
                 : server.problem(error);
     }
@@ -211,7 +207,7 @@ public record PostgresReader(
             this.locked = locked;
             this.least = least;
             this.most = most;
-            this.watch = locked.watchedBy(locks);
+            this.watch = locked.yieldToDdl();
         }
 
         @Override

@@ -141,7 +141,7 @@ public record Publisher(PostgresConnections server, ObjectNames names) {
                             PostgresPreflight.notOwned(connection, first.table).toString(), e);
                 }
                 if (!state.equals(PostgresErrors.NO_PRIVILEGE)
-                        && !PostgresErrors.SHAPE_MOVED.contains(state)
+                        && !PostgresErrors.SCHEMA_CHANGED.contains(state)
                         && !CONCURRENT_DDL.contains(state)) {
                     throw e;
                 }

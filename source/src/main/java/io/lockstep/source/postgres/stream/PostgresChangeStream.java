@@ -7,7 +7,6 @@ import io.lockstep.model.concurrent.Threads;
 import io.lockstep.model.source.ChangeStream;
 import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.TableReader;
-import io.lockstep.source.common.DdlLockWatch;
 import io.lockstep.source.common.PrimaryFinder;
 import io.lockstep.source.debezium.ChangeQueue;
 import io.lockstep.source.debezium.EmbeddedConnector;
@@ -52,7 +51,6 @@ public final class PostgresChangeStream implements ChangeStream {
     private final EmbeddedConnector connector;
     private final Semaphore watermarkRequests = new Semaphore(0);
     private volatile long token;
-    private final DdlLockWatch locks = new DdlLockWatch();
     private final ObjectNames names;
     private final ExecutorService primaryWatch;
     private volatile @Nullable Lsn saved;
@@ -72,7 +70,7 @@ public final class PostgresChangeStream implements ChangeStream {
         poller = new CatalogPoller(new Publisher(server, names), catalog, visibility, start);
         readable = new ReadableTables(settings.filter());
         watermarks = new WalWatermarks(server);
-        reader = new PostgresReader(server, settings.filter(), readable, visibility, locks);
+        reader = new PostgresReader(server, settings.filter(), readable, visibility);
         queue.put(start.tableList(), 0);
         TrackedTables tables = new TrackedTables(settings.filter(), readable, start);
         WalMessageHandler handler =
@@ -158,7 +156,6 @@ public final class PostgresChangeStream implements ChangeStream {
         queue.close();
         connector.close();
         stream.close();
-        locks.close();
         primaryWatch.shutdownNow();
         server.close();
         watermarkRequests.release();
