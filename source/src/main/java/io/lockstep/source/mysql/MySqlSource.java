@@ -2,7 +2,6 @@ package io.lockstep.source.mysql;
 
 import static java.util.stream.Collectors.joining;
 
-import io.lockstep.config.Policies;
 import io.lockstep.config.Settings;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Position;
@@ -16,7 +15,6 @@ import io.lockstep.model.source.StreamStart;
 import io.lockstep.source.common.PrimaryFinder;
 import io.lockstep.source.common.SessionLock;
 import io.lockstep.source.mysql.connection.MySqlConnections;
-import io.lockstep.source.mysql.server.BinlogFiles.Resumption;
 import io.lockstep.source.mysql.server.BinlogPosition;
 import io.lockstep.source.mysql.server.MySqlInstance;
 import io.lockstep.source.mysql.server.ReplicationRole;
@@ -73,7 +71,8 @@ public final class MySqlSource implements Source {
         boolean skipDdl = start instanceof StreamStart.Resume resume && resume.skipDdl();
         return mysql.server().handOver(() -> {
             requireSuitable(mysql);
-            return new MySqlChangeStream(settings, primary, mysql, resolve(mysql, start), skipDdl, knownGap::set);
+            BinlogStart found = BinlogStart.find(mysql, start, knownGap.getAndSet(null), settings.policies());
+            return new MySqlChangeStream(settings, primary, mysql, found, skipDdl, knownGap::set);
         });
     }
 
@@ -91,35 +90,6 @@ public final class MySqlSource implements Source {
             throw new Problem.Refusal(errors);
         }
         findings.stream().filter(logged::add).forEach(finding -> LOG.warn("{}", finding));
-    }
-
-    /** Where the stream can really start: the position may have been purged, or lost in a failover. */
-    private BinlogStart resolve(MySqlInstance mysql, StreamStart start) {
-        if (start instanceof StreamStart.Fresh) {
-            return BinlogStart.atEnd(mysql, Map.of(), null);
-        }
-        Position saved = start instanceof StreamStart.Resume resume
-                ? resume.position()
-                : ((StreamStart.Elsewhere) start).position();
-        BinlogPosition wanted = BinlogPosition.load(saved.fields());
-        String known = knownGap.getAndSet(null);
-        Resumption resumption = known != null
-                ? new Resumption.Lost(known + " since " + wanted)
-                : mysql.binlogs().resumeFrom(wanted);
-        if (resumption instanceof Resumption.Forked forked) {
-            return BinlogStart.forked(mysql, forked.position(), start.sourceState(), forked.fork());
-        }
-        if (resumption instanceof Resumption.Found found) {
-            return start instanceof StreamStart.Elsewhere elsewhere
-                    ? BinlogStart.elsewhere(mysql, found.position(), elsewhere)
-                    : BinlogStart.resumed(mysql, found.position(), start.sourceState());
-        }
-        String reason = ((Resumption.Lost) resumption).reason();
-        String gap = "Changes on " + mysql.server() + " can no longer be read: " + reason + ".";
-        if (settings.policies().onLogGap() == Policies.OnLogGap.HALT) {
-            throw new Problem.Halt(gap + " Set on.log.gap to copy, which copies every table again.");
-        }
-        return BinlogStart.atEnd(mysql, start.sourceState(), gap);
     }
 
     @Override

@@ -39,7 +39,7 @@ public final class ByteCursor {
         return end - at;
     }
 
-    /** Passes over some bytes, and returns where they start in the array. */
+    /** Skips some bytes, and returns where they start in the array. */
     public int skip(long count) {
         require(count >= 0 && count <= end - at, "a length that reaches past the end");
         int from = at;
@@ -51,7 +51,7 @@ public final class ByteCursor {
         return array[skip(1)] & 0xFF;
     }
 
-    /** Passes over the next byte if it is this one. */
+    /** Skips the next byte if it is this one. */
     boolean skipIf(int wanted) {
         boolean found = at < end && (array[at] & 0xFF) == wanted;
         at += found ? 1 : 0;
@@ -105,7 +105,7 @@ public final class ByteCursor {
         return new String(array, from, at - from, UTF_8);
     }
 
-    /** A cursor over the next bytes, which this one passes over. */
+    /** A cursor over the next bytes, which this one skips. */
     public ByteCursor slice(long count) {
         int from = skip(count);
         return new ByteCursor(array, from, at);
@@ -118,7 +118,7 @@ public final class ByteCursor {
         return rest;
     }
 
-    /** Passes over a bitmap, and returns its start for {@link #bit}. */
+    /** Skips a bitmap, and returns its start for {@link #bit}. */
     public int bitmap(long bits) {
         return skip((bits + 7) / 8);
     }

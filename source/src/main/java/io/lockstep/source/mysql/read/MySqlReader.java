@@ -136,18 +136,16 @@ public final class MySqlReader implements TableReader {
     public Snapshot snapshot(TableSchema table) {
         TableSelect select = new TableSelect(mysql.server(), table.id(), columns(table, table.names()));
         boolean transactional = definition(table).engine().equalsIgnoreCase("InnoDB");
-        return new MySqlSnapshot(
-                mysql, transactional, (connection, rows) -> reportingDrift(table, () -> select.run(connection, rows)));
-    }
-
-    private void select(TableSchema table, List<MySqlColumn> columns, String rest, Consumer<Row> rows) {
-        reportingDrift(table, () -> new TableSelect(mysql.server(), table.id(), columns).run(rest, rows));
+        return new MySqlSnapshot(mysql, transactional, select, () -> history.suspect(table.id()));
     }
 
     /** A read that fails on a changed table has the stream check the definition, in case no DDL was logged. */
-    private void reportingDrift(TableSchema table, Runnable read) {
+    private void select(TableSchema table, List<MySqlColumn> columns, String rest, Consumer<Row> rows) {
         try {
-            read.run();
+            mysql.server().use(connection -> {
+                new TableSelect(mysql.server(), table.id(), columns).run(connection, rest, rows);
+                return table;
+            });
         } catch (Problem.SchemaChanged e) {
             history.suspect(table.id());
             throw e;

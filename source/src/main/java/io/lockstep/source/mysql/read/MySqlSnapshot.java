@@ -12,7 +12,6 @@ import io.lockstep.source.mysql.server.Gtids;
 import io.lockstep.source.mysql.server.MySqlInstance;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /**
@@ -22,16 +21,18 @@ import java.util.function.Consumer;
 final class MySqlSnapshot implements Snapshot {
     private final MySqlConnections server;
     private final BinlogFiles binlogs;
-    private final BiConsumer<Connection, Consumer<Row>> select;
+    private final TableSelect select;
+    private final Runnable onSchemaChanged;
     private final BinlogPosition before;
     private final Connection connection;
     private volatile long after = Long.MAX_VALUE;
 
     /** A table that is not transactional has no snapshots, so the second reading waits until it has been read. */
-    MySqlSnapshot(MySqlInstance mysql, boolean transactional, BiConsumer<Connection, Consumer<Row>> select) {
+    MySqlSnapshot(MySqlInstance mysql, boolean transactional, TableSelect select, Runnable onSchemaChanged) {
         this.server = mysql.server();
         this.binlogs = mysql.binlogs();
         this.select = select;
+        this.onSchemaChanged = onSchemaChanged;
         mysql.visibility().awaitDelivered();
         this.connection = server.borrow();
         try {
@@ -45,13 +46,21 @@ final class MySqlSnapshot implements Snapshot {
             }
         } catch (SQLException | Problem e) {
             server.discard(connection);
-            throw e instanceof SQLException error ? server.problem(error) : (Problem) e;
+            throw server.problem(e);
         }
     }
 
     @Override
     public void read(Consumer<Row> rows) {
-        select.accept(connection, rows);
+        try {
+            select.run(connection, "", rows);
+        } catch (SQLException | Problem.SchemaChanged e) {
+            Problem problem = server.problem(e);
+            if (problem instanceof Problem.SchemaChanged) {
+                onSchemaChanged.run();
+            }
+            throw problem;
+        }
         if (after == Long.MAX_VALUE) {
             after = binlogs.end().place();
         }

@@ -31,23 +31,7 @@ final class TableSelect {
     }
 
     /** @param rest what follows the table's name in the query */
-    void run(String rest, Consumer<Row> rows) {
-        server.use(connection -> {
-            run(connection, rest, rows);
-            return table;
-        });
-    }
-
-    /** Reads the whole table, on a connection that the caller holds. */
-    void run(Connection connection, Consumer<Row> rows) {
-        try {
-            run(connection, "", rows);
-        } catch (SQLException e) {
-            throw server.problem(e);
-        }
-    }
-
-    private void run(Connection connection, String rest, Consumer<Row> rows) throws SQLException {
+    void run(Connection connection, String rest, Consumer<Row> rows) throws SQLException {
         String list = columns.stream().map(MySqlTextValues::expression).collect(joining(", "));
         String sql = "SELECT " + (list.isEmpty() ? "1" : list) + " FROM " + MySqlQuote.table(table) + " " + rest;
         DdlLockWatch.WatchedRead hold = server.yieldToDdl(connection, table);

@@ -1,6 +1,5 @@
 package io.lockstep.source.mysql.schema;
 
-import static java.util.stream.Collectors.toMap;
 
 import io.lockstep.config.filter.TableFilter;
 import io.lockstep.ddl.DdlTranslator;
@@ -39,7 +38,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class MySqlDdlHandler {
     private static final Logger LOG = LoggerFactory.getLogger(MySqlDdlHandler.class);
-    private static final int READ_ONE_BY_ONE = 20;
+
     private static final Comparator<MySqlTable> BY_NAME =
             Comparator.comparing(table -> table.id().toString());
 
@@ -101,15 +100,14 @@ public final class MySqlDdlHandler {
         }
         // Where names were swapped, a column that the replica has may be excluded now, though it was not dropped.
         Map<TableId, List<String>> delivered = new HashMap<>();
-        for (MySqlTable table : before.tables().values()) {
-            delivered.put(
-                    table.id(),
-                    table.tableSchema(column -> filter.includes(table.id(), column))
-                            .names());
-        }
-        return withImpliedAlters(translate(statement), delivered, TableSchema::names, table -> mysql.scope()
-                .schema(table)
-                .names());
+        before.tables().forEach((id, table) -> delivered.put(id, columns(table, filter)));
+        TableFilter narrowed = mysql.scope().filter();
+        return withImpliedAlters(
+                translate(statement), delivered, TableSchema::names, table -> columns(table, narrowed));
+    }
+
+    private static List<String> columns(MySqlTable table, TableFilter filter) {
+        return table.tableSchema(column -> filter.includes(table.id(), column)).names();
     }
 
     /**
@@ -140,11 +138,8 @@ public final class MySqlDdlHandler {
     }
 
     private static SchemaChange alterKeepingColumns(TableSchema schema) {
-        return new SchemaChange.Alter(
-                schema,
-                schema.names().stream()
-                        .<ColumnOrigin>map(ColumnOrigin.Kept::new)
-                        .toList());
+        Stream<ColumnOrigin> origins = schema.names().stream().map(ColumnOrigin.Kept::new);
+        return new SchemaChange.Alter(schema, origins.toList());
     }
 
     private List<SchemaChange> translate(QueryEvent.LoggedStatement statement) {
@@ -241,12 +236,7 @@ public final class MySqlDdlHandler {
 
     private Map<TableId, MySqlTable> read(Collection<TableId> names) {
         mysql.visibility().awaitDelivered();
-        if (names.size() > READ_ONE_BY_ONE) {
-            return mysql.catalog().tables();
-        }
-        return names.stream()
-                .flatMap(id -> mysql.catalog().table(id).stream())
-                .collect(toMap(MySqlTable::id, table -> table));
+        return mysql.catalog().tables(names);
     }
 
     /** Gives new schemas their foreign keys, and adds an ALTER for each table of which only those have changed. */

@@ -120,7 +120,7 @@ public final class SchemaHistory {
         if (place < nextConfirmation) {
             return false;
         }
-        provisional.values().removeIf(state -> state.until <= place);
+        provisional.values().removeIf(definition -> definition.until <= place);
         nextConfirmation = provisional.values().stream()
                 .mapToLong(Provisional::until)
                 .min()

@@ -40,13 +40,13 @@ public final class BinlogFiles {
 
     /** Where reading resumes for a saved position, or why it cannot. */
     public sealed interface Resumption {
-        /** With no file in the position, reading goes by its GTIDs. */
-        record Found(BinlogPosition position) implements Resumption {}
+        /**
+         * @param position has no file if reading goes by its GTIDs
+         * @param fork set if the server has lost transactions before the wanted position, so that this one is earlier
+         */
+        record Found(BinlogPosition position, Change.@Nullable Fork fork) implements Resumption {}
 
         record Lost(String reason) implements Resumption {}
-
-        /** The server has lost transactions before the wanted position. It has all up to this earlier one. */
-        record Forked(BinlogPosition position, Change.Fork fork) implements Resumption {}
     }
 
     public Resumption resumeFrom(BinlogPosition wanted) {
@@ -58,11 +58,11 @@ public final class BinlogFiles {
                 return new Resumption.Lost(missing);
             }
             Predicate<Position> kept = earlier -> parting.covers(BinlogPosition.load(earlier.fields()));
-            return new Resumption.Forked(parting, new Change.Fork("On " + server + ", " + missing + ".", kept));
+            return new Resumption.Found(parting, new Change.Fork("On " + server + ", " + missing + ".", kept));
         }
         BinlogFile file = localFile(position);
         if (file != null && sizes().containsKey(file.name())) {
-            return new Resumption.Found(position.at(file, position.offset()));
+            return new Resumption.Found(position.at(file, position.offset()), null);
         }
         Gtids gtids = position.gtids();
         if (gtids == null) {
@@ -72,7 +72,7 @@ public final class BinlogFiles {
                             : "binary log " + file.name() + " has been purged");
         }
         return gtids.contains(purged())
-                ? new Resumption.Found(position.at(null, 0))
+                ? new Resumption.Found(position.at(null, 0), null)
                 : new Resumption.Lost("binary logs after " + position + " have been purged");
     }
 
@@ -108,11 +108,12 @@ public final class BinlogFiles {
         if (resumption instanceof Resumption.Lost lost) {
             throw new Problem.Refusal("Cannot go on from " + wanted + ": " + lost.reason() + ".");
         }
-        if (resumption instanceof Resumption.Forked forked) {
-            throw new Problem.Refusal(
-                    "Cannot go on from " + wanted + ". " + forked.fork().reason());
+        Resumption.Found found = (Resumption.Found) resumption;
+        Change.Fork fork = found.fork();
+        if (fork != null) {
+            throw new Problem.Refusal("Cannot go on from " + wanted + ". " + fork.reason());
         }
-        BinlogPosition position = ((Resumption.Found) resumption).position();
+        BinlogPosition position = found.position();
         if (position.file() == null) {
             return position;
         }

@@ -12,10 +12,10 @@ import io.lockstep.source.mysql.connection.MySqlConnections;
 import io.lockstep.source.mysql.connection.MySqlQuote;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * history treats the result as provisional.
  */
 public final class MySqlCatalog {
+    private static final int READ_ONE_BY_ONE = 20;
+
     private final MySqlConnections server;
     private final ServerVariables variables;
     private final CaptureScope scope;
@@ -55,8 +57,14 @@ public final class MySqlCatalog {
         return read(replicated());
     }
 
-    public Optional<MySqlTable> table(TableId id) {
-        return Optional.ofNullable(read(only(id)).get(id));
+    /** The named tables that exist, and perhaps others. */
+    public Map<TableId, MySqlTable> tables(Collection<TableId> names) {
+        if (names.size() > READ_ONE_BY_ONE) {
+            return tables();
+        }
+        Map<TableId, MySqlTable> found = new HashMap<>();
+        names.forEach(id -> found.putAll(read(only(id))));
+        return found;
     }
 
     /** The catalog hides a table that the user may not read: this throws a refusal for it. */

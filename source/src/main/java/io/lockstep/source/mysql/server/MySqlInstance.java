@@ -2,7 +2,6 @@ package io.lockstep.source.mysql.server;
 
 import io.lockstep.config.Settings;
 import io.lockstep.config.SourceSettings;
-import io.lockstep.model.Problem;
 import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.source.mysql.connection.MySqlConnections;
 import java.util.HashSet;
@@ -19,20 +18,11 @@ public record MySqlInstance(
         implements AutoCloseable {
     public static MySqlInstance connect(Settings settings, SourceSettings host) {
         MySqlConnections server = new MySqlConnections(host);
-        try {
-            ServerVariables variables = ServerVariables.read(server);
-            CaptureScope scope = new CaptureScope(settings.filter());
-            return new MySqlInstance(
-                    server,
-                    variables,
-                    scope,
-                    new MySqlCatalog(server, variables, scope),
-                    new BinlogFiles(server, variables),
-                    new MySqlVisibility(server, variables));
-        } catch (Problem e) {
-            server.close();
-            throw e;
-        }
+        ServerVariables variables = server.handOver(() -> ServerVariables.read(server));
+        CaptureScope scope = new CaptureScope(settings.filter());
+        MySqlCatalog catalog = new MySqlCatalog(server, variables, scope);
+        BinlogFiles binlogs = new BinlogFiles(server, variables);
+        return new MySqlInstance(server, variables, scope, catalog, binlogs, new MySqlVisibility(server, variables));
     }
 
     /** Without GTIDs, only the links between the servers show that they are of one cluster. */

@@ -184,7 +184,7 @@ final class BinlogEventHandler {
         } else if (!transaction.replayed && !sql.equals("COMMIT") && !sql.startsWith("SAVEPOINT ")) {
             statement(transaction, statement);
         }
-        if (open != null && (!transaction.explicit || sql.equals("COMMIT") || sql.equals("ROLLBACK"))) {
+        if (!transaction.explicit || sql.equals("COMMIT") || sql.equals("ROLLBACK")) {
             end(transaction);
         }
     }
@@ -201,15 +201,11 @@ final class BinlogEventHandler {
         } else if (!id.id().equals(applied)) {
             List<SchemaChange> changes = schemaChanges(statement, id);
             if (!transaction.explicit) {
-                open = null;
                 cursor.reachBoundary();
             }
-            BinlogPosition position =
-                    open == null ? cursor.boundary() : cursor.boundary().applying(id.id());
+            // In CREATE ... SELECT, rows follow the DDL. So resume at the transaction's start, but past its DDL.
+            BinlogPosition position = transaction.explicit ? cursor.boundary().applying(id.id()) : cursor.boundary();
             barrier(changes, Passwords.hide(statement.sql()), id.committed(), position);
-            if (open == null) {
-                end(transaction);
-            }
         }
     }
 

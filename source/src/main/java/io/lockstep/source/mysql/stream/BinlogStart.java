@@ -1,14 +1,17 @@
 package io.lockstep.source.mysql.stream;
 
+import io.lockstep.config.Policies;
 import io.lockstep.ddl.DdlTranslator;
 import io.lockstep.ddl.parse.DdlSession;
 import io.lockstep.ddl.schema.MySqlSchema;
 import io.lockstep.model.Change;
+import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
 import io.lockstep.model.source.StreamStart;
 import io.lockstep.source.mysql.schema.MySqlState;
 import io.lockstep.source.mysql.schema.RenamedExclusions;
 import io.lockstep.source.mysql.schema.SchemaHistory;
+import io.lockstep.source.mysql.server.BinlogFiles.Resumption;
 import io.lockstep.source.mysql.server.BinlogPosition;
 import io.lockstep.source.mysql.server.CaptureScope;
 import io.lockstep.source.mysql.server.MySqlInstance;
@@ -33,8 +36,44 @@ public record BinlogStart(
     /** The state key of the table filter that the saved definitions were chosen by. */
     private static final String RULES = "rules";
 
+    /**
+     * Where the stream can really start: the position may have been purged, or lost in a failover.
+     *
+     * @param knownGap why the last stream found that the binlog does not go on from its position, if it did
+     */
+    public static BinlogStart find(
+            MySqlInstance mysql, StreamStart start, @Nullable String knownGap, Policies policies) {
+        Map<String, String> saved = start.sourceState();
+        if (start instanceof StreamStart.Fresh) {
+            return atEnd(mysql, saved, null);
+        }
+        Position asked = start instanceof StreamStart.Resume resume
+                ? resume.position()
+                : ((StreamStart.Elsewhere) start).position();
+        BinlogPosition wanted = BinlogPosition.load(asked.fields());
+        Resumption resumption = knownGap == null
+                ? mysql.binlogs().resumeFrom(wanted)
+                : new Resumption.Lost(knownGap + " since " + wanted);
+        if (resumption instanceof Resumption.Lost lost) {
+            String gap = "Changes on " + mysql.server() + " can no longer be read: " + lost.reason() + ".";
+            if (policies.onLogGap() == Policies.OnLogGap.HALT) {
+                throw new Problem.Halt(gap + " Set on.log.gap to copy, which copies every table again.");
+            }
+            return atEnd(mysql, saved, gap);
+        }
+        Resumption.Found found = (Resumption.Found) resumption;
+        if (found.fork() == null && start instanceof StreamStart.Resume) {
+            return resumed(mysql, found.position(), saved);
+        }
+        // After a fork, the known definitions may stem from DDL that the server has lost.
+        List<StreamStart.LoggedDdl> ddl =
+                found.fork() == null && start instanceof StreamStart.Elsewhere other ? other.history() : List.of();
+        mysql.visibility().awaitLogged();
+        return rebuilt(mysql, found.position().applying(""), saved, ddl, null, found.fork());
+    }
+
     /** At a saved position. Tables that the filter newly includes are read from the catalog. */
-    public static BinlogStart resumed(MySqlInstance mysql, BinlogPosition position, Map<String, String> saved) {
+    private static BinlogStart resumed(MySqlInstance mysql, BinlogPosition position, Map<String, String> saved) {
         CaptureScope scope = mysql.scope();
         MySqlState state = new MySqlState(saved);
         SchemaHistory history = new SchemaHistory(state, mysql.binlogs());
@@ -56,25 +95,12 @@ public record BinlogStart(
     }
 
     /** At the end of the binlog. Its GTIDs are known only if no transaction was being committed just then. */
-    public static BinlogStart atEnd(MySqlInstance mysql, Map<String, String> stale, @Nullable String gap) {
+    static BinlogStart atEnd(MySqlInstance mysql, Map<String, String> stale, @Nullable String gap) {
         BinlogPosition end = mysql.binlogs().end();
         mysql.visibility().awaitLogged();
         BinlogPosition later = mysql.binlogs().end();
         return rebuilt(
                 mysql, end.with(later.place() == end.place() ? later.gtids() : null), stale, List.of(), gap, null);
-    }
-
-    /** At a position that an operator or another replicator chose. */
-    public static BinlogStart elsewhere(MySqlInstance mysql, BinlogPosition position, StreamStart.Elsewhere start) {
-        mysql.visibility().awaitLogged();
-        return rebuilt(mysql, position.applying(""), start.sourceState(), start.history(), null, null);
-    }
-
-    /** Where the server's history forks from the saved one, whose definitions may stem from lost DDL. */
-    public static BinlogStart forked(
-            MySqlInstance mysql, BinlogPosition position, Map<String, String> stale, Change.Fork fork) {
-        mysql.visibility().awaitLogged();
-        return rebuilt(mysql, position.applying(""), stale, List.of(), null, fork);
     }
 
     /** Keeps only the exclusions of the stale state. Definitions come from the DDL, or else from the catalog. */
