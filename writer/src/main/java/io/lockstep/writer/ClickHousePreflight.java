@@ -55,7 +55,7 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
                 TableSchema other = named.putIfAbsent(name, schema);
                 if (other != null) {
                     String problem = other.id() + " and " + schema.id() + " would both be " + name + " in ClickHouse.";
-                    findings.add(error(problem, "Exclude or rename one of them."));
+                    findings.add(Finding.error(problem, "Exclude or rename one of them."));
                 }
             }
             findings.addAll(grants(clickHouse, settings, named.keySet()));
@@ -63,7 +63,7 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
             IntStream numbers = Stream.of(version.split("\\D+")).limit(2).mapToInt(Integer::parseInt);
             if (Arrays.compare(numbers.toArray(), OLDEST_VERSION) < 0) {
                 String fix = "Upgrade it to " + OLDEST_VERSION[0] + "." + OLDEST_VERSION[1] + " or later.";
-                findings.add(error("ClickHouse " + version + " is older than Lockstep needs.", fix));
+                findings.add(Finding.error("ClickHouse " + version + " is older than Lockstep needs.", fix));
             }
             ReplicaCatalog catalog = new ReplicaCatalog(clickHouse);
             TableOwnership ownership = new TableOwnership(settings);
@@ -75,11 +75,12 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
                     table.ifPresent(ownership::refuseIfForeign);
                     tables.add(preview(catalog, dialect, schema, name, table.orElse(null)));
                 } catch (Problem.Halt | Problem.Refusal halt) {
-                    findings.add(error(String.valueOf(halt.getMessage()), "Do that before the start."));
+                    findings.add(Finding.error(String.valueOf(halt.getMessage()), "Do that before the start."));
                 }
             });
         } catch (StatementRejected rejected) {
-            findings.add(error(String.valueOf(rejected.getMessage()), "Check the overrides and the user's profile."));
+            findings.add(Finding.error(
+                    String.valueOf(rejected.getMessage()), "Check the overrides and the user's profile."));
         }
         return new ClickHousePreflight(findings, tables);
     }
@@ -120,7 +121,7 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
         String user = quote(settings.clickHouse().user());
         return grants.stream()
                 .filter(grant -> lacks(clickHouse, grant))
-                .map(grant -> error("ClickHouse's user lacks a grant.", grant + " TO " + user))
+                .map(grant -> Finding.error("ClickHouse's user lacks a grant.", grant + " TO " + user))
                 .toList();
     }
 
@@ -130,9 +131,5 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
         } catch (StatementRejected tooOldToSay) {
             return false;
         }
-    }
-
-    private static Finding error(String problem, String fix) {
-        return new Finding(Finding.Severity.ERROR, problem, fix);
     }
 }

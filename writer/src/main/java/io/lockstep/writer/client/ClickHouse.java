@@ -57,7 +57,7 @@ public final class ClickHouse implements AutoCloseable {
     private final Map<TableId, CompletableFuture<?>> quorumInserts = new ConcurrentHashMap<>();
     private final String session = UUID.randomUUID().toString();
     private final AtomicLong requests = new AtomicLong();
-    private volatile ReplicaSet replicas = ReplicaSet.SINGLE;
+    private volatile ReplicaSet replicas = new ReplicaSet(null, false);
 
     /** For a process that leads no pipeline. */
     public ClickHouse(ClickHouseSettings settings) {
@@ -80,11 +80,10 @@ public final class ClickHouse implements AutoCloseable {
         }
         try {
             List<String> facts = new ArrayList<>();
-            String sql = "SELECT toUnixTimestamp64Micro(now64(6)), countIf(name = 'cloud_mode' AND value = '1') FROM"
-                    + " system.settings";
-            send(textQuery(sql, row -> facts.addAll(texts(row))), () -> {});
+            String sql = "SELECT toUnixTimestamp64Micro(now64(6)), countIf(name = 'cloud_mode' AND value = '1')";
+            send(textQuery(sql + " FROM system.settings", row -> facts.addAll(texts(row))), () -> {});
             this.late = new LateInserts(Long.parseLong(facts.get(0)));
-            this.replicas = ReplicaSet.of(settings.cluster(), facts.get(1).equals("1"));
+            this.replicas = new ReplicaSet(settings.cluster(), facts.get(1).equals("1"));
         } catch (RuntimeException failure) {
             pool.close();
             throw failure;
@@ -99,11 +98,10 @@ public final class ClickHouse implements AutoCloseable {
         } else if (head.verb().equals("INSERT")) {
             write(head.tables().get(0), textQuery(sql, row -> {}));
         } else {
-            StatementHead guarded = late.guard(head, this);
             String database = head.tables().get(0).namespace();
             boolean distributesItself = !head.onCluster().isEmpty()
                     && databases("'Replicated', 'Shared'").contains(database);
-            scan(distributesItself ? guarded.sqlForReplicatedDatabase() : guarded.sql(), row -> {});
+            scan(late.guard(head, this).sql(distributesItself), row -> {});
         }
     }
 
@@ -204,21 +202,19 @@ public final class ClickHouse implements AutoCloseable {
 
     private <T> Request query(String sql, ClickHouseFormat format, Consumer<T> rows, ResultParser<T> parser) {
         String abridged = sql.length() <= 300 ? sql : sql.substring(0, 300) + "...";
-        return new Request(
-                "the statement " + abridged, new HashMap<>(PinnedSettings.STATEMENT), (client, attempt, wait) -> {
-                    QuerySettings query =
-                            new QuerySettings().setQueryId(attempt.id).setFormat(format);
-                    attempt.settings.forEach(query::serverSetting);
-                    query.setOption("socket_timeout", LONGEST_WAIT_MILLIS);
-                    QueryResponse response = client.query(sql, query).get();
-                    try {
-                        parser.read(
-                                HttpPool.watched(response.getInputStream(), wait), row -> attempt.deliver(row, rows));
-                    } finally {
-                        wait.resume();
-                        response.close();
-                    }
-                });
+        Sender sender = (client, attempt, wait) -> {
+            QuerySettings query = new QuerySettings().setQueryId(attempt.id).setFormat(format);
+            attempt.settings.forEach(query::serverSetting);
+            query.setOption("socket_timeout", LONGEST_WAIT_MILLIS);
+            QueryResponse response = client.query(sql, query).get();
+            try {
+                parser.read(HttpPool.watched(response.getInputStream(), wait), row -> attempt.deliver(row, rows));
+            } finally {
+                wait.resume();
+                response.close();
+            }
+        };
+        return new Request("the statement " + abridged, new HashMap<>(PinnedSettings.STATEMENT), sender);
     }
 
     /** A quorum with sequential consistency demands that one insert into a table runs at a time. */

@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicLong;
 /**
  * Keeps an abandoned insert from landing after its table was emptied, or in another table that has taken the name.
  *
- * <p>Such an insert may still be in a proxy or a socket, where no KILL reaches it. So each insert says when it was sent,
+ * <p>Such an insert may still be in a proxy or a socket, where no KILL reaches it. So each insert has its send time,
  * and while one may be on its way, a table first gets a constraint that refuses all that were sent before.
  */
 public final class LateInserts {
@@ -53,9 +53,8 @@ public final class LateInserts {
 
     /** An insert that began before the constraint does not see it, but is running by then. */
     private void refuseEarlierInserts(TableId table, String onCluster, ClickHouse clickHouse) {
-        String exists =
-                "SELECT count() FROM system.tables WHERE " + Sql.isTable(table) + " AND endsWith(engine, 'MergeTree')";
-        if (clickHouse.value(exists).equals("1")) {
+        String where = Sql.isTable(table) + " AND endsWith(engine, 'MergeTree')";
+        if (clickHouse.hasRows("SELECT 1 FROM system.tables WHERE " + where)) {
             clickHouse.execute("ALTER TABLE " + Sql.quote(table) + onCluster + " DROP CONSTRAINT IF EXISTS "
                     + CONSTRAINT + ", ADD " + constraint());
             clickHouse.kill("startsWith(query, " + Sql.literal("INSERT INTO " + Sql.quote(table)) + ")");

@@ -10,10 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param cloud whether they share their storage, as in ClickHouse Cloud
  */
 record ReplicaSet(@Nullable String cluster, boolean cloud) {
-    static final ReplicaSet SINGLE = new ReplicaSet(null, false);
-
-    static ReplicaSet of(@Nullable String configured, boolean cloud) {
-        return new ReplicaSet(configured == null && cloud ? "default" : configured, cloud);
+    ReplicaSet {
+        cluster = cluster == null && cloud ? "default" : cluster;
     }
 
     /** In Cloud an insert is in shared storage and in Keeper by the time it is acknowledged. */

@@ -15,10 +15,10 @@ import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
@@ -38,7 +38,7 @@ public final class ChunkWriter implements AutoCloseable {
     private final ExecutorService senders;
     private final Set<TableBuffer> open = new LinkedHashSet<>();
     private final Deque<InFlight> inFlight = new ArrayDeque<>();
-    private final AtomicInteger retrying = new AtomicInteger();
+    private final Set<Chunk> retrying = ConcurrentHashMap.newKeySet();
     private long lastSequence;
     private long bufferedBytes;
     private long second;
@@ -101,7 +101,7 @@ public final class ChunkWriter implements AutoCloseable {
 
     /** Whether an insert is waiting out an outage. Any thread may ask. */
     public boolean retrying() {
-        return retrying.get() > 0;
+        return !retrying.isEmpty();
     }
 
     /** Returns once ClickHouse has acknowledged every row. */
@@ -147,17 +147,12 @@ public final class ChunkWriter implements AutoCloseable {
     }
 
     private void sendUntilAcknowledged(Chunk chunk) {
-        Backoff backoff = new Backoff();
-        if (trySend(chunk)) {
-            return;
-        }
-        retrying.incrementAndGet();
         try {
-            do {
-                Threads.sleep(backoff.next());
-            } while (!trySend(chunk));
+            for (Backoff backoff = new Backoff(); !trySend(chunk); Threads.sleep(backoff.next())) {
+                retrying.add(chunk);
+            }
         } finally {
-            retrying.decrementAndGet();
+            retrying.remove(chunk);
         }
     }
 

@@ -93,8 +93,8 @@ record ReplacingWriter(TargetTable target) implements WriteStrategy {
     public List<Step> delete(String from, long version, long second) {
         List<String> names = target.columnNames();
         String values = Sql.quote(names.subList(0, names.size() - 2));
-        return List.of(target.insertSelect(
-                values + ", " + version + ", " + target.bookkeeping().flag(true) + from));
+        int flag = target.bookkeeping().flag(true);
+        return List.of(target.insertSelect(values + ", " + version + ", " + flag + from));
     }
 
     private static void flush(RowBuffer buffer, OutputStream out) {

@@ -29,7 +29,7 @@ public sealed interface WriteStrategy permits ReplacingWriter, HistoryWriter {
     /** The SQL condition that leaves out past versions which are kept on purpose. */
     String current();
 
-    /** The steps that delete the rows which a query reads {@code from}. Each may be repeated, also at a later second. */
+    /** The steps that delete the rows of a FROM clause. Each may be repeated, also at a later second. */
     List<Step> delete(String from, long version, long second);
 
     /** Runs such steps while other threads may be writing. */

@@ -61,10 +61,10 @@ final class AlterPlanner {
         List<String> dropped = new ArrayList<>(before.names());
         dropped.removeAll(renames.keySet());
         dropped.forEach(this::refuseIfUsed);
-        Optional<String> rebuildReason = rebuildReason(dropped);
-        if (rebuildReason.isPresent()) {
+        Optional<String> reason = rebuildReason(dropped);
+        if (reason.isPresent()) {
             ReplicaTable design = designer.redesign(after, new TableDesigner.OldTable(table, before, renames, types));
-            return new Plan.Rebuild(design, rebuildReason.get(), Map.copyOf(renames));
+            return new Plan.Rebuild(design, reason.get(), Map.copyOf(renames));
         }
         AlterBuilder alter = new AlterBuilder(dialect.layout(), table);
         dropped.forEach(alter::drop);

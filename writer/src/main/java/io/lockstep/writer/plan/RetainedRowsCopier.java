@@ -37,8 +37,7 @@ public record RetainedRowsCopier(
         ReplicaTable design = plan.design();
         List<String> expressions = new ArrayList<>(design.engine().orderBy());
         expressions.removeIf(part -> design.column(Sql.unquote(part)).isPresent());
-        expressions.addAll(
-                List.of(design.engine().partitionBy(), design.engine().ttl()));
+        expressions.add(design.engine().partitionBy() + ", " + design.engine().ttl());
         design.columns().forEach(column -> expressions.add(column.expression()));
         Set<String> computedFrom = SqlTokens.names(String.join(", ", expressions));
         Map<String, ReplicaColumn> origins = origins(design);
@@ -113,8 +112,8 @@ public record RetainedRowsCopier(
     /** The steps that put all the old rows into a table of this name. */
     public List<Step> copyTo(TableId name) {
         ClickHouseDdl ddl = new ClickHouseDdl(dialect.layout().cluster());
-        Step copy =
-                Step.insertSelect(name, old.storedColumns(), quote(old.storedColumns()) + " FROM " + quote(old.name()));
+        List<String> stored = old.storedColumns();
+        Step copy = Step.insertSelect(name, stored, quote(stored) + " FROM " + quote(old.name()));
         return List.of(ddl.createDatabase(name.namespace()), ddl.create(old.named(name)), copy);
     }
 

@@ -63,9 +63,8 @@ public record TableDesigner(Layout layout) {
             }
         }
         aliases(schema).forEach(alias -> columns.putIfAbsent(alias.name(), alias));
-        List<String> extras = table.extras().stream()
-                .map(extra -> renameInBody(extra, renames))
-                .toList();
+        List<String> extras = new ArrayList<>(table.extras());
+        extras.replaceAll(extra -> renameInBody(extra, renames));
         ReplicaTable.Engine engine = engine(schema, bookkeeping, old, renames, columns);
         return new ReplicaTable(table.name(), "", List.copyOf(columns.values()), extras, engine, table.comment());
     }

@@ -36,10 +36,9 @@ public record Erasure(ClickHouse clickHouse, ReplicaTable table, String tombston
     /** Merges away every old version, which may take long. Gives the partitions whose tombstones now hide nothing. */
     public List<String> merge() {
         String byPartition = "SELECT _partition_id, count(), countIf(" + tombstones + ") FROM " + quote(table.name());
-        String visible =
-                byPartition + " FINAL GROUP BY _partition_id SETTINGS do_not_merge_across_partitions_select_final = 1";
+        String visible = " FINAL GROUP BY _partition_id SETTINGS do_not_merge_across_partitions_select_final = 1";
         Map<String, Long> current = new HashMap<>();
-        clickHouse.rows(visible).forEach(row -> current.put(row.get(0), Long.valueOf(row.get(1))));
+        clickHouse.rows(byPartition + visible).forEach(row -> current.put(row.get(0), Long.valueOf(row.get(1))));
         List<String> merged = new ArrayList<>();
         for (List<String> row : clickHouse.rows(byPartition + " GROUP BY _partition_id")) {
             boolean hasTombstones = !row.get(2).equals("0");

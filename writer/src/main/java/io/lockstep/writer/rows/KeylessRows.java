@@ -86,8 +86,7 @@ public record KeylessRows(ClickHouse clickHouse, ReplicaRows rows) {
     /** Integers and times are cheap to compare, and spare most rows the digest. */
     private Filter prefilter(TargetTable target, List<String> names, List<Row> wanted) {
         List<String> cheap = target.schema().columns(names).stream()
-                .filter(column ->
-                        column.type() instanceof ColumnType.Int || column.type() instanceof ColumnType.Timestamp)
+                .filter(it -> it.type() instanceof ColumnType.Int || it.type() instanceof ColumnType.Timestamp)
                 .map(Column::name)
                 .limit(3)
                 .toList();

@@ -31,8 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class ReplicaReader {
     private static final int BLOCK_BYTES = 64 << 10;
 
-    private final ClickHouse clickHouse;
-    private final ClickHouseDialect dialect;
+    private final ReplicaRows replica;
     private final TargetTable target;
     private final TableSchema schema;
     private final int[] allColumns;
@@ -40,8 +39,7 @@ public final class ReplicaReader {
 
     /** @param clamps whether a value that does not fit is meant to be stored as the nearest that does */
     public ReplicaReader(ClickHouse clickHouse, ClickHouseDialect dialect, TargetTable target, boolean clamps) {
-        this.clickHouse = clickHouse;
-        this.dialect = dialect;
+        this.replica = new ReplicaRows(clickHouse, dialect);
         this.target = target;
         this.schema = target.schema();
         this.allColumns = schema.indexes(schema.names());
@@ -70,13 +68,12 @@ public final class ReplicaReader {
 
     /** Whether the source's key ranges mean the same here, and are cheap to read. Only integers are ordered alike. */
     public boolean sharesRanges() {
-        if (schema.key().size() != 1) {
-            return false;
-        }
-        Column key = schema.columns(schema.key()).get(0);
-        return key.type() instanceof ColumnType.Int
-                && typeOf(key) instanceof ReplicaType.IntType
-                && Sql.unquote(target.table().engine().orderBy().get(0)).equals(key.name());
+        List<Column> key = schema.columns(schema.key());
+        return key.size() == 1
+                && key.get(0).type() instanceof ColumnType.Int
+                && typeOf(key.get(0)) instanceof ReplicaType.IntType
+                && Sql.unquote(target.table().engine().orderBy().get(0))
+                        .equals(schema.key().get(0));
     }
 
     /** See {@link #sharesRanges}. */
@@ -85,7 +82,7 @@ public final class ReplicaReader {
     }
 
     public Filter withKeys(Collection<Row> keys) {
-        return new ReplicaRows(clickHouse, dialect).matching(target, schema.key(), keys);
+        return replica.matching(target, schema.key(), keys);
     }
 
     /** The rows that a reader sees. */
@@ -111,10 +108,10 @@ public final class ReplicaReader {
     private void read(List<Column> columns, String from, Consumer<Row> rows) {
         List<ReplicaType> types = columns.stream().map(this::typeOf).toList();
         ValueDecoder[] decoders = columns.stream()
-                .map(column -> ValueDecoder.of(column.type(), typeOf(column), dialect))
+                .map(column -> ValueDecoder.of(column.type(), typeOf(column), replica.dialect()))
                 .toArray(ValueDecoder[]::new);
         String names = quote(columns.stream().map(Column::name).toList());
-        clickHouse.stream("SELECT " + names + from, rows, (stream, sink) -> {
+        replica.clickHouse().stream("SELECT " + names + from, rows, (stream, sink) -> {
             RowInput in = new RowInput(stream, BLOCK_BYTES);
             if (!header(in).equals(types)) {
                 throw new IOException(target.table().name() + " was altered just now");

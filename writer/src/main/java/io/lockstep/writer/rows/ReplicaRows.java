@@ -129,11 +129,9 @@ public record ReplicaRows(ClickHouse clickHouse, ClickHouseDialect dialect) {
     }
 
     private static String bound(Column column, Object value) {
+        boolean integer = column.type() instanceof ColumnType.Int;
         String text = new String(ValueText.format(column.type(), value), UTF_8);
-        return column.type() instanceof ColumnType.Int
-                ? "toInt128(" + literal(text) + ")"
-                : literal(text.replaceFirst("\\+00$", "")
-                        .replaceFirst("(\\.\\d*?)0+$", "$1")
-                        .replaceFirst("\\.$", ""));
+        String trimmed = text.replaceFirst("\\+00$", "").replaceFirst("(\\.\\d*?)0+$", "$1");
+        return integer ? "toInt128(" + literal(text) + ")" : literal(trimmed.replaceFirst("\\.$", ""));
     }
 }

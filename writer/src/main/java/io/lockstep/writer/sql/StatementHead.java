@@ -56,12 +56,9 @@ public record StatementHead(String verb, List<TableId> tables, String start, Str
     }
 
     /** A Replicated database distributes the statement and chooses the path itself, and refuses to be told either. */
-    public String sqlForReplicatedDatabase() {
-        return start + rest.replace(KEEPER_PATH + ", ", "").replace(KEEPER_PATH, "");
-    }
-
-    public String sql() {
-        return start + onCluster + rest;
+    public String sql(boolean inReplicatedDatabase) {
+        String withoutPath = rest.replace(KEEPER_PATH + ", ", "").replace(KEEPER_PATH, "");
+        return inReplicatedDatabase ? start + withoutPath : start + onCluster + rest;
     }
 
     /** A generated CREATE TABLE with one more element before its columns. Any other statement stays as it is. */

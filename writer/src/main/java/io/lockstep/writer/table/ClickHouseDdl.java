@@ -45,7 +45,7 @@ public record ClickHouseDdl(@Nullable String cluster) {
         return new Step("RENAME TABLE IF EXISTS " + quote(from) + " TO " + quote(to) + onCluster());
     }
 
-    /** After RENAME, a materialized view silently gets no rows from either name. EXCHANGE and DROP leave it attached. */
+    /** After RENAME, a materialized view silently gets no rows from either name. EXCHANGE and DROP keep it attached. */
     List<Step> renameUnderViews(TableId from, TableId to) {
         String create = "CREATE TABLE IF NOT EXISTS " + quote(to) + onCluster() + " (placeholder UInt8) ENGINE = Null";
         String done = "SELECT count() < 2 FROM system.tables WHERE (" + Sql.isTable(from) + ") OR (" + Sql.isTable(to)

@@ -14,9 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Finds the plain views of a table. ClickHouse lets an ALTER break those silently, unlike materialized ones. */
 public record PlainViews(ClickHouse clickHouse) {
@@ -48,18 +47,16 @@ public record PlainViews(ClickHouse clickHouse) {
                     PARAMETER.matcher(query).find() && query.replace("`", "").contains(table.toString());
             return reads ? Optional.of(SqlTokens.names(query)) : Optional.empty();
         }
-        Set<String> sources = matches(tree, TABLE)
-                .filter(node -> node.group(2).equals(table.toString()))
-                .map(node -> node.group(1))
-                .collect(toSet());
-        Set<String> columns = matches(tree, COLUMN)
-                .filter(node -> sources.contains(node.group(2)))
-                .map(node -> node.group(1))
-                .collect(toSet());
-        return sources.isEmpty() ? Optional.empty() : Optional.of(columns);
+        Set<String> sources = groupOne(tree, TABLE, table.toString()::equals);
+        return sources.isEmpty() ? Optional.empty() : Optional.of(groupOne(tree, COLUMN, sources::contains));
     }
 
-    private static Stream<Matcher> matches(List<String> lines, Pattern pattern) {
-        return lines.stream().map(line -> pattern.matcher(line.strip())).filter(Matcher::matches);
+    /** The first group of each line that matches, and whose second group passes the test. */
+    private static Set<String> groupOne(List<String> lines, Pattern pattern, Predicate<String> groupTwo) {
+        return lines.stream()
+                .map(line -> pattern.matcher(line.strip()))
+                .filter(node -> node.matches() && groupTwo.test(node.group(2)))
+                .map(node -> node.group(1))
+                .collect(toSet());
     }
 }

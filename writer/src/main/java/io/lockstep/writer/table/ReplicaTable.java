@@ -37,10 +37,8 @@ public record ReplicaTable(
             String ttl,
             List<String> settings) {}
 
-    public Optional<ReplicaColumn> column(String columnName) {
-        return columns.stream()
-                .filter(column -> column.name().equals(columnName))
-                .findFirst();
+    public Optional<ReplicaColumn> column(String wanted) {
+        return columns.stream().filter(column -> column.name().equals(wanted)).findFirst();
     }
 
     public List<String> storedColumns() {

@@ -19,7 +19,7 @@ public record RowMetadata(long version, boolean deleted, RowId row, RowId retire
         return new RowMetadata(version, true, RowId.NONE, RowId.NONE);
     }
 
-    /** A row id is never used again, so its tombstone adds 2^63 to its version and outranks every replay of its insert. */
+    /** A keyless row's tombstone. Its id is never reused, so it adds 2^63 to outrank every replay of the insert. */
     public static RowMetadata retirement(long version, RowId row, RowId by) {
         return new RowMetadata(Long.MIN_VALUE | version, true, row, by);
     }

@@ -135,11 +135,8 @@ public sealed interface ReplicaType {
     }
 
     private static String zone(List<String> arguments) {
-        return arguments.stream()
-                .filter(argument -> argument.startsWith("'"))
-                .map(Sql::unquote)
-                .findFirst()
-                .orElse("");
+        String last = arguments.isEmpty() ? "" : arguments.get(arguments.size() - 1);
+        return last.startsWith("'") ? Sql.unquote(last) : "";
     }
 
     private static Map<String, Long> labels(List<String> members) {

@@ -42,14 +42,12 @@ record TimeEncoder(
         boolean instant = source instanceof ColumnType.Timestamp timestamp && timestamp.instant();
         ZoneId wallClockZone = instant || zone.normalized().equals(ZoneOffset.UTC) ? null : zone;
         long tickNanos = BigInteger.TEN.pow(9 - moment.precision()).longValue();
-        if (!moment.wide()) {
-            return new TimeEncoder(unit(source), tickNanos, 0, 0xFFFF_FFFFL, 4, wallClockZone);
-        }
         long perDay = NANOS_PER_DAY / tickNanos;
-        boolean wide = dialect.wideYears() && moment.precision() <= 6;
-        long end = wide ? YEAR_10000 : moment.precision() <= 6 ? YEAR_2300 : YEAR_2262;
-        return new TimeEncoder(
-                unit(source), tickNanos, (wide ? YEAR_0 : YEAR_1900) * perDay, end * perDay - 1, 8, wallClockZone);
+        boolean allYears = dialect.wideYears() && moment.precision() <= 6;
+        long endDay = allYears ? YEAR_10000 : moment.precision() <= 6 ? YEAR_2300 : YEAR_2262;
+        long first = moment.wide() ? (allYears ? YEAR_0 : YEAR_1900) * perDay : 0;
+        long last = moment.wide() ? endDay * perDay - 1 : 0xFFFF_FFFFL;
+        return new TimeEncoder(unit(source), tickNanos, first, last, moment.width(), wallClockZone);
     }
 
     private static long unit(ColumnType source) {

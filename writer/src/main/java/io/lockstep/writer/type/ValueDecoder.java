@@ -68,11 +68,11 @@ public interface ValueDecoder {
     private static ValueDecoder direct(ColumnType kind, ReplicaType replica, ClickHouseDialect dialect) {
         int width = replica.width();
         if (replica instanceof ReplicaType.IntType integer) {
-            return integer(kind, integer);
+            return integer(kind, width, integer.signed());
         } else if (replica instanceof ReplicaType.BoolType) {
-            return integer(kind, new ReplicaType.IntType(8, false));
-        } else if (replica instanceof ReplicaType.FloatType real) {
-            return real((ColumnType.Real) kind, real);
+            return integer(kind, width, false);
+        } else if (replica instanceof ReplicaType.FloatType) {
+            return real((ColumnType.Real) kind, width);
         } else if (replica instanceof ReplicaType.DecimalType decimal) {
             return width <= Long.BYTES
                     ? in -> BigDecimal.valueOf(in.number(width, true), decimal.scale())
@@ -95,9 +95,7 @@ public interface ValueDecoder {
         return in -> dialect.decode(kind, in.bytes(in.length()));
     }
 
-    private static ValueDecoder integer(ColumnType kind, ReplicaType.IntType replica) {
-        int width = replica.bits() / 8;
-        boolean signed = replica.signed();
+    private static ValueDecoder integer(ColumnType kind, int width, boolean signed) {
         if (kind instanceof ColumnType.Int own && width <= Long.BYTES && own.signed() == signed) {
             return in -> in.number(width, signed);
         }
@@ -114,17 +112,15 @@ public interface ValueDecoder {
         return ValueText.parse(kind, text.getBytes(UTF_8));
     }
 
-    private static ValueDecoder real(ColumnType.Real kind, ReplicaType.FloatType replica) {
+    private static ValueDecoder real(ColumnType.Real kind, int width) {
         return in -> {
-            double number = replica.bits() == 32
-                    ? Float.intBitsToFloat((int) in.number(4, true))
-                    : Double.longBitsToDouble(in.number(8, true));
+            long bits = in.number(width, true);
+            double number = width == 4 ? Float.intBitsToFloat((int) bits) : Double.longBitsToDouble(bits);
             if (kind.bits() == 64) {
                 return number;
             }
-            return Double.compare((float) number, number) == 0
-                    ? (Object) (float) number
-                    : new Verbatim(Double.toString(number), null);
+            boolean exact = Double.compare((float) number, number) == 0;
+            return exact ? (Object) (float) number : new Verbatim(Double.toString(number), null);
         };
     }
 

@@ -69,9 +69,9 @@ final class ValueEncoders {
                 return code != null;
             };
         }
-        throw new Problem.Halt(
-                "Lockstep cannot write the ClickHouse type " + ((ReplicaType.UnsupportedType) replica).sql()
-                        + ". Give the column another type, and derive this one with an ALIAS column.");
+        String sql = ((ReplicaType.UnsupportedType) replica).sql();
+        throw new Problem.Halt("Lockstep cannot write the ClickHouse type " + sql
+                + ". Give the column another type, and derive this one with an ALIAS column.");
     }
 
     private static byte[] text(ColumnType source, Object value, Layout.BinaryForm form) {

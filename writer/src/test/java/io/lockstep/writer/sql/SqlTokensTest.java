@@ -60,8 +60,8 @@ class SqlTokensTest {
 
         assertThat(head.tables()).containsExactly(from, to);
         assertThat(head.onCluster()).isEqualTo(" ON CLUSTER " + quote(cluster));
-        assertThat(head.sql()).isEqualTo(sql);
-        assertThat(head.sqlForReplicatedDatabase())
+        assertThat(head.sql(false)).isEqualTo(sql);
+        assertThat(head.sql(true))
                 .isEqualTo(new ClickHouseDdl(null).rename(from, to).sql());
     }
 
