@@ -86,7 +86,7 @@ public record StatusReport(
     private static TableEntry table(Status.TableStatus table, Status.State pipeline) {
         Status.Verified last = table.verified();
         List<BackfillEntry> backfills = table.backfills().stream()
-                .map(each -> new BackfillEntry(each.reason(), each.paying(), each.rowsDone(), each.rowsEstimated()))
+                .map(each -> new BackfillEntry(each.reason(), each.running(), each.rowsDone(), each.rowsEstimated()))
                 .toList();
         return new TableEntry(
                 table.source().toString(),

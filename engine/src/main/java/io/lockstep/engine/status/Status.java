@@ -46,8 +46,8 @@ public record Status(
             List<BackfillStatus> backfills,
             @Nullable Verified verified) {}
 
-    /** A pending backfill. {@code paying} is the API's name for "running". */
-    public record BackfillStatus(String reason, boolean paying, long rowsDone, long rowsEstimated) {}
+    /** A pending backfill, and how far it has come. */
+    public record BackfillStatus(String reason, boolean running, long rowsDone, long rowsEstimated) {}
 
     /** A table's last verification. */
     public record Verified(Instant at, long rows, long differences, long undecided) {}
