@@ -277,8 +277,8 @@
                   <showWarnings>true</showWarnings>
                   <failOnWarning>${werror}</failOnWarning>
                   <compilerArgs combine.children="append">
-                    <!-- The three left out speak of other people's jars, not of this code. -->
-                    <arg>-Xlint:all,-processing,-classfile,-path</arg>
+                    <!-- Three of those left out speak of other people's jars. Nothing here is serialized. -->
+                    <arg>-Xlint:all,-processing,-classfile,-path,-serial</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.* -Xep:NullAway:WARN -XepOpt:NullAway:AnnotatedPackages=io.lockstep ${errorprone.off}</arg>

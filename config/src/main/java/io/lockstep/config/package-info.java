@@ -1,5 +1,2 @@
-/**
- * The validated configuration, as records that the other modules read. Start at {@link Settings}, which is one
- * pipeline's part of a {@link Config}.
- */
+/** The validated configuration, as records that the other modules read. Start at {@link Settings}. */
 package io.lockstep.config;

@@ -1,5 +1,2 @@
-/**
- * The process. Start at {@link Main}, which picks the command, and {@link Daemon}, which wires a pipeline to its
- * ports.
- */
+/** The process. {@link Main} picks the command, and {@link Daemon} wires a pipeline to its ports. */
 package io.lockstep.daemon;

@@ -1,6 +1,5 @@
 package io.lockstep.engine;
 
-import io.lockstep.config.Settings;
 import io.lockstep.engine.status.Status;
 import io.lockstep.model.source.Source;
 import java.util.List;
@@ -27,9 +26,6 @@ public interface Control {
 
     /** Passes over the statement that halted the pipeline. */
     void skipDdl();
-
-    /** Goes on with other table lists and throttles; {@code source} is built on them. */
-    void reload(Settings settings, Source source);
 
     /**
      * Copies tables again, all of them if none is named, and completes when that is done. A table is named as

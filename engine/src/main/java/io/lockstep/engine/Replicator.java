@@ -155,7 +155,7 @@ public final class Replicator implements Control, AutoCloseable {
         });
     }
 
-    @Override
+    /** Goes on with other table lists and throttles; {@code source} is built on them. */
     public void reload(Settings settings, Source source) {
         setup = new Setup(settings, source);
         watch(source.monitor());

@@ -1,5 +1,2 @@
-/**
- * Runs a pipeline. {@link Replicator} is what the daemon starts and steers; {@link Pipeline} is one run of it, and
- * wires the other packages together. Open those two first.
- */
+/** Runs a pipeline. The daemon starts and steers a {@link Replicator}, and {@link Pipeline} is one run of it. */
 package io.lockstep.engine;

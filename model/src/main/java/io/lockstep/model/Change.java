@@ -20,11 +20,7 @@ public sealed interface Change {
             SourceState sourceState,
             @Nullable String gap,
             @Nullable Fork fork)
-            implements Change {
-        public TableList(List<TableSchema> tables, Position position, SourceState sourceState, @Nullable String gap) {
-            this(tables, position, sourceState, gap, null);
-        }
-    }
+            implements Change {}
 
     /**
      * The position to resume from is not in the source's history, as after a restore or the promotion of a replica that

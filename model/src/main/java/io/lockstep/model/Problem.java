@@ -4,16 +4,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A failure whose message names the object, the cause and the fix. Its class says what happens next. */
 public abstract sealed class Problem extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
     private Problem(String message, @Nullable Throwable cause) {
         super(message, cause);
     }
 
     /** A server cannot be reached or is overloaded. It is retried forever. */
     public static final class Outage extends Problem {
-        private static final long serialVersionUID = 1;
-
         public Outage(String message, @Nullable Throwable cause) {
             super(message, cause);
         }
@@ -21,8 +17,6 @@ public abstract sealed class Problem extends RuntimeException {
 
     /** Going on would be wrong. The pipeline stays up, says why, and waits for an operator. */
     public static final class Halt extends Problem {
-        private static final long serialVersionUID = 1;
-
         public Halt(String message) {
             super(message, null);
         }
@@ -34,8 +28,6 @@ public abstract sealed class Problem extends RuntimeException {
 
     /** A request, setting, password or grant is unusable. At start-up the process exits with status 2. */
     public static final class Refusal extends Problem {
-        private static final long serialVersionUID = 1;
-
         public Refusal(String message) {
             super(message, null);
         }
@@ -47,8 +39,6 @@ public abstract sealed class Problem extends RuntimeException {
 
     /** A read found another schema than was last delivered. The stream brings the DDL before its next watermark. */
     public static final class SchemaChanged extends Problem {
-        private static final long serialVersionUID = 1;
-
         public SchemaChanged(String message, @Nullable Throwable cause) {
             super(message, cause);
         }

@@ -17,8 +17,6 @@ public final class Await {
 
     /** Thrown by a check that knows that further waiting is useless. */
     public static final class Hopeless extends AssertionError {
-        private static final long serialVersionUID = 1;
-
         public Hopeless(String message) {
             super(message, null);
         }

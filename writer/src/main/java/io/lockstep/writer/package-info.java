@@ -1,5 +1,2 @@
-/**
- * The ClickHouse side of Lockstep. Rows flow through {@code insert}, and schema changes through {@code plan}. The
- * packages use each other in the order rows, insert, plan, table, client, type, sql.
- */
+/** The ClickHouse side of Lockstep. Rows flow through {@code insert}, and schema changes through {@code plan}. */
 package io.lockstep.writer;

@@ -1,5 +1,2 @@
-/**
- * Debezium's include and exclude lists: which tables and columns are replicated.
- * Start at {@link TableFilter}.
- */
+/** Include and exclude lists: which tables and columns are replicated. Start at {@link TableFilter}. */
 package io.lockstep.config.filter;

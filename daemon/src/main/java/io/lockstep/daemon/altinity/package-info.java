@@ -1,5 +1,2 @@
-/**
- * Taking over from Altinity's sink connector: imports its offset, and keeps its metrics and status view working.
- * Start at {@link OffsetImporter}.
- */
+/** Taking over from Altinity's connector: its offset, metrics and status view. Start at {@link OffsetImporter}. */
 package io.lockstep.daemon.altinity;

@@ -1,5 +1,2 @@
-/**
- * The REST routes and the Prometheus metrics. Start at {@link ApiRoutes}. Users' scripts read the field and metric
- * names, so those must not change.
- */
+/** The REST routes and Prometheus metrics, whose names must not change. Start at {@link ApiRoutes}. */
 package io.lockstep.daemon.api;

@@ -1,5 +1,2 @@
-/**
- * The commands other than run, verify, repair and resync. Start at {@link RemoteCommand} for those that call a running
- * daemon, and at {@link ConfirmedCommand} for those on a stopped pipeline.
- */
+/** The commands other than run, verify, repair and resync. Start at {@link BaseCommand}. */
 package io.lockstep.daemon.cli;

@@ -1,5 +1,2 @@
-/**
- * Builds the engine and its source from a configuration, and applies a reloaded one. Start at {@link PipelineService}.
- * A new source is registered in {@link SourceFactory}.
- */
+/** Builds the engine and its source from a configuration, and reloads it. Start at {@link PipelineService}. */
 package io.lockstep.daemon.service;

@@ -38,7 +38,7 @@ public final class RepairCommand extends TableCommand {
                 .tables();
         tables.forEach(table -> out.println(TextTable.plain(table.name() + ": " + String.join("; ", outcome(table)))));
         if (tables.isEmpty()) {
-            out.println("There is nothing to mend.");
+            out.println("There is nothing to repair.");
         }
         if (tables.stream().anyMatch(table -> table.trouble() != null)) {
             return 2;
@@ -51,7 +51,7 @@ public final class RepairCommand extends TableCommand {
     private List<String> outcome(RepairResult.TableRepair table) {
         List<String> parts = new ArrayList<>();
         if (table.mended() > 0) {
-            parts.add((dryRun ? "would mend " : "mended ")
+            parts.add((dryRun ? "would repair " : "repaired ")
                     + TextTable.count(table.mended(), "row")
                     + (table.copied() ? " by copying the table" : ""));
         }

@@ -1,5 +1,2 @@
-/**
- * The verify, repair and resync commands, and their reports. Start at {@link VerifyCommand}. The engine compares live
- * tables; only files are compared here.
- */
+/** The verify, repair and resync commands, and their reports. Start at {@link VerifyCommand}. */
 package io.lockstep.daemon.verify;

@@ -31,13 +31,13 @@ class RepairTest {
         VerifyRig verifier = started(rigs.fresh(Flavor.POSTGRES), 100);
         verifier.damage("t", "UPDATE n = -1 WHERE id <= 25");
 
-        assertThat(verifier.run(0, "repair", "--dry-run")).contains("would mend 25 rows");
+        assertThat(verifier.run(0, "repair", "--dry-run")).contains("would repair 25 rows");
         assertThat(verifier.run(1, "repair", "--max-actions", "10"))
-                .contains("mended 10 rows", "leaves 15 rows undone");
+                .contains("repaired 10 rows", "leaves 15 rows undone");
         assertThat(table(verifier.verify(1), "t").differingRows()).isEqualTo(15);
         assertThat(verifier.run(2, "repair", "--max-actions", "-1")).contains("0 or more");
-        assertThat(verifier.run(0, "repair", "--max-actions", "15")).contains("mended 15 rows");
-        assertThat(verifier.run(0, "repair")).contains("nothing to mend");
+        assertThat(verifier.run(0, "repair", "--max-actions", "15")).contains("repaired 15 rows");
+        assertThat(verifier.run(0, "repair")).contains("nothing to repair");
     }
 
     @ParameterizedTest
@@ -62,7 +62,7 @@ class RepairTest {
         for (String version : new String[] {"4000000000000000000", "18446744073709551615"}) {
             rig.replica()
                     .sql("INSERT INTO app.t (id, n, _version) VALUES (1, -1, %s), (99, 0, %<s)".formatted(version));
-            assertThat(verifier.run(0, "repair")).contains("mended 2 rows");
+            assertThat(verifier.run(0, "repair")).contains("repaired 2 rows");
             rig.source().sql("UPDATE t SET n = n + 1");
             rig.sync();
         }

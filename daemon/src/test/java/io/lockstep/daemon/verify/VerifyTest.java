@@ -309,7 +309,7 @@ class VerifyTest {
         rig.configure("verify.repair", true);
         rig.start();
         rig.await(() -> assertThat(differences(rigs)).containsExactly(0L));
-        rig.await(() -> assertThat(rig.product().log()).contains("in public.t, and mended them"));
+        rig.await(() -> assertThat(rig.product().log()).contains("in public.t, and repaired them"));
     }
 
     private static List<Long> differences(Rigs rigs) {

@@ -1,5 +1,2 @@
-/**
- * Applies a parsed statement to the table definitions as MySQL would, and works out what it did to existing rows.
- * Start at {@link SchemaEdit}.
- */
+/** Applies a parsed statement to table definitions and their rows as MySQL would. Start at {@link SchemaEdit}. */
 package io.lockstep.ddl.apply;

@@ -1,5 +1,2 @@
-/**
- * Cuts MySQL text into tokens and reads literals. It knows no statement. Start at {@link Lexer}; the parsers read its
- * tokens through {@link TokenCursor}.
- */
+/** Cuts MySQL text into tokens and reads literals. It knows no statement. Start at {@link Lexer}. */
 package io.lockstep.ddl.lex;

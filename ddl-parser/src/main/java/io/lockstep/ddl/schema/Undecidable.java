@@ -2,8 +2,6 @@ package io.lockstep.ddl.schema;
 
 /** A statement is understood, but only the catalog can tell the definition that it leaves. */
 public final class Undecidable extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
     public Undecidable(String why) {
         super(why);
     }

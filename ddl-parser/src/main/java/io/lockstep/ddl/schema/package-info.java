@@ -1,5 +1,2 @@
-/**
- * Table definitions as MySQL has them. Start at {@link MySqlTable}. The schema history stores that record and its parts
- * as JSON, so the names of their components must not change.
- */
+/** MySQL's table definitions, whose component names are stored as JSON. Start at {@link MySqlTable}. */
 package io.lockstep.ddl.schema;

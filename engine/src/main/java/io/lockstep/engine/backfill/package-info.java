@@ -1,5 +1,2 @@
-/**
- * Copies rows from the source while the stream flows on: first copies, resyncs and repairs. Start at
- * {@link BackfillScheduler}.
- */
+/** Copies rows from the source while the stream flows on. Start at {@link BackfillScheduler}. */
 package io.lockstep.engine.backfill;

@@ -1,5 +1,2 @@
-/**
- * Saves the position together with the tables' state and the journal of schema changes. Start at
- * {@link Checkpointer}.
- */
+/** Saves the position together with the tables' state and the journal. Start at {@link Checkpointer}. */
 package io.lockstep.engine.checkpoint;

@@ -1,5 +1,2 @@
-/**
- * Keeps the replica's tables in step with the source's. Start at {@link SchemaFollower}, which applies the source's
- * DDL; {@link Reconciler} creates tables and corrects drift.
- */
+/** Applies the source's DDL to the replica, and corrects drift. Start at {@link SchemaFollower}. */
 package io.lockstep.engine.schema;

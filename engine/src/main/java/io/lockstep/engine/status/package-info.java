@@ -1,5 +1,2 @@
-/**
- * What the pipeline tells the operator. Start at {@link StatusTracker}, which keeps the {@link Status} and writes
- * the same events to the log.
- */
+/** What the pipeline tells the operator, in the status and in the log. Start at {@link StatusTracker}. */
 package io.lockstep.engine.status;

@@ -1,5 +1,2 @@
-/**
- * Turns the change stream's row changes into replica rows, and refetches what the log leaves out. Start at
- * {@link TableWriter}.
- */
+/** Turns row changes into replica rows, and refetches what the log leaves out. Start at {@link TableWriter}. */
 package io.lockstep.engine.stream;

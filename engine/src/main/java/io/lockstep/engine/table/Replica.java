@@ -3,7 +3,6 @@ package io.lockstep.engine.table;
 import io.lockstep.config.Settings;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.client.ClickHouse;
-import io.lockstep.writer.plan.Adoption;
 import io.lockstep.writer.plan.Planner;
 import io.lockstep.writer.rows.ReplicaRows;
 import io.lockstep.writer.table.ClickHouseDdl;
@@ -59,9 +58,5 @@ public record Replica(
 
     public void create(ReplicaTable design) {
         ddl.create(ownership.marked(design)).run(clickHouse);
-    }
-
-    public Adoption adoption() {
-        return new Adoption(planner, catalog);
     }
 }

@@ -1,5 +1,2 @@
-/**
- * The replicated tables as a run holds them in memory, with their pending backfills. Start at {@link CapturedTable},
- * and at {@link WriteMode} for how each is written.
- */
+/** The replicated tables as a run holds them, with their pending backfills. Start at {@link CapturedTable}. */
 package io.lockstep.engine.table;

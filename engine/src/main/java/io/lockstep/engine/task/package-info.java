@@ -1,5 +1,2 @@
-/**
- * Ways to run work that know nothing of replication: in a group, periodically, in batches, or on another thread.
- * Start at {@link TaskGroup}.
- */
+/** Ways to run work that know nothing of replication: in groups, in batches, periodically, on request. */
 package io.lockstep.engine.task;

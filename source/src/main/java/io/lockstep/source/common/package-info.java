@@ -1,5 +1,2 @@
-/**
- * What every JDBC source shares: the connection pool, the pipeline's lock, the error policy and the search for the
- * primary. Start at {@link io.lockstep.source.common.ConnectionPool}, which a new source extends.
- */
+/** What every source shares: the pool, the lock and the error policy. Start at {@link ConnectionPool}. */
 package io.lockstep.source.common;

@@ -1,5 +1,2 @@
-/**
- * The MySQL source. Start at {@code MySqlSource}. Each subpackage uses only those after it:
- * stream, read, schema, binlog, value, server, connection.
- */
+/** The MySQL source. Start at {@link MySqlSource}. */
 package io.lockstep.source.mysql;

@@ -1,5 +1,2 @@
-/**
- * Encodes rows and inserts them in chunks. Start at {@link ChunkWriter}; {@link TargetTable} encodes a row, and
- * chooses its table's {@link WriteStrategy} once.
- */
+/** Encodes rows and inserts them in chunks. Start at {@link ChunkWriter}. */
 package io.lockstep.writer.insert;

@@ -1,5 +1,2 @@
-/**
- * Queries on a replica table's rows: look-ups, sweeps, reading back for verification, and erasure.
- * Start at {@link ReplicaRows}.
- */
+/** Queries on a replica table's rows: look-ups, sweeps, reading back and erasure. Start at {@link ReplicaRows}. */
 package io.lockstep.writer.rows;

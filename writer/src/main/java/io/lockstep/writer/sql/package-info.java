@@ -1,5 +1,2 @@
-/**
- * ClickHouse's SQL as text: quoting, and the tokenizer for what the server prints. Start at {@link Sql}.
- * It uses no other package of the writer.
- */
+/** ClickHouse's SQL as text: quoting, and the tokenizer for what the server prints. Start at {@link Sql}. */
 package io.lockstep.writer.sql;

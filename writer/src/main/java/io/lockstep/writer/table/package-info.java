@@ -1,5 +1,2 @@
-/**
- * Replica tables as they are in ClickHouse: definitions, bookkeeping columns, owners, shadow tables and the trash.
- * Start at {@link ReplicaTable}; {@link ReplicaCatalog} reads one, and {@link ClickHouseDdl} writes its DDL.
- */
+/** Replica tables as they are in ClickHouse, with shadow tables and the trash. Start at {@link ReplicaTable}. */
 package io.lockstep.writer.table;

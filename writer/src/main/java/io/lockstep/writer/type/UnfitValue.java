@@ -6,8 +6,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A replica column cannot hold a source value. Nothing of the row was written. */
 public final class UnfitValue extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
     private final transient Column column;
     private final transient @Nullable Object value;
 

@@ -1,5 +1,2 @@
-/**
- * The replication connection, which Debezium opens, and the binary formats of the events on it. Start at
- * {@code BinlogTap}.
- */
+/** The replication connection, and the binary formats of its events. Start at {@link BinlogTap}. */
 package io.lockstep.source.mysql.binlog;

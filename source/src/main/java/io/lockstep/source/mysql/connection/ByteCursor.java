@@ -12,8 +12,6 @@ public final class ByteCursor {
 
     /** Bytes that MySQL cannot have written for what they were read as. */
     public static final class Malformed extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
         public Malformed(String what) {
             super(what);
         }

@@ -1,5 +1,2 @@
-/**
- * JDBC connections to MySQL: session settings, TLS, streamed results, quoting, and what each error means.
- * Start at {@link io.lockstep.source.mysql.connection.MySqlConnections}.
- */
+/** JDBC connections to MySQL: session settings, TLS, quoting and errors. Start at {@link MySqlConnections}. */
 package io.lockstep.source.mysql.connection;

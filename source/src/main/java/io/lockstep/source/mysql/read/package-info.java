@@ -1,5 +1,2 @@
-/**
- * Reads tables with SELECTs for backfills, refetches and verification: by key range, by key, or whole in one snapshot.
- * Start at {@code MySqlReader}.
- */
+/** Reads tables with SELECTs for backfills, refetches and verification. Start at {@link MySqlReader}. */
 package io.lockstep.source.mysql.read;

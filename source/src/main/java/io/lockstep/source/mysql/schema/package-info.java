@@ -1,5 +1,2 @@
-/**
- * Table definitions at the stream's position, how DDL changes them, and how they are saved in the source state. Start
- * at {@code SchemaHistory}, then {@code MySqlDdlHandler}.
- */
+/** Table definitions at the stream's position, and how DDL changes them. Start at {@link SchemaHistory}. */
 package io.lockstep.source.mysql.schema;

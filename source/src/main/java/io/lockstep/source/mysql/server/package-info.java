@@ -1,5 +1,2 @@
-/**
- * What a server reports over SQL: its variables, catalog, binlog files, GTIDs and replication role. Start at
- * {@code MySqlInstance}.
- */
+/** What a server reports over SQL: variables, catalog, binlog files and role. Start at {@link MySqlInstance}. */
 package io.lockstep.source.mysql.server;

@@ -62,9 +62,7 @@ final class BinlogEventHandler {
     private record PendingWatermark(long token, BinlogPosition end) {}
 
     /** The binlog has been reset, and has since grown a new file with the name of the position's. */
-    static final class BinlogReset extends RuntimeException {
-        private static final long serialVersionUID = 1;
-    }
+    static final class BinlogReset extends RuntimeException {}
 
     /** Delivers the table list, which is a stream's first change. */
     BinlogEventHandler(

@@ -1,5 +1,2 @@
-/**
- * Turns binlog events into the change stream: transactions, positions, watermarks, and requests for a refetch or a
- * backfill. Start at {@code BinlogEventHandler}.
- */
+/** Turns binlog events into the change stream. Start at {@link BinlogEventHandler}. */
 package io.lockstep.source.mysql.stream;

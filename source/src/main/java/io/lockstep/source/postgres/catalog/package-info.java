@@ -1,4 +1,2 @@
-/**
- * Table definitions and publications, read from the catalog and saved as source state. Start at {@link CatalogReader}.
- */
+/** Table definitions and publications, as the catalog has them. Start at {@link CatalogReader}. */
 package io.lockstep.source.postgres.catalog;

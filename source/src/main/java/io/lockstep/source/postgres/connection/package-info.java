@@ -1,5 +1,2 @@
-/**
- * JDBC connections to PostgreSQL: session settings, TLS, quoting, and what each error means.
- * Start at {@link io.lockstep.source.postgres.connection.PostgresConnections}.
- */
+/** JDBC connections to PostgreSQL: settings, TLS, quoting and errors. Start at {@link PostgresConnections}. */
 package io.lockstep.source.postgres.connection;

@@ -1,4 +1,2 @@
-/**
- * Checks the server, and keeps the pipeline's publications. Start at {@link PostgresPreflight} or {@link Publisher}.
- */
+/** Checks the server, and keeps the pipeline's publications. Start at {@link Publisher}. */
 package io.lockstep.source.postgres.setup;
