@@ -36,12 +36,11 @@ public final class DdlTranslator {
      */
     public DdlOutcome apply(MySqlSchema schema, String sql, DdlSession session) {
         if (isDml(sql, session)) {
-            return unchanged(
-                    schema,
-                    DmlTargets.targets(schema, sql, session, tables).stream()
-                            .<SchemaChange>map(table -> new Change.RequestBackfill(
-                                    table, "a change was logged as a statement, not as rows"))
-                            .toList());
+            List<SchemaChange> backfills = DmlTargets.targets(schema, sql, session, tables).stream()
+                    .<SchemaChange>map(
+                            id -> new Change.RequestBackfill(id, "a change was logged as a statement, not as rows"))
+                    .toList();
+            return unchanged(schema, backfills);
         }
         try {
             return StatementParser.parse(sql, session, tables)

@@ -22,20 +22,10 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Tells what old rows hold in an added column. Whatever MySQL would round, convert or evaluate is backfilled. */
-final class AddedColumnValues {
+record AddedColumnValues(MySqlColumn column, List<Token> value, DdlSession session) {
     private static final Pattern DECIMAL = Pattern.compile("[-+]?\\d{0,65}\\.?\\d{1,30}");
     private static final Pattern TIME = Pattern.compile("(?!-00:00:00)-?([1-7]?\\d\\d):[0-5]\\d:[0-5]\\d");
     private static final Pattern OFFSET = Pattern.compile("[-+](0\\d|1[0-4]):[0-5]\\d");
-
-    private final MySqlColumn column;
-    private final List<Token> value;
-    private final DdlSession session;
-
-    private AddedColumnValues(MySqlColumn column, List<Token> value, DdlSession session) {
-        this.column = column;
-        this.value = value;
-        this.session = session;
-    }
 
     /** @param declared what follows DEFAULT; empty if there is none */
     static ColumnOrigin origin(MySqlColumn column, List<Token> declared, DdlSession session) {
@@ -50,7 +40,7 @@ final class AddedColumnValues {
             return new ColumnOrigin.Computed();
         }
         return new AddedColumnValues(column, declared.isEmpty() ? List.of(implicit(column)) : declared, session)
-                .value()
+                .stored()
                 .<ColumnOrigin>map(ColumnOrigin.Filled::new)
                 .orElseGet(ColumnOrigin.Computed::new);
     }
@@ -66,7 +56,8 @@ final class AddedColumnValues {
         };
     }
 
-    private Optional<?> value() {
+    /** The value as a row holds it; empty unless that is certain. */
+    private Optional<?> stored() {
         return switch (column.dataType()) {
             case "tinyint", "smallint", "mediumint", "int", "bigint" -> inRange(DdlLiterals.integer(value));
             case "bit" -> inRange(bits());

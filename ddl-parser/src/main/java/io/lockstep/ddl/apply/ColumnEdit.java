@@ -52,7 +52,7 @@ final class ColumnEdit {
         this.converting = Clause.last(clauses, Clause.ConvertCharset.class).isPresent();
         List<Clause> unmatched = new ArrayList<>(
                 clauses.stream().filter(clause -> target(clause) != null).toList());
-        before.columns().forEach(old -> carry(old, unmatched));
+        before.columns().forEach(old -> applyToOldColumn(old, unmatched));
         if (!unmatched.isEmpty()) {
             throw new Undecidable("there is no column " + target(unmatched.get(0)));
         }
@@ -96,7 +96,7 @@ final class ColumnEdit {
         return clause instanceof Clause.DefineColumn define ? define.replaces() : null;
     }
 
-    private void carry(MySqlColumn old, List<Clause> unmatched) {
+    private void applyToOldColumn(MySqlColumn old, List<Clause> unmatched) {
         Clause clause = unmatched.stream()
                 .filter(candidate -> old.name().equalsIgnoreCase(target(candidate)))
                 .findFirst()
@@ -141,8 +141,12 @@ final class ColumnEdit {
         if (after == null) {
             columns.add(define.first() ? 0 : columns.size(), edited);
         } else {
-            columns.add(indexOf(candidate -> candidate.column().name().equalsIgnoreCase(after)) + 1, edited);
+            columns.add(indexOf(after) + 1, edited);
         }
+    }
+
+    private int indexOf(String name) {
+        return indexOf(edited -> edited.column().name().equalsIgnoreCase(name));
     }
 
     private int indexOf(Predicate<EditedColumn> wanted) {
@@ -154,9 +158,7 @@ final class ColumnEdit {
 
     /** A column's new name, in the letter case that the table has. */
     String exactName(String name) {
-        return columns.get(indexOf(edited -> edited.column().name().equalsIgnoreCase(name)))
-                .column()
-                .name();
+        return columns.get(indexOf(name)).column().name();
     }
 
     /** Where keys that named an old column point now. They pass to a column that is added under a dropped name. */
@@ -193,17 +195,14 @@ final class ColumnEdit {
         if (newName && before.column(column.name()).isPresent()) {
             return true;
         }
+        boolean redefinesExpression = edited.clause() != null && edited.column().generated();
         return old != null
-                && (redefinesExpression(edited)
+                && (redefinesExpression
                         || !Widening.keepsValues(old, column, session)
                         || !old.type().equals(column.type())
                         || !Objects.equals(old.collation(), column.collation())
                         || !old.labels().equals(column.labels())
                         || (old.dataType().equals("bit") && old.length() != column.length()));
-    }
-
-    private static boolean redefinesExpression(EditedColumn edited) {
-        return edited.clause() != null && edited.column().generated();
     }
 
     private ColumnOrigin origin(EditedColumn edited, MySqlColumn column, boolean inputsChanged) {

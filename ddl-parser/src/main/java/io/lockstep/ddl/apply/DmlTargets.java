@@ -62,9 +62,7 @@ public final class DmlTargets {
     }
 
     private static boolean isChild(MySqlTable table, Set<TableId> parents) {
-        return table.foreignKeys().stream()
-                .anyMatch(key -> parents.contains(key.parent())
-                        && (key.onDelete().changesChildren() || key.onUpdate().changesChildren()));
+        return table.foreignKeys().stream().anyMatch(key -> parents.contains(key.parent()) && key.cascades());
     }
 
     public static List<TableId> mentioned(MySqlSchema schema, String sql, DdlSession session) {

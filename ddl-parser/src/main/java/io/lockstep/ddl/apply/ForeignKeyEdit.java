@@ -15,7 +15,7 @@ final class ForeignKeyEdit {
 
     private ForeignKeyEdit() {}
 
-    /** Parent columns stay as written, until {@link #followColumns} and {@link #withParentColumns} settle them. */
+    /** Parent columns stay as written, until {@link #followColumns} and {@link #withParentColumns} resolve them. */
     static List<MySqlForeignKey> apply(MySqlTable before, List<Clause> clauses, ColumnEdit columns) {
         List<MySqlForeignKey> keys = new ArrayList<>();
         for (MySqlForeignKey old : before.foreignKeys()) {

@@ -22,24 +22,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 
 /** Expresses the rows of partitions as ranges of one column, where the partitioning function is monotonic. */
-final class PartitionRanges {
+record PartitionRanges(TableId table, MySqlPartitioning partitioning, MySqlColumn column, String function) {
     /** TO_DAYS('1970-01-01'). */
     private static final long EPOCH_DAYS = 719_528;
 
     /** Beyond this many, one backfill is cheaper than a sweep for each. */
     private static final int MAX_RANGES = 64;
-
-    private final TableId table;
-    private final MySqlPartitioning partitioning;
-    private final MySqlColumn column;
-    private final String function;
-
-    private PartitionRanges(TableId table, MySqlPartitioning partitioning, MySqlColumn column, String function) {
-        this.table = table;
-        this.partitioning = partitioning;
-        this.column = column;
-        this.function = function;
-    }
 
     static Optional<PartitionRanges> of(MySqlTable table, Predicate<String> replicated) {
         MySqlPartitioning partitioning = table.partitioning();

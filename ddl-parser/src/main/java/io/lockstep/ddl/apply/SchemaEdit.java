@@ -102,7 +102,8 @@ public final class SchemaEdit {
         if (SqlMode.ANSI.in(session.sqlMode()) && !hasOptions) {
             throw new Undecidable("the log may lack its engine and character set");
         }
-        return edit(TableEdit.blank(create.table()), create.clauses()).after();
+        MySqlTable empty = new MySqlTable(create.table(), List.of(), "", "InnoDB", List.of(), List.of(), null);
+        return edit(empty, create.clauses()).after();
     }
 
     private void database(DdlStatement statement) {
@@ -253,14 +254,14 @@ public final class SchemaEdit {
     }
 
     private TableEdit edit(MySqlTable table, List<Clause> clauses) {
-        return new TableEdit(table, clauses, () -> known(databases, table.id().namespace()), session);
+        return new TableEdit(table, clauses, () -> lookUp(databases, table.id().namespace()), session);
     }
 
     private MySqlTable definition(TableId id) {
-        return known(tables, id);
+        return lookUp(tables, id);
     }
 
-    private static <K, V> V known(Map<K, V> definitions, K name) {
+    private static <K, V> V lookUp(Map<K, V> definitions, K name) {
         return Optional.ofNullable(definitions.get(name))
                 .orElseThrow(() -> new Undecidable(name + " has no definition"));
     }

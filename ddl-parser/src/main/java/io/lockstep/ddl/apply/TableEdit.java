@@ -10,7 +10,6 @@ import io.lockstep.ddl.schema.Undecidable;
 import io.lockstep.model.Change;
 import io.lockstep.model.ColumnOrigin;
 import io.lockstep.model.SchemaChange;
-import io.lockstep.model.TableId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -57,11 +56,6 @@ final class TableEdit {
                 // MyISAM takes foreign keys and forgets them.
                 engine.equalsIgnoreCase("MyISAM") ? List.of() : ForeignKeyEdit.apply(before, clauses, columns),
                 PartitionEdit.apply(before.partitioning(), clauses));
-    }
-
-    /** What CREATE TABLE starts from. */
-    static MySqlTable blank(TableId id) {
-        return new MySqlTable(id, List.of(), "", "InnoDB", List.of(), List.of(), null);
     }
 
     static boolean storesRows(MySqlTable table) {

@@ -56,7 +56,7 @@ final class TableParser {
 
     List<Clause> alter() {
         while (!cursor.done()) {
-            if (!PartitionParser.parse(cursor, session, clauses) && !renameTable() && !wholeTable() && !option()) {
+            if (!PartitionParser.parse(cursor, session, clauses) && !renameTable() && !tableOperation() && !option()) {
                 TokenCursor clause = new TokenCursor(cursor.until(() -> cursor.at(",") || atTrailingPartitioning()));
                 clauses.addAll(alterColumnOrKey(clause));
                 clause.require(clause.done());
@@ -169,7 +169,7 @@ final class TableParser {
         return clauses.add(new Clause.RenameTable(session.table(cursor)));
     }
 
-    private boolean wholeTable() {
+    private boolean tableOperation() {
         if (cursor.take("CONVERT", "TO")) {
             CharsetSpec charset = CharsetSpec.parse(cursor).orElseThrow(cursor::unparsable);
             CharsetSpec collation = CharsetSpec.parse(cursor).orElse(CharsetSpec.INHERITED);

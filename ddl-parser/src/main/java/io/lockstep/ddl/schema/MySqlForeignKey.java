@@ -35,6 +35,11 @@ public record MySqlForeignKey(
         }
     }
 
+    /** Whether a delete or an update of the parent changes its children. */
+    public boolean cascades() {
+        return onDelete.changesChildren() || onUpdate.changesChildren();
+    }
+
     public MySqlForeignKey withChild(String newName, List<String> newColumns) {
         return new MySqlForeignKey(newName, newColumns, parent, parentColumns, onDelete, onUpdate);
     }

@@ -4,6 +4,7 @@ import io.lockstep.model.TableId;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /**
  * The table definitions at one position in the binlog.
@@ -25,5 +26,11 @@ public record MySqlSchema(Map<TableId, MySqlTable> tables, Map<String, String> d
         Map<TableId, MySqlTable> more = new HashMap<>(tables);
         more.put(table.id(), table);
         return new MySqlSchema(more, databases);
+    }
+
+    public MySqlSchema without(Predicate<TableId> removed) {
+        Map<TableId, MySqlTable> rest = new HashMap<>(tables);
+        rest.keySet().removeIf(removed);
+        return new MySqlSchema(rest, databases);
     }
 }

@@ -13,25 +13,21 @@ import java.util.function.BooleanSupplier;
 public final class DdlLockWatch {
     private static final long INTERVAL_MILLIS = 250;
 
-    private final ScheduledThreadPoolExecutor clock = new ScheduledThreadPoolExecutor(4, Threads.named("lock-watch"));
+    private final ScheduledThreadPoolExecutor scheduler =
+            new ScheduledThreadPoolExecutor(4, Threads.named("lock-watch"));
 
     DdlLockWatch() {
-        clock.setRemoveOnCancelPolicy(true);
-        clock.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
+        scheduler.setRemoveOnCancelPolicy(true);
+        scheduler.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
     }
 
-    /**
-     * Watches one read until the result is closed.
-     *
-     * @param contended whether another session waits for the table
-     * @param abort ends the read's session on the server
-     */
+    /** Watches one read until the result is closed, and runs {@code abort} if another session waits for the table. */
     WatchedRead watch(TableId table, BooleanSupplier contended, Runnable abort) {
         return new WatchedRead(table, contended, abort);
     }
 
     void close() {
-        clock.shutdownNow();
+        scheduler.shutdownNow();
     }
 
     /** One read that may be broken off. */
@@ -43,7 +39,7 @@ public final class DdlLockWatch {
 
         private WatchedRead(TableId table, BooleanSupplier contended, Runnable abort) {
             this.table = table;
-            this.checks = clock.scheduleWithFixedDelay(
+            this.checks = scheduler.scheduleWithFixedDelay(
                     () -> check(contended, abort), INTERVAL_MILLIS, INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
         }
 

@@ -42,12 +42,12 @@ public record ErrorPolicy(String product, String noTlsMessage, String tlsKey, St
             }
         }
         Diagnosis found = classifier.classify(source, causes(error));
-        String said = describe(source) + ": " + found.message().strip().replaceFirst("\\.?$", ". ");
-        if (said.contains(noTlsMessage) && !source.options().containsKey(tlsKey)) {
+        String message = describe(source) + ": " + found.message().strip().replaceFirst("\\.?$", ". ");
+        if (message.contains(noTlsMessage) && !source.options().containsKey(tlsKey)) {
             String line = tlsKey + ": " + tlsOff;
-            return new Problem.Refusal(said + "Turn TLS on there, or allow clear text with the line " + line, error);
+            return new Problem.Refusal(message + "Turn TLS on there, or allow clear text with the line " + line, error);
         }
-        return found.kind().apply((said + found.fix()).strip(), error);
+        return found.kind().apply((message + found.fix()).strip(), error);
     }
 
     String describe(SourceSettings source) {

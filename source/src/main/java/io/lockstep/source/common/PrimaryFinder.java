@@ -22,7 +22,7 @@ import java.util.function.Function;
 /** Finds the primary among the configured hosts. Safe from any thread. */
 public final class PrimaryFinder {
     /** How long the other hosts get to answer once a primary has: one that is down would take its whole timeout. */
-    private static final Duration STRAGGLERS = Duration.ofSeconds(1);
+    private static final Duration WAIT_FOR_OTHERS = Duration.ofSeconds(1);
 
     /** A former primary may be up and take writes. Its successor gets this long to come back from a restart. */
     private static final long GRACE_NANOS = Duration.ofMinutes(1).toNanos();
@@ -62,7 +62,7 @@ public final class PrimaryFinder {
             CompletableFuture<?> all = CompletableFuture.allOf(answers.values().toArray(CompletableFuture<?>[]::new))
                     .handle((done, failure) -> true);
             Threads.await(CompletableFuture.anyOf(anyPrimary, all));
-            Threads.finishes(all, STRAGGLERS);
+            Threads.finishes(all, WAIT_FOR_OTHERS);
             return best(answers);
         } finally {
             probes.shutdownNow();
@@ -78,12 +78,12 @@ public final class PrimaryFinder {
     /** Reports a failover, after which the host in use may well stay up. The caller shuts the result down. */
     @SuppressWarnings("FutureReturnValueIgnored") // It ends with its executor.
     public ExecutorService watch(SourceSettings inUse, Consumer<Problem> moved) {
-        ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor(Threads.named("primary"));
+        ScheduledExecutorService scheduler = Executors.newSingleThreadScheduledExecutor(Threads.named("primary"));
         if (hosts.addresses().size() > 1) {
-            clock.scheduleWithFixedDelay(
+            scheduler.scheduleWithFixedDelay(
                     () -> recheck(inUse, moved), RECHECK_SECONDS, RECHECK_SECONDS, TimeUnit.SECONDS);
         }
-        return clock;
+        return scheduler;
     }
 
     private void recheck(SourceSettings inUse, Consumer<Problem> moved) {

@@ -102,9 +102,9 @@ final class MySqlPreflight {
             error(account + " lacks " + missing + " on " + server + ".", "GRANT " + missing + " ON *.* TO " + account);
         }
         if (!held.contains("SELECT")) {
-            boolean blind = catalog.names().isEmpty() || (!variables.hasGtids() && !canReadThreads());
+            boolean unusable = catalog.names().isEmpty() || (!variables.hasGtids() && !canReadThreads());
             findings.add(new Finding(
-                    blind ? Severity.ERROR : Severity.WARNING,
+                    unusable ? Severity.ERROR : Severity.WARNING,
                     account
                             + " lacks SELECT on *.*: a change to an included table that it cannot read stops the pipeline.",
                     "GRANT SELECT ON *.* TO " + account));

@@ -42,9 +42,7 @@ final class MySqlSurvey {
                 .filter(key -> !key.exact())
                 .forEach(key -> remarks.add("a cascade from " + key.parent() + " copies all of it again"));
         table.foreignKeys().stream()
-                .filter(key ->
-                        key.onDelete().changesChildren() || key.onUpdate().changesChildren())
-                .filter(key -> !replicated.contains(key.parent()))
+                .filter(key -> key.cascades() && !replicated.contains(key.parent()))
                 .forEach(key -> remarks.add(
                         "a change to " + key.parent() + ", which is not replicated, copies all of it again"));
         return List.copyOf(remarks);

@@ -78,7 +78,7 @@ public final class MySqlConnections extends ConnectionPool {
         return requireNonNull(incarnation.get());
     }
 
-    /** The configured options, and the TLS mode that the first connection has settled on. */
+    /** The configured options, and the TLS mode that the first connection has chosen. */
     public Map<String, String> options() {
         Map<String, String> options = new HashMap<>(settings().options());
         if (clearText) {

@@ -34,11 +34,11 @@ final class TableSelect {
     void run(Connection connection, String rest, Consumer<Row> rows) throws SQLException {
         String list = columns.stream().map(MySqlTextValues::expression).collect(joining(", "));
         String sql = "SELECT " + (list.isEmpty() ? "1" : list) + " FROM " + MySqlQuote.table(table) + " " + rest;
-        DdlLockWatch.WatchedRead hold = server.yieldToDdl(connection, table);
+        DdlLockWatch.WatchedRead watch = server.yieldToDdl(connection, table);
         try {
             server.stream(connection, sql, texts -> rows.accept(row(texts)));
         } finally {
-            hold.close();
+            watch.close();
         }
     }
 

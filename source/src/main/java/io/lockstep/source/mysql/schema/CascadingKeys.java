@@ -42,7 +42,7 @@ public final class CascadingKeys {
 
     private void add(TableId child, List<MySqlForeignKey> keys) {
         for (MySqlForeignKey key : keys) {
-            if (key.onDelete().changesChildren() || key.onUpdate().changesChildren()) {
+            if (key.cascades()) {
                 byChild.computeIfAbsent(child, absent -> new ArrayList<>()).add(key);
                 byParent.computeIfAbsent(key.parent(), absent -> new ArrayList<>())
                         .add(new ChildKey(child, key));

@@ -1,9 +1,9 @@
 package io.lockstep.source.mysql.schema;
 
-
 import io.lockstep.config.filter.TableFilter;
 import io.lockstep.ddl.DdlTranslator;
 import io.lockstep.ddl.apply.DdlOutcome;
+import io.lockstep.ddl.apply.DmlTargets;
 import io.lockstep.ddl.schema.MySqlSchema;
 import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.Change;
@@ -83,9 +83,7 @@ public final class MySqlDdlHandler {
     /** The tables that DML, logged as a statement, may have changed. */
     public Collection<TableId> targets(QueryEvent.LoggedStatement dml, Instant committed) {
         MySqlSchema schema = history.schema();
-        List<TableId> named = translator.apply(schema, dml.sql(), dml.session()).changes().stream()
-                .map(change -> ((Change.RequestBackfill) change).table())
-                .toList();
+        List<TableId> named = DmlTargets.targets(schema, dml.sql(), dml.session(), mysql.scope()::includes);
         return !named.isEmpty() && mysql.catalog().mayHaveRunPrograms(committed)
                 ? schema.tables().keySet()
                 : named;
@@ -167,7 +165,7 @@ public final class MySqlDdlHandler {
         if (!Collections.disjoint(mentioned, provisional)
                 || outcome.changed().stream().map(MySqlTable::id).anyMatch(provisional::contains)) {
             // A provisional definition may include this DDL already, which then seems to do nothing. So try without it.
-            MySqlSchema confirmed = SchemaHistory.without(before, provisional::contains);
+            MySqlSchema confirmed = before.without(provisional::contains);
             touched.addAll(touched(translator.apply(confirmed, statement.sql(), statement.session())));
             if (!touched.isEmpty() || !outcome.changes().isEmpty()) {
                 touched.addAll(mentioned);
@@ -204,8 +202,8 @@ public final class MySqlDdlHandler {
 
     /** Takes the definitions from the catalog, and requests a backfill of each table. */
     public List<SchemaChange> reload(Collection<TableId> names, String reason) {
-        Set<TableId> replicated = history.tables().keySet();
-        return withForeignKeys(replicated, readProvisionally(names, reason));
+        Set<TableId> before = history.tables().keySet();
+        return withForeignKeys(before, readProvisionally(names, reason));
     }
 
     private List<SchemaChange> readProvisionally(Collection<TableId> names, String reason) {

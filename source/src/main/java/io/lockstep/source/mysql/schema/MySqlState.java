@@ -31,8 +31,8 @@ public final class MySqlState {
             return text == null ? Optional.empty() : Optional.of(JSON.readValue(text, type));
         } catch (JsonProcessingException e) {
             throw new Problem.Halt(
-                    "The saved note '" + key + "' cannot be read. Run the version of Lockstep that wrote it, or set a"
-                            + " new position.",
+                    "The saved source state '" + key + "' cannot be read. Run the version of Lockstep that wrote it,"
+                            + " or set a new position.",
                     e);
         }
     }

@@ -14,7 +14,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Predicate;
 
 /**
  * The table definitions at the stream's position, kept in the source state. A definition that was read from the catalog
@@ -38,7 +37,7 @@ public final class SchemaHistory {
 
     record Databases(Map<String, String> collations) {}
 
-    /** Offsets do not outlive a failover, so what was saved as provisional stays so up to the present end. */
+    /** Offsets do not outlive a failover, so saved provisional definitions stay so up to the binlog's current end. */
     public SchemaHistory(MySqlState state, BinlogFiles binlogs) {
         this.state = state;
         this.binlogs = binlogs;
@@ -58,12 +57,6 @@ public final class SchemaHistory {
     /** Safe on any thread. */
     public Map<TableId, MySqlTable> tables() {
         return schema.tables();
-    }
-
-    public static MySqlSchema without(MySqlSchema schema, Predicate<TableId> removed) {
-        Map<TableId, MySqlTable> tables = new HashMap<>(schema.tables());
-        tables.keySet().removeIf(removed);
-        return new MySqlSchema(tables, schema.databases());
     }
 
     /** Replaces the definitions by ones that hold at the stream's position. */

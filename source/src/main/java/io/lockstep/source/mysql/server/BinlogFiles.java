@@ -53,12 +53,12 @@ public final class BinlogFiles {
         BinlogPosition position = variables.hasGtids() ? wanted : wanted.with(null);
         String missing = missingHistory(position);
         if (missing != null) {
-            BinlogPosition parting = forkPoint(position);
-            if (parting == null) {
+            BinlogPosition forkPoint = forkPoint(position);
+            if (forkPoint == null) {
                 return new Resumption.Lost(missing);
             }
-            Predicate<Position> kept = earlier -> parting.covers(BinlogPosition.load(earlier.fields()));
-            return new Resumption.Found(parting, new Change.Fork("On " + server + ", " + missing + ".", kept));
+            Predicate<Position> kept = earlier -> forkPoint.covers(BinlogPosition.load(earlier.fields()));
+            return new Resumption.Found(forkPoint, new Change.Fork("On " + server + ", " + missing + ".", kept));
         }
         BinlogFile file = localFile(position);
         if (file != null && sizes().containsKey(file.name())) {
@@ -76,7 +76,7 @@ public final class BinlogFiles {
                 : new Resumption.Lost("binary logs after " + position + " have been purged");
     }
 
-    /** Where the server's history parts from the position's, if that can be told. */
+    /** Where the server's history diverges from the position's, if that can be told. */
     private @Nullable BinlogPosition forkPoint(BinlogPosition position) {
         BinlogFile file = localFile(position);
         if (file != null) {

@@ -79,7 +79,7 @@ public record BinlogStart(
         SchemaHistory history = new SchemaHistory(state, mysql.binlogs());
         RenamedExclusions exclusions = new RenamedExclusions(scope, saved, state);
         if (!history.tables().keySet().stream().allMatch(scope::includes)) {
-            history.adopt(SchemaHistory.without(history.schema(), id -> !scope.includes(id)));
+            history.adopt(history.schema().without(id -> !scope.includes(id)));
         }
         if (state.read(RULES, String.class).equals(Optional.of(scope.tableRules()))) {
             mysql.catalog().names().stream()
@@ -129,8 +129,7 @@ public record BinlogStart(
             try {
                 schema = translator.apply(schema, statement.ddl(), session).schema();
             } catch (Problem.Halt unparsable) {
-                schema =
-                        SchemaHistory.without(schema, translator.mentioned(schema, statement.ddl(), session)::contains);
+                schema = schema.without(translator.mentioned(schema, statement.ddl(), session)::contains);
             }
         }
         return schema;

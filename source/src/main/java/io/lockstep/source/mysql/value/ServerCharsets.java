@@ -2,6 +2,7 @@ package io.lockstep.source.mysql.value;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lockstep.ddl.schema.Charsets;
 import io.lockstep.source.mysql.connection.ByteCursor;
 import io.lockstep.source.mysql.connection.MySqlConnections;
 import java.io.ByteArrayOutputStream;
@@ -28,11 +29,11 @@ public final class ServerCharsets {
     private String readCollation(int id) {
         var found = server.rows("SELECT COLLATION_NAME FROM information_schema.COLLATIONS WHERE ID = " + id);
         ByteCursor.require(!found.isEmpty(), "the unknown collation " + id);
-        return found.get(0).get(0).replaceFirst("^utf8_", "utf8mb3_");
+        return Charsets.canonical(found.get(0).get(0));
     }
 
     public String charset(int collationId) {
-        return collation(collationId).split("_", 2)[0];
+        return Charsets.of(collation(collationId));
     }
 
     public UnaryOperator<byte[]> toUtf8(String charset) {
