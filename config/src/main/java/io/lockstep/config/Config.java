@@ -55,16 +55,13 @@ public record Config(
     /** These settings with only the reloadable part of {@code later}. */
     public Config reloadedFrom(Config later) {
         TableFilter lists = later.settings.filter();
+        TableFilter current = settings.filter();
         Tuning old = settings.tuning();
         Settings merged = new Settings(
                 settings.name(),
                 settings.source(),
                 settings.clickHouse(),
-                new TableFilter(
-                        lists.namespaces(),
-                        lists.tables(),
-                        settings.filter().columns(),
-                        settings.filter().database()),
+                new TableFilter(lists.namespaces(), lists.tables(), current.columns(), current.database()),
                 settings.naming(),
                 settings.layout(),
                 settings.policies(),

@@ -28,9 +28,9 @@ final class ConfigKeys {
     private final ConfigProblems problems;
     private boolean stripQuotes;
 
-    ConfigKeys(List<ConfigEntry> entries, Interpolator interpolator, ConfigProblems problems) {
+    ConfigKeys(List<ConfigEntry> entries, Interpolator interpolator) {
         this.interpolator = interpolator;
-        this.problems = problems;
+        this.problems = interpolator.problems();
         for (ConfigEntry entry : entries) {
             ConfigEntry earlier = given.put(entry.key(), entry);
             if (earlier == null || earlier.value().equals(entry.value())) {

@@ -53,7 +53,7 @@ public final class ConfigLoader {
 
     private static Config load(String subject, List<ConfigEntry> entries, Interpolator interpolator) {
         ConfigProblems problems = interpolator.problems();
-        ConfigKeys keys = new ConfigKeys(entries, interpolator, problems);
+        ConfigKeys keys = new ConfigKeys(entries, interpolator);
         TakeoverKeys takeoverKeys = new TakeoverKeys(keys);
         boolean altinity = takeoverKeys.isAltinity();
         if (altinity) {

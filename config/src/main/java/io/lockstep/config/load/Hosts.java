@@ -17,12 +17,12 @@ final class Hosts {
     private Hosts() {}
 
     /** From {@code a,b:3307,[::1]:3308}. An IPv6 address loses its brackets. */
-    static Optional<List<Address>> addresses(String list, int usualPort) {
+    static Optional<List<Address>> addresses(String list, int defaultPort) {
         Set<Address> addresses = new LinkedHashSet<>();
         for (String item : list.strip().split("\\s*[,\\n][,\\s]*", 0)) {
             Matcher parts = WITH_PORT.matcher(item);
             String host = parts.matches() ? parts.group(1) : item;
-            int port = parts.matches() ? Integer.parseInt(parts.group(2)) : usualPort;
+            int port = parts.matches() ? Integer.parseInt(parts.group(2)) : defaultPort;
             if (!isValid(host) || port < 1 || port > 65_535) {
                 return Optional.empty();
             }

@@ -103,10 +103,10 @@ record PipelineKeys(ConfigKeys keys, boolean altinity) {
     }
 
     private Policies policies() {
-        Policies usual = Policies.DEFAULT;
+        Policies defaults = Policies.DEFAULT;
         OnUnfitValue onUnfit = keys.parsed("clamp.out.of.range", Format.FLAG)
                 .map(clamp -> clamp ? OnUnfitValue.NEAREST : OnUnfitValue.HALT)
-                .orElse(usual.onUnfitValue());
+                .orElse(defaults.onUnfitValue());
         List<Pattern> ignoredDdl =
                 keys.parsed("ignore.ddl.regex", Format.STATEMENT_PATTERNS).orElse(List.of());
         boolean noDdl = keys.flag("disable.ddl", false);
@@ -118,25 +118,25 @@ record PipelineKeys(ConfigKeys keys, boolean altinity) {
         }
         return new Policies(
                 keys.parsed("on.unfit.value", Format.choice(OnUnfitValue.class)).orElse(onUnfit),
-                keys.parsed("on.log.gap", Format.choice(OnLogGap.class)).orElse(usual.onLogGap()),
-                keys.parsed("snapshot.mode", FIRST_COPY).orElse(usual.firstCopy()),
+                keys.parsed("on.log.gap", Format.choice(OnLogGap.class)).orElse(defaults.onLogGap()),
+                keys.parsed("snapshot.mode", FIRST_COPY).orElse(defaults.firstCopy()),
                 ignoredDdl,
-                keys.parsed("trash.retention", Format.DURATION).orElse(usual.trashRetention()),
-                keys.flag("skip_replica_start", usual.startPaused()),
-                keys.flag("ignore_delete", usual.ignoreDeletes()),
-                keys.flag("disable.drop.truncate", usual.ignoreDropAndTruncate()) || noDdl);
+                keys.parsed("trash.retention", Format.DURATION).orElse(defaults.trashRetention()),
+                keys.flag("skip_replica_start", defaults.startPaused()),
+                keys.flag("ignore_delete", defaults.ignoreDeletes()),
+                keys.flag("disable.drop.truncate", defaults.ignoreDropAndTruncate()) || noDdl);
     }
 
     private Tuning tuning() {
-        Tuning usual = Tuning.forCores(Runtime.getRuntime().availableProcessors());
-        long buffer = keys.parsed("buffer.max.bytes", Format.bytes(64)).orElse(usual.bufferBytes());
-        long chunk = keys.parsed("insert.max.bytes", Format.bytes(1)).orElse((long) usual.chunkBytes());
+        Tuning defaults = Tuning.forCores(Runtime.getRuntime().availableProcessors());
+        long buffer = keys.parsed("buffer.max.bytes", Format.bytes(64)).orElse(defaults.bufferBytes());
+        long chunk = keys.parsed("insert.max.bytes", Format.bytes(1)).orElse((long) defaults.chunkBytes());
         return new Tuning(
-                keys.number("insert.max.rows", 1, Integer.MAX_VALUE, usual.chunkRows()),
+                keys.number("insert.max.rows", 1, Integer.MAX_VALUE, defaults.chunkRows()),
                 (int) Math.min(chunk, buffer),
                 buffer,
-                keys.number("insert.threads", 1, MAX_THREADS, usual.insertThreads()),
-                keys.number("copy.threads", 1, MAX_THREADS, usual.copyThreads()),
+                keys.number("insert.threads", 1, MAX_THREADS, defaults.insertThreads()),
+                keys.number("copy.threads", 1, MAX_THREADS, defaults.copyThreads()),
                 keys.number("copy.rows.per.second", 0, Integer.MAX_VALUE, 0));
     }
 

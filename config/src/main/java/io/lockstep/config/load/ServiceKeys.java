@@ -2,6 +2,7 @@ package io.lockstep.config.load;
 
 import io.lockstep.config.Secret;
 import io.lockstep.config.ServiceSettings;
+import io.lockstep.config.ServiceSettings.LogLevel;
 import java.util.Map;
 import java.util.Optional;
 
@@ -28,15 +29,10 @@ final class ServiceKeys {
         int metrics = metricsPort.orElse(8083);
         // The control port serves the metrics anyway.
         boolean secondPort = keys.flag("metrics.enable", metricsPort.isPresent()) && (metrics != port || port == 0);
-        return new ServiceSettings(
-                address,
-                port,
-                token.orElse(null),
-                secondPort ? metrics : null,
-                keys.parsed("log.level", Format.choice(ServiceSettings.LogLevel.class))
-                        .orElse(ServiceSettings.LogLevel.INFO),
-                keys.parsed("log.format", Format.oneOf(Map.of("text", false, "json", true)))
-                        .orElse(false));
+        LogLevel level = keys.parsed("log.level", Format.choice(LogLevel.class)).orElse(LogLevel.INFO);
+        boolean json = keys.parsed("log.format", Format.oneOf(Map.of("text", false, "json", true)))
+                .orElse(false);
+        return new ServiceSettings(address, port, token.orElse(null), secondPort ? metrics : null, level, json);
     }
 
     private static Optional<Secret> token(ConfigKeys keys) {

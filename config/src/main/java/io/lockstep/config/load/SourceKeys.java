@@ -83,12 +83,12 @@ final class SourceKeys {
     }
 
     /** A host's own port wins over {@code database.port}. */
-    private static List<Address> addresses(ConfigKeys keys, int usualPort) {
+    private static List<Address> addresses(ConfigKeys keys, int defaultPort) {
         keys.required(HOST_KEY, "the source's host name");
         Format<List<Address>> format = new Format<>(
                 "one or more of host, host:port or [IPv6]:port, separated by commas and with no scheme",
-                text -> Hosts.addresses(text, usualPort));
-        return keys.parsed(HOST_KEY, format).orElse(List.of(new Address("", usualPort)));
+                text -> Hosts.addresses(text, defaultPort));
+        return keys.parsed(HOST_KEY, format).orElse(List.of(new Address("", defaultPort)));
     }
 
     static TableFilter filter(ConfigKeys keys, SourceSettings source) {

@@ -46,7 +46,7 @@ record TakeoverKeys(ConfigKeys keys) {
                 !keys.verbatim("replica.status.view").map(String::isBlank).orElse(false));
     }
 
-    private Takeover.Store store(String prefix, String infix, String usualTable, ClickHouseSettings replica) {
+    private Takeover.Store store(String prefix, String infix, String defaultTable, ClickHouseSettings replica) {
         Optional<Path> file = keys.parsed(prefix + ".file.filename", PATH);
         boolean inFile = keys.text(prefix).map(type -> type.contains(".File")).orElse(file.isPresent());
         if (inFile && file.isPresent()) {
@@ -59,7 +59,7 @@ record TakeoverKeys(ConfigKeys keys) {
             keys.warn(jdbc + "url", "is not one ClickHouse server's URL, so its table is looked for on the replica.");
         }
         url = url.filter(Matcher::matches);
-        String[] parts = name.orElse(usualTable).replaceAll("[`\"]", "").split("\\.", 2);
+        String[] parts = name.orElse(defaultTable).replaceAll("[`\"]", "").split("\\.", 2);
         String database =
                 url.map(match -> match.group(4)).filter(path -> !path.isEmpty()).orElse("default");
         Optional<String> user = either(jdbc + "user", jdbc + "connection.user");
@@ -74,8 +74,8 @@ record TakeoverKeys(ConfigKeys keys) {
             Matcher url, Optional<String> user, Secret password, ClickHouseSettings replica) {
         boolean tls =
                 "https".equals(url.group(1)) || String.valueOf(url.group(5)).matches("(.*&)?ssl=true(&.*)?");
-        int usualPort = tls ? ClickHouseKeys.HTTPS_PORT : ClickHouseKeys.HTTP_PORT;
-        int port = url.group(3) == null ? usualPort : Integer.parseInt(url.group(3));
+        int defaultPort = tls ? ClickHouseKeys.HTTPS_PORT : ClickHouseKeys.HTTP_PORT;
+        int port = url.group(3) == null ? defaultPort : Integer.parseInt(url.group(3));
         boolean same = url.group(2).equals(replica.host()) && port == replica.port();
         if (same && user.isEmpty()) {
             return replica;

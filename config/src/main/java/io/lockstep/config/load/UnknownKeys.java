@@ -85,7 +85,7 @@ final class UnknownKeys {
         String hint = typoOf.or(() -> nearest(key, valid, key.length() / 2).filter(name -> !excludes))
                 .map(name -> " Did you mean " + name + "?")
                 .orElse(excludes ? EXCLUDE_HINT : "");
-        problemOrWarning(entry.label() + " is not a known key." + hint, strict || typoOf.isPresent() || excludes);
+        errorOrWarning(entry.label() + " is not a known key." + hint, strict || typoOf.isPresent() || excludes);
     }
 
     private static Optional<String> correctedOverride(String key) {
@@ -96,7 +96,7 @@ final class UnknownKeys {
                 .filter(corrected -> OverrideKeys.isKey(corrected) && ConfigEntry.isPlain(corrected));
     }
 
-    private void problemOrWarning(String text, boolean refuse) {
+    private void errorOrWarning(String text, boolean refuse) {
         if (refuse) {
             problems.error(text);
         } else {
@@ -111,7 +111,7 @@ final class UnknownKeys {
             if (name.startsWith(ConfigKeys.VARIABLE_PREFIX) && !variables.contains(name)) {
                 Optional<String> meant = nearest(name, variables, TYPO_DISTANCE);
                 if (meant.isPresent()) {
-                    problemOrWarning(
+                    errorOrWarning(
                             name + " is not a known variable. Did you mean " + meant.get() + "?",
                             name.length() >= DISTINCT_VARIABLE_LENGTH);
                 } else if (MEANS_TO_EXCLUDE.matcher(name).find()) {

@@ -105,19 +105,19 @@ final class YamlFile {
     private void mapping(String prefix) throws IOException {
         while (parser.nextToken() == JsonToken.FIELD_NAME) {
             String key = prefix + parser.currentName().strip();
-            int line = line();
+            String origin = "line " + line();
             JsonToken token = parser.nextToken();
             if (token == JsonToken.START_OBJECT) {
                 int before = entries.size();
                 mapping(key + ".");
                 if (key.endsWith("password") || key.endsWith("token")) {
                     entries.subList(before, entries.size()).clear();
-                    refuse(new ConfigEntry(key, "", "line " + line));
+                    refuse(new ConfigEntry(key, "", origin));
                 }
             } else if (token == JsonToken.START_ARRAY) {
-                list(new ConfigEntry(key, "", "line " + line));
+                list(new ConfigEntry(key, "", origin));
             } else {
-                ConfigEntry entry = new ConfigEntry(key, scalar(), "line " + line);
+                ConfigEntry entry = new ConfigEntry(key, scalar(), origin);
                 if (parser.isCurrentAlias() || hasAnchorOrTag()) {
                     refuse(entry);
                 }

@@ -50,7 +50,7 @@ record DebeziumOffset(JsonNode fields) {
     }
 
     /** After DDL, the file and offset are past the statement while the GTIDs are still those before it. */
-    boolean standsAt(DebeziumOffset statement) {
+    boolean isJustAfter(DebeziumOffset statement) {
         return !statement.inSnapshot()
                 && !fields.has("row")
                 && !text("file").isEmpty()

@@ -47,7 +47,11 @@ final class DebeziumStores {
     static void history(Takeover.Store store, Consumer<String> records) {
         if (store instanceof Takeover.InFile file) {
             if (Files.exists(file.path())) {
-                history(file.path(), records);
+                try (Stream<String> lines = Files.lines(file.path())) {
+                    lines.filter(line -> !line.isBlank()).forEach(records);
+                } catch (IOException | UncheckedIOException failure) {
+                    throw unreadable(file.path().toString(), failure);
+                }
             }
             return;
         }
@@ -98,14 +102,6 @@ final class DebeziumStores {
                     .forEach((key, value) -> offsets.put(text((byte[]) key), text((byte[]) value)));
             return offsets;
         } catch (IOException | ClassNotFoundException | ClassCastException failure) {
-            throw unreadable(file.toString(), failure);
-        }
-    }
-
-    private static void history(Path file, Consumer<String> records) {
-        try (Stream<String> lines = Files.lines(file)) {
-            lines.filter(line -> !line.isBlank()).forEach(records);
-        } catch (IOException | UncheckedIOException failure) {
             throw unreadable(file.toString(), failure);
         }
     }

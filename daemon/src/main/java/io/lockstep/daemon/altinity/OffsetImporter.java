@@ -18,9 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -65,7 +63,7 @@ public record OffsetImporter(Takeover takeover, SourceSettings.Kind source) impl
                     + ". Set name to the one to take over.");
         }
         if (keys.isEmpty() && !offsets.isEmpty()) {
-            findings.add(warning(
+            findings.add(Finding.warning(
                     store + " holds no offset for this name and topic.prefix, only for " + offsets.keySet() + ".",
                     "To take over one of those, give its name and topic.prefix before the first start."));
         }
@@ -88,7 +86,7 @@ public record OffsetImporter(Takeover takeover, SourceSettings.Kind source) impl
 
     private Handover handover(DebeziumOffset offset, List<Finding> findings) {
         if (!offset.copied()) {
-            findings.add(warning(
+            findings.add(Finding.warning(
                     "Altinity's connector had not finished its snapshot, so every table is copied again.",
                     "None is needed. To spare the copy, let it finish and write one change first."));
         }
@@ -96,22 +94,22 @@ public record OffsetImporter(Takeover takeover, SourceSettings.Kind source) impl
             return new Handover(offset.position(source), List.of(), offset.copied());
         }
         List<HistoryRecord> history = history(findings);
-        Predicate<HistoryRecord> last = record -> offset.standsAt(record.offset());
-        Map<Boolean, List<StreamStart.LoggedDdl>> replayed = history.stream()
-                .collect(Collectors.partitioningBy(
-                        record -> !last.test(record) && offset.replays(record.offset()),
-                        Collectors.mapping(HistoryRecord::statement, Collectors.toList())));
-        Optional<String> inDoubt = requireNonNull(replayed.get(true)).stream()
+        List<StreamStart.LoggedDdl> applied = new ArrayList<>();
+        List<StreamStart.LoggedDdl> replayed = new ArrayList<>();
+        for (HistoryRecord record : history) {
+            boolean replays = !offset.isJustAfter(record.offset()) && offset.replays(record.offset());
+            (replays ? replayed : applied).add(record.statement());
+        }
+        Optional<String> inDoubt = replayed.stream()
                 .map(StreamStart.LoggedDdl::ddl)
                 .filter(RENAMING.asPredicate())
                 .findFirst();
-        inDoubt.ifPresent(ddl -> findings.add(warning(
+        inDoubt.ifPresent(ddl -> findings.add(Finding.warning(
                 "Altinity's connector may or may not have applied '" + ddl + "', so every table is copied again.",
                 "None is needed. To spare the copy, run it until its offset has passed that statement.")));
+        boolean afterDdl = history.stream().map(HistoryRecord::offset).anyMatch(offset::isJustAfter);
         return new Handover(
-                history.stream().anyMatch(last) ? offset.only("file", "pos") : offset.position(source),
-                requireNonNull(replayed.get(false)),
-                inDoubt.isEmpty());
+                afterDdl ? offset.only("file", "pos") : offset.position(source), applied, inDoubt.isEmpty());
     }
 
     /** All of it or nothing: a history with a gap would give wrong table schemas. */
@@ -131,7 +129,7 @@ public record OffsetImporter(Takeover takeover, SourceSettings.Kind source) impl
             }
         });
         if (damaged.get() || history.isEmpty()) {
-            findings.add(warning(
+            findings.add(Finding.warning(
                     "The schema history in " + DebeziumStores.describe(takeover.history()) + " is "
                             + (damaged.get() ? "damaged" : "empty")
                             + ", so a table that has had DDL since the offset is copied again.",
@@ -149,9 +147,5 @@ public record OffsetImporter(Takeover takeover, SourceSettings.Kind source) impl
         } catch (JsonProcessingException malformed) {
             return MissingNode.getInstance();
         }
-    }
-
-    private static Finding warning(String problem, String fix) {
-        return new Finding(Finding.Severity.WARNING, problem, fix);
     }
 }

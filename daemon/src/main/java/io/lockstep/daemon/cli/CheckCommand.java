@@ -17,6 +17,7 @@ import io.lockstep.model.TableSchema;
 import io.lockstep.model.source.Source;
 import io.lockstep.model.source.Source.TableSurvey;
 import io.lockstep.writer.ClickHousePreflight;
+import io.lockstep.writer.ClickHousePreflight.TablePreview;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -81,14 +82,12 @@ public final class CheckCommand extends BaseCommand {
         findings.addAll(source.check());
         List<TableSurvey> tables = source.survey();
         if (tables.isEmpty()) {
-            findings.add(new Finding(
-                    Finding.Severity.WARNING,
+            findings.add(Finding.warning(
                     "No table on " + settings.source() + " would be replicated now.",
                     "Check the include and exclude lists, and what the user may read."));
         }
         Stream.concat(config.unmatched(columns(tables)).stream(), unmatchedExclusions(settings).stream())
-                .forEach(unmatched -> findings.add(new Finding(
-                        Finding.Severity.WARNING,
+                .forEach(unmatched -> findings.add(Finding.warning(
                         unmatched,
                         "Unless it is meant for a table or column that is yet to come, correct it. A full name is "
                                 + (settings.source().database().isEmpty() ? "database" : "schema")
@@ -126,16 +125,15 @@ public final class CheckCommand extends BaseCommand {
         }
     }
 
-    private void printTables(List<TableSurvey> tables, List<ClickHousePreflight.TablePreview> previews) {
+    private void printTables(List<TableSurvey> tables, List<TablePreview> previews) {
         if (tables.isEmpty()) {
             return;
         }
-        Map<TableId, ClickHousePreflight.TablePreview> bySource =
-                previews.stream().collect(toMap(ClickHousePreflight.TablePreview::source, preview -> preview));
+        Map<TableId, TablePreview> bySource =
+                previews.stream().collect(toMap(TablePreview::source, preview -> preview));
         TextTable text = new TextTable().row("TABLE", "ROWS", "SIZE", "REPLICA", "WOULD BE");
         for (TableSurvey table : tables) {
-            ClickHousePreflight.TablePreview preview =
-                    bySource.get(table.schema().id());
+            TablePreview preview = bySource.get(table.schema().id());
             text.row(
                     table.schema().id().toString(),
                     TextTable.count(table.rows()),
@@ -143,14 +141,14 @@ public final class CheckCommand extends BaseCommand {
                     preview == null ? "" : preview.replica().toString(),
                     preview == null ? "refused: see below" : preview.action());
         }
+        long rows = tables.stream().mapToLong(TableSurvey::rows).sum();
+        long bytes = tables.stream().mapToLong(TableSurvey::bytes).sum();
         out().printf(
                         "%s%n%s, about %s and %s by the source's statistics.%n%n",
                         text,
                         TextTable.count(tables.size(), "table"),
-                        TextTable.count(
-                                tables.stream().mapToLong(TableSurvey::rows).sum(), "row"),
-                        TextTable.bytes(
-                                tables.stream().mapToLong(TableSurvey::bytes).sum()));
+                        TextTable.count(rows, "row"),
+                        TextTable.bytes(bytes));
         if (showDdl) {
             previews.forEach(preview -> preview.statements().forEach(sql -> out().printf("%s;%n%n", sql)));
         }

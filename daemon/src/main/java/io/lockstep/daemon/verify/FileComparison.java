@@ -25,6 +25,7 @@ final class FileComparison {
     private static final List<String> DELETE_FLAGS = List.of("_is_deleted", "is_deleted");
     private static final List<String> SIGNS = List.of("_sign");
 
+    private final TableReportBuilder builder;
     private final List<String> key;
     private final boolean showsValues;
     private final Set<String> sourceFields = new LinkedHashSet<>();
@@ -35,27 +36,28 @@ final class FileComparison {
     /** {@code duplicates} counts the other rows with its key, where no version orders them. */
     private record FileRow(ObjectNode row, int line, BigDecimal version, boolean deleted, int duplicates) {}
 
-    FileComparison(List<String> key, boolean showsValues) {
+    FileComparison(String name, List<String> key, boolean showsValues) {
+        this.builder = new TableReportBuilder(name, key, new TableReportBuilder.MemoryBudget());
         this.key = key;
         this.showsValues = showsValues;
     }
 
-    Report compare(String name, Path source, Path target) {
+    Report compare(Path source, Path target) {
         JsonFile.read(source, (row, line) -> addSource(source, row, line));
         JsonFile.read(target, (row, line) -> addTarget(target, row, line));
-        TableReportBuilder builder = new TableReportBuilder(name, key, new TableReportBuilder.MemoryBudget());
+
         long live = targets.values().stream()
                 .mapToLong(entry -> entry.deleted() ? 0 : 1 + entry.duplicates())
                 .sum();
         builder.read(sources.size(), live);
         if (!sources.isEmpty() && !targets.isEmpty()) {
-            reportUnsharedFields(sourceFields, targetFields, "missing in the target", builder);
-            reportUnsharedFields(targetFields, sourceFields, "only in the target", builder);
+            reportUnsharedFields(sourceFields, targetFields, "missing in the target");
+            reportUnsharedFields(targetFields, sourceFields, "only in the target");
         }
-        sources.forEach((id, entry) -> compare(entry.row(), targets.remove(id), builder));
+        sources.forEach((id, entry) -> compare(entry.row(), targets.remove(id)));
         targets.values().stream()
                 .filter(entry -> !entry.deleted())
-                .forEach(entry -> report(Report.Kind.EXTRA_IN_TARGET, entry.row(), List.of(), builder));
+                .forEach(entry -> report(Report.Kind.EXTRA_IN_TARGET, entry.row(), List.of()));
         return Report.of(List.of(builder));
     }
 
@@ -126,22 +128,17 @@ final class FileComparison {
         return Math.abs((long) number.scale()) > 100 ? number.toString() : number.toPlainString();
     }
 
-    private static void reportUnsharedFields(
-            Set<String> fields, Set<String> others, String problem, TableReportBuilder builder) {
+    private void reportUnsharedFields(Set<String> fields, Set<String> others, String problem) {
         fields.stream()
                 .filter(field -> !others.contains(field))
                 .forEach(field -> builder.flaw("column " + field + " is " + problem, false));
     }
 
-    private void compare(ObjectNode source, @Nullable FileRow target, TableReportBuilder builder) {
+    private void compare(ObjectNode source, @Nullable FileRow target) {
         if (target == null || target.deleted()) {
-            report(
-                    target == null ? Report.Kind.MISSING_IN_TARGET : Report.Kind.DELETE_MISMATCH,
-                    source,
-                    List.of(),
-                    builder);
+            report(target == null ? Report.Kind.MISSING_IN_TARGET : Report.Kind.DELETE_MISMATCH, source, List.of());
         } else if (target.duplicates() > 0) {
-            report(Report.Kind.EXTRA_IN_TARGET, source, List.of(), builder);
+            report(Report.Kind.EXTRA_IN_TARGET, source, List.of());
         } else {
             ObjectNode row = target.row();
             List<Report.Cell> cells = sourceFields.stream()
@@ -150,7 +147,7 @@ final class FileComparison {
                     .map(field -> ReportValues.cell(field, shown(source.path(field)), shown(row.path(field))))
                     .toList();
             if (!cells.isEmpty()) {
-                report(Report.Kind.VALUE_MISMATCH, source, cells, builder);
+                report(Report.Kind.VALUE_MISMATCH, source, cells);
             }
         }
     }
@@ -172,7 +169,7 @@ final class FileComparison {
         return showsValues ? text : null;
     }
 
-    private void report(Report.Kind kind, ObjectNode row, List<Report.Cell> cells, TableReportBuilder builder) {
+    private void report(Report.Kind kind, ObjectNode row, List<Report.Cell> cells) {
         Map<String, String> named = new LinkedHashMap<>();
         key.forEach(field -> named.put(field, row.path(field).toString()));
         builder.differs(

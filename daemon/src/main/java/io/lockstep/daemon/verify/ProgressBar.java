@@ -13,7 +13,7 @@ import java.util.function.Supplier;
 record ProgressBar(Verifier verifier, PrintWriter terminal) {
     private static final int WIDTH = 30;
     private static final Duration INTERVAL = Duration.ofMillis(250);
-    private static final String WIPE = "\r\033[K";
+    private static final String ERASE_LINE = "\r\033[K";
 
     <T> T during(Supplier<T> work) {
         FutureTask<T> task = new FutureTask<>(work::get);
@@ -48,7 +48,7 @@ record ProgressBar(Verifier verifier, PrintWriter terminal) {
     }
 
     private void draw(String line) {
-        terminal.print(WIPE + line);
+        terminal.print(ERASE_LINE + line);
         terminal.flush();
     }
 }

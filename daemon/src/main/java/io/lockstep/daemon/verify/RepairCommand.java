@@ -59,7 +59,7 @@ public final class RepairCommand extends TableCommand {
             parts.add("--max-actions leaves " + TextTable.count(table.left(), "row") + " undone");
         }
         if (table.undecided() > 0) {
-            parts.add(TextTable.count(table.undecided(), "row") + " never held still to be compared");
+            parts.add(TextTable.count(table.undecided(), "row") + " kept changing and could not be compared");
         }
         parts.addAll(table.unmendable());
         if (table.trouble() != null) {

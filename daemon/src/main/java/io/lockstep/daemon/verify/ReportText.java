@@ -69,14 +69,12 @@ final class ReportText {
     }
 
     static String conclusion(Report report) {
-        long rows = report.tables().stream()
-                .mapToLong(Report.TableReport::sourceRows)
-                .sum();
-        long differing = report.tables().stream()
-                .mapToLong(Report.TableReport::differingRows)
-                .sum();
-        String tables = TextTable.count(report.tables().size(), "table");
-        long affected = report.tables().stream()
+        List<Report.TableReport> all = report.tables();
+        long rows = all.stream().mapToLong(Report.TableReport::sourceRows).sum();
+        long differing =
+                all.stream().mapToLong(Report.TableReport::differingRows).sum();
+        String tables = TextTable.count(all.size(), "table");
+        long affected = all.stream()
                 .filter(table -> table.verdict() == report.verdict())
                 .count();
         return switch (report.verdict()) {

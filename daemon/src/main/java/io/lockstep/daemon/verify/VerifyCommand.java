@@ -62,6 +62,6 @@ public final class VerifyCommand extends TableCommand {
             throw new Problem.Refusal("Files are compared whole, as one table: leave out --where and further --table.");
         }
         String name = tables().isEmpty() ? String.valueOf(sourceRows.getFileName()) : tables().get(0);
-        return new FileComparison(key, !noValues).compare(name, sourceRows, targetRows);
+        return new FileComparison(name, key, !noValues).compare(sourceRows, targetRows);
     }
 }

@@ -45,7 +45,7 @@ public final class ClickHouse implements AutoCloseable {
     /** No socket timeout: the watchdog ends a wait. */
     private static final int LONGEST_WAIT_MILLIS = Integer.MAX_VALUE;
 
-    private static final int MOST_QUORUM_WAITS = 6;
+    private static final int MAX_QUORUM_WAITS = 6;
     private static final ClickHouseFormat TYPED_ROWS = ClickHouseFormat.RowBinaryWithNamesAndTypes;
 
     private final ClickHouseSettings settings;
@@ -237,10 +237,10 @@ public final class ClickHouse implements AutoCloseable {
     }
 
     /** Retries only where the server rejected an optional setting, or is still waiting for a quorum. */
-    private void send(Request request, Runnable gate) {
+    private void send(Request request, Runnable fenceCheck) {
         Backoff backoff = new Backoff();
         for (int waits = 0; ; ) {
-            gate.run();
+            fenceCheck.run();
             Attempt attempt = new Attempt(request);
             try {
                 pool.use(attempt::isRunning, (client, wait) -> request.sender.send(client, attempt, wait));
@@ -252,7 +252,7 @@ public final class ClickHouse implements AutoCloseable {
                     throw attempt.callerFailure;
                 }
                 ServerException reply = attempt.delivered ? null : ClickHouseErrors.reply(failure);
-                if (reply != null && ClickHouseErrors.awaitsQuorum(reply) && waits++ < MOST_QUORUM_WAITS) {
+                if (reply != null && ClickHouseErrors.awaitsQuorum(reply) && waits++ < MAX_QUORUM_WAITS) {
                     Threads.sleep(backoff.next());
                 } else if (reply == null || !pinned.leaveOut(reply, attempt.settings.keySet())) {
                     throw ClickHouseErrors.explain(settings, request.what(), failure);

@@ -97,7 +97,7 @@ final class ClickHouseErrors {
             return new Problem.Outage(clickHouse + " lets '" + server.user() + "' only read. " + fix + message, reply);
         } else if (code == VIOLATED_CONSTRAINT && message.contains(LateInserts.CONSTRAINT)) {
             String fix = "If its clock was set back, drop that table's constraint " + LateInserts.CONSTRAINT + ".";
-            return new Problem.Outage(clickHouse + " took " + what + " for a late one. " + fix, reply);
+            return new Problem.Outage(clickHouse + " rejected " + what + " as arriving too late. " + fix, reply);
         }
         boolean failedMutation = code == UNFINISHED && message.contains("during execution of mutation");
         boolean cutShort = CUT_SHORT.contains(code) && what.startsWith(INSERT);

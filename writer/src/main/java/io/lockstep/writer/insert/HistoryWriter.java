@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class HistoryWriter implements WriteStrategy {
     /** The most bytes of changes that are looked up and written together. */
-    private static final int MOST_BYTES = 4 << 20;
+    private static final int MAX_BYTES = 4 << 20;
 
     private final TargetTable target;
     private final Bookkeeping bookkeeping;
@@ -144,7 +144,7 @@ final class HistoryWriter implements WriteStrategy {
         revisions.accept(revision -> {
             group.add(revision);
             bytes[0] += revision.bytes();
-            if (bytes[0] >= MOST_BYTES) {
+            if (bytes[0] >= MAX_BYTES) {
                 apply(clickHouse, group);
                 group.clear();
                 bytes[0] = 0;

@@ -14,7 +14,7 @@ public record Adoption(Planner planner, ReplicaCatalog catalog) {
             TableSchema schema, ReplicaTable table, ReplicaTable.@Nullable Fingerprint seen, LongConsumer floor) {
         Plan plan = planner.check(schema, table, seen);
         boolean known = seen != null && seen.uuid().equals(table.uuid());
-        // A keyless table's new rows have new ids, and outrank nothing.
+        // A keyless table's new rows have new ids, so they need not exceed any version.
         if (!table.versioned() || schema.keyless() || known) {
             return plan;
         }

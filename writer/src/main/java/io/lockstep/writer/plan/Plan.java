@@ -11,7 +11,7 @@ public sealed interface Plan {
      * The table is altered where it stands.
      *
      * @param result the table after the steps
-     * @param backfills why old rows will not hold the source's values afterwards; empty if they will
+     * @param backfillReasons why old rows will not hold the source's values afterwards; empty if they will
      */
     record InPlace(List<Step> steps, ReplicaTable result, List<String> backfillReasons) implements Plan {}
 

@@ -75,11 +75,11 @@ public final class Planner {
 
     /** Corrects whatever contradicts the source. {@code seen} is the table as Lockstep last left it. */
     public Plan check(TableSchema schema, ReplicaTable table, ReplicaTable.@Nullable Fingerprint seen) {
-        Optional<String> fault = fault(schema, table);
-        if (fault.isPresent()) {
-            Plan.Rebuild rebuild = rebuild(schema, table, fault.get());
-            fault(schema, rebuild.design()).ifPresent(lasting -> {
-                throw new Problem.Halt("No table for " + schema.id() + " can be made as the overrides ask: " + lasting
+        Optional<String> reason = rebuildReason(schema, table);
+        if (reason.isPresent()) {
+            Plan.Rebuild rebuild = rebuild(schema, table, reason.get());
+            rebuildReason(schema, rebuild.design()).ifPresent(unfixed -> {
+                throw new Problem.Halt("No table for " + schema.id() + " can be made as the overrides ask: " + unfixed
                         + ". Change the overrides.");
             });
             return rebuild;
@@ -165,7 +165,7 @@ public final class Planner {
     }
 
     /** What is wrong with a table that only a rebuild can fix. */
-    private Optional<String> fault(TableSchema schema, ReplicaTable table) {
+    private Optional<String> rebuildReason(TableSchema schema, ReplicaTable table) {
         for (Column column : schema.columns()) {
             Optional<ReplicaColumn> actual = table.column(column.name());
             if (actual.isPresent() && !suits(schema, column, actual.get())) {
@@ -179,9 +179,9 @@ public final class Planner {
         }
         List<String> sorted =
                 table.engine().orderBy().stream().map(Sql::unquote).toList();
-        if (!sorted.containsAll(bookkeeping.get().key())) {
-            return Optional.of("its sorting key " + sorted + " would merge rows that differ in "
-                    + bookkeeping.get().key());
+        List<String> key = bookkeeping.get().key();
+        if (!sorted.containsAll(key)) {
+            return Optional.of("its sorting key " + sorted + " would merge rows that differ in " + key);
         }
         return table.unstableKeyColumns(schema, bookkeeping.get()).stream()
                 .map(name -> "it is sorted or partitioned by " + name + ", so no row would replace another")

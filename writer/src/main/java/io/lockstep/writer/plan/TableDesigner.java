@@ -55,11 +55,12 @@ public record TableDesigner(Layout layout) {
         bookkeeping.columns().forEach(column -> columns.put(column.name(), column));
         Set<String> managed = new HashSet<>(old.schema().names());
         oldBookkeeping.ifPresent(before -> before.columns().forEach(column -> managed.add(column.name())));
-        for (ReplicaColumn own : table.columns()) {
-            if (!managed.contains(own.name())) {
-                String expression = SqlTokens.rename(own.expression(), renames);
+        for (ReplicaColumn custom : table.columns()) {
+            if (!managed.contains(custom.name())) {
+                String expression = SqlTokens.rename(custom.expression(), renames);
                 columns.putIfAbsent(
-                        own.name(), new ReplicaColumn(own.name(), own.type(), own.kind(), expression, own.options()));
+                        custom.name(),
+                        new ReplicaColumn(custom.name(), custom.type(), custom.kind(), expression, custom.options()));
             }
         }
         aliases(schema).forEach(alias -> columns.putIfAbsent(alias.name(), alias));

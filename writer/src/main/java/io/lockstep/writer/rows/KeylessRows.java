@@ -28,7 +28,7 @@ import java.util.stream.IntStream;
 /** Finds rows of a keyless replica table by their contents. */
 public record KeylessRows(ClickHouse clickHouse, ReplicaRows rows) {
     /**
-     * For each of the changes, the row that it has retired already. The values must agree too, since a restored source
+     * For each of the changes, the row that it has tombstoned already. The values must agree too, since a restored source
      * gives other changes the same ids.
      */
     public List<Optional<RowId>> retired(TargetTable target, List<RowId> changes, List<Row> values) {
@@ -83,7 +83,7 @@ public record KeylessRows(ClickHouse clickHouse, ReplicaRows rows) {
                 .toList();
     }
 
-    /** Integers and times are cheap to compare, and spare most rows the digest. */
+    /** Integers and times are cheap to compare, and rule out most rows before they are hashed. */
     private Filter prefilter(TargetTable target, List<String> names, List<Row> wanted) {
         List<String> cheap = target.schema().columns(names).stream()
                 .filter(it -> it.type() instanceof ColumnType.Int || it.type() instanceof ColumnType.Timestamp)

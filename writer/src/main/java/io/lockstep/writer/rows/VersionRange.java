@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 /** The versions of a table that are above {@code after}, up to and including {@code until}. */
 public record VersionRange(TargetTable target, long after, long until) {
     /** ClickHouse holds the keys of these rows in memory. */
-    private static final long MOST_ROWS = 5_000_000;
+    private static final long MAX_ROWS = 5_000_000;
 
     public Filter outside() {
         return new Filter("NOT " + holds(target.quotedVersion()));
@@ -30,7 +30,7 @@ public record VersionRange(TargetTable target, long after, long until) {
         String from =
                 " FROM " + target.quotedName() + " WHERE " + target.strategy().current() + " AND ";
         long written = Long.parseLong(clickHouse.value("SELECT count()" + from + holds(version)));
-        if (written == 0 || written > MOST_ROWS) {
+        if (written == 0 || written > MAX_ROWS) {
             return written == 0 ? Optional.of(List.of()) : Optional.empty();
         }
         String identity = quote(Stream.concat(target.schema().key().stream(), target.table().keyColumns().stream())

@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * The columns that Lockstep adds to a replica table. Where a source column has the name, an underscore is prepended.
  *
- *
  * @param signed whether {@code deleted} is the older sign column, with 1 for a live row and -1 for a deleted one
  * @param rowId tells identical rows of a keyless table apart
  * @param retiredBy in a keyless table's tombstone, the change that made it

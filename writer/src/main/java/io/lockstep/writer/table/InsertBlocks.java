@@ -12,7 +12,7 @@ import java.util.Set;
 
 /** Finds which inserts a table holds. ClickHouse numbers them, and a part's name gives its first and its last. */
 public record InsertBlocks(ClickHouse clickHouse) {
-    private static final int MOST_NAMED = 200;
+    private static final int MAX_NAMED = 200;
     private static final String FIRST = "toInt64(splitByChar('_', _part)[2])";
     private static final String LAST = "toInt64(splitByChar('_', _part)[3])";
 
@@ -24,7 +24,7 @@ public record InsertBlocks(ClickHouse clickHouse) {
 
     /** The range of each of these tables that has rows. */
     public Map<TableId, BlockRange> of(Set<TableId> tables) {
-        String names = tables.size() > MOST_NAMED ? "" : " AND table IN " + ReplicaCatalog.list(tables, TableId::name);
+        String names = tables.size() > MAX_NAMED ? "" : " AND table IN " + ReplicaCatalog.list(tables, TableId::name);
         String sql = "SELECT database, table, min(min_block_number), max(max_block_number),"
                 + " toUInt32(argMax(delete_ttl_info_max, max_block_number)) FROM system.parts WHERE active"
                 + " AND rows > 0 AND database IN " + ReplicaCatalog.list(tables, TableId::namespace) + names;

@@ -41,21 +41,21 @@ public record PlainViews(ClickHouse clickHouse) {
         List<String> tree;
         try {
             tree = clickHouse.column("EXPLAIN QUERY TREE " + query);
-        } catch (StatementRejected | Problem.Refusal brokenOrNotOurs) {
+        } catch (StatementRejected | Problem.Refusal brokenOrForbidden) {
             // One with parameters cannot be analysed, so its text must do.
             boolean reads =
                     PARAMETER.matcher(query).find() && query.replace("`", "").contains(table.toString());
             return reads ? Optional.of(SqlTokens.names(query)) : Optional.empty();
         }
-        Set<String> sources = groupOne(tree, TABLE, table.toString()::equals);
-        return sources.isEmpty() ? Optional.empty() : Optional.of(groupOne(tree, COLUMN, sources::contains));
+        Set<String> sources = firstGroups(tree, TABLE, table.toString()::equals);
+        return sources.isEmpty() ? Optional.empty() : Optional.of(firstGroups(tree, COLUMN, sources::contains));
     }
 
     /** The first group of each line that matches, and whose second group passes the test. */
-    private static Set<String> groupOne(List<String> lines, Pattern pattern, Predicate<String> groupTwo) {
+    private static Set<String> firstGroups(List<String> lines, Pattern pattern, Predicate<String> secondGroup) {
         return lines.stream()
                 .map(line -> pattern.matcher(line.strip()))
-                .filter(node -> node.matches() && groupTwo.test(node.group(2)))
+                .filter(node -> node.matches() && secondGroup.test(node.group(2)))
                 .map(node -> node.group(1))
                 .collect(toSet());
     }

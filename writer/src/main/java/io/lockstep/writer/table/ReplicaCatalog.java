@@ -19,7 +19,7 @@ import java.util.function.Supplier;
 
 /** Looks up tables in ClickHouse. */
 public record ReplicaCatalog(ClickHouse clickHouse) {
-    private static final int MOST_NAMED = 50;
+    private static final int MAX_NAMED = 50;
 
     /** Those of the tables that exist. Halts if one is of a kind that Lockstep does not write. */
     public Map<TableId, ReplicaTable> describe(Collection<TableId> tables) {
@@ -35,7 +35,7 @@ public record ReplicaCatalog(ClickHouse clickHouse) {
             return found;
         }
         Set<TableId> wanted = Set.copyOf(tables);
-        String names = wanted.size() > MOST_NAMED ? "" : " AND name IN " + list(wanted, TableId::name);
+        String names = wanted.size() > MAX_NAMED ? "" : " AND name IN " + list(wanted, TableId::name);
         for (List<String> row : clickHouse.rows("SELECT " + SystemTablesParser.COLUMNS
                 + " FROM system.tables WHERE database IN " + list(wanted, TableId::namespace) + names)) {
             TableId id = new TableId(row.get(0), row.get(1));

@@ -7,7 +7,7 @@ import io.lockstep.writer.type.RowBuffer;
 import java.math.BigInteger;
 import java.util.UUID;
 
-/** A keyless row's identity in the replica, or that of the change which retired it. */
+/** A keyless row's identity in the replica, or that of the change which deleted or replaced it. */
 public record RowId(long high, long low) {
     static final RowId NONE = new RowId(0, 0);
 

@@ -100,15 +100,15 @@ public final class ShadowsAndTrash {
                 .toList();
     }
 
-    private TableId newName(TableId table, String usualDatabase, String start) {
+    private TableId newName(TableId table, String defaultDatabase, String start) {
         String name = start + "_" + suffix(UUID.randomUUID());
         return replicatedDatabases.get().contains(table.namespace())
                 ? new TableId(table.namespace(), PREFIX + name)
-                : new TableId(usualDatabase, name);
+                : new TableId(defaultDatabase, name);
     }
 
-    private Stream<TableId> tables(String usualDatabase, String start) {
-        Set<TableId> tables = new LinkedHashSet<>(catalog.tablesOf(usualDatabase, start));
+    private Stream<TableId> tables(String defaultDatabase, String start) {
+        Set<TableId> tables = new LinkedHashSet<>(catalog.tablesOf(defaultDatabase, start));
         replicatedDatabases.get().forEach(database -> tables.addAll(catalog.tablesOf(database, PREFIX + start)));
         return tables.stream();
     }

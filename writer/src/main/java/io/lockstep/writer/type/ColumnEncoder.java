@@ -36,8 +36,8 @@ public record ColumnEncoder(ValueEncoder values, ReplicaType type, boolean nulla
             values.writeNearest(nearest, out);
         }
         if (out.size() == start) {
-            long first = type instanceof ReplicaType.EnumType choice
-                    ? Collections.min(choice.labels().values())
+            long first = type instanceof ReplicaType.EnumType enumType
+                    ? Collections.min(enumType.labels().values())
                     : 0;
             out.wideNumber(first, false, type.width());
         }

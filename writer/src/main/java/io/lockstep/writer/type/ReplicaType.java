@@ -69,8 +69,8 @@ public sealed interface ReplicaType {
             return integer.bits / 8;
         } else if (this instanceof FloatType real) {
             return real.bits / 8;
-        } else if (this instanceof EnumType choice) {
-            return choice.bits / 8;
+        } else if (this instanceof EnumType enumType) {
+            return enumType.bits / 8;
         } else if (this instanceof DateType day) {
             return day.wide ? 4 : 2;
         } else if (this instanceof DateTimeType moment) {
@@ -104,27 +104,27 @@ public sealed interface ReplicaType {
         }
     }
 
-    private static ReplicaType parse(String name, List<String> of, String sql) {
+    private static ReplicaType parse(String name, List<String> args, String sql) {
         return switch (name) {
-            case "Nullable" -> new NullableType(parse(of.get(0)));
-            case "LowCardinality" -> parse(of.get(0));
-            case "Array" -> new ArrayType(parse(of.get(0)));
+            case "Nullable" -> new NullableType(parse(args.get(0)));
+            case "LowCardinality" -> parse(args.get(0));
+            case "Array" -> new ArrayType(parse(args.get(0)));
             case "Bool" -> new BoolType();
             case "Float32" -> new FloatType(32);
             case "Float64" -> new FloatType(64);
-            case "Decimal" -> new DecimalType(number(of, 0, 10), number(of, 1, 0));
-            case "Decimal32" -> new DecimalType(9, number(of, 0, 0));
-            case "Decimal64" -> new DecimalType(18, number(of, 0, 0));
-            case "Decimal128" -> new DecimalType(38, number(of, 0, 0));
-            case "Decimal256" -> new DecimalType(76, number(of, 0, 0));
+            case "Decimal" -> new DecimalType(number(args, 0, 10), number(args, 1, 0));
+            case "Decimal32" -> new DecimalType(9, number(args, 0, 0));
+            case "Decimal64" -> new DecimalType(18, number(args, 0, 0));
+            case "Decimal128" -> new DecimalType(38, number(args, 0, 0));
+            case "Decimal256" -> new DecimalType(76, number(args, 0, 0));
             case "String" -> new StringType();
-            case "FixedString" -> new FixedStringType(Integer.parseInt(of.get(0)));
-            case "Enum8" -> new EnumType(8, labels(of));
-            case "Enum16" -> new EnumType(16, labels(of));
+            case "FixedString" -> new FixedStringType(Integer.parseInt(args.get(0)));
+            case "Enum8" -> new EnumType(8, labels(args));
+            case "Enum16" -> new EnumType(16, labels(args));
             case "Date" -> new DateType(false);
             case "Date32" -> new DateType(true);
-            case "DateTime" -> new DateTimeType(false, 0, zone(of));
-            case "DateTime64" -> new DateTimeType(true, number(of, 0, 3), zone(of));
+            case "DateTime" -> new DateTimeType(false, 0, zone(args));
+            case "DateTime64" -> new DateTimeType(true, number(args, 0, 3), zone(args));
             case "UUID" -> new UuidType();
             default -> new UnsupportedType(sql);
         };

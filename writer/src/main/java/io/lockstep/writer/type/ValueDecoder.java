@@ -39,11 +39,11 @@ public interface ValueDecoder {
 
     /** The type that the column's values are first read as. Only an override makes that another than the source's. */
     static ColumnType storedAs(ColumnType source, ReplicaType replica) {
-        boolean whole = source instanceof ColumnType.Int || source instanceof ColumnType.Bool;
+        boolean integral = source instanceof ColumnType.Int || source instanceof ColumnType.Bool;
         if (replica instanceof ReplicaType.IntType integer) {
-            return whole ? source : new ColumnType.Int(64, integer.signed());
+            return integral ? source : new ColumnType.Int(64, integer.signed());
         } else if (replica instanceof ReplicaType.BoolType) {
-            return whole ? source : new ColumnType.Bool();
+            return integral ? source : new ColumnType.Bool();
         } else if (replica instanceof ReplicaType.FloatType real) {
             return source instanceof ColumnType.Real ? source : new ColumnType.Real(real.bits());
         } else if (replica instanceof ReplicaType.DecimalType decimal) {
@@ -87,9 +87,9 @@ public interface ValueDecoder {
             return list(of(((ColumnType.Array) kind).element(), array.element(), dialect));
         } else if (replica instanceof ReplicaType.FixedStringType fixed) {
             return in -> dialect.decode(kind, in.bytes(fixed.length()));
-        } else if (replica instanceof ReplicaType.EnumType choice) {
+        } else if (replica instanceof ReplicaType.EnumType enumType) {
             Map<Long, String> labels =
-                    choice.labels().entrySet().stream().collect(toMap(Map.Entry::getValue, Map.Entry::getKey));
+                    enumType.labels().entrySet().stream().collect(toMap(Map.Entry::getValue, Map.Entry::getKey));
             return in -> parse(kind, labels.getOrDefault(in.number(width, true), ""));
         }
         return in -> dialect.decode(kind, in.bytes(in.length()));

@@ -26,14 +26,14 @@ final class ValueEncoders {
         // An override may pair any two types: a value's text is then parsed as a type that the encoder takes.
         Function<ColumnType, ValueEncoder> via =
                 type -> new ConvertingEncoder(source, type, ColumnEncoder.of(type, replica, dialect));
-        boolean whole = source instanceof ColumnType.Int || source instanceof ColumnType.Bool;
+        boolean integral = source instanceof ColumnType.Int || source instanceof ColumnType.Bool;
         boolean unsigned = source instanceof ColumnType.Int integer && !integer.signed();
         boolean temporal = source instanceof ColumnType.Date || source instanceof ColumnType.Timestamp;
         ColumnType anyTime = new ColumnType.Timestamp(6, false);
         if (replica instanceof ReplicaType.IntType integer) {
-            return whole ? IntEncoder.of(integer, unsigned) : via.apply(new ColumnType.Int(64, integer.signed()));
+            return integral ? IntEncoder.of(integer, unsigned) : via.apply(new ColumnType.Int(64, integer.signed()));
         } else if (replica instanceof ReplicaType.BoolType) {
-            return whole ? new IntEncoder(1, 0, 1, unsigned, false) : via.apply(new ColumnType.Bool());
+            return integral ? new IntEncoder(1, 0, 1, unsigned, false) : via.apply(new ColumnType.Bool());
         } else if (replica instanceof ReplicaType.FloatType real) {
             return source instanceof ColumnType.Real
                     ? new FloatEncoder(real.bits())
@@ -62,10 +62,10 @@ final class ValueEncoders {
             };
         } else if (replica instanceof ReplicaType.FixedStringType fixed) {
             return new FixedStringEncoder(source, form, fixed.length());
-        } else if (replica instanceof ReplicaType.EnumType choice) {
+        } else if (replica instanceof ReplicaType.EnumType enumType) {
             return (value, out) -> {
-                Long code = choice.labels().get(new String(ValueText.format(source, value), UTF_8));
-                out.number(code == null ? 0 : code, choice.bits() / 8);
+                Long code = enumType.labels().get(new String(ValueText.format(source, value), UTF_8));
+                out.number(code == null ? 0 : code, enumType.bits() / 8);
                 return code != null;
             };
         }
@@ -134,7 +134,7 @@ final class ValueEncoders {
     }
 
     /** {@code unsignedSource}: a negative {@code Long} stands for 2^63 or more. */
-    private record IntEncoder(int width, long min, long max, boolean unsignedSource, boolean holdsHuge)
+    private record IntEncoder(int width, long min, long max, boolean unsignedSource, boolean holdsUnsigned64)
             implements ValueEncoder {
         static IntEncoder of(ReplicaType.IntType type, boolean unsignedSource) {
             long min = type.min().max(BigInteger.valueOf(Long.MIN_VALUE)).longValue();
@@ -146,11 +146,11 @@ final class ValueEncoders {
         @Override
         public boolean write(Object value, RowBuffer out) {
             long number = number(value);
-            boolean huge = unsignedSource && number < 0;
-            if (huge ? !holdsHuge : number < min || number > max) {
+            boolean aboveLong = unsignedSource && number < 0;
+            if (aboveLong ? !holdsUnsigned64 : number < min || number > max) {
                 return false;
             }
-            out.wideNumber(number, number < 0 && !huge, width);
+            out.wideNumber(number, number < 0 && !aboveLong, width);
             return true;
         }
 
