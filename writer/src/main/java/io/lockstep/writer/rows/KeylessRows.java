@@ -28,7 +28,7 @@ import java.util.stream.IntStream;
 /** Finds rows of a keyless replica table by their contents. */
 public record KeylessRows(ClickHouse clickHouse, ReplicaRows rows) {
     /**
-     * For each of the changes, the row that it has tombstoned already. The values must agree too, since a restored source
+     * For each change, the row that it has tombstoned already. The values must agree too, since a restored source
      * gives other changes the same ids.
      */
     public List<Optional<RowId>> retired(TargetTable target, List<RowId> changes, List<Row> values) {
