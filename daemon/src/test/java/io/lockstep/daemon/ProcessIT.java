@@ -80,6 +80,13 @@ class ProcessIT {
     }
 
     @Test
+    void aHeapThatRunsOutExitsThree() {
+        List<String> command = List.of("env", "JAVA_OPTS=-Xmx4m", "bin/lockstep", "--help");
+
+        assertThat(installed.exitStatus(installed.start(command))).isEqualTo(3);
+    }
+
+    @Test
     void aReadOnlyClickHouseIsWaitedForWithTheFix(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.MYSQL);
         rig.configure("clickhouse.server.user", "reader");
