@@ -165,10 +165,10 @@ final class MySqlPreflight {
     }
 
     private void error(String problem, String fix) {
-        findings.add(new Finding(Severity.ERROR, problem, fix));
+        findings.add(Finding.error(problem, fix));
     }
 
     private void warn(String problem, String fix) {
-        findings.add(new Finding(Severity.WARNING, problem, fix));
+        findings.add(Finding.warning(problem, fix));
     }
 }

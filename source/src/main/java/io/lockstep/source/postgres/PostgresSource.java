@@ -18,7 +18,6 @@ import io.lockstep.source.common.PrimaryFinder;
 import io.lockstep.source.common.SessionLock;
 import io.lockstep.source.postgres.catalog.CatalogReader;
 import io.lockstep.source.postgres.catalog.PostgresTable;
-import io.lockstep.source.postgres.catalog.PostgresTable.Coverage;
 import io.lockstep.source.postgres.catalog.Publications;
 import io.lockstep.source.postgres.connection.ObjectNames;
 import io.lockstep.source.postgres.connection.PgSql;
@@ -74,8 +73,7 @@ public final class PostgresSource implements Source {
             Map<Long, TableReader.Size> sizes =
                     PostgresReader.sizes(server, catalog.tables().values());
             return catalog.tables().values().stream()
-                    .filter(table ->
-                            catalog.publications().own() || table.published().coverage() != Coverage.NOTHING)
+                    .filter(table -> catalog.publications().own() || !table.unpublished())
                     .map(table -> survey(table, requireNonNull(sizes.get(table.oid()))))
                     .toList();
         }
@@ -138,7 +136,7 @@ public final class PostgresSource implements Source {
             ReplicationSlot slot = new ReplicationSlot(server, names);
             Publications publications = server.use(connection -> Publications.read(connection, names));
             if (slot.state().isPresent() && !madeSlot.get()) {
-                SavedSlot.requireOwn(slot, names, publications, sourceState, !sourceState.isEmpty());
+                SavedSlot.requireOwn(slot, publications, sourceState, !sourceState.isEmpty());
             }
             // Behind a pooler no lock shows that the pipeline has stopped.
             if (server.instance().pooled()

@@ -33,8 +33,7 @@ public final class RemoteEngines {
     }
 
     private static Finding finding(TableId table, String engine) {
-        return new Finding(
-                Finding.Severity.ERROR,
+        return Finding.error(
                 table + " has the engine " + engine + ", and the log does not carry its rows under the table's name.",
                 "Exclude it with table.exclude.list.");
     }

@@ -27,9 +27,9 @@ import java.util.function.LongFunction;
  * the catalog tables, because {@code pg_publication_tables} waits for locks.
  *
  * @param own whether Lockstep creates and keeps them
- * @param vouchForSlot whether their comment says that this pipeline created its slot
+ * @param claimsSlot whether their comment says that this pipeline created its slot
  */
-public record Publications(List<Publication> all, boolean own, boolean vouchForSlot) {
+public record Publications(List<Publication> all, boolean own, boolean claimsSlot) {
     private static final String PUBLICATIONS = """
             SELECT p.oid, pubname, puballtables, pubinsert, pubupdate AND pubdelete, pubtruncate, pubviaroot, d.description
             FROM pg_publication p
@@ -133,8 +133,8 @@ public record Publications(List<Publication> all, boolean own, boolean vouchForS
                 .allMatch(entry -> entry == null || entry.columns.isEmpty() || entry.columns.contains(column));
     }
 
-    /** How a table is published. An entry for a partitioned table covers its {@code lineage}: all partitions too. */
-    PostgresTable.Published of(PostgresTable table, LongFunction<List<Long>> lineage) {
+    /** How a table is published. An entry for a partitioned table covers its {@code subtree}: all partitions too. */
+    PostgresTable.Published of(PostgresTable table, LongFunction<List<Long>> subtree) {
         Set<Long> inserts = new HashSet<>();
         Set<Long> changes = new HashSet<>();
         Set<Long> entries = new TreeSet<>();
@@ -144,11 +144,11 @@ public record Publications(List<Publication> all, boolean own, boolean vouchForS
             for (Part part : table.parts()) {
                 if (!covered.contains(part.oid()) && publication.entry(part) != 0) {
                     entries.add(publication.entry(part));
-                    covered.addAll(lineage.apply(part.oid()));
+                    covered.addAll(subtree.apply(part.oid()));
                 }
             }
             if (publication.viaRoot && !covered.isEmpty()) {
-                entries.addAll(detaching(table, lineage));
+                entries.addAll(detaching(table, subtree));
             }
             inserts.addAll(publication.inserts ? covered : Set.of());
             changes.addAll(publication.changes ? covered : Set.of());
@@ -165,8 +165,8 @@ public record Publications(List<Publication> all, boolean own, boolean vouchForS
     }
 
     /** Until their detach ends, an older transaction's rows in these partitions can still come under the root's name. */
-    private static Set<Long> detaching(PostgresTable table, LongFunction<List<Long>> lineage) {
-        Set<Long> oids = new HashSet<>(lineage.apply(table.oid()));
+    private static Set<Long> detaching(PostgresTable table, LongFunction<List<Long>> subtree) {
+        Set<Long> oids = new HashSet<>(subtree.apply(table.oid()));
         table.parts().forEach(part -> oids.remove(part.oid()));
         return oids;
     }

@@ -84,7 +84,7 @@ final class TableCatalog {
             throws SQLException {
         TableCatalog catalog = new TableCatalog(connection);
         List<TextRow> roots = catalog.children.getOrDefault(0L, List.of()).stream()
-                .filter(row -> !exclusions.hides(catalog.lineage(row.number(0)), id(row)) && filter.includes(id(row)))
+                .filter(row -> !exclusions.hides(catalog.subtree(row.number(0)), id(row)) && filter.includes(id(row)))
                 .toList();
         String oids = PgSql.oids(roots.stream().map(row -> row.number(0)).toList());
         Map<Long, List<TextRow>> attributes = PostgresConnections.rows(connection, ATTRIBUTES.formatted(oids)).stream()
@@ -108,7 +108,7 @@ final class TableCatalog {
             collect(child, range, parts);
         }
         long oid = root.number(0);
-        List<Long> relations = lineage(oid);
+        List<Long> relations = subtree(oid);
         List<Attribute> attributes = new ArrayList<>();
         for (TextRow row : columns) {
             boolean hidden = exclusions.hides(relations, id(root), row.integer(1), row.text(2));
@@ -117,14 +117,14 @@ final class TableCatalog {
         List<Integer> key = root.integers(12);
         PostgresTable table = new PostgresTable(
                 oid, id(root), attributes, root.integer(10), key, root.number(11), parts, Published.NOT);
-        return table.with(publications.of(table, this::lineage));
+        return table.with(publications.of(table, this::subtree));
     }
 
     /** The relation and all partitions below it, also those that are being detached. */
-    private List<Long> lineage(long oid) {
-        List<Long> lineage = new ArrayList<>(List.of(oid));
-        children.getOrDefault(oid, List.of()).forEach(child -> lineage.addAll(lineage(child.number(0))));
-        return lineage;
+    private List<Long> subtree(long oid) {
+        List<Long> subtree = new ArrayList<>(List.of(oid));
+        children.getOrDefault(oid, List.of()).forEach(child -> subtree.addAll(subtree(child.number(0))));
+        return subtree;
     }
 
     private void collect(TextRow relation, @Nullable PartitionBounds range, List<Part> parts) {

@@ -64,16 +64,16 @@ public final class TableDiff {
 
     /** What a TRUNCATE of these relations does to the table. */
     public static List<SchemaChange> truncate(PostgresTable table, Set<Long> oids, TableFilter filter) {
-        List<Part> hit = table.leaves().stream()
+        List<Part> truncated = table.leaves().stream()
                 .filter(leaf -> oids.contains(leaf.oid()))
                 .toList();
-        if (oids.contains(table.oid()) || hit.size() == table.leaves().size()) {
+        if (oids.contains(table.oid()) || truncated.size() == table.leaves().size()) {
             return List.of(new SchemaChange.Truncate(table.id()));
         }
-        List<SchemaChange> deletes = hit.stream()
+        List<SchemaChange> deletes = truncated.stream()
                 .flatMap(leaf -> deleteRange(table, leaf, filter).stream())
                 .toList();
-        return !hit.isEmpty() && deletes.size() == hit.size()
+        return !truncated.isEmpty() && deletes.size() == truncated.size()
                 ? deletes
                 : List.of(new Change.RequestBackfill(table.id(), "a partition was truncated"));
     }
@@ -228,7 +228,7 @@ public final class TableDiff {
                 .toList();
         boolean anyDropped =
                 now.attributes().size() - added.size() < old.attributes().size();
-        boolean cameAndWent = added.size() < now.lastNumber() - old.lastNumber();
+        boolean addedThenDropped = added.size() < now.lastNumber() - old.lastNumber();
         ColumnType last = old.attributes().stream()
                 .filter(column -> !column.generated())
                 .map(column -> column.type().columnType())
@@ -236,6 +236,6 @@ public final class TableDiff {
                 .orElse(null);
         boolean lookalike =
                 added.stream().anyMatch(column -> column.type().columnType().equals(last));
-        return anyDropped && (cameAndWent || lookalike);
+        return anyDropped && (addedThenDropped || lookalike);
     }
 }

@@ -48,16 +48,16 @@ public record PostgresReader(
 
     /** By table OID, from the statistics alone: {@code pg_table_size} would wait for DDL. */
     public static Map<Long, Size> sizes(PostgresConnections server, Collection<PostgresTable> tables) {
-        Map<Long, Long> owners = new HashMap<>();
+        Map<Long, Long> roots = new HashMap<>();
         Map<Long, Size> sizes = new HashMap<>();
         for (PostgresTable table : tables) {
             sizes.put(table.oid(), new Size(0, 0));
-            table.leaves().forEach(leaf -> owners.put(leaf.oid(), table.oid()));
+            table.leaves().forEach(leaf -> roots.put(leaf.oid(), table.oid()));
         }
-        for (TextRow row : server.rows(SIZES.formatted(PgSql.oids(owners.keySet())))) {
+        for (TextRow row : server.rows(SIZES.formatted(PgSql.oids(roots.keySet())))) {
             long rows = Math.max(0, row.number(1));
             sizes.merge(
-                    requireNonNull(owners.get(row.number(0))),
+                    requireNonNull(roots.get(row.number(0))),
                     new Size(rows, row.number(3) == 0 ? rows * ASSUMED_ROW_BYTES : row.number(2)),
                     (some, more) -> new Size(some.rows() + more.rows(), some.bytes() + more.bytes()));
         }
@@ -126,7 +126,7 @@ public record PostgresReader(
         if (bound == null) {
             return "true";
         }
-        // A user may give a bound as an integer that the column's own type cannot watch.
+        // A user may give a bound as an integer that the column's own type cannot hold.
         boolean integer = key.size() == 1 && key.get(0).type().columnType() instanceof ColumnType.Int;
         return "(" + table.names(key) + ") " + operator + " "
                 + (integer ? PgSql.text(bound.get(0)) + "::bigint" : table.tuple(key, i -> PgSql.text(bound.get(i))));

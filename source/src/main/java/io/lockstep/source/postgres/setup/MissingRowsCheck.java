@@ -29,10 +29,11 @@ public final class MissingRowsCheck {
 
     public static List<Finding> find(PostgresConnections server, TableFilter filter, CatalogSnapshot catalog) {
         Map<Long, String> storageByOid = storageByOid(server);
+        boolean own = catalog.publications().own();
         List<Finding> findings = new ArrayList<>();
         for (PostgresTable table : catalog.tables().values()) {
 
-            if (table.unpublished() && !catalog.publications().own()) {
+            if (table.unpublished() && !own) {
                 continue;
             }
             table.parts().stream()
@@ -44,9 +45,7 @@ public final class MissingRowsCheck {
                                     + ", and the log does not carry them under the table's name.",
                             "Exclude it with table.exclude.list.")));
             findings.addAll(excludedPartitions(table, filter));
-            if (server.instance().standby()
-                    && table.partlyPublished()
-                    && !catalog.publications().own()) {
+            if (server.instance().standby() && table.partlyPublished() && !own) {
                 findings.add(
                         Finding.error(
                                 "Some changes to " + table.id()

@@ -36,7 +36,7 @@ public record Publisher(PostgresConnections server, ObjectNames names) {
     private static final Set<String> CONCURRENT_DDL = Set.of("42704", "42710", "22023");
 
     /** One table to put into a publication or to take out of it. */
-    private record PublicationEdit(String publication, boolean add, long owner, TableId table) {}
+    private record PublicationEdit(String publication, boolean add, long root, TableId table) {}
 
     /** Creates the missing publications, empty. The slot must be the pipeline's, or about to be created. */
     public void create(Publications present) {
@@ -63,7 +63,7 @@ public record Publisher(PostgresConnections server, ObjectNames names) {
 
     /** The OIDs of the tables that are not yet published as they should be. */
     public Set<Long> misplaced(CatalogSnapshot catalog) {
-        return plan(catalog).stream().map(PublicationEdit::owner).collect(toSet());
+        return plan(catalog).stream().map(PublicationEdit::root).collect(toSet());
     }
 
     /** Publishes the tables as they should be, and no others. A table that DDL or a lock holds is left for later. */
@@ -89,11 +89,11 @@ public record Publisher(PostgresConnections server, ObjectNames names) {
         if (!catalog.publications().own()) {
             return List.of();
         }
-        Map<Long, Long> owners = new HashMap<>();
+        Map<Long, Long> roots = new HashMap<>();
         Map<Long, PublicationEdit> everything = new LinkedHashMap<>();
         Map<Long, PublicationEdit> inserts = new LinkedHashMap<>();
         for (PostgresTable table : catalog.tables().values()) {
-            table.parts().forEach(part -> owners.put(part.oid(), table.oid()));
+            table.parts().forEach(part -> roots.put(part.oid(), table.oid()));
             // A new partition inherits its parent's publications and primary key, but no other kind of identity.
             boolean whole = table.identified()
                     && (!table.partitioned() || table.parts().get(0).identity() == Identity.PRIMARY_KEY);
@@ -115,7 +115,7 @@ public record Publisher(PostgresConnections server, ObjectNames names) {
             publication.tables().forEach((oid, entry) -> {
                 if (wanted.remove(oid) == null) {
                     edits.add(new PublicationEdit(
-                            publication.name(), false, owners.getOrDefault(oid, oid), entry.table()));
+                            publication.name(), false, roots.getOrDefault(oid, oid), entry.table()));
                 }
             });
         }

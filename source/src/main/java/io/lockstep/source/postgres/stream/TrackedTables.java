@@ -41,7 +41,7 @@ final class TrackedTables {
     private final TableFilter filter;
     private final ReadableTables readable;
     private final Map<Long, TrackedTable> tables = new LinkedHashMap<>();
-    private final Map<Long, Long> owners = new HashMap<>();
+    private final Map<Long, Long> roots = new HashMap<>();
     private final Set<Long> edited = new HashSet<>();
     private final Map<Long, Long> lastBackfillNanos = new HashMap<>();
     private @Nullable CatalogPoll lastPoll;
@@ -57,10 +57,10 @@ final class TrackedTables {
     }
 
     RelationRoute route(WalMessage.RelationMessage relation) {
-        TrackedTable owner = owner(relation.oid());
-        return owner == null
+        TrackedTable root = root(relation.oid());
+        return root == null
                 ? new RelationRoute(null, null)
-                : new RelationRoute(new WalRowDecoder(owner.table(), relation, filter), owner.cut());
+                : new RelationRoute(new WalRowDecoder(root.table(), relation, filter), root.cut());
     }
 
     /** What a TRUNCATE of these relations in transaction {@code xid} does to the tracked tables. */
@@ -69,11 +69,11 @@ final class TrackedTables {
         Set<Long> done = new HashSet<>();
         List<SchemaChange> changes = new ArrayList<>();
         for (long relation : relations) {
-            TrackedTable owner = owner(relation);
-            if (owner != null
-                    && done.add(owner.table().oid())
-                    && (owner.cut() == null || !owner.cut().backfillCovers(xid))) {
-                changes.addAll(TableDiff.truncate(owner.table(), truncated, filter));
+            TrackedTable root = root(relation);
+            if (root != null
+                    && done.add(root.table().oid())
+                    && (root.cut() == null || !root.cut().backfillCovers(xid))) {
+                changes.addAll(TableDiff.truncate(root.table(), truncated, filter));
             }
         }
         return changes;
@@ -81,8 +81,8 @@ final class TrackedTables {
 
     /** The table that holds this relation's rows. */
     @Nullable
-    TrackedTable owner(long relation) {
-        Long oid = owners.get(relation);
+    TrackedTable root(long relation) {
+        Long oid = roots.get(relation);
         return oid == null ? null : tables.get(oid);
     }
 
@@ -181,7 +181,7 @@ final class TrackedTables {
     }
 
     void markStale(long relation) {
-        TrackedTable tracked = requireNonNull(owner(relation));
+        TrackedTable tracked = requireNonNull(root(relation));
         if (!tracked.stale()) {
             put(new TrackedTable(tracked.table(), tracked.cut(), tracked.counter(), true));
         }
@@ -225,7 +225,7 @@ final class TrackedTables {
 
     private void index(Lsn lsn) {
         readable.deliver(all(), lsn);
-        owners.clear();
-        all().forEach(table -> table.parts().forEach(part -> owners.put(part.oid(), table.oid())));
+        roots.clear();
+        all().forEach(table -> table.parts().forEach(part -> roots.put(part.oid(), table.oid())));
     }
 }

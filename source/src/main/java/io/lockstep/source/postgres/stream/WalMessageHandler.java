@@ -193,7 +193,7 @@ final class WalMessageHandler implements WalStream.WalListener {
     }
 
     private void truncate(List<Long> oids) {
-        if (oids.stream().anyMatch(oid -> tables.owner(oid) == null)) {
+        if (oids.stream().anyMatch(oid -> tables.root(oid) == null)) {
             catchUp();
         }
         List<SchemaChange> changes = tables.truncate(oids, current().place());

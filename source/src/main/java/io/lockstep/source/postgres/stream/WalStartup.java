@@ -59,7 +59,7 @@ public record WalStartup(
         Map<String, String> sourceState = start.sourceState();
         if (slot().state().isPresent() && !madeSlot.get()) {
             SavedSlot.requireOwn(
-                    slot(), names, reader.read().publications(), sourceState, !(start instanceof StreamStart.Fresh));
+                    slot(), reader.read().publications(), sourceState, !(start instanceof StreamStart.Fresh));
         }
         if (start instanceof StreamStart.Resume resume) {
             return resume(WalPosition.of(resume.position()), sourceState);
@@ -80,9 +80,8 @@ public record WalStartup(
         if (server.instance().standby()) {
             awaitStandby(position, state, wasStandby);
         }
-        boolean restarted = saved.filter(
-                        last -> !last.started().equals(server.instance().started()))
-                .isPresent();
+        String started = server.instance().started();
+        boolean restarted = saved.isPresent() && !saved.get().started().equals(started);
         Optional<WalStart> forked = state.filter(now -> restarted && hasForked(position, now, wasStandby))
                 .map(now -> afterFork(position, now, sourceState));
         return forked.or(() -> afterGap(position, state, sourceState))
@@ -195,13 +194,8 @@ public record WalStartup(
                 .toList();
         List<TrackedTable> tracked =
                 track(tables, now, table -> !table.equals(before.tables().get(table.oid())));
-        return start(
-                new WalPosition(origin(now.publications()), lsn),
-                tracked,
-                now,
-                PostgresState.of(tracked, sourceState.keySet()),
-                gap,
-                null);
+        WalPosition position = new WalPosition(origin(now.publications()), lsn);
+        return start(position, tracked, now, PostgresState.of(tracked, sourceState.keySet()), gap, null);
     }
 
     private WalStart atLsn(Lsn lsn, SlotState state, Map<String, String> sourceState, Change.@Nullable Fork fork) {
@@ -215,13 +209,8 @@ public record WalStartup(
                         .anyMatch(column ->
                                 !Collections.disjoint(column.type().members().keySet(), recent));
         List<TrackedTable> tracked = track(published(now), now, altered);
-        return start(
-                new WalPosition(origin(now.publications()), lsn),
-                tracked,
-                now,
-                PostgresState.of(tracked, sourceState.keySet()),
-                null,
-                fork);
+        WalPosition position = new WalPosition(origin(now.publications()), lsn);
+        return start(position, tracked, now, PostgresState.of(tracked, sourceState.keySet()), null, fork);
     }
 
     /** An altered table starts stale, so it gets a backfill at the first watermark, even after a crash before that. */

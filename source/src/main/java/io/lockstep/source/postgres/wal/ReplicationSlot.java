@@ -102,7 +102,7 @@ public record ReplicationSlot(PostgresConnections server, ObjectNames names) {
             String failover = from17 && !server.instance().standby() ? ", failover => true" : "";
             String sql = "SELECT lsn FROM pg_create_logical_replication_slot(" + PgSql.text(names.slot())
                     + ", 'pgoutput'" + failover + ")";
-            return Lsn.parse(holding(connection, sql).get(0).text(0));
+            return Lsn.parse(queryWithSlot(connection, sql).get(0).text(0));
         });
     }
 
@@ -114,13 +114,13 @@ public record ReplicationSlot(PostgresConnections server, ObjectNames names) {
         }
         String lsn = PgSql.text(position.lsn().toString());
         String sql = COMMIT_AT.formatted(PgSql.text(names.slot()), lsn, PgSql.text(publications.names()));
-        return server.use(connection -> holding(connection, sql)).stream()
+        return server.use(connection -> queryWithSlot(connection, sql)).stream()
                 .map(row -> PgOutputParser.parse(ByteBuffer.wrap(HexFormat.of().parseHex(row.text(0)))))
                 .anyMatch(new WalMessage.CommitMessage(position.lsn(), committed)::equals);
     }
 
     /** Runs a query that takes the slot. Its session may outlive this process, so it gets the pipeline's name. */
-    private List<TextRow> holding(Connection connection, String sql) throws SQLException {
+    private List<TextRow> queryWithSlot(Connection connection, String sql) throws SQLException {
         PostgresConnections.rows(connection, "SET application_name = " + PgSql.text(application(names)));
         List<TextRow> rows = server.watched(connection, waiting -> PostgresConnections.rows(connection, sql));
         PostgresConnections.rows(connection, "RESET application_name");

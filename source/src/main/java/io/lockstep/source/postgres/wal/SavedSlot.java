@@ -36,14 +36,11 @@ public record SavedSlot(String slot, String started, boolean standby) {
      * @param resuming whether the pipeline has a position, which decides if no slot is saved (format 1, or a takeover)
      */
     public static void requireOwn(
-            ReplicationSlot slot,
-            ObjectNames names,
-            Publications publications,
-            Map<String, String> state,
-            boolean resuming) {
+            ReplicationSlot slot, Publications publications, Map<String, String> state, boolean resuming) {
+        ObjectNames names = slot.names();
         boolean recorded =
                 read(state).map(saved -> saved.slot.equals(names.slot())).orElse(resuming);
-        if (!recorded && !names.hasUsualSlot() && !publications.vouchForSlot()) {
+        if (!recorded && !names.hasUsualSlot() && !publications.claimsSlot()) {
             throw new Problem.Refusal(slot + " was not made by the pipeline '" + names.pipeline()
                     + "', and may hold changes that another consumer has yet to read."
                     + " Set slot.name to a free name. If nobody needs it, drop it: SELECT pg_drop_replication_slot("

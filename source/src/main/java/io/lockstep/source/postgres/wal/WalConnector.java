@@ -70,10 +70,10 @@ public final class WalConnector extends PostgresConnector {
     }
 
     /** Leaves the slot and the publications alone: {@code WalStartup} has created them. */
-    private record RawConnection(ReplicationConnection stock, WalStream stream) implements ReplicationConnection {
+    private record RawConnection(ReplicationConnection delegate, WalStream stream) implements ReplicationConnection {
         @Override
         public ReplicationStream startStreaming(WalPositionLocator locator) throws SQLException {
-            stream.open(((JdbcConnection) stock).connection());
+            stream.open(((JdbcConnection) delegate).connection());
             return new RawStream(stream);
         }
 
@@ -92,7 +92,7 @@ public final class WalConnector extends PostgresConnector {
 
         @Override
         public boolean isConnected() throws SQLException {
-            return stock.isConnected();
+            return delegate.isConnected();
         }
 
         @Override
@@ -103,7 +103,7 @@ public final class WalConnector extends PostgresConnector {
         @Override
         public void close() throws SQLException {
             stream.close();
-            ((JdbcConnection) stock).close();
+            ((JdbcConnection) delegate).close();
         }
     }
 

@@ -46,9 +46,9 @@ public record WalPosition(
         return new WalPosition(origin, lsn, committed, commit, changes);
     }
 
-    /** Whether every change that it has passed was committed before this place. */
-    public boolean liesBefore(Lsn place) {
-        return within == null ? !lsn.isAfter(place) : place.isAfter(within);
+    /** Whether every change that it has passed was committed before {@code other}. */
+    public boolean liesBefore(Lsn other) {
+        return within == null ? !lsn.isAfter(other) : other.isAfter(within);
     }
 
     public Position position() {

@@ -55,7 +55,7 @@ public final class WalStream implements EmbeddedConnector.Tap {
     public interface WalListener {
         void accept(ByteBuffer message);
 
-        /** On a standby: every transaction that commits before this place has been sent. */
+        /** On a standby: every transaction that commits before this LSN has been sent. */
         void idle(Lsn sent);
 
         /** Called from any thread. */
