@@ -29,7 +29,6 @@ import io.lockstep.source.postgres.setup.ReplicaIdentityGuard;
 import io.lockstep.source.postgres.stream.PostgresChangeStream;
 import io.lockstep.source.postgres.stream.WalStartup;
 import io.lockstep.source.postgres.wal.ReplicationSlot;
-import io.lockstep.source.postgres.wal.SavedSlot;
 import io.lockstep.source.postgres.wal.WalPosition;
 import java.util.ArrayList;
 import java.util.List;
@@ -136,7 +135,7 @@ public final class PostgresSource implements Source {
             ReplicationSlot slot = new ReplicationSlot(server, names);
             Publications publications = server.use(connection -> Publications.read(connection, names));
             if (slot.state().isPresent() && !madeSlot.get()) {
-                SavedSlot.requireOwn(slot, publications, sourceState, !sourceState.isEmpty());
+                slot.requireOwn(publications, sourceState, !sourceState.isEmpty());
             }
             // Behind a pooler no lock shows that the pipeline has stopped.
             if (server.instance().pooled()

@@ -44,7 +44,7 @@ public final class StreamFollower implements AutoCloseable {
 
     public TableSchema schema(String name) {
         return tableList.tables().stream()
-                .filter(shape -> shape.id().name().equals(name))
+                .filter(schema -> schema.id().name().equals(name))
                 .findFirst()
                 .orElseThrow();
     }

@@ -103,7 +103,6 @@ public final class CatalogReader {
             PostgresTable before = last == null ? null : last.tables.get(table.oid());
             tables.put(table.oid(), before != null && before.equals(table) ? before : table);
         }
-        exclusions.endRead(tables.values());
         return new CatalogSnapshot(xids, publications, Collections.unmodifiableMap(tables));
     }
 }

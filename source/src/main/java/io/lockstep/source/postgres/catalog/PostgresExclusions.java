@@ -26,7 +26,7 @@ public final class PostgresExclusions {
 
     private final TableFilter filter;
     private Map<Long, ExcludedRelation> entries = new HashMap<>();
-    private Map<Long, ExcludedRelation> saved = Map.of();
+    private Map<Long, ExcludedRelation> saved;
     private Map<Long, ExcludedRelation> seen = new HashMap<>();
     private Map<TableId, ExcludedRelation> dropped = Map.of();
     private Set<TableId> replicated = Set.of();
@@ -59,15 +59,15 @@ public final class PostgresExclusions {
         this.filter = filter;
         state.forEach((key, json) -> {
             if (key.startsWith(PREFIX)) {
-                entries.put(
-                        Long.valueOf(key.substring(PREFIX.length())),
-                        PostgresState.parse(key, json, ExcludedRelation.class));
+                long oid = Long.parseLong(key.substring(PREFIX.length()));
+                entries.put(oid, PostgresState.parse(key, json, ExcludedRelation.class));
             }
         });
         saved = Map.copyOf(entries);
         indexDropped();
         List<PostgresTable> known =
                 PostgresState.read(state).stream().map(TrackedTable::table).toList();
+        // The saved tables may have columns that the configuration has come to exclude.
         seen = entries;
         known.forEach(table -> table.attributes()
                 .forEach(column -> hides(List.of(table.oid()), table.id(), column.number(), column.name())));

@@ -25,9 +25,8 @@ import org.jspecify.annotations.Nullable;
 /** Reads the included tables from the catalog. No query here takes a lock on one of them, so none waits for DDL. */
 final class TableCatalog {
     /**
-     * ATTACH rewrites each column's catalog row, so a partition was created as one if a column's row still stems from the
-     * command that made its system columns. PostgreSQL 18 refuses to publish the full identity of a table with a virtual
-     * column.
+     * ATTACH rewrites each column's catalog row, so a partition was created as one if a column's row stems from the
+     * command that made its system columns. PostgreSQL 18 cannot publish a full identity with a virtual column.
      */
     private static final String RELATIONS = """
             SELECT c.oid, n.nspname, c.relname, CASE c.relkind WHEN 'f' THEN c.oid ELSE c.relfilenode END,
@@ -89,11 +88,13 @@ final class TableCatalog {
         String oids = PgSql.oids(roots.stream().map(row -> row.number(0)).toList());
         Map<Long, List<TextRow>> attributes = PostgresConnections.rows(connection, ATTRIBUTES.formatted(oids)).stream()
                 .collect(groupingBy(row -> row.number(0)));
-        return roots.stream()
+        List<PostgresTable> tables = roots.stream()
                 .map(root -> catalog.table(
                         root, attributes.getOrDefault(root.number(0), List.of()), exclusions, publications))
                 .filter(table -> !table.replicated(filter).isEmpty())
                 .toList();
+        exclusions.endRead(tables);
+        return tables;
     }
 
     private PostgresTable table(

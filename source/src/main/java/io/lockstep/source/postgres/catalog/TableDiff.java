@@ -27,7 +27,6 @@ public final class TableDiff {
     private final PostgresTable old;
     private final PostgresTable now;
     private final TableFilter filter;
-
     private final List<SchemaChange> changes = new ArrayList<>();
     private boolean copied;
 
@@ -35,7 +34,6 @@ public final class TableDiff {
         this.old = old;
         this.now = now;
         this.filter = filter;
-
         diffColumns();
         Optional<String> reason = reasonToCopy();
         if (reason.isPresent()) {
@@ -89,8 +87,8 @@ public final class TableDiff {
                 .map(column -> new SchemaChange.DeleteRange(
                         table.id(),
                         column.name(),
-                        bound(column.type(), range.from()),
-                        bound(column.type(), range.until())));
+                        parse(column.type(), range.from()),
+                        parse(column.type(), range.until())));
     }
 
     private static boolean isExactIn(PostgresType type, PostgresTable.PartitionBounds range) {
@@ -98,11 +96,11 @@ public final class TableDiff {
         return (column instanceof ColumnType.Int
                         || column instanceof ColumnType.Date
                         || column instanceof ColumnType.Timestamp)
-                && !(bound(type, range.from()) instanceof Verbatim)
-                && !(bound(type, range.until()) instanceof Verbatim);
+                && !(parse(type, range.from()) instanceof Verbatim)
+                && !(parse(type, range.until()) instanceof Verbatim);
     }
 
-    private static @Nullable Object bound(PostgresType type, @Nullable String text) {
+    private static @Nullable Object parse(PostgresType type, @Nullable String text) {
         return text == null ? null : PostgresTextValues.decode(type, text);
     }
 
@@ -136,9 +134,7 @@ public final class TableDiff {
     private ColumnOrigin origin(Attribute column, @Nullable Attribute was, boolean rewritten) {
         if (was == null) {
             String missing = column.missing();
-            Object value = missing == null
-                    ? PostgresTextValues.ofNull(column.type())
-                    : PostgresTextValues.decode(column.type(), missing);
+            Object value = missing == null ? PostgresTextValues.ofNull(column.type()) : parse(column.type(), missing);
             boolean provable =
                     column.number() > old.lastNumber() && !rewritten && column.uniform() && !column.generated();
             return provable && (value != null || !column.notNull())
@@ -148,11 +144,10 @@ public final class TableDiff {
         boolean sameExpression = column.expression() == was.expression();
         boolean retyped =
                 rewritten && column.version() != was.version() && (column.expression() == 0 || !sameExpression);
-        return retyped
-                        || (column.generated() && !sameExpression)
-                        || !column.type().readsLike(was.type())
-                ? new ColumnOrigin.Converted(was.name())
-                : new ColumnOrigin.Kept(was.name());
+        boolean converted = retyped
+                || (column.generated() && !sameExpression)
+                || !column.type().readsLike(was.type());
+        return converted ? new ColumnOrigin.Converted(was.name()) : new ColumnOrigin.Kept(was.name());
     }
 
     private Optional<String> reasonToCopy() {
@@ -212,16 +207,15 @@ public final class TableDiff {
     }
 
     /**
-     * The stream names columns but does not number them. Rows pass for the old schema if its last column's place has gone
-     * to a new one of that type. Partitions order their columns as they like, so there any reused name will do.
+     * pgoutput names columns but does not number them. A new row passes for an old one if the last column's place has
+     * gone to a new column of its type. Partitions order their columns freely, so there any reused name counts.
      */
     private boolean mayHaveMisreadRows() {
         if (now.partitioned()) {
             Map<String, Integer> numbers = old.attributes().stream().collect(toMap(Attribute::name, Attribute::number));
             return reshuffled()
                     || now.attributes().stream()
-                            .anyMatch(
-                                    column -> numbers.getOrDefault(column.name(), column.number()) != column.number());
+                            .anyMatch(each -> numbers.getOrDefault(each.name(), each.number()) != each.number());
         }
         List<Attribute> added = now.attributes().stream()
                 .filter(column -> column.number() > old.lastNumber())

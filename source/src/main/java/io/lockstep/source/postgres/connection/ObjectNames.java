@@ -43,6 +43,11 @@ public record ObjectNames(String pipeline, String slot, String publication) {
         return stem(pipeline) + "__guard";
     }
 
+    /** The {@code application_name} of a session that holds the slot, by which the next leader recognises it. */
+    public String application() {
+        return PostgresConnections.APPLICATION + " " + HexFormat.of().toHexDigits(pipeline.hashCode());
+    }
+
     /** Whether the slot has the name that Lockstep gives it, which no other consumer would. */
     public boolean hasUsualSlot() {
         return slot.equals(stem(pipeline));

@@ -3,6 +3,7 @@ package io.lockstep.source.postgres.read;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.lockstep.config.filter.TableFilter;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Row;
 import io.lockstep.model.TableId;
@@ -50,13 +51,13 @@ final class LockedTable {
             PostgresConnections server,
             Connection connection,
             PostgresTable table,
-            List<Attribute> columns,
+            TableFilter filter,
             String isolation)
             throws SQLException {
         this.server = server;
         this.connection = connection;
         this.table = table;
-        this.columns = columns;
+        this.columns = table.replicated(filter);
         String sql = COLUMNS.formatted(table.oid());
         String name = name(PostgresConnections.rows(connection, sql));
         from = (table.partitioned() ? "" : "ONLY ") + name;

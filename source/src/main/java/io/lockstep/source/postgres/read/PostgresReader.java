@@ -154,8 +154,7 @@ public record PostgresReader(
         visibility.await();
         return server.use(connection -> {
             try {
-                LockedTable locked =
-                        new LockedTable(server, connection, table, table.replicated(filter), "READ COMMITTED");
+                LockedTable locked = new LockedTable(server, connection, table, filter, "READ COMMITTED");
                 return locked.readAndCommit(locked.yieldToDdl(), read);
             } catch (SQLException e) {
                 throw problem(table, e);
@@ -178,11 +177,10 @@ public record PostgresReader(
         XidSnapshot before = server.instance().standby() ? XidSnapshot.now(server) : null;
         Connection connection = server.borrow();
         try {
-            LockedTable locked =
-                    new LockedTable(server, connection, table, table.replicated(filter), "REPEATABLE READ");
+            LockedTable locked = new LockedTable(server, connection, table, filter, "REPEATABLE READ");
             XidSnapshot xids = XidSnapshot.parse(
                     locked.query(XidSnapshot.query(server)).get(0).text(0));
-            return new PostgresSnapshot(table, connection, locked, before == null ? xids : before, xids);
+            return snapshot(table, connection, locked, before == null ? xids : before, xids);
         } catch (SQLException | Problem e) {
             server.discard(connection);
             throw e instanceof SQLException sql ? problem(table, sql) : server.problem(e);
@@ -190,53 +188,40 @@ public record PostgresReader(
     }
 
     /** It has every transaction that {@code least} sees, and only those of {@code most}. They differ on a standby. */
-    private final class PostgresSnapshot implements Snapshot {
-        private final PostgresTable table;
-        private final Connection connection;
-        private final LockedTable locked;
-        private final XidSnapshot least;
-        private final XidSnapshot most;
-        private final DdlLockWatch.WatchedRead watch;
-        private final AtomicBoolean closed = new AtomicBoolean();
-        private volatile boolean wasRead;
+    private Snapshot snapshot(
+            PostgresTable table, Connection connection, LockedTable locked, XidSnapshot least, XidSnapshot most) {
+        DdlLockWatch.WatchedRead watch = locked.yieldToDdl();
+        return new Snapshot() {
+            private final AtomicBoolean closed = new AtomicBoolean();
+            private volatile boolean wasRead;
 
-        PostgresSnapshot(
-                PostgresTable table, Connection connection, LockedTable locked, XidSnapshot least, XidSnapshot most) {
-            this.table = table;
-            this.connection = connection;
-            this.locked = locked;
-            this.least = least;
-            this.most = most;
-            this.watch = locked.yieldToDdl();
-        }
-
-        @Override
-        public void read(Consumer<Row> rows) {
-            try {
-                wasRead = locked.readAndCommit(watch, all -> all.read("true", rows));
-            } catch (SQLException e) {
-                throw problem(table, e);
+            @Override
+            public void read(Consumer<Row> rows) {
+                try {
+                    wasRead = locked.readAndCommit(watch, all -> all.read("true", rows));
+                } catch (SQLException e) {
+                    throw problem(table, e);
+                }
             }
-        }
 
-        @Override
-        public Holds holds(Transaction transaction) {
-            return least.sees(transaction.place())
-                    ? Holds.YES
-                    : most.sees(transaction.place()) ? Holds.UNKNOWN : Holds.NO;
-        }
+            @Override
+            public Holds holds(Transaction transaction) {
+                long xid = transaction.place();
+                return least.sees(xid) ? Holds.YES : most.sees(xid) ? Holds.UNKNOWN : Holds.NO;
+            }
 
-        @Override
-        public void close() {
-            if (closed.getAndSet(true)) {
-                return;
+            @Override
+            public void close() {
+                if (closed.getAndSet(true)) {
+                    return;
+                }
+                watch.release();
+                if (wasRead) {
+                    server.release(connection);
+                } else {
+                    server.discard(connection);
+                }
             }
-            watch.release();
-            if (wasRead) {
-                server.release(connection);
-            } else {
-                server.discard(connection);
-            }
-        }
+        };
     }
 }

@@ -32,7 +32,6 @@ public final class MissingRowsCheck {
         boolean own = catalog.publications().own();
         List<Finding> findings = new ArrayList<>();
         for (PostgresTable table : catalog.tables().values()) {
-
             if (table.unpublished() && !own) {
                 continue;
             }
@@ -46,11 +45,11 @@ public final class MissingRowsCheck {
                             "Exclude it with table.exclude.list.")));
             findings.addAll(excludedPartitions(table, filter));
             if (server.instance().standby() && table.partlyPublished() && !own) {
-                findings.add(
-                        Finding.error(
-                                "Some changes to " + table.id()
-                                        + " are not published, and a standby's statistics do not show them either.",
-                                "Publish insert, update and delete for the whole table, or exclude it, or read from the primary."));
+                findings.add(Finding.error(
+                        "Some changes to " + table.id()
+                                + " are not published, and a standby's statistics do not show them either.",
+                        "Publish insert, update and delete for the whole table, or exclude it,"
+                                + " or read from the primary."));
             }
             for (Publications.Publication publication : catalog.publications().all()) {
                 table.parts().stream()
@@ -80,16 +79,15 @@ public final class MissingRowsCheck {
     }
 
     private static Map<Long, String> storageByOid(PostgresConnections server) {
-        Map<Long, String> storageByOid = new HashMap<>();
-        server.rows(STORED_ELSEWHERE)
-                .forEach(row -> storageByOid.put(row.number(0), "the access method " + row.text(1)));
+        Map<Long, String> storage = new HashMap<>();
+        server.rows(STORED_ELSEWHERE).forEach(row -> storage.put(row.number(0), "the access method " + row.text(1)));
         EXTENSIONS.forEach((list, query) -> {
-            if (!server.rows("SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE nspname"
-                            + " || '.' || relname = " + PgSql.text(list))
-                    .isEmpty()) {
-                server.rows(query + list).forEach(row -> storageByOid.put(row.number(0), row.text(1)));
+            String exists = "SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE nspname"
+                    + " || '.' || relname = " + PgSql.text(list);
+            if (!server.rows(exists).isEmpty()) {
+                server.rows(query + list).forEach(row -> storage.put(row.number(0), row.text(1)));
             }
         });
-        return storageByOid;
+        return storage;
     }
 }

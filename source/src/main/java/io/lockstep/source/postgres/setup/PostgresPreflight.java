@@ -15,7 +15,6 @@ import io.lockstep.source.postgres.connection.ObjectNames;
 import io.lockstep.source.postgres.connection.PgSql;
 import io.lockstep.source.postgres.connection.PostgresConnections;
 import io.lockstep.source.postgres.connection.TextRow;
-import io.lockstep.source.postgres.wal.ReplicationSlot;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -96,7 +95,7 @@ public final class PostgresPreflight {
         String setting = server.row("SHOW synchronous_standby_names").text(0);
         boolean matches = Stream.of(setting.split("[(),]"))
                 .map(name -> name.strip().replace("\"", ""))
-                .anyMatch(name -> name.equals("*") || name.equalsIgnoreCase(ReplicationSlot.application(names)));
+                .anyMatch(name -> name.equals("*") || name.equalsIgnoreCase(names.application()));
         if (!matches || server.instance().standby()) {
             return Optional.empty();
         }
@@ -240,7 +239,6 @@ public final class PostgresPreflight {
                                 + (keyless ? "FULL;" : "DEFAULT;")));
             }
         }
-
         if (warnings.isEmpty() && !table.published().membersOnly() && table.partlyPublished()) {
             warnings.add(Finding.warning(
                     "The publication leaves out actions or partitions" + copied + "such changes.",

@@ -135,23 +135,19 @@ public record Publisher(PostgresConnections server, ObjectNames names) {
                 return true;
             } catch (SQLException e) {
                 String state = String.valueOf(e.getSQLState());
-                if (state.equals(PostgresErrors.NO_PRIVILEGE) && batch.size() == 1) {
-                    PostgresConnections.rows(connection, "ROLLBACK");
-                    throw new Problem.Refusal(
-                            PostgresPreflight.notOwned(connection, first.table).toString(), e);
-                }
-                if (!state.equals(PostgresErrors.NO_PRIVILEGE)
-                        && !PostgresErrors.SCHEMA_CHANGED.contains(state)
-                        && !CONCURRENT_DDL.contains(state)) {
+                boolean denied = state.equals(PostgresErrors.NO_PRIVILEGE);
+                if (!denied && !PostgresErrors.SCHEMA_CHANGED.contains(state) && !CONCURRENT_DDL.contains(state)) {
                     throw e;
                 }
-                if (batch.size() == 1 && state.equals(PostgresErrors.LOCK_TIMEOUT)) {
-                    LOG.info(
-                            "Table {} is locked, so publication {} has to wait for it.",
-                            first.table,
-                            first.publication);
-                }
                 PostgresConnections.rows(connection, "ROLLBACK");
+                TableId table = first.table;
+                if (batch.size() == 1 && denied) {
+                    throw new Problem.Refusal(
+                            PostgresPreflight.notOwned(connection, table).toString(), e);
+                }
+                if (batch.size() == 1 && state.equals(PostgresErrors.LOCK_TIMEOUT)) {
+                    LOG.info("Table {} is locked, so publication {} has to wait for it.", table, first.publication);
+                }
                 return false;
             }
         });

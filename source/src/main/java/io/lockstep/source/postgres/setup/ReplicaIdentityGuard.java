@@ -54,9 +54,7 @@ public record ReplicaIdentityGuard(PostgresConnections server, ObjectNames names
     }
 
     void install() {
-        if (mayInstall(server)
-                && server.rows("SELECT FROM pg_namespace WHERE nspname = " + PgSql.text(names.guard()))
-                        .isEmpty()) {
+        if (mayInstall(server) && server.rows(findSchema()).isEmpty()) {
             server.rows(INSTALL.formatted(
                     PgSql.name(names.guard()), PgSql.text(names.signature()), PgSql.text(BODY.formatted(keyless()))));
         }
@@ -64,9 +62,8 @@ public record ReplicaIdentityGuard(PostgresConnections server, ObjectNames names
 
     /** Returns whether it was installed. */
     public boolean remove() {
-        boolean installed = !server.rows("SELECT FROM pg_namespace WHERE nspname = " + PgSql.text(names.guard())
-                        + " AND obj_description(oid, 'pg_namespace') = " + PgSql.text(names.signature()))
-                .isEmpty();
+        String signed = " AND obj_description(oid, 'pg_namespace') = " + PgSql.text(names.signature());
+        boolean installed = !server.rows(findSchema() + signed).isEmpty();
         if (installed) {
             server.rows("DROP FUNCTION IF EXISTS %1$s.unpublish_keyless() CASCADE; DROP SCHEMA %1$s"
                     .formatted(PgSql.name(names.guard())));
@@ -82,6 +79,10 @@ public record ReplicaIdentityGuard(PostgresConnections server, ObjectNames names
                 LOG.debug("A keyless table stays published for now", concurrentDdl);
             }
         }
+    }
+
+    private String findSchema() {
+        return "SELECT FROM pg_namespace WHERE nspname = " + PgSql.text(names.guard());
     }
 
     private String keyless() {

@@ -14,6 +14,7 @@ import io.lockstep.source.postgres.read.PostgresVisibility;
 import io.lockstep.source.postgres.setup.MissingRowsCheck;
 import io.lockstep.source.postgres.setup.PostgresPreflight;
 import io.lockstep.source.postgres.setup.Publisher;
+import io.lockstep.source.postgres.stream.WalStartup.WalStart;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

@@ -61,7 +61,7 @@ public final class PostgresChangeStream implements ChangeStream {
             PrimaryFinder primary,
             PostgresConnections server,
             CatalogReader catalog,
-            WalStart start) {
+            WalStartup.WalStart start) {
         this.server = server;
         this.names = names;
         this.identity = server.identity();
@@ -87,8 +87,8 @@ public final class PostgresChangeStream implements ChangeStream {
         try {
             long pause = MIN_PAUSE_MILLIS;
             while (queue.isOpen()) {
-                boolean requested = watermarkRequests.tryAcquire(
-                        Math.max(1, watermarkRequests.availablePermits()), pause, TimeUnit.MILLISECONDS);
+                int permits = Math.max(1, watermarkRequests.availablePermits());
+                boolean requested = watermarkRequests.tryAcquire(permits, pause, TimeUnit.MILLISECONDS);
                 long answered = token;
                 long began = System.nanoTime();
                 CatalogPoll catalog = poller.poll();

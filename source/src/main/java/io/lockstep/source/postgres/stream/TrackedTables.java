@@ -49,7 +49,7 @@ final class TrackedTables {
     /** Where a relation's rows go. It has no decoder if they are not replicated. */
     record RelationRoute(@Nullable WalRowDecoder decoder, TrackedTable.@Nullable Cut cut) {}
 
-    TrackedTables(TableFilter filter, ReadableTables readable, WalStart start) {
+    TrackedTables(TableFilter filter, ReadableTables readable, WalStartup.WalStart start) {
         this.filter = filter;
         this.readable = readable;
         start.tables().forEach(each -> tables.put(each.table().oid(), each));

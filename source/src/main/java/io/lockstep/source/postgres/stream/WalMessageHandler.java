@@ -30,12 +30,10 @@ import org.jspecify.annotations.Nullable;
  * older row that no longer fits is refetched by its key.
  */
 final class WalMessageHandler implements WalStream.WalListener {
-
     private final ChangeQueue queue;
     private final RowBatcher batcher;
     private final CatalogPoller poller;
     private final WalWatermarks watermarks;
-
     private final TrackedTables tables;
     private final WalPosition start;
     private final Map<Long, WalMessage.RelationMessage> relations = new HashMap<>();
@@ -90,10 +88,8 @@ final class WalMessageHandler implements WalStream.WalListener {
         if (!inTransaction
                 && (start.within() == null || sent.isAfter(start.within()))
                 && !boundary.lsn().isAfter(sent)) {
-            watermarks
-                    .pass(sent)
-                    .ifPresent(watermark -> commit(
-                            sent.equals(boundary.lsn()) ? boundary : new WalPosition(start.origin(), sent), watermark));
+            WalPosition position = sent.equals(boundary.lsn()) ? boundary : new WalPosition(start.origin(), sent);
+            watermarks.pass(sent).ifPresent(watermark -> commit(position, watermark));
         }
     }
 
@@ -216,7 +212,6 @@ final class WalMessageHandler implements WalStream.WalListener {
     private void follow(CatalogPoll catalog, WalPosition position) {
         tables.follow(catalog, boundary.lsn()).ifPresent(changes -> {
             routes.clear();
-
             if (!changes.isEmpty()) {
                 barrier(changes, position);
             }

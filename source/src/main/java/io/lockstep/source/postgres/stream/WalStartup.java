@@ -1,5 +1,6 @@
 package io.lockstep.source.postgres.stream;
 
+import static java.util.Collections.disjoint;
 import static java.util.stream.Collectors.toSet;
 
 import io.lockstep.config.Policies;
@@ -21,11 +22,10 @@ import io.lockstep.source.postgres.connection.TextRow;
 import io.lockstep.source.postgres.setup.Publisher;
 import io.lockstep.source.postgres.wal.Lsn;
 import io.lockstep.source.postgres.wal.ReplicationSlot;
+import io.lockstep.source.postgres.wal.ReplicationSlot.SavedSlot;
 import io.lockstep.source.postgres.wal.ReplicationSlot.SlotState;
-import io.lockstep.source.postgres.wal.SavedSlot;
 import io.lockstep.source.postgres.wal.WalPosition;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -55,37 +55,41 @@ public record WalStartup(
                 UNION ALL SELECT t.oid, a.xmin FROM pg_type t JOIN pg_attribute a ON a.attrelid = t.typrelid) r (relation, written)
             WHERE relation >= 16384 AND age(written) BETWEEN 0 AND age('%d'::xid) GROUP BY 1""";
 
+    /** Where the stream begins, with the slot and the publications ready for it. */
+    public record WalStart(
+            WalPosition position, List<TrackedTable> tables, CatalogSnapshot catalog, Change.TableList tableList) {}
+
     public WalStart open(StreamStart start) {
-        Map<String, String> sourceState = start.sourceState();
+        Map<String, String> stored = start.sourceState();
         if (slot().state().isPresent() && !madeSlot.get()) {
-            SavedSlot.requireOwn(
-                    slot(), reader.read().publications(), sourceState, !(start instanceof StreamStart.Fresh));
+            slot().requireOwn(reader.read().publications(), stored, !(start instanceof StreamStart.Fresh));
         }
         if (start instanceof StreamStart.Resume resume) {
-            return resume(WalPosition.of(resume.position()), sourceState);
+            return resume(WalPosition.of(resume.position()), stored);
         }
         Optional<SlotState> state = claim();
         if (start instanceof StreamStart.Elsewhere elsewhere) {
             WalPosition position = WalPosition.of(elsewhere.position());
-            return afterGap(position, state, sourceState)
-                    .orElseGet(() -> atLsn(position.lsn(), state.orElseThrow(), sourceState, null));
+            return afterGap(position, state, stored)
+                    .orElseGet(() -> atLsn(position.lsn(), state.orElseThrow(), stored, null));
         }
-        return atNewSlot(state, sourceState, null);
+        return atNewSlot(state, stored, null);
     }
 
-    private WalStart resume(WalPosition position, Map<String, String> sourceState) {
+    private WalStart resume(WalPosition position, Map<String, String> stored) {
         Optional<SlotState> state = claim();
-        Optional<SavedSlot> saved = SavedSlot.read(sourceState);
+        Optional<SavedSlot> saved = SavedSlot.read(stored);
         boolean wasStandby = saved.filter(SavedSlot::standby).isPresent();
         if (server.instance().standby()) {
             awaitStandby(position, state, wasStandby);
         }
         String started = server.instance().started();
-        boolean restarted = saved.isPresent() && !saved.get().started().equals(started);
+        boolean restarted =
+                saved.filter(last -> !last.started().equals(started)).isPresent();
         Optional<WalStart> forked = state.filter(now -> restarted && hasForked(position, now, wasStandby))
-                .map(now -> afterFork(position, now, sourceState));
-        return forked.or(() -> afterGap(position, state, sourceState))
-                .orElseGet(() -> resume(position, sourceState, restarted));
+                .map(now -> afterFork(position, now, stored));
+        return forked.or(() -> afterGap(position, state, stored))
+                .orElseGet(() -> atPosition(position, stored, restarted));
     }
 
     private Optional<SlotState> claim() {
@@ -130,13 +134,13 @@ public record WalStartup(
                         && !slot().hasCommit(position, reader.read().publications()));
     }
 
-    private WalStart afterFork(WalPosition position, SlotState state, Map<String, String> sourceState) {
+    private WalStart afterFork(WalPosition position, SlotState state, Map<String, String> stored) {
         Lsn lsn = state.confirmed();
         Change.Fork fork = new Change.Fork(
                 server + " may lack the commits up to " + position.lsn()
                         + ", as after a restore or a failover. Going back to " + lsn + ".",
                 earlier -> WalPosition.of(earlier).liesBefore(lsn));
-        return atLsn(lsn, state, sourceState, fork);
+        return atLsn(lsn, state, stored, fork);
     }
 
     /** Why the slot cannot send all that follows the position. */
@@ -165,14 +169,13 @@ public record WalStartup(
         return Optional.empty();
     }
 
-    private Optional<WalStart> afterGap(
-            WalPosition position, Optional<SlotState> state, Map<String, String> sourceState) {
+    private Optional<WalStart> afterGap(WalPosition position, Optional<SlotState> state, Map<String, String> stored) {
         return gap(position, state).map(gap -> {
             if (settings.policies().onLogGap() == Policies.OnLogGap.HALT) {
                 throw new Problem.Halt(
                         gap + ", so changes have been missed. Set on.log.gap: copy to copy every table again.");
             }
-            return atNewSlot(state, sourceState, gap);
+            return atNewSlot(state, stored, gap);
         });
     }
 
@@ -181,7 +184,7 @@ public record WalStartup(
     }
 
     /** The slot comes last, because it decodes with the publications as they stood at each change. */
-    private WalStart atNewSlot(Optional<SlotState> old, Map<String, String> sourceState, @Nullable String gap) {
+    private WalStart atNewSlot(Optional<SlotState> old, Map<String, String> stored, @Nullable String gap) {
         CatalogSnapshot before = publish();
         old.ifPresent(state -> slot().drop());
         madeSlot.set(true);
@@ -195,10 +198,10 @@ public record WalStartup(
         List<TrackedTable> tracked =
                 track(tables, now, table -> !table.equals(before.tables().get(table.oid())));
         WalPosition position = new WalPosition(origin(now.publications()), lsn);
-        return start(position, tracked, now, PostgresState.of(tracked, sourceState.keySet()), gap, null);
+        return start(position, tracked, now, PostgresState.of(tracked, stored.keySet()), gap, null);
     }
 
-    private WalStart atLsn(Lsn lsn, SlotState state, Map<String, String> sourceState, Change.@Nullable Fork fork) {
+    private WalStart atLsn(Lsn lsn, SlotState state, Map<String, String> stored, Change.@Nullable Fork fork) {
         CatalogSnapshot now = reader.read();
         Set<Long> recent = server.rows(RECENT.formatted(state.catalogXmin())).stream()
                 .map(row -> row.number(0))
@@ -206,11 +209,10 @@ public record WalStartup(
         Predicate<PostgresTable> altered = table -> table.partlyPublished()
                 || table.parts().stream().anyMatch(part -> recent.contains(part.oid()))
                 || table.attributes().stream()
-                        .anyMatch(column ->
-                                !Collections.disjoint(column.type().members().keySet(), recent));
+                        .anyMatch(column -> !disjoint(column.type().members().keySet(), recent));
         List<TrackedTable> tracked = track(published(now), now, altered);
         WalPosition position = new WalPosition(origin(now.publications()), lsn);
-        return start(position, tracked, now, PostgresState.of(tracked, sourceState.keySet()), null, fork);
+        return start(position, tracked, now, PostgresState.of(tracked, stored.keySet()), null, fork);
     }
 
     /** An altered table starts stale, so it gets a backfill at the first watermark, even after a crash before that. */
@@ -225,14 +227,14 @@ public record WalStartup(
         return tracked;
     }
 
-    private WalStart resume(WalPosition position, Map<String, String> sourceState, boolean restarted) {
+    private WalStart atPosition(WalPosition position, Map<String, String> stored, boolean restarted) {
         CatalogSnapshot now = reader.read();
         if (now.publications().own()) {
             publisher().create(now.publications());
         }
         List<TrackedTable> tracked = new ArrayList<>();
         List<String> erased = new ArrayList<>();
-        for (TrackedTable saved : PostgresState.read(sourceState)) {
+        for (TrackedTable saved : PostgresState.read(stored)) {
             PostgresTable table = saved.table();
             if (settings.filter().includes(table.id())
                     && !table.replicated(settings.filter()).isEmpty()) {
@@ -262,9 +264,8 @@ public record WalStartup(
         List<TableSchema> schemas = tables.stream()
                 .map(each -> each.table().schema(settings.filter()))
                 .toList();
-        SourceState edits = tableEdits
-                .and(SavedSlot.of(names, server))
-                .and(reader.exclusions().takeEdits());
+        SourceState edits =
+                tableEdits.and(slot().toSave()).and(reader.exclusions().takeEdits());
         return new WalStart(
                 position, tables, now, new Change.TableList(schemas, position.position(), edits, gap, fork));
     }

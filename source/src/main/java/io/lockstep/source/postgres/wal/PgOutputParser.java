@@ -1,11 +1,11 @@
 package io.lockstep.source.postgres.wal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.temporal.ChronoUnit.MICROS;
 
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -30,11 +30,10 @@ public final class PgOutputParser {
         char kind = (char) in.get();
         return switch (kind) {
             case 'B' ->
-                new WalMessage.BeginMessage(
-                        new Lsn(in.getLong()), EPOCH.plus(in.getLong(), ChronoUnit.MICROS), in.getInt());
+                new WalMessage.BeginMessage(new Lsn(in.getLong()), EPOCH.plus(in.getLong(), MICROS), in.getInt());
             case 'C' -> {
                 skip(in, Byte.BYTES + Long.BYTES);
-                yield new WalMessage.CommitMessage(new Lsn(in.getLong()), EPOCH.plus(in.getLong(), ChronoUnit.MICROS));
+                yield new WalMessage.CommitMessage(new Lsn(in.getLong()), EPOCH.plus(in.getLong(), MICROS));
             }
             case 'I', 'U', 'D' -> row(kind, in);
             case 'R' -> relation(in);

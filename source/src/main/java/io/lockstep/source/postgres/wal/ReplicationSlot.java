@@ -1,6 +1,8 @@
 package io.lockstep.source.postgres.wal;
 
 import io.lockstep.model.Problem;
+import io.lockstep.model.SourceState;
+import io.lockstep.source.postgres.catalog.PostgresState;
 import io.lockstep.source.postgres.catalog.Publications;
 import io.lockstep.source.postgres.connection.ObjectNames;
 import io.lockstep.source.postgres.connection.PgSql;
@@ -13,13 +15,16 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The pipeline's replication slot: reads its state, creates it, takes it over from an earlier leader, and drops it. */
 public record ReplicationSlot(PostgresConnections server, ObjectNames names) {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicationSlot.class);
+    private static final String KEY = "slot";
     private static final int RELEASE_TRIES = 100;
     private static final long RELEASE_PAUSE_MILLIS = 50;
     private static final String STATE = """
@@ -50,10 +55,35 @@ public record ReplicationSlot(PostgresConnections server, ObjectNames names) {
             long retainedBytes,
             boolean standbyCopy) {}
 
-    /** The {@code application_name} of a session that holds the slot, by which the next leader recognises it. */
-    public static String application(ObjectNames names) {
-        return PostgresConnections.APPLICATION + " "
-                + HexFormat.of().toHexDigits(names.pipeline().hashCode());
+    /**
+     * What the source state records about the slot, since a slot does not show who created it or on which server.
+     *
+     * @param started the start time of the server on which the saved position was read
+     */
+    public record SavedSlot(String slot, String started, boolean standby) {
+        /** Empty before a first start, and in format 1. */
+        public static Optional<SavedSlot> read(Map<String, String> state) {
+            return Optional.ofNullable(state.get(KEY)).map(json -> PostgresState.parse(KEY, json, SavedSlot.class));
+        }
+    }
+
+    public SourceState toSave() {
+        PostgresConnections.Instance instance = server.instance();
+        SavedSlot saved = new SavedSlot(names.slot(), instance.started(), instance.standby());
+        return new SourceState(Map.of(KEY, PostgresState.print(saved)), Set.of());
+    }
+
+    /** Refuses another consumer's slot. If no slot is saved (format 1, or a takeover), {@code resuming} decides. */
+    public void requireOwn(Publications publications, Map<String, String> state, boolean resuming) {
+        boolean recorded = SavedSlot.read(state)
+                .map(saved -> saved.slot.equals(names.slot()))
+                .orElse(resuming);
+        if (!recorded && !names.hasUsualSlot() && !publications.claimsSlot()) {
+            throw new Problem.Refusal(this + " was not made by the pipeline '" + names.pipeline()
+                    + "', and may hold changes that another consumer has yet to read."
+                    + " Set slot.name to a free name. If nobody needs it, drop it: SELECT pg_drop_replication_slot("
+                    + PgSql.text(names.slot()) + ");");
+        }
     }
 
     public Optional<SlotState> state() {
@@ -78,7 +108,7 @@ public record ReplicationSlot(PostgresConnections server, ObjectNames names) {
                 return state;
             }
             SlotState busy = state.get();
-            boolean stale = busy.application.equals(application(names));
+            boolean stale = busy.application.equals(names.application());
             if (tries == RELEASE_TRIES) {
                 String problem = this + " is in use by process " + busy.reader + " (" + busy.application + ").";
                 throw stale
@@ -121,7 +151,7 @@ public record ReplicationSlot(PostgresConnections server, ObjectNames names) {
 
     /** Runs a query that takes the slot. Its session may outlive this process, so it gets the pipeline's name. */
     private List<TextRow> queryWithSlot(Connection connection, String sql) throws SQLException {
-        PostgresConnections.rows(connection, "SET application_name = " + PgSql.text(application(names)));
+        PostgresConnections.rows(connection, "SET application_name = " + PgSql.text(names.application()));
         List<TextRow> rows = server.watched(connection, waiting -> PostgresConnections.rows(connection, sql));
         PostgresConnections.rows(connection, "RESET application_name");
         return rows;

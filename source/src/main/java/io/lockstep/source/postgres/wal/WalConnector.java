@@ -30,10 +30,8 @@ import org.apache.kafka.common.config.ConfigValue;
  * decoder. Only this class touches the connector's internals. Debezium instantiates it by name.
  */
 public final class WalConnector extends PostgresConnector {
-
     /** The include list matches nothing, so Debezium reads no definitions. The caller has checked the position. */
     public static EmbeddedConnector start(PostgresConnections server, ObjectNames names, WalStream stream) {
-
         Map<String, String> properties = new HashMap<>();
         server.driverProperties().forEach((key, value) -> properties.put("database." + key, value));
         properties.put("connector.class", WalConnector.class.getName());

@@ -12,7 +12,7 @@ import io.lockstep.model.TableSchema;
 import io.lockstep.source.postgres.catalog.PostgresTable;
 import io.lockstep.source.postgres.catalog.PostgresTable.Attribute;
 import io.lockstep.source.postgres.value.PostgresTextValues;
-import io.lockstep.source.postgres.value.PostgresType;
+import io.lockstep.source.postgres.value.PostgresType.TypeKind;
 import io.lockstep.source.postgres.wal.WalMessage.RelationField;
 import io.lockstep.source.postgres.wal.WalMessage.Tuple;
 import java.nio.ByteBuffer;
@@ -86,7 +86,7 @@ public final class WalRowDecoder {
     }
 
     private static Set<ByteBuffer> labels(Attribute column) {
-        return column.type().kind() != PostgresType.TypeKind.ENUM
+        return column.type().kind() != TypeKind.ENUM
                 ? Set.of()
                 : column.type().members().values().stream()
                         .map(label -> ByteBuffer.wrap(label.getBytes(UTF_8)))
@@ -119,14 +119,9 @@ public final class WalRowDecoder {
 
     /** Whether the relation's columns and identity are what the table's definition leads one to expect. */
     public boolean expected() {
-        return sameColumns
-                && identifies
-                && (key.length == 0
-                        || relation.fullIdentity()
-                        || relation.fields().stream()
-                                        .filter(RelationField::identifying)
-                                        .count()
-                                == key.length);
+        long identifying =
+                relation.fields().stream().filter(RelationField::identifying).count();
+        return sameColumns && identifies && (key.length == 0 || relation.fullIdentity() || identifying == key.length);
     }
 
     public TableId table() {
@@ -229,9 +224,7 @@ public final class WalRowDecoder {
             throw new IllegalArgumentException("a value of " + table.id() + "." + column.name() + " is malformed", e);
         }
         values[index] = value;
-        if (value == null
-                ? column.notNull()
-                : column.type().kind() == PostgresType.TypeKind.ENUM && !isLabel(index, value)) {
+        if (value == null ? column.notNull() : column.type().kind() == TypeKind.ENUM && !isLabel(index, value)) {
             contradicted = true;
             return false;
         }

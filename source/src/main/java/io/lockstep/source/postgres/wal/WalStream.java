@@ -46,7 +46,6 @@ public final class WalStream implements EmbeddedConnector.Tap {
     private volatile int sender;
     private final Lock reading = new ReentrantLock();
     private Lsn lastLogEnd = new Lsn(0);
-
     private volatile @Nullable Connection connection;
     private volatile @Nullable PGReplicationStream stream;
     private volatile boolean closed;
@@ -83,13 +82,12 @@ public final class WalStream implements EmbeddedConnector.Tap {
             return;
         }
         int process = server.setUp(replication);
-        String sql = "SET application_name = " + PgSql.text(ReplicationSlot.application(slot.names()))
+        String sql = "SET application_name = " + PgSql.text(slot.names().application())
                 + "; SELECT setting FROM pg_settings WHERE name = 'wal_sender_timeout'";
         long timeout = PostgresConnections.rows(replication, sql).get(0).number(0);
         long interval = timeout == 0 ? STATUS_MILLIS : Math.min(STATUS_MILLIS, 1 + timeout / 6);
         // The driver's stream does not survive a timeout in the middle of a message.
         replication.setNetworkTimeout(Runnable::run, 0);
-
         stream = replication
                 .unwrap(PGConnection.class)
                 .getReplicationAPI()

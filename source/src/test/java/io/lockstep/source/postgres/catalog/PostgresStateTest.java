@@ -13,7 +13,7 @@ import io.lockstep.source.postgres.catalog.PostgresTable.Published;
 import io.lockstep.source.postgres.value.PostgresType;
 import io.lockstep.source.postgres.value.PostgresType.TypeKind;
 import io.lockstep.source.postgres.wal.Lsn;
-import io.lockstep.source.postgres.wal.SavedSlot;
+import io.lockstep.source.postgres.wal.ReplicationSlot.SavedSlot;
 import io.lockstep.source.postgres.wal.WalPosition;
 import java.time.Instant;
 import java.util.List;
