@@ -7,7 +7,7 @@ import io.lockstep.daemon.api.TrendSampler;
 import io.lockstep.daemon.http.HttpPort;
 import io.lockstep.daemon.service.ConfigOrigin;
 import io.lockstep.daemon.service.PipelineService;
-import io.lockstep.engine.Control;
+import io.lockstep.engine.Replicator;
 import io.lockstep.engine.verify.ScheduledVerifier;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -31,7 +31,7 @@ public final class Daemon implements AutoCloseable {
         this.pipeline = pipeline;
         this.trend = trend;
         this.scheduledVerifier = pipeline.scheduleVerification();
-        this.view = new StatusView(pipeline.config(), pipeline.control());
+        this.view = new StatusView(pipeline.config(), pipeline.replicator()::status);
         this.ports = ports;
     }
 
@@ -60,7 +60,7 @@ public final class Daemon implements AutoCloseable {
                 ports.add(HttpPort.reserve("Metrics", service.address(), metricsPort));
             }
             PipelineService pipeline = new PipelineService(origin, config);
-            TrendSampler trend = new TrendSampler(pipeline.control());
+            TrendSampler trend = new TrendSampler(pipeline.replicator()::status);
             Endpoints endpoints = new Endpoints(pipeline, trend);
             control.serve(endpoints::control);
             ports.stream().skip(1).forEach(port -> port.serve(endpoints::metricsOnly));
@@ -75,8 +75,8 @@ public final class Daemon implements AutoCloseable {
         return Objects.requireNonNullElse(Daemon.class.getPackage().getImplementationVersion(), "(unpackaged)");
     }
 
-    public Control control() {
-        return pipeline.control();
+    public Replicator replicator() {
+        return pipeline.replicator();
     }
 
     /** The control port's number, also where the configuration asked for any free one. */

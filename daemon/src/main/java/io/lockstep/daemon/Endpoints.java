@@ -38,7 +38,7 @@ final class Endpoints {
 
     private synchronized Metrics metrics() {
         if (metrics == null) {
-            metrics = new Metrics(pipeline.config(), pipeline.control());
+            metrics = new Metrics(pipeline.config(), pipeline.replicator()::status);
         }
         return metrics;
     }

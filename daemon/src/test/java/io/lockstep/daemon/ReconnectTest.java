@@ -22,7 +22,7 @@ class ReconnectTest {
         rig.start();
         Set<ObjectName> before = debeziumNames();
 
-        rigs.daemon().control().restart();
+        rigs.daemon().replicator().restart();
         rig.sync();
 
         assertThat(debeziumNames()).anyMatch(name -> !before.contains(name));

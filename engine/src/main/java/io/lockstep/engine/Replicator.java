@@ -35,8 +35,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs a pipeline for as long as the process lives: leads or stands by, retries, halts and takes commands. */
-public final class Replicator implements Control, AutoCloseable {
+/**
+ * Runs a pipeline for as long as the process lives: leads or stands by, retries, halts and takes commands. Commands are
+ * safe from any thread, and a refused one changes nothing.
+ */
+public final class Replicator implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Replicator.class);
     private static final Duration IDLE_WAIT = Duration.ofMillis(500);
     private static final Duration COMMAND_WAIT = Duration.ofSeconds(60);
@@ -98,17 +101,17 @@ public final class Replicator implements Control, AutoCloseable {
         return ended;
     }
 
-    @Override
+    /** Does not wait. */
     public Status status() {
         return tracker.status();
     }
 
-    @Override
+    /** Returns once drained and checkpointed. The pause survives a restart. */
     public void pause() {
         command(leader -> leader.store().batch().paused(true).save());
     }
 
-    @Override
+    /** Ends a pause, or tries again after a halt. */
     public void resume() {
         Status.State state = tracker.state();
         if (state != Status.State.STREAMING && state != Status.State.COPYING) {
@@ -120,12 +123,12 @@ public final class Replicator implements Control, AutoCloseable {
         }
     }
 
-    @Override
+    /** Reconnects and goes on from the checkpoint. */
     public void restart() {
         command(leader -> halted = false);
     }
 
-    @Override
+    /** Goes on from another position; see {@link Source#locate}. A pause stays. */
     public void restartFrom(Map<String, String> position, boolean acceptGap) {
         // Checked beforehand too, so that a refused request does not even interrupt the stream.
         setup.source().locate(position, status().position());
@@ -144,7 +147,7 @@ public final class Replicator implements Control, AutoCloseable {
         });
     }
 
-    @Override
+    /** Passes over the statement that halted the pipeline. */
     public void skipDdl() {
         if (tracker.state() != Status.State.HALTED) {
             throw new Problem.Refusal("The pipeline is not halted, so there is no statement to skip.");
@@ -161,7 +164,10 @@ public final class Replicator implements Control, AutoCloseable {
         watch(source.monitor());
     }
 
-    @Override
+    /**
+     * Copies tables again, all of them if none is named, and completes when that is done. A table is named as
+     * {@code namespace.table}, on either side.
+     */
     public CompletableFuture<Void> resync(List<String> tables, @Nullable String where) {
         return tableCommands.ask(run -> run.resync(tables, where)).thenCompose(done -> done);
     }

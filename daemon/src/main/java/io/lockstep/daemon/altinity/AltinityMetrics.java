@@ -2,7 +2,6 @@ package io.lockstep.daemon.altinity;
 
 import static java.util.stream.Collectors.toMap;
 
-import io.lockstep.engine.Control;
 import io.lockstep.engine.status.Status;
 import io.lockstep.model.Position;
 import io.prometheus.metrics.model.registry.MultiCollector;
@@ -16,14 +15,15 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** The metrics of Altinity's connector, under its names and labels. Most have a series for each table. */
-public record AltinityMetrics(String topicPrefix, Control control) implements MultiCollector {
+public record AltinityMetrics(String topicPrefix, Supplier<Status> statuses) implements MultiCollector {
     private static final String PREFIX = "clickhouse_sink_";
 
     @Override
     public MetricSnapshots collect() {
-        Status status = control.status();
+        Status status = statuses.get();
         Position position = status.position();
         Map<String, String> fields = position == null ? Map.of() : position.fields();
         Map<Labels, Long> offset = new HashMap<>();

@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.joining;
 
 import io.lockstep.config.Config;
 import io.lockstep.config.Takeover;
-import io.lockstep.engine.Control;
 import io.lockstep.engine.status.Status;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
@@ -21,6 +20,7 @@ import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -42,15 +42,15 @@ public final class StatusView implements AutoCloseable {
             new ReplicaColumn("record_insert_seq", "UInt64"));
 
     private final Config config;
-    private final Control control;
+    private final Supplier<Status> statuses;
     private final TableId table;
     private final ExecutorService thread = Executors.newSingleThreadExecutor(Threads.named("status-view"));
     private long written;
 
     /** Does nothing unless the configuration is Altinity's, with its offsets in a table. */
-    public StatusView(Config config, Control control) {
+    public StatusView(Config config, Supplier<Status> statuses) {
         this.config = config;
-        this.control = control;
+        this.statuses = statuses;
         this.table = new TableId(config.settings().clickHouse().stateDatabase(), "replica_status");
         Takeover takeover = config.takeover();
         if (takeover != null && takeover.statusView() && takeover.offsets() instanceof Takeover.InTable offsets) {
@@ -106,7 +106,7 @@ public final class StatusView implements AutoCloseable {
     /** Waits until this process is the leader and knows its position and lag. */
     private ReplicaStatus awaitStatus() {
         while (true) {
-            Status status = control.status();
+            Status status = statuses.get();
             if (status.state() != Status.State.STANDBY && status.position() != null && status.lag() != null) {
                 return ReplicaStatus.of(config, status);
             }

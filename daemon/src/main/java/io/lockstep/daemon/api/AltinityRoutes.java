@@ -45,21 +45,21 @@ public record AltinityRoutes(PipelineService pipeline) {
 
     /** Any page can make a browser send a GET, so these exist only where old scripts may need them. */
     private void addStateChangingGets(RoutesConfig routes) {
-        routes.get("/stop", AccessGuard.notForBrowsers(request -> pipeline.control()
+        routes.get("/stop", AccessGuard.notForBrowsers(request -> pipeline.replicator()
                 .pause()));
         routes.get("/start", AccessGuard.notForBrowsers(request -> {
             start();
             request.result("Started Replication...., this might take 60 seconds....");
         }));
         routes.get("/restart", AccessGuard.notForBrowsers(request -> {
-            pipeline.control().restart();
+            pipeline.replicator().restart();
             start();
             request.result("Started Replication....");
         }));
     }
 
     private void status(Context request) {
-        Status status = pipeline.control().status();
+        Status status = pipeline.replicator().status();
         ReplicaStatus replica = ReplicaStatus.of(pipeline.config(), status);
         Duration lag = status.lag();
         Map<String, Object> offset = new LinkedHashMap<>();
@@ -79,11 +79,11 @@ public record AltinityRoutes(PipelineService pipeline) {
 
     private void start() {
         pipeline.reload();
-        pipeline.control().resume();
+        pipeline.replicator().resume();
     }
 
     private void binlog(JsonNode body) {
-        if (StatusReport.isRunning(pipeline.control().status().state())) {
+        if (StatusReport.isRunning(pipeline.replicator().status().state())) {
             throw new BadRequestResponse("Replication is running. Stop it first.");
         }
         SourceSettings source = pipeline.config().settings().source();
@@ -111,12 +111,12 @@ public record AltinityRoutes(PipelineService pipeline) {
         if (position.isEmpty()) {
             throw new BadRequestResponse("The body names no position. Give " + new TreeSet<>(names.keySet()) + ".");
         }
-        Position current = pipeline.control().status().position();
+        Position current = pipeline.replicator().status().position();
         if (current != null && position.keySet().equals(Set.of("pos"))) {
             position.put("file", current.fields().getOrDefault("file", ""));
         }
         try {
-            pipeline.control().restartFrom(position, false);
+            pipeline.replicator().restartFrom(position, false);
         } catch (Problem.Refusal refusal) {
             throw new BadRequestResponse(String.valueOf(refusal.getMessage()));
         }
@@ -124,7 +124,7 @@ public record AltinityRoutes(PipelineService pipeline) {
 
     /** Without offsets, Altinity's connector takes a new snapshot. */
     private void copyAgain() {
-        pipeline.control().resync(List.of(), null).exceptionally(failure -> {
+        pipeline.replicator().resync(List.of(), null).exceptionally(failure -> {
             LOG.warn("The copy that DELETE /offsets asked for did not finish: {}", failure.getMessage());
             return null;
         });

@@ -8,7 +8,7 @@ import io.javalin.http.ServiceUnavailableResponse;
 import io.lockstep.config.Config;
 import io.lockstep.daemon.http.Json;
 import io.lockstep.daemon.service.PipelineService;
-import io.lockstep.engine.Control;
+import io.lockstep.engine.Replicator;
 import io.lockstep.engine.status.Status;
 import io.lockstep.engine.verify.Verifier;
 import java.util.List;
@@ -26,15 +26,15 @@ public record ApiRoutes(PipelineService pipeline, TrendSampler trend) {
             @Nullable List<String> tables, @Nullable String where) {}
 
     public void addTo(RoutesConfig routes) {
-        Control control = pipeline.control();
+        Replicator replicator = pipeline.replicator();
         Verifier verifier = pipeline.verifier();
         routes.get("/healthz", request -> Json.reply(request, Map.of("state", Json.word(state()))));
         routes.get("/readyz", this::ready);
         routes.get("/api/status", request -> Json.reply(request, StatusReport.of(pipeline)));
         routes.get("/api/trend", request -> Json.reply(request, trend.samples()));
-        routes.post("/api/pause", thenStatus(request -> control.pause()));
-        routes.post("/api/resume", thenStatus(request -> control.resume()));
-        routes.post("/api/skip-ddl", thenStatus(request -> control.skipDdl()));
+        routes.post("/api/pause", thenStatus(request -> replicator.pause()));
+        routes.post("/api/resume", thenStatus(request -> replicator.resume()));
+        routes.post("/api/skip-ddl", thenStatus(request -> replicator.skipDdl()));
         routes.post("/api/restart", thenStatus(request -> restart(Json.body(request, RestartRequest.class))));
         routes.post("/api/resync", thenStatus(request -> resync(Json.body(request, ResyncBody.class))));
         routes.get("/api/verify", request -> Json.reply(request, verifier.progress()));
@@ -59,9 +59,10 @@ public record ApiRoutes(PipelineService pipeline, TrendSampler trend) {
     }
 
     private void restart(RestartRequest request) {
-        Control control = pipeline.control();
+        Replicator replicator = pipeline.replicator();
         request.fields()
-                .ifPresentOrElse(position -> control.restartFrom(position, request.acceptGap()), control::restart);
+                .ifPresentOrElse(
+                        position -> replicator.restartFrom(position, request.acceptGap()), replicator::restart);
     }
 
     private void resync(ResyncBody request) {
@@ -80,6 +81,6 @@ public record ApiRoutes(PipelineService pipeline, TrendSampler trend) {
     }
 
     private Status.State state() {
-        return pipeline.control().status().state();
+        return pipeline.replicator().status().state();
     }
 }

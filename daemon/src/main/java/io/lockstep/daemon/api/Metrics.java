@@ -6,7 +6,6 @@ import io.lockstep.config.Config;
 import io.lockstep.config.Takeover;
 import io.lockstep.daemon.altinity.AltinityMetrics;
 import io.lockstep.daemon.http.Json;
-import io.lockstep.engine.Control;
 import io.lockstep.engine.status.Status;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -17,6 +16,7 @@ import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
@@ -25,14 +25,14 @@ import org.jspecify.annotations.Nullable;
 /** The Prometheus metrics. A scrape shows one moment, and the series do not multiply with the tables. */
 public final class Metrics implements Handler {
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    private final Control control;
+    private final Supplier<Status> statuses;
     private final String pipeline;
     private Status scraped;
 
-    public Metrics(Config config, Control control) {
+    public Metrics(Config config, Supplier<Status> statuses) {
         this.pipeline = config.settings().name();
-        this.control = control;
-        this.scraped = control.status();
+        this.statuses = statuses;
+        this.scraped = statuses.get();
         bindState();
         bindCounts();
         bindTables();
@@ -40,13 +40,13 @@ public final class Metrics implements Handler {
                 .forEach(binder -> binder.bindTo(registry));
         Takeover takeover = config.takeover();
         if (takeover != null) {
-            registry.getPrometheusRegistry().register(new AltinityMetrics(takeover.topicPrefix(), control));
+            registry.getPrometheusRegistry().register(new AltinityMetrics(takeover.topicPrefix(), statuses));
         }
     }
 
     @Override
     public synchronized void handle(Context request) {
-        scraped = control.status();
+        scraped = statuses.get();
         request.contentType("text/plain; version=0.0.4; charset=utf-8").result(registry.scrape());
     }
 

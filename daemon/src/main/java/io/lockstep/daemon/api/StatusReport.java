@@ -42,7 +42,7 @@ public record StatusReport(
     public record EventEntry(String at, String kind, String text) {}
 
     static StatusReport of(PipelineService pipeline) {
-        Status status = pipeline.control().status();
+        Status status = pipeline.replicator().status();
         Config config = pipeline.config();
         boolean tablesKnown = !status.tables().isEmpty() || status.state() == Status.State.STREAMING;
         return of(

@@ -1,6 +1,5 @@
 package io.lockstep.daemon.api;
 
-import io.lockstep.engine.Control;
 import io.lockstep.engine.status.Status;
 import io.lockstep.model.concurrent.Threads;
 import java.time.Instant;
@@ -11,6 +10,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Samples lag and throughput, and keeps the last 15 minutes for the status page's charts. */
@@ -18,7 +18,7 @@ public final class TrendSampler implements AutoCloseable {
     private static final int PERIOD_SECONDS = 2;
     private static final int KEPT = 15 * 60 / PERIOD_SECONDS;
 
-    private final Control control;
+    private final Supplier<Status> statuses;
     private final Deque<TrendPoint> samples = new ArrayDeque<>();
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(Threads.named("lockstep-trend"));
@@ -28,8 +28,8 @@ public final class TrendSampler implements AutoCloseable {
 
     record TrendPoint(Instant at, @Nullable Double lagSeconds, long rowsPerSecond) {}
 
-    public TrendSampler(Control control) {
-        this.control = control;
+    public TrendSampler(Supplier<Status> statuses) {
+        this.statuses = statuses;
         this.sampling = timer.scheduleWithFixedDelay(this::sample, PERIOD_SECONDS, PERIOD_SECONDS, TimeUnit.SECONDS);
     }
 
@@ -38,7 +38,7 @@ public final class TrendSampler implements AutoCloseable {
     }
 
     private synchronized void sample() {
-        Status status = control.status();
+        Status status = statuses.get();
         long rows = status.counts().streamedRows() + status.counts().copiedRows();
         long nanos = System.nanoTime();
         long rate = Math.round((rows - lastRows) * 1e9 / (nanos - lastNanos));

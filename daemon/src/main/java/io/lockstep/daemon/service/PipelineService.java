@@ -4,7 +4,6 @@ import io.lockstep.config.Config;
 import io.lockstep.config.Settings;
 import io.lockstep.config.Takeover;
 import io.lockstep.daemon.altinity.OffsetImporter;
-import io.lockstep.engine.Control;
 import io.lockstep.engine.Replicator;
 import io.lockstep.engine.lifecycle.Predecessor;
 import io.lockstep.engine.verify.PipelineVerifier;
@@ -47,7 +46,7 @@ public final class PipelineService implements VerifyBackend {
         }
     }
 
-    public Control control() {
+    public Replicator replicator() {
         return replicator;
     }
 

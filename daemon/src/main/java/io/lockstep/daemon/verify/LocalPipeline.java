@@ -34,7 +34,7 @@ final class LocalPipeline {
 
     private static void awaitRunning(PipelineService pipeline) {
         while (!Threads.finishes(pipeline.ended(), INTERVAL)) {
-            Status status = pipeline.control().status();
+            Status status = pipeline.replicator().status();
             switch (status.state()) {
                 case STARTING -> {}
                 case COPYING, STREAMING -> {

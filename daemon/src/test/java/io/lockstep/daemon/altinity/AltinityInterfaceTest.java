@@ -63,7 +63,7 @@ class AltinityInterfaceTest {
     }
 
     private Status.State state() {
-        return rigs.daemon().control().status().state();
+        return rigs.daemon().replicator().status().state();
     }
 
     private static CommandResult answering(String answer, Rig rig, String... words) {

@@ -97,7 +97,7 @@ class TakeoverTest {
 
     private void assertNothingWasCopied(Rig rig) {
         assertThat(rig.replica().sql(UNTOUCHED)).as(rig.product().log()).isEqualTo(FIRST_VERSION);
-        Status status = rigs.daemon().control().status();
+        Status status = rigs.daemon().replicator().status();
         assertThat(status.counts().copiedRows()).as(rig.product().log()).isZero();
         assertThat(status.tables()).allMatch(table -> table.backfills().isEmpty());
     }

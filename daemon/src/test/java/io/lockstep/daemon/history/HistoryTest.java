@@ -48,7 +48,7 @@ class HistoryTest {
         expect("SELECT n FROM binlog_history.parity_mark FINAL WHERE " + CURRENT, mark);
         Instant written = Instant.now();
         rig.await(() -> {
-            Status status = rigs.daemon().control().status();
+            Status status = rigs.daemon().replicator().status();
             assertThat(status.state()).isEqualTo(Status.State.STREAMING);
             assertThat(Instant.now().minus(status.lag())).isAfter(written);
         });
@@ -184,7 +184,7 @@ class HistoryTest {
                 .sql("INSERT INTO binlog_history.t (id, n, _valid_from, _operation) VALUES (5, 50, now() - 9, 'C')");
         later("SELECT 1");
         for (int copies = 0; copies < 2; copies++) {
-            rigs.daemon().control().resync(List.of(), null).join();
+            rigs.daemon().replicator().resync(List.of(), null).join();
             expectVersions("t", "id, ifNull(n, 0)", "1,10:r+ 2,0:r+ 3,99:r 3,30:U+ 4,40:r+ 5,50:C");
         }
         CommandResult verified = rig.run("verify");
@@ -222,7 +222,7 @@ class HistoryTest {
         INSERT INTO t VALUES (10, 0xFF000A, 'a', '1000-01-01', 'one\\n')""");
         later("UPDATE t SET kind = 'b', note = 'two\\n'");
         sync();
-        rigs.daemon().control().resync(List.of(), null).join();
+        rigs.daemon().replicator().resync(List.of(), null).join();
         expectVersions(
                 "t",
                 "toString(id), hex(tag), toString(kind), hex(note)",
@@ -244,7 +244,7 @@ class HistoryTest {
         start(Flavor.MYSQL, "CREATE TABLE bag (n int); INSERT INTO bag VALUES (1), (2)");
         later("DELETE FROM bag WHERE n = 1");
         later("SELECT 1");
-        rigs.daemon().control().resync(List.of("app.bag"), null).join();
+        rigs.daemon().replicator().resync(List.of("app.bag"), null).join();
         expectVersions("bag", "n", "1:r 2:r 2:r+");
     }
 
@@ -293,7 +293,7 @@ class HistoryTest {
         prepare(Flavor.MYSQL, "CREATE TABLE t (id bigint unsigned PRIMARY KEY, note text, raw blob)");
         rig.configure("replication.history.replication_log_only", true);
         rig.launch();
-        rig.await(() -> assertThat(rigs.daemon().control().status().state()).isEqualTo(Status.State.STREAMING));
+        rig.await(() -> assertThat(rigs.daemon().replicator().status().state()).isEqualTo(Status.State.STREAMING));
         rig.source().sql("RENAME TABLE t TO u; INSERT INTO u VALUES (18446744073709551615, 'a \"b\"', 0xFF00)");
         rig.product().kill();
         rig.launch();

@@ -28,7 +28,7 @@ import org.junit.jupiter.api.extension.ParameterResolver;
  *         rig.source().sql("CREATE TABLE t (id int PRIMARY KEY)");
  *         rig.start();
  *         rig.run("pause").orThrow();
- *         assertThat(rigs.daemon().control().status().state()).isEqualTo(PAUSED);
+ *         assertThat(rigs.daemon().replicator().status().state()).isEqualTo(PAUSED);
  *     }
  * }
  * }</pre>

@@ -143,7 +143,7 @@ class RepairTest {
 
         for (String ddl : new String[] {"ALTER TABLE t DROP COLUMN n", "DROP TABLE t"}) {
             CompletableFuture<CommandResult> resync = CompletableFuture.supplyAsync(() -> rig.run("resync", "-t", "t"));
-            rig.await(() -> assertThat(rigs.daemon().control().status().tables())
+            rig.await(() -> assertThat(rigs.daemon().replicator().status().tables())
                     .flatMap(Status.TableStatus::backfills)
                     .isNotEmpty());
             rig.source().sql(ddl);

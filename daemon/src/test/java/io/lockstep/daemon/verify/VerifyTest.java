@@ -313,7 +313,7 @@ class VerifyTest {
     }
 
     private static List<Long> differences(Rigs rigs) {
-        return rigs.daemon().control().status().tables().stream()
+        return rigs.daemon().replicator().status().tables().stream()
                 .filter(table -> table.source().name().equals("t"))
                 .map(Status.TableStatus::verified)
                 .filter(Objects::nonNull)

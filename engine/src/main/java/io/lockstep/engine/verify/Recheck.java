@@ -33,7 +33,8 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
     private static final long SHOWN_BYTES = 4 << 20;
 
     private final TableComparison comparison;
-    private final VerifySession.OpenTable subject;
+    private final TableComparison.Context context;
+    private final VerifySession.OpenTable table;
     private final TableSchema schema;
     private final TableReportBuilder findings;
     private final RowHasher hashes;
@@ -46,12 +47,17 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
         static final Seen NONE = new Seen(0, new long[0], null);
     }
 
-    Recheck(TableComparison comparison, TableReportBuilder findings) {
+    Recheck(
+            TableComparison comparison,
+            TableComparison.Context context,
+            RowHasher hashes,
+            TableReportBuilder findings) {
+        this.context = context;
         this.comparison = comparison;
-        this.subject = comparison.subject();
-        this.schema = subject.schema();
+        this.table = comparison.table();
+        this.schema = table.schema();
         this.findings = findings;
-        this.hashes = comparison.hasher();
+        this.hashes = hashes;
         this.key = schema.indexes(schema.key());
     }
 
@@ -84,8 +90,8 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
     /** Gives the version hashes that the next round begins with. */
     private Map<Long, Long> round(Map<Long, Long> before) {
         Map<Long, Seen> source = gather(this::readSource);
-        comparison.session().catchUp(subject);
-        Map<Long, Seen> replica = gather(rows -> subject.replica().live(filter(), rows));
+        context.session().catchUp(table);
+        Map<Long, Seen> replica = gather(rows -> table.replica().live(filter(), rows));
         // A row that came and went has left a tombstone. With none, its key is one that the look-ups cannot find.
         suspects.keySet()
                 .removeIf(id -> (source.containsKey(id) || replica.containsKey(id) || before.containsKey(id))
@@ -94,7 +100,7 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
             return before;
         }
         Map<Long, Long> after = versionHashes();
-        comparison.session().requireUnchanged(subject);
+        context.session().requireUnchanged(table);
         for (long id : List.copyOf(suspects.keySet())) {
             Seen ours = source.getOrDefault(id, Seen.NONE);
             Seen theirs = replica.getOrDefault(id, Seen.NONE);
@@ -106,13 +112,13 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
     }
 
     private void readSource(Consumer<Row> rows) {
-        Consumer<Row> expected = row -> rows.accept(subject.replica().expected(row));
+        Consumer<Row> expected = row -> rows.accept(table.replica().expected(row));
         if (schema.keyless()) {
-            comparison.throttled(each -> subject.source().read(schema, TableReader.KeyRange.ALL, null, each), expected);
+            comparison.throttled(each -> table.source().read(schema, TableReader.KeyRange.ALL, null, each), expected);
         } else {
             List<Row> keys =
                     suspects.values().stream().filter(one -> !one.hasNull()).toList();
-            comparison.throttled(each -> subject.source().read(schema, schema.key(), keys, each), expected);
+            comparison.throttled(each -> table.source().read(schema, schema.key(), keys, each), expected);
         }
     }
 
@@ -136,7 +142,7 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
     /** For each suspect, a hash of its stored versions. Every write changes it; so may a merge, at one more round. */
     private Map<Long, Long> versionHashes() {
         Map<Long, Long> versionHashes = new HashMap<>();
-        subject.replica().stored(schema.keyless() ? schema.names() : schema.key(), filter(), (row, version) -> {
+        table.replica().stored(schema.keyless() ? schema.names() : schema.key(), filter(), (row, version) -> {
             long id = hashes.of(row);
             if (suspects.containsKey(id)) {
                 versionHashes.merge(id, hashes.of(new Row(version)), Long::sum);
@@ -146,7 +152,7 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
     }
 
     private ReplicaRows.Filter filter() {
-        return schema.keyless() ? ReplicaRows.Filter.ALL : subject.replica().withKeys(suspects.values());
+        return schema.keyless() ? ReplicaRows.Filter.ALL : table.replica().withKeys(suspects.values());
     }
 
     private boolean agree(Seen source, Seen replica) {
@@ -183,7 +189,7 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
 
     private @Nullable String shown(Seen side, int column) {
         Row row = side.row();
-        return row == null || !comparison.request().showsValues()
+        return row == null || !context.request().showsValues()
                 ? null
                 : ReportValues.literal(schema.columns().get(column).type(), row.get(column));
     }

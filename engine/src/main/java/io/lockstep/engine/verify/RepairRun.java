@@ -140,7 +140,7 @@ final class RepairRun {
                         keys.stream().map(key -> ValueText.save(columns, key)).toList()));
         Report.TableReport after = verification
                 .compare(id, (comparison, findings) -> {
-                    TableSchema now = comparison.subject().schema();
+                    TableSchema now = comparison.table().schema();
                     // Another key has made the table a whole copy.
                     if (now.columns(now.key()).equals(columns)) {
                         comparison.ofKeys(keys, findings);

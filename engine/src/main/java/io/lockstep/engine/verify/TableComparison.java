@@ -25,7 +25,7 @@ final class TableComparison {
     private static final long RANGE_BYTES = 128 << 20;
 
     private final Context context;
-    private final VerifySession.OpenTable subject;
+    private final VerifySession.OpenTable table;
     private final TableSchema schema;
     private final RowHasher hashes = new RowHasher(ThreadLocalRandom.current().nextLong());
 
@@ -42,22 +42,22 @@ final class TableComparison {
             Throttle throttle,
             LongAdder rowsRead) {}
 
-    TableComparison(Context context, VerifySession.OpenTable subject) {
+    TableComparison(Context context, VerifySession.OpenTable table) {
         this.context = context;
-        this.subject = subject;
-        this.schema = subject.schema();
+        this.table = table;
+        this.schema = table.schema();
     }
 
     void ofAll(TableReportBuilder findings) {
-        String where = request().where();
+        String where = context.request().where();
         Filter scope = where == null ? Filter.ALL : new Filter(where);
         if (where != null) {
             // ClickHouse's refusal of the condition should not have to wait until the source has been read.
-            subject.replica().live(scope.and(Filter.NONE), row -> {});
+            table.replica().live(scope.and(Filter.NONE), row -> {});
         }
-        Recheck recheck = new Recheck(this, findings);
+        Recheck recheck = new Recheck(this, context, hashes, findings);
         Scan scan = new Scan(scope, findings);
-        if (subject.replica().sharesRanges()) {
+        if (table.replica().sharesRanges()) {
             scan.rangeByRange(recheck);
         } else {
             scan.asAWhole(recheck);
@@ -66,31 +66,19 @@ final class TableComparison {
     }
 
     void ofKeys(List<Row> keys, TableReportBuilder findings) {
-        Recheck recheck = new Recheck(this, findings);
-        keys.forEach(key -> recheck.accept(
-                new HashBuckets.Suspect(hashes.of(subject.replica().expectedKey(key)), key)));
+        Recheck recheck = new Recheck(this, context, hashes, findings);
+        keys.forEach(key ->
+                recheck.accept(new HashBuckets.Suspect(hashes.of(table.replica().expectedKey(key)), key)));
         recheck.flush();
     }
 
-    VerifySession session() {
-        return context.session();
-    }
-
-    Verifier.VerifyRequest request() {
-        return context.request();
-    }
-
-    VerifySession.OpenTable subject() {
-        return subject;
-    }
-
-    RowHasher hasher() {
-        return hashes;
+    VerifySession.OpenTable table() {
+        return table;
     }
 
     /** Whether the replica is meant to keep rows that the source no longer has. */
     boolean keepsExtras() {
-        return session().settings().policies().keepsRows();
+        return context.session().settings().policies().keepsRows();
     }
 
     /** Reads from the source at the throttles' rate. */
@@ -101,7 +89,7 @@ final class TableComparison {
             }
         };
         Throttle.run(
-                List.of(subject.throttle(), context.throttle()),
+                List.of(table.throttle(), context.throttle()),
                 schema.keyless(),
                 check,
                 counted -> read.accept(row -> {
@@ -113,7 +101,7 @@ final class TableComparison {
     private final class Scan {
         private final Filter scope;
         private final TableReportBuilder findings;
-        private final TableReader.Size size = subject.source().estimate(schema);
+        private final TableReader.Size size = table.source().estimate(schema);
         private final TaskGroup job = new TaskGroup(context.readers());
 
         Scan(Filter scope, TableReportBuilder findings) {
@@ -126,19 +114,19 @@ final class TableComparison {
             submitRanges(null, range -> {
                 try (HashBuckets buckets = HashBuckets.ofRange(schema.columns(schema.key()))) {
                     readSource(range, buckets);
-                    readReplica(subject.replica().within(range), buckets);
+                    readReplica(table.replica().within(range), buckets);
                     buckets.unequal(!keepsExtras(), recheck);
                 }
             });
             finish();
-            session().catchUp(subject);
+            context.session().catchUp(table);
         }
 
         void asAWhole(Recheck recheck) {
             try (HashBuckets buckets = HashBuckets.ofTable(schema.columns(schema.key()))) {
                 submitRanges(null, range -> readSource(range, buckets));
                 finish();
-                session().catchUp(subject);
+                context.session().catchUp(table);
                 job.submit(() -> readReplica(Filter.ALL, buckets));
                 finish();
                 buckets.unequal(!keepsExtras(), recheck);
@@ -148,9 +136,8 @@ final class TableComparison {
         /** Each range queues the next before its own work, so that ranges run in parallel and tables take turns. */
         private void submitRanges(@Nullable List<String> after, Consumer<KeyRange> work) {
             job.submit(() -> {
-                long rows =
-                        context.throttle().limit(subject.throttle().limit(size.rowsWithin(RANGE_ROWS, RANGE_BYTES)));
-                List<String> upTo = schema.keyless() ? null : subject.source().split(schema, after, rows);
+                long rows = context.throttle().limit(table.throttle().limit(size.rowsWithin(RANGE_ROWS, RANGE_BYTES)));
+                List<String> upTo = schema.keyless() ? null : table.source().split(schema, after, rows);
                 if (upTo != null) {
                     submitRanges(upTo, work);
                 }
@@ -159,12 +146,12 @@ final class TableComparison {
         }
 
         private void readSource(KeyRange range, HashBuckets buckets) {
-            count(buckets, HashBuckets.Side.SOURCE, rows -> subject.source()
-                    .read(schema, range, request().where(), rows));
+            count(buckets, HashBuckets.Side.SOURCE, rows -> table.source()
+                    .read(schema, range, context.request().where(), rows));
         }
 
         private void readReplica(Filter part, HashBuckets buckets) {
-            count(buckets, HashBuckets.Side.REPLICA, rows -> subject.replica().live(part.and(scope), rows));
+            count(buckets, HashBuckets.Side.REPLICA, rows -> table.replica().live(part.and(scope), rows));
         }
 
         private void count(HashBuckets buckets, HashBuckets.Side side, Consumer<Consumer<Row>> read) {
@@ -174,12 +161,12 @@ final class TableComparison {
             Consumer<Row> add = row -> {
                 job.checkCancelled();
 
-                Row values = fromSource ? subject.replica().expected(row) : row;
+                Row values = fromSource ? table.replica().expected(row) : row;
                 long hash = hashes.of(values);
                 buffer.add(key.length == 0 ? hash : hashes.of(values.project(key)), hash, row.project(key));
                 context.rowsRead().increment();
             };
-            Consumer<Consumer<Row>> admitted = rows -> subject.concurrency().admit(size, () -> read.accept(rows));
+            Consumer<Consumer<Row>> admitted = rows -> table.concurrency().admit(size, () -> read.accept(rows));
             if (fromSource) {
                 throttled(admitted, add);
             } else {

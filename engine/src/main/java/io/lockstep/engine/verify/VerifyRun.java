@@ -90,10 +90,9 @@ final class VerifyRun implements AutoCloseable {
             TableReportBuilder findings = new TableReportBuilder(id.toString(), List.of(), budget);
             try {
                 corrected = corrected.isPresent() ? corrected : session.reconcile(id);
-                VerifySession.OpenTable subject = session.open(id);
-                findings =
-                        new TableReportBuilder(id.toString(), subject.schema().key(), budget);
-                work.accept(new TableComparison(context, subject), findings);
+                VerifySession.OpenTable table = session.open(id);
+                findings = new TableReportBuilder(id.toString(), table.schema().key(), budget);
+                work.accept(new TableComparison(context, table), findings);
             } catch (Problem | StatementRejected | CancellationException failure) {
                 if (attempt < ATTEMPTS && passed(failure)) {
                     continue;
@@ -126,7 +125,7 @@ final class VerifyRun implements AutoCloseable {
 
     private TableReportBuilder verify(TableId id, Source.@Nullable TableSurvey surveyed) {
         TableReportBuilder findings = compare(id, (comparison, found) -> {
-            compareSchemas(comparison.subject(), surveyed, found);
+            compareSchemas(comparison.table(), surveyed, found);
             comparison.ofAll(found);
         });
         Report.TableReport result = findings.table();
@@ -166,13 +165,13 @@ final class VerifyRun implements AutoCloseable {
 
     /** DDL that bypassed the log leaves the pipeline with an older schema than the source's catalog has. */
     private void compareSchemas(
-            VerifySession.OpenTable subject, Source.@Nullable TableSurvey surveyed, TableReportBuilder findings) {
-        TableSchema captured = subject.schema();
+            VerifySession.OpenTable table, Source.@Nullable TableSurvey surveyed, TableReportBuilder findings) {
+        TableSchema captured = table.schema();
         if (surveyed != null && drift(surveyed.schema(), captured).isEmpty()) {
             return;
         }
         Source.TableSurvey now = survey().get(captured.id());
-        session.catchUp(subject);
+        session.catchUp(table);
         List<String> drift = now == null ? List.of("the table") : drift(now.schema(), captured);
         if (!drift.isEmpty()) {
             findings.flaw(String.join(", ", drift) + " changed on the source, and the log did not say so", false);
