@@ -169,7 +169,9 @@ public final class Replicator implements AutoCloseable {
      * {@code namespace.table}, on either side.
      */
     public CompletableFuture<Void> resync(List<String> tables, @Nullable String where) {
-        return tableCommands.ask(run -> run.resync(tables, where)).thenCompose(done -> done);
+        return tableCommands
+                .ask(run -> run.resync(tables, where))
+                .thenCompose(done -> CompletableFuture.allOf(done.toArray(CompletableFuture<?>[]::new)));
     }
 
     /** Tells the operator, in the status and in the log. */

@@ -27,11 +27,10 @@ record TableCommands(
         Backfill.Resources resources,
         Runnable saveAndReport) {
 
-    CompletableFuture<Void> resync(List<String> names, @Nullable String where) {
+    List<CompletableFuture<Void>> resync(List<String> names, @Nullable String where) {
         BackfillRequest.Scope scope =
                 where == null ? new BackfillRequest.Whole() : new BackfillRequest.Where(RowCondition.check(where));
-        return CompletableFuture.allOf(
-                backfill(tables.named(names), "a resync", scope).toArray(CompletableFuture<?>[]::new));
+        return backfill(tables.named(names), "a resync", scope);
     }
 
     CompletableFuture<Void> repair(TableId id, BackfillRequest.Scope scope) {

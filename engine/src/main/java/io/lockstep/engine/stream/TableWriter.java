@@ -16,7 +16,7 @@ public sealed interface TableWriter permits KeyedWriter, KeylessWriter {
     /** The backfill's rows are written, and the checkpoint has passed its last read. */
     default void finishBackfill(CapturedTable table) {}
 
-    /** @param snapshot what to read the table from; null if it is read in key ranges */
+    /** Where a backfill starts. It reads key ranges, or else the {@code snapshot} if there is one. */
     record BackfillStart(
             BackfillRequest.Progress progress, @Nullable Snapshot snapshot) {}
 }
