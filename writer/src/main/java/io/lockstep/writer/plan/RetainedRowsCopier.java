@@ -127,9 +127,9 @@ public record RetainedRowsCopier(
     }
 
     private boolean allConvert(Map<String, ReplicaColumn> origins, ReplicaTable successor) {
-        return successor.columns().stream()
-                .filter(column -> origins.containsKey(column.name()))
-                .allMatch(column -> converts(origins.get(column.name()), column));
+        return origins.entrySet().stream()
+                .allMatch(it ->
+                        converts(it.getValue(), successor.column(it.getKey()).orElseThrow()));
     }
 
     private boolean holdsOldKey(List<String> key) {
