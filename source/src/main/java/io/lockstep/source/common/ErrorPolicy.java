@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 public record ErrorPolicy(String product, String noTlsMessage, String tlsKey, String tlsOff, Classifier classifier) {
     /** One database's knowledge of its error codes. */
     public interface Classifier {
-        /** @param causes the error and its causes, outermost first */
+        /** Diagnoses an error, given with its causes, outermost first. */
         Diagnosis classify(SourceSettings source, List<Throwable> causes);
     }
 
