@@ -18,7 +18,7 @@ import java.util.List;
  */
 public record ColumnDefinition(
         MySqlColumn column, CharsetSpec charsetSpec, boolean binary, long size, List<Token> defaultValue) {
-    /** @param converting whether CONVERT TO overrules the column's own character set */
+    /** The column in its table. If {@code converting}, CONVERT TO overrules its own character set. */
     public MySqlColumn resolve(String tableCollation, boolean converting, DdlSession session) {
         if (StringTypes.isBytes(column)) {
             return StringTypes.encoded(column, Charsets.BINARY, size);
