@@ -36,7 +36,7 @@ public final class CatalogReader {
     private List<TextRow> digest = List.of();
     private @Nullable CatalogSnapshot last;
 
-    /** @param tables by OID; the same map instance for as long as the catalog is unchanged */
+    /** The catalog at one moment. {@code tables} is by OID, and the same instance while the catalog is unchanged. */
     public record CatalogSnapshot(XidSnapshot xids, Publications publications, Map<Long, PostgresTable> tables) {}
 
     public CatalogReader(PostgresConnections server, ObjectNames names, TableFilter filter, Map<String, String> state) {

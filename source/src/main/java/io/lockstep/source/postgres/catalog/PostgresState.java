@@ -52,10 +52,10 @@ public final class PostgresState {
     }
 
     public static List<TrackedTable> read(Map<String, String> state) {
-        return state.keySet().stream()
-                .filter(key -> key.startsWith(PREFIX))
-                .sorted()
-                .map(key -> parse(key, state.get(key), TrackedTable.class))
+        return state.entrySet().stream()
+                .filter(entry -> entry.getKey().startsWith(PREFIX))
+                .sorted(Map.Entry.comparingByKey())
+                .map(entry -> parse(entry.getKey(), entry.getValue(), TrackedTable.class))
                 .toList();
     }
 

@@ -61,7 +61,7 @@ public final class WalStream implements EmbeddedConnector.Tap {
         void failed(Problem problem);
     }
 
-    /** @param publications the value of pgoutput's option {@code publication_names} */
+    /** Reads from {@code start}. {@code publications} is the value of pgoutput's option publication_names. */
     public WalStream(ReplicationSlot slot, Lsn start, String publications, WalListener messages) {
         this.server = slot.server();
         this.slot = slot;
