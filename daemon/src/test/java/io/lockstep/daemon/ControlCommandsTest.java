@@ -197,8 +197,8 @@ class ControlCommandsTest {
         Http api = Http.of(rig);
         api.awaitState("streaming");
         long copied = api.count("copied_rows");
-        // MySQL takes an attribute any number of times; Lockstep's parser bounds the length of a clause.
-        rig.source().sql("ALTER TABLE orders ADD m int DEFAULT 7" + " NULL".repeat(500));
+        // MySQL takes an attribute any number of times; Lockstep's parser bounds the length of a statement.
+        rig.source().sql("ALTER TABLE orders ADD m int DEFAULT 7" + " NULL".repeat(500_001));
         rig.source().sql("INSERT INTO orders VALUES (4, 40, 4)");
         api.awaitState("halted");
         assertThat(api.status().path("last_error").asText()).contains("ALTER TABLE orders", "skip-ddl");

@@ -89,7 +89,7 @@ public final class MySqlDdlHandler {
                 : named;
     }
 
-    /** @throws Problem.Halt if the statement cannot be parsed and may not be skipped */
+    /** Throws a halt if the statement cannot be parsed and may not be skipped. */
     public List<SchemaChange> handle(QueryEvent.LoggedStatement statement) {
         MySqlSchema before = history.schema();
         TableFilter filter = mysql.scope().filter();

@@ -41,6 +41,8 @@ public final class BinlogFiles {
     /** Where reading resumes for a saved position, or why it cannot. */
     public sealed interface Resumption {
         /**
+         * Where reading goes on.
+         *
          * @param position has no file if reading goes by its GTIDs
          * @param fork set if the server has lost transactions before the wanted position, so that this one is earlier
          */

@@ -1,0 +1,2 @@
+/** The PostgreSQL source. Start at {@link PostgresSource}. */
+package io.lockstep.source.postgres;
