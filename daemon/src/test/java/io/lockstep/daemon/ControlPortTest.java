@@ -4,17 +4,22 @@ import static io.lockstep.daemon.ControlCommandsTest.started;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertTimeout;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lockstep.daemon.rig.Http;
 import io.lockstep.daemon.rig.Rigs;
 import io.lockstep.testkit.CommandResult;
+import io.lockstep.testkit.Ports;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
 import java.io.IOException;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
@@ -116,6 +121,42 @@ class ControlPortTest {
     }
 
     @Test
+    void unfinishedRequestsStarveNoPort(Rigs rigs) throws IOException {
+        Rig rig = started(rigs.fresh(Flavor.MYSQL));
+        Http api = Http.of(rig);
+        Http metrics = Http.of(rig, "metrics.port");
+        api.awaitState("streaming");
+        String head = "POST /api/verify HTTP/1.1\r\nHost: localhost\r\n";
+        List<Socket> clients = new ArrayList<>();
+        try {
+            for (String unfinished : List.of("", head, head + "Content-Length: 100\r\n\r\n{")) {
+                for (int i = 0; i < 150; i++) {
+                    clients.add(sending(api, unfinished));
+                    clients.add(sending(metrics, unfinished));
+                }
+            }
+            assertTimeout(Duration.ofSeconds(15), () -> {
+                api.get("/healthz").ok();
+                api.post("/api/resync", "{\"tables\": []}").ok();
+                assertThat(metrics.get("/metrics").status()).isEqualTo(200);
+                assertThat(clients.get(0).getInputStream().read()).isEqualTo(-1);
+            });
+        } finally {
+            for (Socket client : clients) {
+                client.close();
+            }
+        }
+        assertThat(api.with("Cookie", "x".repeat(8 << 10)).get("/healthz").status())
+                .isEqualTo(431);
+        String chunk = "Transfer-Encoding: chunked\r\n\r\n200000\r\n" + " ".repeat((1 << 20) + (16 << 10));
+        try (Socket endless = sending(api, head + chunk)) {
+            assertThat(new String(endless.getInputStream().readNBytes(12), UTF_8))
+                    .isEqualTo("HTTP/1.1 413");
+        }
+        assertThat(rig.product().log()).doesNotContain("/api/verify failed");
+    }
+
+    @Test
     void aBodyMayComeFromAWindowsEditor(Rigs rigs) {
         Http api = Http.of(started(rigs.fresh(Flavor.MYSQL)));
         String body = "{\"position\": " + api.post("/api/pause").ok().path("position") + "}\r\n";
@@ -165,6 +206,12 @@ class ControlPortTest {
                 assertThat(reply.status()).as("%s %s", method, path).isNotIn(404, 405, 500);
             }
         });
+    }
+
+    private static Socket sending(Http to, String text) throws IOException {
+        Socket client = new Socket(Ports.LOOPBACK, to.port());
+        client.getOutputStream().write(text.getBytes(UTF_8));
+        return client;
     }
 
     private static List<String> names(JsonNode object) {

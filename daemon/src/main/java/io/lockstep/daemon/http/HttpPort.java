@@ -27,6 +27,8 @@ import org.slf4j.LoggerFactory;
 public final class HttpPort implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HttpPort.class);
     private static final long RETRY_MILLIS = 250;
+    /** Beyond it the kernel drops connections, whose clients try again only after a second. */
+    private static final int BACKLOG = 1024;
 
     private final String purpose;
     private final InetSocketAddress address;
@@ -130,7 +132,7 @@ public final class HttpPort implements AutoCloseable {
     /** Gives the reason if the port is in use. */
     private Optional<String> bind() throws IOException {
         try {
-            channel.bind(address);
+            channel.bind(address, BACKLOG);
             return Optional.empty();
         } catch (BindException e) {
             return Optional.of(String.valueOf(e.getMessage()));

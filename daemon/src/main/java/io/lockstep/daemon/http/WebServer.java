@@ -25,17 +25,22 @@ import org.slf4j.LoggerFactory;
 final class WebServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(WebServer.class);
     private static final int MAX_REQUEST_BYTES = 1 << 20;
-    private static final int MAX_THREADS = 64;
+    private static final int MAX_HEADER_BYTES = 8 << 10;
+    private static final long IDLE_MILLIS = 30_000;
+    /** One for each connection, and some for Jetty itself, so that no request waits for a thread. */
+    private static final int MAX_THREADS = ConnectionLimits.MAX_CONNECTIONS + 32;
 
     private final Javalin javalin;
 
     record ProblemDetails(String type, String title, int status, String detail) {}
 
     WebServer(ServerSocketChannel channel, Consumer<RoutesConfig> routes) {
+        ConnectionLimits limits = new ConnectionLimits();
         javalin = Javalin.start(config -> {
-            configure(config, channel);
+            configure(config, channel, limits);
             answerFailures(config.routes);
             routes.accept(config.routes);
+            limits.addTo(config.routes);
         });
     }
 
@@ -44,12 +49,12 @@ final class WebServer implements AutoCloseable {
         javalin.stop();
     }
 
-    private static void configure(JavalinConfig config, ServerSocketChannel channel) {
+    private static void configure(JavalinConfig config, ServerSocketChannel channel, ConnectionLimits limits) {
         QueuedThreadPool threads = new QueuedThreadPool(MAX_THREADS, 2);
         threads.setName("lockstep-http");
         threads.setDaemon(true);
         config.jetty.threadPool = threads;
-        config.jetty.addConnector((server, http) -> connector(server, http, channel));
+        config.jetty.addConnector((server, http) -> connector(server, http, channel, limits));
         config.startup.showJavalinBanner = false;
         config.startup.showOldJavalinVersionWarning = false;
         config.startup.startupWatcherEnabled = false;
@@ -57,8 +62,12 @@ final class WebServer implements AutoCloseable {
         config.http.prefer405over404 = true;
     }
 
-    private static Connector connector(Server server, HttpConfiguration http, ServerSocketChannel channel) {
+    private static Connector connector(
+            Server server, HttpConfiguration http, ServerSocketChannel channel, ConnectionLimits limits) {
+        http.setRequestHeaderSize(MAX_HEADER_BYTES);
         ServerConnector connector = new ServerConnector(server, 0, 1, new HttpConnectionFactory(http));
+        connector.setIdleTimeout(IDLE_MILLIS);
+        connector.addEventListener(limits);
         try {
             connector.open(channel);
         } catch (IOException e) {
