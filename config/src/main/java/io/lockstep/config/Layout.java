@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param deleteColumn the name for a new table's delete flag, and the sign of a table whose engine names none
  * @param cluster where tables are replicated, the cluster to create them on
  * @param historyDays in history mode, how long a table keeps a version after its end; else 0
+ * @param infinities whether the source's timestamps can be infinite
  */
 public record Layout(
         ZoneId timeZone,
@@ -22,7 +23,8 @@ public record Layout(
         boolean fsync,
         @Nullable String cluster,
         Function<TableId, Overrides> overrides,
-        int historyDays) {
+        int historyDays,
+        boolean infinities) {
 
     public enum BinaryForm {
         RAW,

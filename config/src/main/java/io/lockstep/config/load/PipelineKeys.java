@@ -69,7 +69,8 @@ record PipelineKeys(ConfigKeys keys, boolean altinity) {
                 keys.flag("clickhouse.fsync", true),
                 cluster,
                 new OverrideKeys(keys, source, naming)::of,
-                history == null ? 0 : history.ttlDays());
+                history == null ? 0 : history.ttlDays(),
+                postgres);
     }
 
     private ZoneId timeZone(boolean postgres) {

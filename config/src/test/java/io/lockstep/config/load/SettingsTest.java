@@ -57,7 +57,8 @@ class SettingsTest {
                         true,
                         null,
                         settings.layout().overrides(),
-                        0));
+                        0,
+                        false));
         assertThat(settings.policies()).isEqualTo(Policies.DEFAULT);
         assertThat(settings.tuning())
                 .isEqualTo(Tuning.forCores(Runtime.getRuntime().availableProcessors()));
@@ -129,7 +130,8 @@ class SettingsTest {
                         false,
                         "{cluster}",
                         settings.layout().overrides(),
-                        30));
+                        30,
+                        false));
         assertThat(settings.history()).isEqualTo(new HistorySettings("binlog_history", "history", 30, false));
         assertThat(mysql(
                                 "replication.history.enable=true",

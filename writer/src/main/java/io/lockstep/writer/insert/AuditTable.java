@@ -74,8 +74,8 @@ public final class AuditTable {
         HistorySettings history = requireNonNull(settings.history());
         Layout layout = settings.layout();
         Function<TableId, Layout.Overrides> none = id -> Layout.Overrides.NONE;
-        Layout plain =
-                new Layout(layout.timeZone(), layout.binary(), "is_deleted", layout.fsync(), layout.cluster(), none, 0);
+        Layout plain = new Layout(
+                layout.timeZone(), layout.binary(), "is_deleted", layout.fsync(), layout.cluster(), none, 0, false);
         TableSchema schema = new TableSchema(new TableId(history.database(), history.table()), COLUMNS, KEY, List.of());
         ClickHouseDdl ddl = new ClickHouseDdl(layout.cluster());
         ddl.createDatabase(history.database()).run(clickHouse);
@@ -91,9 +91,13 @@ public final class AuditTable {
         }
         this.host = text(settings.source().host());
         this.base64 = layout.binary() == Layout.BinaryForm.BASE64;
-        // An older audit table keeps whole seconds only.
+        // An older audit table keeps whole seconds only, and a column of the key is never rounded.
+        List<String> exact = KEY.stream().filter(name -> !name.equals("_time")).toList();
         this.target = new TargetTable(
-                schema, table, new ClickHouseDialect(dialect.serverZone(), dialect.wideYears(), plain), rounded -> {});
+                new TableSchema(schema.id(), COLUMNS, exact, List.of()),
+                table,
+                new ClickHouseDialect(dialect.serverZone(), dialect.wideYears(), plain),
+                rounded -> {});
     }
 
     public TargetTable target() {

@@ -33,12 +33,16 @@ public final class TargetTable {
     private final List<ReplicaColumn> columns = new ArrayList<>();
     private final ColumnEncoder[] encoders;
     private final int[] identity;
+    private final boolean[] inKey;
     private final boolean[] neededInTombstone;
     private final boolean tombstoneNeedsOnlyKey;
     private final @Nullable Consumer<UnfitValue> clamped;
     private final WriteStrategy strategy;
 
-    /** @param clamped told of each value that is replaced by the nearest that fits; if null, such a value throws */
+    /**
+     * @param clamped told of each value that is replaced by the nearest that fits. If null, such a value throws. One of
+     *     the key always does, since the nearest may be another row's.
+     */
     public TargetTable(
             TableSchema schema, ReplicaTable table, ClickHouseDialect dialect, @Nullable Consumer<UnfitValue> clamped) {
         this.schema = schema;
@@ -46,6 +50,7 @@ public final class TargetTable {
         this.clamped = clamped;
         this.bookkeeping = Bookkeeping.of(table, schema, dialect.layout()).orElseThrow();
         this.encoders = new ColumnEncoder[schema.columns().size()];
+        this.inKey = new boolean[encoders.length];
         this.neededInTombstone = new boolean[encoders.length];
         Set<String> keyInputs = inputs(table.keyColumns());
         // A tombstone that a TTL expires early would bring its row back.
@@ -54,7 +59,8 @@ public final class TargetTable {
         for (int i = 0; i < encoders.length; i++) {
             Column column = schema.columns().get(i);
             columns.add(table.column(column.name()).orElseThrow());
-            encoders[i] = ColumnEncoder.of(column.type(), columns.get(i).parsed(), dialect);
+            inKey[i] = schema.key().contains(column.name());
+            encoders[i] = ColumnEncoder.of(column.type(), columns.get(i).parsed(), dialect, inKey[i]);
             neededInTombstone[i] = needed.contains(column.name());
         }
         columns.addAll(bookkeeping.columns());
@@ -168,7 +174,7 @@ public final class TargetTable {
                     Column column = schema.columns().get(i);
                     UnfitValue unfit =
                             new UnfitValue(schema.id(), column, columns.get(i).type(), row.get(i));
-                    if (clamped == null) {
+                    if (clamped == null || inKey[i]) {
                         out.truncate(start);
                         throw unfit;
                     }
@@ -185,7 +191,7 @@ public final class TargetTable {
     public boolean encode(int[] indexes, Row values, RowBuffer out) {
         int start = out.size();
         for (int i = 0; i < indexes.length; i++) {
-            if (clamped != null) {
+            if (clamped != null && !inKey[indexes[i]]) {
                 encoders[indexes[i]].writeNearest(values.get(i), out);
             } else if (!encoders[indexes[i]].write(values.get(i), out)) {
                 out.truncate(start);

@@ -123,18 +123,20 @@ public final class Planner {
     public Plan widen(TableSchema schema, ReplicaTable table, UnfitValue unfit) {
         Column column = unfit.column();
         ReplicaColumn actual = table.column(column.name()).orElseThrow();
+        boolean key = schema.key().contains(column.name());
         if (unfit.value() != null && designer.override(schema, column).isPresent()) {
             throw new Problem.Halt(unfit.getMessage() + ", which an override asks for. Change or remove the override"
-                    + " and the column, or set on.unfit.value: nearest.");
+                    + " and the column"
+                    + (key ? ", or two keys could become one." : ", or set on.unfit.value: nearest."));
         }
         boolean nullable = unfit.value() == null || actual.parsed().nullable() || column.nullable();
         String wider = Stream.of(
                         actual.type(),
                         TypeMapping.defaultType(column.type(), layout.timeZone()),
-                        column.type() instanceof ColumnType.Date ? TypeMapping.WIDE_DATE : "String",
+                        widerTime(column.type()),
                         "String")
                 .map(type -> nullable ? TypeMapping.orNull(type) : type)
-                .filter(type -> ColumnEncoder.of(column.type(), ReplicaType.parse(type), dialect)
+                .filter(type -> ColumnEncoder.of(column.type(), ReplicaType.parse(type), dialect, key)
                         .holds(unfit.value()))
                 .findFirst()
                 .orElse("Nullable(String)");
@@ -146,6 +148,14 @@ public final class Planner {
         AlterBuilder alter = new AlterBuilder(layout, table);
         alter.modify(actual.typed(wider));
         return alter.plan();
+    }
+
+    /** Finer ticks move the end of the range, and with it infinity, past a key in the last second. */
+    private String widerTime(ColumnType type) {
+        if (type instanceof ColumnType.Timestamp moment) {
+            return TypeMapping.defaultType(new ColumnType.Timestamp(6, moment.instant()), layout.timeZone());
+        }
+        return type instanceof ColumnType.Date ? TypeMapping.WIDE_DATE : "String";
     }
 
     public Plan.Rebuild rebuild(TableSchema schema, ReplicaTable table, String reason) {

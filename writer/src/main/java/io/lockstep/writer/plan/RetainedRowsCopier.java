@@ -20,6 +20,7 @@ import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ReplicaColumn;
 import io.lockstep.writer.type.ReplicaType;
+import io.lockstep.writer.type.TemporalKey;
 import io.lockstep.writer.type.TypeMapping;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -88,6 +89,12 @@ public record RetainedRowsCopier(
         String from = " FROM " + quote(old.name()) + (sameKey ? "" : " FINAL") + " WHERE (" + version + " <= "
                 + RowMetadata.HIGHEST_ADOPTABLE
                 + (schema.keyless() ? " OR " + version + " >= " + RowMetadata.RETIRED : "") + ")";
+        origins.forEach((name, before) -> {
+            ReplicaColumn now = successor.column(name).orElseThrow();
+            TemporalKey.of(schema, name, before, dialect)
+                    .filter(retyped -> !before.type().equals(now.type()))
+                    .ifPresent(retyped -> values.put(name, retyped.convertedFor(now)));
+        });
         Step step = Step.insertSelect(successor.name(), values.keySet(), String.join(", ", values.values()) + from);
         boolean tooHigh =
                 !schema.keyless() && !hasNoRow(" FINAL WHERE " + version + " > " + RowMetadata.HIGHEST_ADOPTABLE);

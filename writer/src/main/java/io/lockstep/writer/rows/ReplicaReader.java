@@ -16,6 +16,7 @@ import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ExpectedValue;
 import io.lockstep.writer.type.ReplicaType;
 import io.lockstep.writer.type.RowInput;
+import io.lockstep.writer.type.TemporalKey;
 import io.lockstep.writer.type.ValueDecoder;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -44,7 +45,7 @@ public final class ReplicaReader {
         this.schema = target.schema();
         this.allColumns = schema.indexes(schema.names());
         this.expectedValues = schema.columns().stream()
-                .map(column -> ExpectedValue.create(column.type(), typeOf(column), dialect, clamps))
+                .map(column -> expectedValue(column, clamps))
                 .toList();
     }
 
@@ -107,9 +108,7 @@ public final class ReplicaReader {
 
     private void read(List<Column> columns, String from, Consumer<Row> rows) {
         List<ReplicaType> types = columns.stream().map(this::typeOf).toList();
-        ValueDecoder[] decoders = columns.stream()
-                .map(column -> ValueDecoder.of(column.type(), typeOf(column), replica.dialect()))
-                .toArray(ValueDecoder[]::new);
+        ValueDecoder[] decoders = columns.stream().map(this::decoder).toArray(ValueDecoder[]::new);
         String names = quote(columns.stream().map(Column::name).toList());
         replica.clickHouse().stream("SELECT " + names + from, rows, (stream, sink) -> {
             RowInput in = new RowInput(stream, BLOCK_BYTES);
@@ -132,6 +131,23 @@ public final class ReplicaReader {
         List<String> texts =
                 IntStream.range(0, 2 * count).mapToObj(i -> in.text()).toList();
         return texts.stream().skip(count).map(ReplicaType::parse).toList();
+    }
+
+    private ExpectedValue expectedValue(Column column, boolean clamps) {
+        boolean key = schema.key().contains(column.name());
+        ExpectedValue stored = ExpectedValue.create(column.type(), typeOf(column), replica.dialect(), clamps && !key);
+        ExpectedValue meant = meaning(column);
+        return meant == null ? stored : value -> meant.of(stored.of(value));
+    }
+
+    private ValueDecoder decoder(Column column) {
+        ValueDecoder stored = ValueDecoder.of(column.type(), typeOf(column), replica.dialect());
+        ExpectedValue meant = meaning(column);
+        return meant == null ? stored : in -> meant.of(stored.read(in));
+    }
+
+    private @Nullable ExpectedValue meaning(Column column) {
+        return replica.temporalKey(target, column).map(TemporalKey::meaning).orElse(null);
     }
 
     private ReplicaType typeOf(Column column) {

@@ -17,9 +17,11 @@ import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ReplicaType;
 import io.lockstep.writer.type.RowBuffer;
+import io.lockstep.writer.type.TemporalKey;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +73,11 @@ public record ReplicaRows(ClickHouse clickHouse, ClickHouseDialect dialect) {
     /** {@code from} is the rest of the query. */
     void select(TargetTable target, List<String> names, String from, Consumer<Row> rows) {
         List<Column> columns = target.schema().columns(names);
-        String texts = columns.stream().map(column -> text(target, column)).collect(joining(", "));
+        String texts = columns.stream()
+                .map(column -> temporalKey(target, column)
+                        .map(key -> key.text(text(target, column)))
+                        .orElse(text(target, column)))
+                .collect(joining(", "));
         clickHouse.scan("SELECT " + texts + from, cells -> {
             @Nullable Object[] values = new Object[columns.size()];
             for (int i = 0; i < values.length; i++) {
@@ -118,6 +124,14 @@ public record ReplicaRows(ClickHouse clickHouse, ClickHouseDialect dialect) {
     public List<Step> sweepSteps(TargetTable target, Filter filter, long version, Instant at) {
         String swept = live(target, filter.and(below(target, version)));
         return target.strategy().delete(swept, version, at.getEpochSecond());
+    }
+
+    Optional<TemporalKey> temporalKey(TargetTable target, Column column) {
+        return TemporalKey.of(
+                target.schema(),
+                column.name(),
+                target.table().column(column.name()).orElseThrow(),
+                dialect);
     }
 
     private static String text(TargetTable target, Column column) {

@@ -20,6 +20,13 @@ public record ClickHouseDialect(ZoneId serverZone, boolean wideYears, Layout lay
         return type.zone().isEmpty() ? serverZone : ZoneId.of(type.zone());
     }
 
+    /** Whether a value of this type can be an infinity. */
+    boolean endless(ColumnType source) {
+        return source instanceof ColumnType.Date date
+                ? date.endless()
+                : source instanceof ColumnType.Timestamp && layout.infinities();
+    }
+
     /** Parses a value that was read back as text. Bytes may be stored as hex or base64. */
     public Object decode(ColumnType source, byte[] text) {
         if (!(source instanceof ColumnType.Bytes)) {

@@ -8,8 +8,13 @@ import org.jspecify.annotations.Nullable;
 /** Writes a source column's values, NULLs and {@link Verbatim} ones included, in the replica column's actual type. */
 public record ColumnEncoder(ValueEncoder values, ReplicaType type, boolean nullable, boolean text) {
     public static ColumnEncoder of(ColumnType source, ReplicaType replica, ClickHouseDialect dialect) {
+        return of(source, replica, dialect, false);
+    }
+
+    /** In a column of the source's {@code key}, a value does not fit if another one would be stored the same. */
+    public static ColumnEncoder of(ColumnType source, ReplicaType replica, ClickHouseDialect dialect, boolean key) {
         ReplicaType bare = replica.bare();
-        ValueEncoder values = ValueEncoders.of(source, bare, dialect);
+        ValueEncoder values = ValueEncoders.of(source, bare, dialect, key);
         return new ColumnEncoder(values, bare, replica.nullable(), bare instanceof ReplicaType.StringType);
     }
 

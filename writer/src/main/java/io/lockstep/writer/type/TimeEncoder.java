@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param sourceUnit microseconds in one unit of the source's values
  * @param tickNanos nanoseconds in one tick of the column
  * @param wallClockZone the column's zone, where the source has a wall-clock time and that zone is not UTC
+ * @param reserved the ticks at each end of the range that only an infinity may have
  */
 record TimeEncoder(
         long sourceUnit,
@@ -22,7 +23,8 @@ record TimeEncoder(
         long first,
         long last,
         int width,
-        @Nullable ZoneId wallClockZone) implements ValueEncoder {
+        @Nullable ZoneId wallClockZone,
+        int reserved) implements ValueEncoder {
     private static final long MICROS_PER_DAY = 86_400_000_000L;
     private static final long NANOS_PER_DAY = MICROS_PER_DAY * 1000;
     private static final long YEAR_0 = -719_528;
@@ -31,13 +33,13 @@ record TimeEncoder(
     private static final long YEAR_2300 = 120_530;
     private static final long YEAR_10000 = 2_932_897;
 
-    static TimeEncoder of(ColumnType source, ReplicaType.DateType day) {
+    static TimeEncoder of(ColumnType source, ReplicaType.DateType day, int reserved) {
         return day.wide()
-                ? new TimeEncoder(unit(source), NANOS_PER_DAY, YEAR_1900, YEAR_2300 - 1, 4, null)
-                : new TimeEncoder(unit(source), NANOS_PER_DAY, 0, 0xFFFF, 2, null);
+                ? new TimeEncoder(unit(source), NANOS_PER_DAY, YEAR_1900, YEAR_2300 - 1, 4, null, reserved)
+                : new TimeEncoder(unit(source), NANOS_PER_DAY, 0, 0xFFFF, 2, null, reserved);
     }
 
-    static TimeEncoder of(ColumnType source, ReplicaType.DateTimeType moment, ClickHouseDialect dialect) {
+    static TimeEncoder of(ColumnType source, ReplicaType.DateTimeType moment, ClickHouseDialect dialect, int reserved) {
         ZoneId zone = dialect.zoneOf(moment);
         boolean instant = source instanceof ColumnType.Timestamp timestamp && timestamp.instant();
         ZoneId wallClockZone = instant || zone.normalized().equals(ZoneOffset.UTC) ? null : zone;
@@ -47,7 +49,7 @@ record TimeEncoder(
         long endDay = allYears ? YEAR_10000 : moment.precision() <= 6 ? YEAR_2300 : YEAR_2262;
         long first = moment.wide() ? (allYears ? YEAR_0 : YEAR_1900) * perDay : 0;
         long last = moment.wide() ? endDay * perDay - 1 : 0xFFFF_FFFFL;
-        return new TimeEncoder(unit(source), tickNanos, first, last, moment.width(), wallClockZone);
+        return new TimeEncoder(unit(source), tickNanos, first, last, moment.width(), wallClockZone, reserved);
     }
 
     private static long unit(ColumnType source) {
@@ -64,8 +66,8 @@ record TimeEncoder(
         long micros = local - zoneOffset(local);
         long ticks = ticks(micros);
         out.number(ticks, width);
-        return ticks >= first
-                && ticks <= last
+        return ticks >= first + reserved
+                && ticks <= last - reserved
                 && (tickNanos <= 1000 || micros % (tickNanos / 1000) == 0)
                 && roundTrips(micros, local);
     }

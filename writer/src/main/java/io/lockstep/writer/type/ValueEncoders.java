@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lockstep.config.Layout;
 import io.lockstep.model.ColumnType;
+import io.lockstep.model.Infinity;
 import io.lockstep.model.Problem;
 import io.lockstep.model.ValueText;
 import io.lockstep.model.Verbatim;
@@ -22,14 +23,15 @@ import java.util.function.Function;
 final class ValueEncoders {
     private ValueEncoders() {}
 
-    static ValueEncoder of(ColumnType source, ReplicaType replica, ClickHouseDialect dialect) {
+    static ValueEncoder of(ColumnType source, ReplicaType replica, ClickHouseDialect dialect, boolean key) {
         // An override may pair any two types: a value's text is then parsed as a type that the encoder takes.
         Function<ColumnType, ValueEncoder> via =
-                type -> new ConvertingEncoder(source, type, ColumnEncoder.of(type, replica, dialect));
+                type -> new ConvertingEncoder(source, type, ColumnEncoder.of(type, replica, dialect), key);
         boolean integral = source instanceof ColumnType.Int || source instanceof ColumnType.Bool;
         boolean unsigned = source instanceof ColumnType.Int integer && !integer.signed();
         boolean temporal = source instanceof ColumnType.Date || source instanceof ColumnType.Timestamp;
         ColumnType anyTime = new ColumnType.Timestamp(6, false);
+        int reserved = key && dialect.endless(source) ? 1 : 0;
         if (replica instanceof ReplicaType.IntType integer) {
             return integral ? IntEncoder.of(integer, unsigned) : via.apply(new ColumnType.Int(64, integer.signed()));
         } else if (replica instanceof ReplicaType.BoolType) {
@@ -43,14 +45,18 @@ final class ValueEncoders {
                     ? new DecimalEncoder(decimal)
                     : via.apply(new ColumnType.Decimal(decimal.precision(), decimal.scale()));
         } else if (replica instanceof ReplicaType.DateType day) {
-            return temporal ? TimeEncoder.of(source, day) : via.apply(anyTime);
+            return temporal
+                    ? TimeEncoder.of(source, day, reserved)
+                    : via.apply(key ? new ColumnType.Date(false) : anyTime);
         } else if (replica instanceof ReplicaType.DateTimeType moment) {
-            return temporal ? TimeEncoder.of(source, moment, dialect) : via.apply(anyTime);
+            return temporal
+                    ? TimeEncoder.of(source, moment, dialect, reserved)
+                    : via.apply(key ? new ColumnType.Timestamp(Math.min(6, moment.precision()), false) : anyTime);
         } else if (replica instanceof ReplicaType.UuidType) {
             return source instanceof ColumnType.Uuid ? ValueEncoders::writeUuid : via.apply(new ColumnType.Uuid());
         } else if (replica instanceof ReplicaType.ArrayType array) {
             return source instanceof ColumnType.Array elements
-                    ? new ArrayEncoder(ColumnEncoder.of(elements.element(), array.element(), dialect))
+                    ? new ArrayEncoder(ColumnEncoder.of(elements.element(), array.element(), dialect, key))
                     : via.apply(new ColumnType.Array(new ColumnType.Text()));
         }
         Layout.BinaryForm form =
@@ -89,11 +95,29 @@ final class ValueEncoders {
         return true;
     }
 
-    private record ConvertingEncoder(ColumnType source, ColumnType parsedAs, ColumnEncoder encoder)
+    private record ConvertingEncoder(ColumnType source, ColumnType parsedAs, ColumnEncoder encoder, boolean key)
             implements ValueEncoder {
         @Override
         public boolean write(Object value, RowBuffer out) {
-            return encoder.write(ValueText.parse(parsedAs, ValueText.format(source, value)), out);
+            byte[] text = ValueText.format(source, value);
+            Object parsed = ValueText.parse(parsedAs, text);
+            return encoder.write(parsed, out) && (!key || isOnlyForm(text, parsed));
+        }
+
+        /** Of all that become one value, such as '7' and '007', or two numbers that round alike, a key takes one. */
+        private boolean isOnlyForm(byte[] text, Object parsed) {
+            byte[] usual = ValueText.format(parsedAs, parsed);
+            if (source instanceof ColumnType.Int || source instanceof ColumnType.Decimal) {
+                return !(parsedAs instanceof ColumnType.Real)
+                        || (Double.isFinite(((Number) parsed).doubleValue())
+                                && number(text).compareTo(number(usual)) == 0);
+            }
+            boolean oneSpelling = source instanceof ColumnType.Real || source instanceof ColumnType.Bool;
+            return oneSpelling || (!(parsed instanceof Infinity) && Arrays.equals(text, usual));
+        }
+
+        private static BigDecimal number(byte[] text) {
+            return new BigDecimal(new String(text, UTF_8));
         }
 
         @Override

@@ -98,6 +98,28 @@ class ReplicaRowsTest {
         assertThat(clamped).hasSize(1);
     }
 
+    static Stream<Arguments> keysThatWouldMerge() {
+        return Stream.of(
+                arguments(TEXT, "Int32", text("7"), text("007")),
+                arguments(TEXT, "Date32", text("2299-12-31"), text("infinity")),
+                arguments(TEXT, "Date32", text("2020-01-01"), text("2020-01-01 00:00:00")),
+                arguments(INT, "Float32", 16_777_216L, 16_777_217L),
+                arguments(INT, "Int8", 127L, 300L),
+                arguments(new ColumnType.Date(true), "Date32", Infinity.NEGATIVE, day("1900-01-01")));
+    }
+
+    @ParameterizedTest
+    @MethodSource("keysThatWouldMerge")
+    void aKeyIsNeverStoredAsAnother(ColumnType source, String type, Object kept, Object refused) {
+        TableSchema plain = keyed(required("a", source));
+        TableSchema schema = new TableSchema(plain.id(), plain.columns(), List.of("a"), List.of());
+        TargetTable target = new TargetTable(schema, holding(type), DIALECT, clamped -> {});
+
+        load(target, 1, List.of(new Row(1L, kept)));
+
+        assertThatThrownBy(() -> load(target, 1, List.of(new Row(2L, refused)))).isInstanceOf(UnfitValue.class);
+    }
+
     @Test
     void anInfinityIsAnEndOfItsColumnsRange() {
         TableSchema schema = keyed(required("a", new ColumnType.Date(true)), required("b", MOMENT));
