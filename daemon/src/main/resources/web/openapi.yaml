@@ -242,7 +242,7 @@ components:
           type: [integer, "null"]
         last_error: {type: [string, "null"]}
         warnings:
-          description: Include patterns and per-table settings that match nothing.
+          description: Include patterns and per-table settings that match nothing, and columns that were widened for a value.
           type: array
           items: {type: string}
         counts:

@@ -48,6 +48,22 @@ class ControlCommandsTest {
         api.get("/readyz").ok();
     }
 
+    @Test
+    void theStatusNamesTheRowThatWidenedAColumn(Rigs rigs) {
+        Rig rig = rigs.fresh(Flavor.MYSQL);
+        rig.source().sql("""
+                CREATE TABLE t (id int, who varchar(9), born date, died date, PRIMARY KEY (id, who));
+                INSERT INTO t VALUES (1, 'Ada', '1915-12-10', NULL), (2, 'Euler', '1707-04-15', NULL)
+                """);
+        rig.start();
+        rig.source().sql("UPDATE t SET died = '2852-11-27' WHERE id = 1");
+
+        rig.await(() -> assertThat(rig.run("status").out())
+                .containsPattern("Column born of app.t .* Nullable.DateTime64.* key id = 2, who = Euler")
+                .containsPattern("Column died of app.t .* key id = 1, who = Ada"));
+        assertThat(rig.product().log()).contains("Column born").doesNotContain("Euler");
+    }
+
     @ParameterizedTest
     @EnumSource
     void aPauseSurvivesARestart(Flavor flavor, Rigs rigs) {

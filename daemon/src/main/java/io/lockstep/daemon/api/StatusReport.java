@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A {@link Status} as the API gives it. These names are public: the page, the commands and users' scripts read them. */
@@ -63,7 +64,7 @@ public record StatusReport(
                 position == null ? null : new TreeMap<>(position.fields()),
                 status.retainedLogBytes(),
                 status.error(),
-                warnings,
+                Stream.concat(warnings.stream(), status.widenings().stream()).toList(),
                 status.counts(),
                 status.tables().stream()
                         .map(table -> table(table, status.state()))

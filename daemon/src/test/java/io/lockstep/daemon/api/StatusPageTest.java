@@ -90,6 +90,7 @@ class StatusPageTest {
                         IntStream.range(0, 5_000)
                                 .mapToObj(StatusPageTest::table)
                                 .toList(),
+                        List.of(),
                         List.of()),
                 List.of("x in table.include.list matches nothing."));
         try (HttpPort port = HttpPort.reserve("Test", Ports.LOOPBACK, 0)) {

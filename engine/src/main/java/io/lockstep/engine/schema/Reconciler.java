@@ -130,7 +130,7 @@ public record Reconciler(
             throw new Problem.Halt(unfit.getMessage() + ", and no wider type is known. Set on.unfit.value: nearest.");
         }
         ReplicaColumn widened = after.column(unfit.column().name()).orElseThrow();
-        status.warn(unfit.getMessage() + ". It is " + widened.type() + " now.");
+        status.widened(unfit, widened.type());
     }
 
     /** Sends a keyless table's rows to a shadow table from now on, which is empty but for rows that must be kept. */

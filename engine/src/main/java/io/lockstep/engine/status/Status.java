@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param position the saved one
  * @param error why it is retrying or halted, else the last such reason
  * @param events recent schema changes, warnings and errors, oldest first
+ * @param widenings why columns were widened since the process started
  */
 public record Status(
         State state,
@@ -23,7 +24,8 @@ public record Status(
         @Nullable String error,
         Counts counts,
         List<TableStatus> tables,
-        List<Event> events) {
+        List<Event> events,
+        List<String> widenings) {
     public enum State {
         STARTING,
         COPYING,

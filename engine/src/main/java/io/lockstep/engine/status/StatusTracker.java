@@ -25,6 +25,7 @@ import org.slf4j.LoggerFactory;
 public final class StatusTracker {
     private static final Logger LOG = LoggerFactory.getLogger("io.lockstep.Replicator");
     private static final int MOST_EVENTS = 200;
+    private static final int MOST_WIDENINGS = 50;
     private static final int LONGEST_EVENT = 1000;
     private static final long QUIET_NANOS = Duration.ofSeconds(30).toNanos();
 
@@ -32,6 +33,7 @@ public final class StatusTracker {
     private static final Duration STALL = Duration.ofSeconds(15);
 
     private final Deque<Status.Event> events = new ArrayDeque<>();
+    private final Deque<String> widenings = new ArrayDeque<>();
     private final Map<TableId, LongAdder> rows = new ConcurrentHashMap<>();
     private final Set<String> clampedColumns = ConcurrentHashMap.newKeySet();
     private final LongAdder streamed = new LongAdder();
@@ -61,7 +63,8 @@ public final class StatusTracker {
                 silent() && !errorIsCurrent ? silence() : error,
                 new Status.Counts(streamed.sum(), copied.sum(), schemaChanges, clamped.sum(), errors),
                 tables.stream().map(this::withRowCount).toList(),
-                List.copyOf(events));
+                List.copyOf(events),
+                List.copyOf(widenings));
     }
 
     public synchronized Status.State state() {
@@ -143,6 +146,17 @@ public final class StatusTracker {
         String message = String.valueOf(unfit.getMessage());
         if (clampedColumns.add(message)) {
             warn(message + ". The nearest value is stored instead, as on.unfit.value says.");
+        }
+    }
+
+    /** The key stays out of the log, from which a deleted row could not be erased. */
+    public synchronized void widened(UnfitValue unfit, String type) {
+        String text = unfit.getMessage() + ". It is " + type + " now.";
+        warn(text);
+        widenings.add(oneLine(text
+                + unfit.key().map(key -> " The row has the key " + key + ".").orElse("")));
+        if (widenings.size() > MOST_WIDENINGS) {
+            widenings.remove();
         }
     }
 

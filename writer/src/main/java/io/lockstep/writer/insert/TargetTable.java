@@ -171,9 +171,8 @@ public final class TargetTable {
             int at = out.size();
             if (!encoders[i].write(row.get(i), out)) {
                 if (!metadata.deleted() || neededInTombstone[i]) {
-                    Column column = schema.columns().get(i);
                     UnfitValue unfit =
-                            new UnfitValue(schema.id(), column, columns.get(i).type(), row.get(i));
+                            new UnfitValue(schema, row, i, columns.get(i).type());
                     if (clamped == null || inKey[i]) {
                         out.truncate(start);
                         throw unfit;

@@ -13,6 +13,7 @@ import io.lockstep.model.Column;
 import io.lockstep.model.ColumnOrigin;
 import io.lockstep.model.ColumnOrigin.Kept;
 import io.lockstep.model.ColumnType;
+import io.lockstep.model.Row;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableSchema;
 import io.lockstep.writer.SampleSchemas;
@@ -55,7 +56,9 @@ abstract class PlannerFixture {
 
     String widen(Column column, String type, Object value) {
         TableSchema schema = column.equals(ID) ? SCHEMA : keyed(column);
-        return summary(planner.widen(schema, typed(type), new UnfitValue(SOURCE, column, type, value)));
+        UnfitValue unfit =
+                new UnfitValue(schema, new Row(value, value), schema.names().indexOf(column.name()), type);
+        return summary(planner.widen(schema, typed(type), unfit));
     }
 
     ReplicaTable typed(String type) {
