@@ -105,11 +105,16 @@ public final class ClickHouse implements AutoCloseable {
         }
     }
 
-    /** Asks the server for its time zone and its range of years. */
+    /** Asks the server for its time zone, its range of years and its version. */
     public ClickHouseDialect dialect(Layout layout) {
-        String sql = "SELECT timezone(), toString(fromUnixTimestamp64Milli(toInt64(-62135596800000), 'UTC'))";
+        String sql = "SELECT timezone(), toString(fromUnixTimestamp64Milli(toInt64(-62135596800000), 'UTC')),"
+                + " arrayMap(part -> toUInt32OrZero(part), splitByChar('.', version())) >= [26, 7]";
         List<String> facts = rows(sql).get(0);
-        return new ClickHouseDialect(ZoneId.of(facts.get(0)), facts.get(1).startsWith("0001-01-01"), layout);
+        return new ClickHouseDialect(
+                ZoneId.of(facts.get(0)),
+                facts.get(1).startsWith("0001-01-01"),
+                facts.get(2).equals("1"),
+                layout);
     }
 
     /** A small result as text. NULL is the empty string. */

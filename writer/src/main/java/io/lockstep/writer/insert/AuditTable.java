@@ -79,7 +79,7 @@ public final class AuditTable {
         TableSchema schema = new TableSchema(new TableId(history.database(), history.table()), COLUMNS, KEY, List.of());
         ClickHouseDdl ddl = new ClickHouseDdl(layout.cluster());
         ddl.createDatabase(history.database()).run(clickHouse);
-        ddl.create(design(schema, plain, history.ttlDays())).run(clickHouse);
+        ddl.create(design(schema, dialect.with(plain), history.ttlDays())).run(clickHouse);
         ReplicaTable table = requireNonNull(
                 new ReplicaCatalog(clickHouse).describe(List.of(schema.id())).get(schema.id()));
         boolean usable = Bookkeeping.of(table, schema, plain).isPresent()
@@ -94,10 +94,7 @@ public final class AuditTable {
         // An older audit table keeps whole seconds only, and a column of the key is never rounded.
         List<String> exact = KEY.stream().filter(name -> !name.equals("_time")).toList();
         this.target = new TargetTable(
-                new TableSchema(schema.id(), COLUMNS, exact, List.of()),
-                table,
-                new ClickHouseDialect(dialect.serverZone(), dialect.wideYears(), plain),
-                rounded -> {});
+                new TableSchema(schema.id(), COLUMNS, exact, List.of()), table, dialect.with(plain), rounded -> {});
     }
 
     public TargetTable target() {
@@ -208,8 +205,8 @@ public final class AuditTable {
         }
     }
 
-    private static ReplicaTable design(TableSchema schema, Layout layout, int days) {
-        ReplicaTable plain = new TableDesigner(layout).design(schema.id(), schema);
+    private static ReplicaTable design(TableSchema schema, ClickHouseDialect dialect, int days) {
+        ReplicaTable plain = new TableDesigner(dialect).design(schema.id(), schema);
         List<ReplicaColumn> columns = new ArrayList<>(plain.columns());
         columns.add(new ReplicaColumn("db_time", "DateTime", "MATERIALIZED", "now()", ""));
         ReplicaTable.Engine base = plain.engine();

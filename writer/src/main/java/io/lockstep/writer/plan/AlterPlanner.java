@@ -38,7 +38,7 @@ final class AlterPlanner {
 
     AlterPlanner(ClickHouseDialect dialect, TableSchema before, SchemaChange.Alter change, ReplicaTable table) {
         this.dialect = dialect;
-        this.designer = new TableDesigner(dialect.layout());
+        this.designer = new TableDesigner(dialect);
         this.before = before;
         this.after = change.schema();
         this.origins = change.origins();

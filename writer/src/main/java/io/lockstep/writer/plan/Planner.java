@@ -37,7 +37,7 @@ public final class Planner {
     public Planner(ClickHouseDialect dialect) {
         this.dialect = dialect;
         this.layout = dialect.layout();
-        this.designer = new TableDesigner(layout);
+        this.designer = new TableDesigner(dialect);
     }
 
     public ReplicaTable design(TableId name, TableSchema schema) {
@@ -182,6 +182,9 @@ public final class Planner {
                 return Optional.of("column " + column.name() + " is "
                         + actual.get().type() + " in ClickHouse, which does not hold " + designer.type(schema, column));
             }
+        }
+        if (dialect.separateArrays() && DottedArrays.clash(schema, table)) {
+            return Optional.of("ClickHouse takes its arrays with dots in their names for one Nested column");
         }
         Optional<Bookkeeping> bookkeeping = Bookkeeping.of(table, schema, layout);
         if (bookkeeping.isEmpty()) {

@@ -42,7 +42,7 @@ public record RetainedRowsCopier(
         design.columns().forEach(column -> expressions.add(column.expression()));
         Set<String> computedFrom = SqlTokens.names(String.join(", ", expressions));
         Map<String, ReplicaColumn> origins = origins(design);
-        TableDesigner designer = new TableDesigner(dialect.layout());
+        TableDesigner designer = new TableDesigner(dialect);
         List<ReplicaColumn> columns = new ArrayList<>(design.columns());
         columns.replaceAll(column -> {
             ReplicaColumn before = origins.get(column.name());

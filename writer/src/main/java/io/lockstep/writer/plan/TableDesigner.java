@@ -12,6 +12,7 @@ import io.lockstep.writer.sql.SqlTokens;
 import io.lockstep.writer.table.Bookkeeping;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.ValidityColumns;
+import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ReplicaColumn;
 import io.lockstep.writer.type.ReplicaType;
 import io.lockstep.writer.type.TypeMapping;
@@ -26,7 +27,15 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Decides what a new replica table looks like, and what a rebuilt one inherits. Pure. */
-public record TableDesigner(Layout layout) {
+public final class TableDesigner {
+    private final Layout layout;
+    private final boolean separateArrays;
+
+    public TableDesigner(ClickHouseDialect dialect) {
+        this.layout = dialect.layout();
+        this.separateArrays = dialect.separateArrays();
+    }
+
     /**
      * What a rebuild starts from.
      *
@@ -148,6 +157,9 @@ public record TableDesigner(Layout layout) {
         settings.addAll(before.settings());
         String configured = requireNonNullElse(overrides.settings(), "");
         settings.addAll(SqlTokens.of(configured).split(","));
+        if (separateArrays && DottedArrays.clash(schema, columns.values())) {
+            settings.add(DottedArrays.APART);
+        }
         Map<String, String> lastOfEach = new LinkedHashMap<>();
         settings.forEach(setting -> lastOfEach.put(SqlTokens.of(setting).get(0), setting));
         String deleted = bookkeeping.signed() ? "" : bookkeeping.deleted();

@@ -14,8 +14,13 @@ import java.util.HexFormat;
  * All that decides how values are stored, apart from their types: the server's abilities and the user's settings.
  *
  * @param wideYears whether {@code DateTime64} holds years 0 to 9999; older servers stop at 1900 and 2299
+ * @param separateArrays whether a table can have the setting {@code share_nested_offsets}
  */
-public record ClickHouseDialect(ZoneId serverZone, boolean wideYears, Layout layout) {
+public record ClickHouseDialect(ZoneId serverZone, boolean wideYears, boolean separateArrays, Layout layout) {
+    public ClickHouseDialect with(Layout other) {
+        return new ClickHouseDialect(serverZone, wideYears, separateArrays, other);
+    }
+
     public ZoneId zoneOf(ReplicaType.DateTimeType type) {
         return type.zone().isEmpty() ? serverZone : ZoneId.of(type.zone());
     }
