@@ -7,9 +7,7 @@ import io.lockstep.ddl.lex.Unparsable;
 import io.lockstep.ddl.parse.DdlSession;
 import io.lockstep.ddl.parse.StatementParser;
 import io.lockstep.ddl.schema.MySqlSchema;
-import io.lockstep.model.Change;
 import io.lockstep.model.Problem;
-import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
 import java.util.List;
 import java.util.function.BiPredicate;
@@ -29,23 +27,15 @@ public final class DdlTranslator {
     }
 
     /**
-     * Takes any statement. One that changes no replicated table has an empty outcome. DML requests a backfill of
-     * each table that it may change.
+     * Takes any statement. DML, and DDL that changes no replicated table, have an empty outcome.
      *
      * @throws Problem.Halt if it cannot be parsed and may touch a replicated table. The caller adds the position.
      */
     public DdlOutcome apply(MySqlSchema schema, String sql, DdlSession session) {
-        if (isDml(sql, session)) {
-            List<SchemaChange> backfills = DmlTargets.targets(schema, sql, session, tables).stream()
-                    .<SchemaChange>map(
-                            id -> new Change.RequestBackfill(id, "a change was logged as a statement, not as rows"))
-                    .toList();
-            return unchanged(schema, backfills);
-        }
         try {
             return StatementParser.parse(sql, session, tables)
                     .map(statement -> new SchemaEdit(schema, session, tables, columns).apply(statement))
-                    .orElseGet(() -> unchanged(schema, List.of()));
+                    .orElseGet(() -> new DdlOutcome(schema, List.of(), List.of(), List.of(), List.of()));
         } catch (Unparsable unparsable) {
             throw new Problem.Halt(
                     "Cannot follow the statement \"" + abridged(sql) + "\": "
@@ -56,18 +46,9 @@ public final class DdlTranslator {
         }
     }
 
-    /** Whether the statement changes rows, as logged under {@code binlog_format=STATEMENT}. */
-    public boolean isDml(String sql, DdlSession session) {
-        return DmlTargets.isDml(sql, session);
-    }
-
     /** The replicated tables whose names occur in a statement, which need not be one that can be parsed. */
     public List<TableId> mentioned(MySqlSchema schema, String sql, DdlSession session) {
         return DmlTargets.mentioned(schema, sql, session);
-    }
-
-    private static DdlOutcome unchanged(MySqlSchema schema, List<SchemaChange> changes) {
-        return new DdlOutcome(schema, changes, List.of(), List.of(), List.of());
     }
 
     private static String abridged(String text) {

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lockstep.ddl.apply.DdlOutcome;
+import io.lockstep.ddl.apply.DmlTargets;
 import io.lockstep.ddl.schema.MySqlForeignKey;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -54,12 +56,31 @@ class DdlTranslatorTest {
             RENAME TABLE t TO excluded.x, child TO t, excluded.x TO child            | rename t excluded.x; rename child t; rename excluded.x child
             RENAME TABLE t TO excluded.t, excluded.ghost TO t                        | drop t; unknown t
             ALTER TABLE excluded.t ADD c INT, RENAME other.t                      | unknown other.t
-            INSERT INTO child SELECT id, id FROM t                             | backfill child
-            DELETE FROM t WHERE id = 1                                         | backfill child; backfill t
-            SELECT `app`.`f`()                                                 | backfill child; backfill t
             """)
     void translates(String sql, String changes) {
         assertThat(replay.changes(sql)).isEqualTo(changes);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '§', textBlock = """
+            INSERT INTO child SELECT id, id FROM t                                   | app.child
+            REPLACE other.`v` (a) VALUES (1)                                         | other.v
+            DELETE FROM t                                                            | app.t
+            DELETE QUICK IGNORE FROM app.t AS x WHERE id = 1                         | app.t
+            UPDATE LOW_PRIORITY t x SET a = 1                                        | app.t
+            LOAD DATA CONCURRENT LOCAL INFILE 'f' REPLACE INTO TABLE other.v (a)     | other.v
+            UPDATE t, v SET v.a = 1                                                  |
+            UPDATE t x JOIN v SET v.a = 1                                            |
+            UPDATE (v AS t) SET a = 1                                                |
+            DELETE t FROM v AS t                                                     |
+            DELETE t.* FROM v AS t                                                   |
+            DELETE FROM t USING v AS t                                               |
+            WITH t AS (SELECT 1) DELETE FROM v                                       |
+            SELECT `app`.`f`()                                                       |
+            """)
+    void findsTheOneTargetOfDml(String sql, String target) {
+        assertThat(DmlTargets.target(sql, Replay.session("", false)).map(TableId::toString))
+                .isEqualTo(Optional.ofNullable(target));
     }
 
     @ParameterizedTest

@@ -1,18 +1,15 @@
 package io.lockstep.ddl.apply;
 
-import static java.util.Objects.requireNonNull;
-
 import io.lockstep.ddl.lex.Lexer;
 import io.lockstep.ddl.lex.Token;
 import io.lockstep.ddl.lex.TokenCursor;
 import io.lockstep.ddl.parse.DdlSession;
 import io.lockstep.ddl.schema.MySqlSchema;
-import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.TableId;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Finds the tables that a statement names. It streams the tokens, since DML logged as a statement can be huge. */
@@ -24,6 +21,7 @@ public final class DmlTargets {
     private static final Set<String> OTHERS = Set.of("UPDATE", "DELETE", "LOAD", "WITH");
     private static final Set<String> MODIFIERS =
             Set.of("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE", "INTO", "FROM");
+    private static final Set<String> AFTER_ONE_TABLE = Set.of("SET", "WHERE", "ORDER", "LIMIT");
 
     private DmlTargets() {}
 
@@ -32,47 +30,34 @@ public final class DmlTargets {
         return verb != null && Stream.of(CALLS, INSERTS, OTHERS).anyMatch(verbs -> verbs.contains(verb.keyword()));
     }
 
-    /** The replicated tables that DML may change, itself or by cascades. It does not see through triggers. */
-    public static List<TableId> targets(
-            MySqlSchema schema, String sql, DdlSession session, Predicate<TableId> replicated) {
+    /** The one table or view that DML writes to by name. Empty if it may write to several, or only calls a function. */
+    public static Optional<TableId> target(String sql, DdlSession session) {
         TokenCursor head = session.lexer(sql).head();
         String verb = head.next().keyword();
         head.until(() -> !head.atAny(MODIFIERS));
+        if (verb.equals("LOAD")) {
+            head.until(() -> head.at("INTO", "TABLE"));
+            return head.take("INTO", "TABLE") ? table(head, session) : Optional.empty();
+        }
+        if (INSERTS.contains(verb)) {
+            return table(head, session);
+        }
+        Optional<TableId> first =
+                verb.equals("UPDATE") || verb.equals("DELETE") ? table(head, session) : Optional.empty();
+        head.take("AS");
+        boolean aliased = head.peek().isName() && !head.atAny(AFTER_ONE_TABLE);
+        return first.filter(id -> head.done()
+                || AFTER_ONE_TABLE.contains(head.peek(aliased ? 1 : 0).keyword()));
+    }
+
+    private static Optional<TableId> table(TokenCursor head, DdlSession session) {
         boolean named =
-                !verb.equals("LOAD") && !verb.equals("WITH") && head.peek().isName();
-        TableId first = named ? firstTable(head, session) : null;
-        // A replicated name with no definition is a view or an alias, and may stand for any table.
-        if (CALLS.contains(verb)
-                || (first != null && replicated.test(first) && !schema.tables().containsKey(first))) {
-            return tablesWhere(schema, id -> true);
-        }
-        Set<TableId> targets =
-                new HashSet<>(first != null && INSERTS.contains(verb) ? Set.of(first) : names(schema, sql, session));
-        boolean grew = true;
-        while (grew) {
-            grew = targets.addAll(tablesWhere(
-                    schema, id -> isChild(requireNonNull(schema.tables().get(id)), targets)));
-        }
-        return tablesWhere(schema, targets::contains);
+                head.peek().isName() && (!head.peek(1).is(".") || head.peek(2).isName());
+        return named ? Optional.of(session.table(head)) : Optional.empty();
     }
 
-    private static TableId firstTable(TokenCursor head, DdlSession session) {
-        boolean qualified = head.peek(1).is(".") && head.peek(2).isName();
-        return qualified ? session.table(head) : session.table(session.database(), head.name());
-    }
-
-    private static boolean isChild(MySqlTable table, Set<TableId> parents) {
-        return table.foreignKeys().stream().anyMatch(key -> parents.contains(key.parent()) && key.cascades());
-    }
-
+    /** The replicated tables whose names occur in any statement. */
     public static List<TableId> mentioned(MySqlSchema schema, String sql, DdlSession session) {
-        return tablesWhere(schema, names(schema, sql, session)::contains);
-    }
-
-    /** The replicated tables, and parents of theirs, that the statement names. */
-    private static Set<TableId> names(MySqlSchema schema, String sql, DdlSession session) {
-        Set<TableId> wanted = new HashSet<>(schema.tables().keySet());
-        schema.tables().values().forEach(table -> table.foreignKeys().forEach(key -> wanted.add(key.parent())));
         Set<TableId> found = new HashSet<>();
         Lexer lexer = session.lexer(sql);
         String previous = session.database();
@@ -80,20 +65,13 @@ public final class DmlTargets {
         for (Token next = lexer.next(); next != null; next = lexer.next()) {
             if (next.isName()) {
                 TableId id = session.table(qualified ? previous : session.database(), next.text());
-                if (wanted.contains(id)) {
+                if (schema.tables().containsKey(id)) {
                     found.add(id);
                 }
                 previous = next.text();
             }
             qualified = next.is(".");
         }
-        return found;
-    }
-
-    private static List<TableId> tablesWhere(MySqlSchema schema, Predicate<TableId> wanted) {
-        return schema.tables().keySet().stream()
-                .filter(wanted)
-                .sorted(MySqlSchema.BY_NAME)
-                .toList();
+        return found.stream().sorted(MySqlSchema.BY_NAME).toList();
     }
 }

@@ -52,10 +52,10 @@ public final class Lexer {
         return token;
     }
 
-    /** Over the next few tokens: enough for a verb, its modifiers and a qualified name. */
+    /** Over the next few tokens: enough for a verb, its modifiers, a qualified name and the word after its alias. */
     public TokenCursor head() {
         return new TokenCursor(Stream.generate(this::next)
-                .limit(10)
+                .limit(16)
                 .takeWhile(Objects::nonNull)
                 .toList());
     }

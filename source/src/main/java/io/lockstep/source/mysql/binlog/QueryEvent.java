@@ -1,12 +1,17 @@
 package io.lockstep.source.mysql.binlog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
 
 import io.lockstep.ddl.parse.DdlSession;
 import io.lockstep.source.mysql.connection.ByteCursor;
 import io.lockstep.source.mysql.server.ServerVariables;
 import io.lockstep.source.mysql.value.ServerCharsets;
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A QUERY event of the binary log: a statement, with the session variables that its meaning depends on. */
@@ -21,6 +26,8 @@ public final class QueryEvent {
     private final ByteCursor database;
     private final ByteCursor text;
     private final boolean failed;
+    private final long second;
+    private final List<String> databases = new ArrayList<>();
 
     private long sqlMode;
     private int clientCollation = UTF8MB4_0900_AI_CI;
@@ -35,10 +42,15 @@ public final class QueryEvent {
      *
      * @param reliable false if it failed half-way, holds bytes that are not text, or has literals that MySQL may have
      *     converted
+     * @param second when it began, since the epoch
+     * @param databases those of all tables that DML opened, also through views, triggers and functions. Empty if they
+     *     are more than 16, or if a foreign key refers to one of the tables.
      */
-    public record LoggedStatement(String sql, DdlSession session, boolean reliable) {}
+    public record LoggedStatement(
+            String sql, DdlSession session, boolean reliable, long second, Set<String> databases) {}
 
     public QueryEvent(BinlogEvent event) {
+        second = event.second();
         text = event.body();
         text.skip(THREAD_AND_DURATION_BYTES);
         int databaseLength = text.u8();
@@ -73,7 +85,13 @@ public final class QueryEvent {
                 server.lowerCaseNames());
         // MySQL converts literals to the connection's character set, which may not hold them.
         boolean asWritten = utf8.length == sql.length() || connection.equals(client) || connection.equals("utf8mb4");
-        return new LoggedStatement(sql, session, !failed && asWritten && Arrays.equals(sql.getBytes(UTF_8), utf8));
+        boolean reliable = !failed && asWritten && Arrays.equals(sql.getBytes(UTF_8), utf8);
+        return new LoggedStatement(
+                sql,
+                session,
+                reliable,
+                second,
+                databases.stream().map(server::fold).collect(toSet()));
     }
 
     /** Variables come in rising order but for the catalog, and carry no length: an unknown one ends the list. */
@@ -94,7 +112,7 @@ public final class QueryEvent {
                 variables.skip(variables.u8());
                 variables.skip(variables.u8());
             }
-            case 12 -> skipDatabaseNames();
+            case 12 -> readDatabaseNames();
             case 13 -> variables.skip(3);
             case 16 -> explicitDefaults = variables.u8() != 0;
             case 18 -> utf8mb4Collation = (int) variables.little(2);
@@ -102,10 +120,14 @@ public final class QueryEvent {
         }
     }
 
-    private void skipDatabaseNames() {
+    private void readDatabaseNames() {
         int count = variables.u8();
-        for (int left = count == TOO_MANY_DATABASES ? 0 : count; left > 0; ) {
-            left -= variables.u8() == 0 ? 1 : 0;
+        for (int left = count == TOO_MANY_DATABASES ? 0 : count; left > 0; left--) {
+            ByteArrayOutputStream name = new ByteArrayOutputStream();
+            for (int next = variables.u8(); next != 0; next = variables.u8()) {
+                name.write(next);
+            }
+            databases.add(name.toString(UTF_8));
         }
     }
 }

@@ -3,7 +3,6 @@ package io.lockstep.source.mysql.schema;
 import io.lockstep.config.filter.TableFilter;
 import io.lockstep.ddl.DdlTranslator;
 import io.lockstep.ddl.apply.DdlOutcome;
-import io.lockstep.ddl.apply.DmlTargets;
 import io.lockstep.ddl.schema.MySqlSchema;
 import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.Change;
@@ -15,7 +14,6 @@ import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
 import io.lockstep.source.mysql.binlog.QueryEvent;
 import io.lockstep.source.mysql.server.MySqlInstance;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -74,19 +72,6 @@ public final class MySqlDdlHandler {
                 .sorted(BY_NAME)
                 .map(cascades::schema)
                 .toList();
-    }
-
-    public boolean isDml(QueryEvent.LoggedStatement statement) {
-        return translator.isDml(statement.sql(), statement.session());
-    }
-
-    /** The tables that DML, logged as a statement, may have changed. */
-    public Collection<TableId> targets(QueryEvent.LoggedStatement dml, Instant committed) {
-        MySqlSchema schema = history.schema();
-        List<TableId> named = DmlTargets.targets(schema, dml.sql(), dml.session(), mysql.scope()::includes);
-        return !named.isEmpty() && mysql.catalog().mayHaveRunPrograms(committed)
-                ? schema.tables().keySet()
-                : named;
     }
 
     /** Throws a halt if the statement cannot be parsed and may not be skipped. */

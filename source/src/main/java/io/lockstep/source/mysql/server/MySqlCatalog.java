@@ -10,12 +10,12 @@ import io.lockstep.model.TableId;
 import io.lockstep.model.source.TableReader;
 import io.lockstep.source.mysql.connection.MySqlConnections;
 import io.lockstep.source.mysql.connection.MySqlQuote;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -103,23 +103,11 @@ public final class MySqlCatalog {
         return sizes;
     }
 
-    /**
-     * Whether a trigger or a stored function may have run at that time. Listing triggers needs a grant, but the
-     * performance schema names those that have run since the server started.
-     */
-    public boolean mayHaveRunPrograms(Instant when) {
-        String programs = """
-                SELECT 1 FROM performance_schema.events_statements_summary_by_program
-                WHERE OBJECT_TYPE IN ('TRIGGER', 'FUNCTION') AND OBJECT_SCHEMA <> 'sys'
-                UNION ALL SELECT 1 FROM performance_schema.global_status
-                WHERE VARIABLE_NAME = 'Uptime' AND UNIX_TIMESTAMP() - VARIABLE_VALUE > ? LIMIT 1""";
-        try {
-            return !variables.isOn("performance_schema")
-                    || !server.rows(programs, Long.toString(when.getEpochSecond()))
-                            .isEmpty();
-        } catch (Problem.Refusal denied) {
-            return true;
-        }
+    /** The storage engine of any table. Empty for a view, and for a table that is gone or that the user may not see. */
+    public Optional<String> engine(TableId id) {
+        return rows(only(id), "TABLES", "ENGINE", "AND ENGINE IS NOT NULL").getOrDefault(id, List.of()).stream()
+                .map(row -> row.get(0))
+                .findFirst();
     }
 
     public boolean hasPrefixPrimaryKey(TableId id) {

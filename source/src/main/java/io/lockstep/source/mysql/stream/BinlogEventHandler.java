@@ -1,6 +1,7 @@
 package io.lockstep.source.mysql.stream;
 
 import io.lockstep.ddl.Passwords;
+import io.lockstep.ddl.apply.DmlTargets;
 import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.Change;
 import io.lockstep.model.Position;
@@ -16,13 +17,13 @@ import io.lockstep.source.mysql.binlog.QueryEvent;
 import io.lockstep.source.mysql.schema.MySqlDdlHandler;
 import io.lockstep.source.mysql.schema.MySqlState;
 import io.lockstep.source.mysql.schema.SchemaHistory;
+import io.lockstep.source.mysql.schema.StatementTargets;
 import io.lockstep.source.mysql.server.BinlogPosition;
 import io.lockstep.source.mysql.server.MySqlInstance;
 import io.lockstep.source.mysql.value.ServerCharsets;
 import io.lockstep.source.mysql.value.Temporals;
 import java.time.Instant;
 import java.util.ArrayDeque;
-import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
@@ -48,6 +49,7 @@ final class BinlogEventHandler {
     private final MySqlState state;
     private final SchemaHistory history;
     private final MySqlDdlHandler ddl;
+    private final StatementTargets statements;
     private final ChangeQueue queue;
     private final ServerCharsets charsets;
     private final RowsEventHandler rows;
@@ -71,6 +73,7 @@ final class BinlogEventHandler {
         this.state = start.state();
         this.history = start.history();
         this.ddl = new MySqlDdlHandler(mysql, history, start.exclusions(), ignoredDdl, skipDdl);
+        this.statements = new StatementTargets(mysql, history);
         this.queue = queue;
         this.charsets = new ServerCharsets(mysql.server());
         this.rows = new RowsEventHandler(mysql, history, ddl, charsets, queue);
@@ -189,8 +192,8 @@ final class BinlogEventHandler {
 
     private void statement(OpenTransaction transaction, QueryEvent.LoggedStatement statement) {
         Transaction id = transaction.transaction;
-        if (ddl.isDml(statement)) {
-            Collection<TableId> targets = ddl.targets(statement, id.committed());
+        if (DmlTargets.isDml(statement.sql(), statement.session())) {
+            List<TableId> targets = statements.of(statement, ddl.cascades());
             transaction.backfill(targets, "a change was logged as a statement, not as rows");
             if (!targets.isEmpty() && !warnedOfStatements) {
                 warnedOfStatements = true;

@@ -132,9 +132,36 @@ class MySqlChangeStreamTest extends OnSharedMySql {
                 TABLE
                         + "CREATE TABLE audit (v INT); CREATE TRIGGER r AFTER INSERT ON t FOR EACH ROW INSERT INTO audit VALUES (1)");
         mirror.start(source());
-        sql("SET binlog_format = STATEMENT; INSERT INTO t (id) VALUES (1)");
+        sql("DO SLEEP(1); SET binlog_format = STATEMENT; INSERT INTO t (id) VALUES (1); DROP TRIGGER r");
         mirror.assertEqualsSource();
         assertThat(mirror.rows("audit")).hasSize(1);
+    }
+
+    @Test
+    void backfillsNoTableThatAStatementCannotHaveChanged() {
+        sql(TABLE + "CREATE TABLE calm (v INT); CREATE DATABASE admin; CREATE TABLE admin.sums (n INT);"
+                + "CREATE VIEW admin.v AS SELECT n FROM admin.sums");
+        mirror.start(source("database.include.list", "app"));
+        sql("""
+                DO SLEEP(1); SET binlog_format = STATEMENT;
+                INSERT INTO t (id) VALUES (1); INSERT INTO admin.sums SELECT COUNT(*) FROM calm; DELETE FROM admin.v""");
+        mirror.assertEqualsSource();
+        assertThat(mirror.copied).containsExactly("t");
+    }
+
+    @Test
+    void backfillsWhatAStatementReachedFromADatabaseThatItMayNotSee() {
+        sql(TABLE + """
+                CREATE DATABASE admin; CREATE TABLE admin.inbox (id INT); CREATE VIEW admin.v AS SELECT id, v FROM app.t;
+                CREATE TRIGGER admin.r AFTER INSERT ON admin.inbox FOR EACH ROW INSERT INTO app.t (id) VALUES (NEW.id);
+                DROP USER IF EXISTS narrow; CREATE USER narrow IDENTIFIED BY '%s';
+                GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO narrow;
+                GRANT SELECT ON app.* TO narrow; GRANT SELECT ON performance_schema.* TO narrow""".formatted(SERVER.password()));
+        mirror.start(source("database.user", "narrow", "database.include.list", "app"));
+        for (String dml : List.of("INSERT INTO admin.inbox VALUES (1)", "UPDATE admin.v SET v = 2")) {
+            sql("SET binlog_format = STATEMENT;" + dml);
+            mirror.assertEqualsSource();
+        }
     }
 
     @Test
