@@ -6,6 +6,7 @@ import io.lockstep.model.TableSchema;
 import io.lockstep.model.source.Source;
 import io.lockstep.model.source.TableReader;
 import io.lockstep.source.mysql.schema.CascadingKeys;
+import io.lockstep.source.mysql.schema.ZonedColumns;
 import io.lockstep.source.mysql.server.MySqlInstance;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -27,17 +28,21 @@ final class MySqlSurvey {
                     TableSchema schema = cascades.schema(table);
                     TableReader.Size size = sizes.getOrDefault(table.id(), new TableReader.Size(0, 0));
                     return new Source.TableSurvey(
-                            schema, size.rows(), size.bytes(), remarks(table, schema, tables.keySet()));
+                            schema, size.rows(), size.bytes(), remarks(mysql, table, schema, tables.keySet()));
                 })
                 .toList();
     }
 
-    private static List<String> remarks(MySqlTable table, TableSchema schema, Set<TableId> replicated) {
+    private static List<String> remarks(
+            MySqlInstance mysql, MySqlTable table, TableSchema schema, Set<TableId> replicated) {
         Set<String> remarks = new LinkedHashSet<>();
         if (schema.keyless()) {
             remarks.add(
                     "it has no usable key, so each update or delete needs a look-up, and its copy is one long read");
         }
+        ZonedColumns.of(mysql, table)
+                .forEach(column -> remarks.add("its virtual column " + column + " depends on the time zone, so "
+                        + (schema.keyless() ? "a change copies all of it again" : "changed rows are read again")));
         schema.foreignKeys().stream()
                 .filter(key -> !key.exact())
                 .forEach(key -> remarks.add("a cascade from " + key.parent() + " copies all of it again"));

@@ -29,7 +29,38 @@ public final class BinlogRowDecoder {
      *
      * @param complete false if some values are {@link BinlogValues#UNKNOWN}
      */
-    public record DecodedRows(List<RowChange> changes, boolean complete) {}
+    public record DecodedRows(List<RowChange> changes, boolean complete) {
+        /** With the values at these indexes made unknown. */
+        public DecodedRows without(int[] indexes) {
+            return indexes.length == 0
+                    ? this
+                    : new DecodedRows(
+                            changes.stream()
+                                    .map(change -> without(change, indexes))
+                                    .toList(),
+                            false);
+        }
+
+        private static RowChange without(RowChange change, int[] indexes) {
+            if (change instanceof RowChange.Update update) {
+                return new RowChange.Update(without(update.before(), indexes), without(update.after(), indexes));
+            }
+            return change instanceof RowChange.Insert insert
+                    ? new RowChange.Insert(without(insert.after(), indexes))
+                    : new RowChange.Delete(without(((RowChange.Delete) change).before(), indexes));
+        }
+
+        private static Row without(Row row, int[] indexes) {
+            @Nullable Object[] values = new Object[row.size()];
+            for (int i = 0; i < values.length; i++) {
+                values[i] = row.get(i);
+            }
+            for (int index : indexes) {
+                values[index] = BinlogValues.UNKNOWN;
+            }
+            return new Row(values);
+        }
+    }
 
     public BinlogRowDecoder(
             List<BinlogField> fields,

@@ -110,6 +110,15 @@ public final class MySqlCatalog {
                 .findFirst();
     }
 
+    /** The expression of each generated column, by its name. That of a stored column is empty. */
+    public Map<String, String> virtualExpressions(TableId id) {
+        String columns = "COLUMN_NAME, IF(EXTRA LIKE '%VIRTUAL%', GENERATION_EXPRESSION, '')";
+        return rows(only(id), "COLUMNS", columns, "AND GENERATION_EXPRESSION <> ''")
+                .getOrDefault(id, List.of())
+                .stream()
+                .collect(Collectors.toMap(row -> row.get(0), row -> row.get(1)));
+    }
+
     public boolean hasPrefixPrimaryKey(TableId id) {
         return !rows(only(id), "STATISTICS", "SUB_PART", "AND INDEX_NAME = 'PRIMARY' AND SUB_PART IS NOT NULL")
                 .isEmpty();

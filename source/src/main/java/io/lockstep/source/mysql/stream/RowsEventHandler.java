@@ -13,6 +13,7 @@ import io.lockstep.source.mysql.binlog.TableMapEvent;
 import io.lockstep.source.mysql.connection.ByteCursor;
 import io.lockstep.source.mysql.schema.MySqlDdlHandler;
 import io.lockstep.source.mysql.schema.SchemaHistory;
+import io.lockstep.source.mysql.schema.ZonedColumns;
 import io.lockstep.source.mysql.server.MySqlInstance;
 import io.lockstep.source.mysql.value.ServerCharsets;
 import java.util.HashMap;
@@ -47,7 +48,9 @@ final class RowsEventHandler {
 
     private sealed interface RowsAction {}
 
-    private record DecodeRows(TableSchema schema, int[] key, BinlogRowDecoder decoder) implements RowsAction {}
+    /** @param zoned the columns whose logged values are of no use: see {@link ZonedColumns} */
+    private record DecodeRows(TableSchema schema, int[] key, int[] zoned, BinlogRowDecoder decoder)
+            implements RowsAction {}
 
     private record SkipRows() implements RowsAction {}
 
@@ -107,7 +110,15 @@ final class RowsEventHandler {
             TableSchema schema = mysql.scope().schema(definition);
             BinlogRowDecoder decoder = new BinlogRowDecoder(
                     map.fields(), definition.columns(), name -> mysql.scope().includes(table, name), charsets::toUtf8);
-            return new DecodeRows(schema, schema.indexes(schema.key()), decoder);
+            List<String> zoned = ZonedColumns.of(mysql, definition);
+            if (!zoned.isEmpty() && warned.add(table)) {
+                LOG.warn(
+                        "The generated columns {} of {} may depend on the writer's time zone, so changed rows are read"
+                                + " again. To avoid that, make them STORED or exclude them.",
+                        zoned,
+                        table);
+            }
+            return new DecodeRows(schema, schema.indexes(schema.key()), schema.indexes(zoned), decoder);
         } catch (ByteCursor.Malformed e) {
             return new Mismatch("the map of " + table + " holds " + e.getMessage());
         }
@@ -123,7 +134,12 @@ final class RowsEventHandler {
         long ordinal = open.nextOrdinal();
         if (mapped.action instanceof DecodeRows action) {
             try {
-                deliver(action, action.decoder.decode(event.type(), body), ordinal, event.size(), open);
+                deliver(
+                        action,
+                        action.decoder.decode(event.type(), body).without(action.zoned),
+                        ordinal,
+                        event.size(),
+                        open);
                 return;
             } catch (ByteCursor.Malformed e) {
                 mismatch(mapped.table, "a row of " + mapped.table + " holds " + e.getMessage(), open);

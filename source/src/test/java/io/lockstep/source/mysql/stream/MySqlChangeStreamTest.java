@@ -106,6 +106,21 @@ class MySqlChangeStreamTest extends OnSharedMySql {
     }
 
     @Test
+    void refetchesOnlyForAReplicatedColumnThatDependsOnTheTimeZone() {
+        sql("""
+                CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL, twice INT AS (id * 2), kept INT AS (HOUR(at)) STORED,
+                    hidden INT AS (HOUR(at)));
+                CREATE TABLE u (id INT PRIMARY KEY, at TIMESTAMP NULL, hidden INT AS (HOUR(at)), next INT AS (hidden + 1))""");
+        mirror.start(source("column.exclude.list", "app.t.hidden,app.u.hidden"));
+        sql("""
+                SET time_zone = '+09:00';
+                INSERT INTO t (id, at) VALUES (1, '2024-03-02 08:00:00');
+                INSERT INTO u (id, at) VALUES (2, '2024-03-02 08:00:00')""");
+        mirror.assertEqualsSource();
+        assertThat(refetchedKeys()).containsExactly(new Row(2L));
+    }
+
+    @Test
     void remembersAPreparedTransactionAcrossARestart() {
         sql(TABLE + "INSERT INTO t (id) VALUES (1)");
         mirror.start(source());
