@@ -47,7 +47,8 @@ class DdlTranslatorTest {
             CREATE TABLE u LIKE t                                              | create u [id, a, b] key [id]
             CREATE TABLE other.u (LIKE app.child)                              | create other.u [id, t] key [id]
             CREATE TABLE u (n SERIAL) START TRANSACTION                        | create u [n] key [n]
-            CREATE TABLE u (n INT) ENGINE = MERGE UNION = (t)                  | copy u [n] key []
+            CREATE TABLE u (n INT) ENGINE = MERGE UNION = (t)                  | unknown u
+            ALTER TABLE t ENGINE = MRG_MyISAM                                  | drop t; unknown t
             CREATE TABLE u LIKE excluded.t                                        | unknown u
             CREATE TABLE u (n INT) AS SELECT * FROM t                          | unknown u
             TRUNCATE t                                                         | truncate t

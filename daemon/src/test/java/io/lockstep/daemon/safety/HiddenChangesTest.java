@@ -34,18 +34,19 @@ class HiddenChangesTest {
     }
 
     @Test
-    void aTableThatShowsAnothersRowsIsRefusedUntilItIsExcluded(Rigs rigs) {
-        Rig rig = rigs.fresh(Flavor.MYSQL);
-        rig.start();
-        rig.source()
-                .sql("CREATE TABLE part (n int NOT NULL) ENGINE MyISAM; CREATE TABLE whole (n int NOT NULL)"
-                        + " ENGINE MERGE UNION (part)");
-        Http.of(rig).awaitState("halted");
-        assertThat(rig.run("check").out()).contains("app.whole has the engine MRG_MYISAM");
-        rig.product().stop();
-        rig.configure("table.exclude.list", "whole");
-        rig.skip("app.whole");
-        rig.start();
+    void aFederatedTableIsRefusedUntilItIsExcluded() {
+        try (Rig rig = Rigs.separate(Flavor.MYSQL, "--federated")) {
+            rig.start();
+            rig.source()
+                    .sql("CREATE TABLE far (n int) ENGINE FEDERATED CONNECTION 'mysql://root@%s:%d/app/near'"
+                            .formatted(rig.source().host(), rig.source().port()));
+            Http.of(rig).awaitState("halted");
+            assertThat(rig.run("check").out()).contains("app.far has the engine FEDERATED");
+            rig.product().stop();
+            rig.configure("table.exclude.list", "far");
+            rig.skip("app.far");
+            rig.start();
+        }
     }
 
     /** The extension is not installed, so only its list of tables stands in for it. */

@@ -15,7 +15,7 @@ import java.util.List;
  * @param removed names that had a definition and have none now
  * @param unknown replicated tables that exist now, though the statement does not tell their definition. They are not in
  *     {@code schema}, and {@code changes} drops whatever had their name: read each from the catalog and create it.
- *     It may turn out to be a view, or to be gone by then.
+ *     It may turn out to be a view or a MERGE table, or to be gone by then.
  */
 public record DdlOutcome(
         MySqlSchema schema,

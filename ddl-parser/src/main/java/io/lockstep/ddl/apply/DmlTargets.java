@@ -50,6 +50,12 @@ public final class DmlTargets {
                 || AFTER_ONE_TABLE.contains(head.peek(aliased ? 1 : 0).keyword()));
     }
 
+    /** The table that the statement empties, if it is a TRUNCATE. */
+    public static Optional<TableId> truncated(String sql, DdlSession session) {
+        TokenCursor head = session.lexer(sql).head();
+        return head.take("TRUNCATE", "TABLE") || head.take("TRUNCATE") ? table(head, session) : Optional.empty();
+    }
+
     private static Optional<TableId> table(TokenCursor head, DdlSession session) {
         boolean named =
                 head.peek().isName() && (!head.peek(1).is(".") || head.peek(2).isName());

@@ -41,6 +41,9 @@ final class TableEdit {
         String engine = Clause.last(clauses, Clause.SetEngine.class)
                 .map(Clause.SetEngine::name)
                 .orElse(before.engine());
+        if (MySqlTable.isMerge(engine)) {
+            throw new Undecidable("a MERGE table has no rows of its own");
+        }
         this.columns = new ColumnEdit(before, clauses, collation, session);
         List<MySqlIndex> indexes = IndexEdit.apply(before, clauses, columns);
         List<String> primaryKey = indexes.stream()

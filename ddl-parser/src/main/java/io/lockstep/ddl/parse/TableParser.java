@@ -22,7 +22,7 @@ final class TableParser {
             ALGORITHM AUTOEXTEND_SIZE AUTO_INCREMENT AVG_ROW_LENGTH CHECKSUM COMMENT COMPRESSION CONNECTION DELAY_KEY_WRITE
             DISABLE ENABLE ENCRYPTION ENGINE_ATTRIBUTE INSERT_METHOD KEY_BLOCK_SIZE LOCK MAX_ROWS MIN_ROWS PACK_KEYS PASSWORD
             ROW_FORMAT SECONDARY_ENGINE SECONDARY_ENGINE_ATTRIBUTE START STATS_AUTO_RECALC STATS_PERSISTENT STATS_SAMPLE_PAGES
-            STORAGE TABLESPACE TABLE_CHECKSUM WITH WITHOUT""".split("\\s+"));
+            STORAGE TABLESPACE TABLE_CHECKSUM UNION WITH WITHOUT""".split("\\s+"));
 
     private static final Set<String> IGNORED_WORDS = Set.of(",", "FORCE", "SECONDARY_LOAD", "SECONDARY_UNLOAD");
 
@@ -192,9 +192,6 @@ final class TableParser {
             clauses.add(new Clause.DefaultCharset(charset.get()));
         } else if (cursor.take("ENGINE")) {
             clauses.add(new Clause.SetEngine(cursor.optionValue()));
-        } else if (cursor.take("UNION")) {
-            cursor.optionValue();
-            clauses.add(new Clause.ReplaceRows("a new UNION"));
         } else if (cursor.takeAny(IGNORED_OPTIONS)
                 || cursor.take("DATA", "DIRECTORY")
                 || cursor.take("INDEX", "DIRECTORY")) {

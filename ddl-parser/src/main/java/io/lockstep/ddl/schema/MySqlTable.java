@@ -31,6 +31,16 @@ public record MySqlTable(
         foreignKeys = List.copyOf(foreignKeys);
     }
 
+    /** Whether the engine drops every row that is written to it. The binlog has them all the same. */
+    public static boolean isBlackhole(String engine) {
+        return engine.equalsIgnoreCase("BLACKHOLE");
+    }
+
+    /** Whether the engine shows and changes the rows of other MyISAM tables, as a view does. */
+    public static boolean isMerge(String engine) {
+        return engine.equalsIgnoreCase("MRG_MYISAM") || engine.equalsIgnoreCase("MERGE");
+    }
+
     /** Column names ignore letter case. */
     public Optional<MySqlColumn> column(String name) {
         return columns.stream()

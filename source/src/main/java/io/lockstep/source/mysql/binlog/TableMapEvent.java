@@ -56,6 +56,13 @@ public final class TableMapEvent {
         return fields;
     }
 
+    /** Whether a table has columns of these types, whatever their names and attributes. */
+    public boolean hasTypesOf(MySqlTable other) {
+        return other.columns().size() == fields.size()
+                && IntStream.range(0, fields.size())
+                        .allMatch(i -> fields.get(i).matches(other.columns().get(i)));
+    }
+
     /** How a definition contradicts the log, if it does. */
     public Optional<String> contradiction(MySqlTable definition, IntFunction<String> charsetOfCollation) {
         List<MySqlColumn> columns = definition.columns();

@@ -3,6 +3,7 @@ package io.lockstep.source.mysql.schema;
 import io.lockstep.config.filter.TableFilter;
 import io.lockstep.ddl.DdlTranslator;
 import io.lockstep.ddl.apply.DdlOutcome;
+import io.lockstep.ddl.apply.DmlTargets;
 import io.lockstep.ddl.schema.MySqlSchema;
 import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.Change;
@@ -164,7 +165,33 @@ public final class MySqlDdlHandler {
         history.adopt(outcome.schema());
         List<SchemaChange> changes = new ArrayList<>(outcome.changes());
         changes.addAll(readProvisionally(outcome.unknown(), "a statement did not tell its definition"));
+        changes.addAll(readProvisionally(withOtherEngine(before, outcome), "a statement did not tell its engine"));
+        DmlTargets.truncated(statement.sql(), statement.session()).stream()
+                .flatMap(id -> new MergeTables(mysql, history).members(id, table -> true).stream())
+                .forEach(id -> changes.add(new Change.RequestBackfill(id, MergeTables.WRITTEN_THROUGH)));
         return withForeignKeys(before.tables().keySet(), changes);
+    }
+
+    /** The log names neither a session's default engine, nor the substitute for one that the server lacks. */
+    private List<TableId> withOtherEngine(MySqlSchema before, DdlOutcome outcome) {
+        return outcome.changed().stream()
+                .filter(table -> {
+                    MySqlTable old = before.tables().get(table.id());
+                    return (old == null || !old.engine().equalsIgnoreCase(table.engine())) && hasOtherEngine(table);
+                })
+                .map(MySqlTable::id)
+                .toList();
+    }
+
+    /** Only the engines that decide where a logged row lands count. A MyISAM table may be a MERGE table's member. */
+    private boolean hasOtherEngine(MySqlTable table) {
+        mysql.visibility().awaitDelivered();
+        String engine = mysql.catalog().engine(table.id()).orElse(table.engine());
+        return !engine.equalsIgnoreCase(table.engine())
+                && (MySqlTable.isBlackhole(table.engine())
+                        || MySqlTable.isBlackhole(engine)
+                        || MySqlTable.isMerge(engine)
+                        || engine.equalsIgnoreCase("MyISAM"));
     }
 
     private static Set<TableId> touched(DdlOutcome outcome) {
@@ -204,7 +231,9 @@ public final class MySqlDdlHandler {
         for (TableId id : names) {
             Optional<TableSchema> old = Optional.ofNullable(before.get(id)).map(mysql.scope()::schema);
             Optional<TableSchema> now = Optional.ofNullable(found.get(id)).map(mysql.scope()::schema);
-            if (now.isEmpty()) {
+            if (now.isEmpty() && mysql.catalog().isMerge(id)) {
+                LOG.warn("{}", MergeTables.leftOut(id));
+            } else if (now.isEmpty()) {
                 mysql.catalog().requireReadable(id);
             }
             if (old.isPresent() && old.equals(now)) {

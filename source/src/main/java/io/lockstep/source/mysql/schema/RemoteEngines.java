@@ -6,28 +6,29 @@ import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.source.mysql.server.MySqlInstance;
 import java.util.List;
-import java.util.Locale;
-import java.util.Set;
 import java.util.stream.Stream;
 
-/** Refuses tables whose storage engine shows rows stored elsewhere: the binlog has no events under their names. */
+/** Reports tables whose storage engine shows rows stored elsewhere: the binlog has no events under their names. */
 public final class RemoteEngines {
-    private static final Set<String> NAMES = Set.of("FEDERATED", "MRG_MYISAM", "MERGE");
 
     private RemoteEngines() {}
 
     public static List<Finding> find(MySqlInstance mysql) {
-        String sql = "SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE FROM information_schema.TABLES WHERE ENGINE IN ('%s')";
-        return mysql.server().rows(sql.formatted(String.join("', '", NAMES))).stream()
+        String sql = """
+                SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE FROM information_schema.TABLES
+                WHERE ENGINE IN ('FEDERATED', 'MRG_MYISAM')""";
+        return mysql.server().rows(sql).stream()
                 .flatMap(row -> Stream.of(mysql.variables().table(row.get(0), row.get(1)))
                         .filter(mysql.scope()::includes)
-                        .map(table -> finding(table, row.get(2))))
+                        .map(table -> MySqlTable.isMerge(row.get(2))
+                                ? MergeTables.leftOut(table)
+                                : finding(table, row.get(2))))
                 .toList();
     }
 
     /** For a table that is made or altered later. */
     static void refuse(MySqlTable table) {
-        if (NAMES.contains(table.engine().toUpperCase(Locale.ROOT))) {
+        if (table.engine().equalsIgnoreCase("FEDERATED")) {
             throw new Problem.Halt(finding(table.id(), table.engine()).toString());
         }
     }

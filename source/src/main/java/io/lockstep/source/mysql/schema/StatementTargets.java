@@ -1,6 +1,7 @@
 package io.lockstep.source.mysql.schema;
 
 import io.lockstep.ddl.apply.DmlTargets;
+import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.source.mysql.binlog.QueryEvent;
@@ -63,7 +64,11 @@ public final class StatementTargets {
     }
 
     private boolean holdsItsRows(TableId id) {
-        return history.tables().containsKey(id) || mysql.catalog().engine(id).isPresent();
+        return history.tables().containsKey(id)
+                || mysql.catalog()
+                        .engine(id)
+                        .filter(engine -> !MySqlTable.isMerge(engine))
+                        .isPresent();
     }
 
     private boolean isQuietSince(long second) {

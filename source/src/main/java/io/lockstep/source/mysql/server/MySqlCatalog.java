@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MySqlCatalog {
     private static final int READ_ONE_BY_ONE = 20;
+    private static final String HOLDS_ROWS = "AND TABLE_TYPE = 'BASE TABLE' AND NOT ENGINE <=> 'MRG_MYISAM'";
 
     private final MySqlConnections server;
     private final ServerVariables variables;
@@ -47,7 +48,7 @@ public final class MySqlCatalog {
 
     /** The replicated tables. */
     public List<TableId> names() {
-        return rows(replicated(), "TABLES", "TABLE_TYPE", "AND TABLE_TYPE = 'BASE TABLE'").keySet().stream()
+        return rows(replicated(), "TABLES", "TABLE_TYPE", HOLDS_ROWS).keySet().stream()
                 .filter(scope::includes)
                 .toList();
     }
@@ -110,6 +111,10 @@ public final class MySqlCatalog {
                 .findFirst();
     }
 
+    public boolean isMerge(TableId id) {
+        return engine(id).filter(MySqlTable::isMerge).isPresent();
+    }
+
     /** The expression of each generated column, by its name. That of a stored column is empty. */
     public Map<String, String> virtualExpressions(TableId id) {
         String columns = "COLUMN_NAME, IF(EXTRA LIKE '%VIRTUAL%', GENERATION_EXPRESSION, '')";
@@ -125,8 +130,7 @@ public final class MySqlCatalog {
     }
 
     private Map<TableId, MySqlTable> read(CatalogFilter filter) {
-        var headers =
-                rows(filter, "TABLES", "TABLE_COLLATION, ENGINE, CREATE_OPTIONS", "AND TABLE_TYPE = 'BASE TABLE'");
+        var headers = rows(filter, "TABLES", "TABLE_COLLATION, ENGINE, CREATE_OPTIONS", HOLDS_ROWS);
         var columns = rows(
                 filter,
                 "COLUMNS",

@@ -4,9 +4,11 @@ import io.lockstep.config.Policies;
 import io.lockstep.ddl.DdlTranslator;
 import io.lockstep.ddl.parse.DdlSession;
 import io.lockstep.ddl.schema.MySqlSchema;
+import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.Change;
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
 import io.lockstep.model.source.StreamStart;
 import io.lockstep.source.mysql.schema.MySqlState;
 import io.lockstep.source.mysql.schema.RenamedExclusions;
@@ -18,6 +20,7 @@ import io.lockstep.source.mysql.server.MySqlInstance;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,8 +81,13 @@ public record BinlogStart(
         MySqlState state = new MySqlState(saved);
         SchemaHistory history = new SchemaHistory(state, mysql.binlogs());
         RenamedExclusions exclusions = new RenamedExclusions(scope, saved, state);
-        if (!history.tables().keySet().stream().allMatch(scope::includes)) {
-            history.adopt(history.schema().without(id -> !scope.includes(id)));
+        // Earlier releases saved the definitions of MERGE tables.
+        List<TableId> leftOut = history.tables().values().stream()
+                .filter(table -> !scope.includes(table.id()) || MySqlTable.isMerge(table.engine()))
+                .map(MySqlTable::id)
+                .toList();
+        if (!leftOut.isEmpty()) {
+            history.adopt(history.schema().without(Set.copyOf(leftOut)::contains));
         }
         if (state.read(RULES, String.class).equals(Optional.of(scope.tableRules()))) {
             mysql.catalog().names().stream()

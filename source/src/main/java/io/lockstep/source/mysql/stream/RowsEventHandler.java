@@ -11,6 +11,7 @@ import io.lockstep.source.mysql.binlog.BinlogEvent;
 import io.lockstep.source.mysql.binlog.BinlogRowDecoder;
 import io.lockstep.source.mysql.binlog.TableMapEvent;
 import io.lockstep.source.mysql.connection.ByteCursor;
+import io.lockstep.source.mysql.schema.MergeTables;
 import io.lockstep.source.mysql.schema.MySqlDdlHandler;
 import io.lockstep.source.mysql.schema.SchemaHistory;
 import io.lockstep.source.mysql.schema.ZonedColumns;
@@ -43,8 +44,12 @@ final class RowsEventHandler {
     /** For a table with no definition, the binlog's end when the catalog was asked. Earlier rows need not ask again. */
     private final Map<TableId, Long> absent = new HashMap<>();
 
-    /** A table map, and what becomes of the rows that follow it. */
-    private record MappedTable(byte[] event, TableId table, RowsAction action) {}
+    /**
+     * A table map, and what becomes of the rows that follow it.
+     *
+     * @param members the tables that those rows may have gone to instead
+     */
+    private record MappedTable(byte[] event, TableId table, RowsAction action, List<TableId> members) {}
 
     private sealed interface RowsAction {}
 
@@ -89,7 +94,16 @@ final class RowsEventHandler {
         if (known == null || !body.restEquals(known.event)) {
             byte[] event = body.take(body.remaining());
             TableId table = TableMapEvent.table(new ByteCursor(event), mysql.variables()::table);
-            maps.put(number, new MappedTable(event, table, action(table, event)));
+            List<TableId> members = new MergeTables(mysql, history).members(table, other -> isAlike(event, other));
+            maps.put(number, new MappedTable(event, table, action(table, event), members));
+        }
+    }
+
+    private boolean isAlike(byte[] event, MySqlTable other) {
+        try {
+            return new TableMapEvent(new ByteCursor(event), mysql.variables()::table).hasTypesOf(other);
+        } catch (ByteCursor.Malformed unknownType) {
+            return false;
         }
     }
 
@@ -99,7 +113,12 @@ final class RowsEventHandler {
         }
         MySqlTable definition = history.tables().get(table);
         if (definition == null) {
-            return new Mismatch("no definition of " + table + " is known");
+            return mysql.catalog().isMerge(table)
+                    ? new SkipRows()
+                    : new Mismatch("no definition of " + table + " is known");
+        }
+        if (MySqlTable.isBlackhole(definition.engine())) {
+            return new SkipRows();
         }
         try {
             TableMapEvent map = new TableMapEvent(new ByteCursor(event), mysql.variables()::table);
@@ -147,6 +166,7 @@ final class RowsEventHandler {
         } else if (mapped.action instanceof Mismatch mismatch) {
             mismatch(mapped.table, mismatch.why, open);
         }
+        open.backfill(mapped.members, MergeTables.WRITTEN_THROUGH);
         skip(mapped.table, event.type(), open);
     }
 
