@@ -70,6 +70,16 @@ class PostgresSourceTest extends OnSharedPostgres {
     }
 
     @Test
+    void namesTheGrantForTheSchemaOfAKeysType() {
+        sql("""
+                CREATE SCHEMA closed; CREATE EXTENSION ltree SCHEMA closed; CREATE TABLE paths (p closed.ltree PRIMARY KEY);
+                CREATE ROLE plain LOGIN REPLICATION PASSWORD 'secret'""");
+
+        assertThat(source(PLAIN).check())
+                .anyMatch(finding -> finding.fix().equals("GRANT USAGE ON SCHEMA closed TO \"plain\";"));
+    }
+
+    @Test
     void usesAnExistingPublicationAsItIsWithNoRightButSelect() {
         sql("""
                 CREATE TABLE unlisted (id int PRIMARY KEY); CREATE PUBLICATION theirs FOR TABLE t;

@@ -139,6 +139,10 @@ public record PostgresTable(
         return attributes.stream().filter(each -> each.number == number).findFirst();
     }
 
+    public List<Attribute> keyColumns() {
+        return key.stream().map(number -> attribute(number).orElseThrow()).toList();
+    }
+
     public List<Attribute> replicated(TableFilter filter) {
         return attributes.stream()
                 .filter(each -> each.listed && filter.includes(id, each.name))
@@ -147,8 +151,7 @@ public record PostgresTable(
 
     public TableSchema schema(TableFilter filter) {
         List<Attribute> columns = replicated(filter);
-        List<Attribute> keyColumns =
-                key.stream().map(number -> attribute(number).orElseThrow()).toList();
+        List<Attribute> keyColumns = keyColumns();
         List<String> keyNames = columns.containsAll(keyColumns)
                 ? keyColumns.stream().map(Attribute::name).toList()
                 : List.of();

@@ -186,10 +186,7 @@ public final class TableDiff {
     }
 
     private static List<Long> keyCollations(PostgresTable table) {
-        return table.key().stream()
-                .flatMap(number -> table.attribute(number).stream())
-                .map(Attribute::collation)
-                .toList();
+        return table.keyColumns().stream().map(Attribute::collation).toList();
     }
 
     /** While such a table has no key, PostgreSQL refuses the updates and deletes that the replica could not follow. */

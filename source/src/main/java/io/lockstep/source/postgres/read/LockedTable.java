@@ -41,6 +41,7 @@ final class LockedTable {
     private final Map<Integer, TextRow> live = new HashMap<>();
     private final String from;
     private final int process;
+    private final KeyOperators operators;
 
     interface LockedRead<T> {
         T run(LockedTable table) throws SQLException;
@@ -68,6 +69,7 @@ final class LockedTable {
             throw schemaChanged();
         }
         process = rows.get(0).integer(7);
+        operators = KeyOperators.enable(connection, table.keyColumns());
     }
 
     /** Aborts the read when DDL waits for the table. That shows in a new lock request, which would queue behind it. */
@@ -118,9 +120,21 @@ final class LockedTable {
 
     /** A row of constants, each cast to its column's type. */
     String tuple(List<Attribute> some, IntFunction<String> constant) {
-        return IntStream.range(0, some.size())
-                .mapToObj(i -> constant.apply(i) + "::" + now(some.get(i)).text(4))
-                .collect(joining(", ", "(", ")"));
+        return row(some, i -> cast(constant.apply(i), some.get(i)));
+    }
+
+    /** The condition that the key is {@code >} or {@code <=} these values. */
+    String compare(List<Attribute> key, String operator, List<String> values) {
+        return row(key, i -> operators.ordered(key.get(i), names(List.of(key.get(i))))) + " " + operator + " "
+                + row(key, i -> operators.ordered(key.get(i), cast(PgSql.text(values.get(i)), key.get(i))));
+    }
+
+    private static String row(List<Attribute> some, IntFunction<String> field) {
+        return IntStream.range(0, some.size()).mapToObj(field).collect(joining(", ", "(", ")"));
+    }
+
+    private String cast(String constant, Attribute column) {
+        return constant + "::" + now(column).text(4);
     }
 
     private TextRow now(Attribute column) {
@@ -133,7 +147,8 @@ final class LockedTable {
 
     /** Returns true, so that a call can be a {@link LockedRead}. */
     boolean read(String condition, Consumer<Row> rows) throws SQLException {
-        String select = "SELECT " + names(columns) + " FROM " + from + " WHERE " + condition;
+        String select = "SELECT " + names(columns) + " FROM " + from + " WHERE " + operators.restorePath() + " AND "
+                + condition;
         return server.watched(connection, waiting -> {
             new CopyParser(table.id(), columns).read(connection, select, row -> {
                 waiting.suspend();

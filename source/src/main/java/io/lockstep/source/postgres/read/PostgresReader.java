@@ -128,8 +128,9 @@ public record PostgresReader(
         }
         // A user may give a bound as an integer that the column's own type cannot hold.
         boolean integer = key.size() == 1 && key.get(0).type().columnType() instanceof ColumnType.Int;
-        return "(" + table.names(key) + ") " + operator + " "
-                + (integer ? PgSql.text(bound.get(0)) + "::bigint" : table.tuple(key, i -> PgSql.text(bound.get(i))));
+        return integer
+                ? table.names(key) + " " + operator + " " + PgSql.text(bound.get(0)) + "::bigint"
+                : table.compare(key, operator, bound);
     }
 
     @Override

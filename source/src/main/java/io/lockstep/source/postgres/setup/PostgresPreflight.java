@@ -47,6 +47,10 @@ public final class PostgresPreflight {
                 has_table_privilege(oid, 'SELECT') IS NOT FALSE, relrowsecurity AND row_security_active(oid)
             FROM pg_class WHERE oid = ANY (%s) ORDER BY oid""";
 
+    private static final String CLOSED_SCHEMAS = """
+            SELECT DISTINCT typnamespace::regnamespace::text FROM pg_type
+            WHERE oid = ANY (%s) AND NOT has_schema_privilege(typnamespace, 'USAGE') ORDER BY 1""";
+
     private final PostgresConnections server;
     private final ObjectNames names;
     private final TableFilter filter;
@@ -64,6 +68,7 @@ public final class PostgresPreflight {
         TextRow facts = server.row(SERVER.formatted(PgSql.text(names.slot())));
         preflight.checkServer(facts, catalog.publications());
         preflight.checkTables(facts, catalog);
+        preflight.checkKeyTypes(facts, catalog);
         return preflight.findings;
     }
 
@@ -193,6 +198,21 @@ public final class PostgresPreflight {
                     "If a published table loses its key, its updates and deletes fail until Lockstep notices:"
                             + " within a second while it runs.",
                     "Replace a key in one transaction, or set REPLICA IDENTITY FULL first.");
+        }
+    }
+
+    private void checkKeyTypes(TextRow facts, CatalogSnapshot catalog) {
+        String role = PgSql.name(facts.text(0));
+        List<Long> types = catalog.tables().values().stream()
+                .flatMap(table -> table.keyColumns().stream())
+                .flatMap(column -> Stream.of(column.typeOid(), column.type().base()))
+                .distinct()
+                .toList();
+        for (TextRow schema : server.rows(CLOSED_SCHEMAS.formatted(PgSql.oids(types)))) {
+            warn(
+                    "Role " + role + " may not use schema " + schema.text(0)
+                            + ", which has the type of a key, so reading rows by that key fails.",
+                    "GRANT USAGE ON SCHEMA " + schema.text(0) + " TO " + role + ";");
         }
     }
 

@@ -37,7 +37,16 @@ class PostgresReaderTest extends OnSharedPostgres {
                 CREATE TABLE sparse (id bigint PRIMARY KEY);
                 INSERT INTO sparse SELECT (i - 50) * 180000000000000000 FROM generate_series(1, 100) i;
                 CREATE TABLE mixed (word text, raw bytea, PRIMARY KEY (raw, word));
-                INSERT INTO mixed SELECT 'it''s \\' || i, int4send(i % 7) FROM generate_series(1, 100) i; ANALYZE""");
+                INSERT INTO mixed SELECT 'it''s \\' || i, int4send(i % 7) FROM generate_series(1, 100) i;
+                CREATE SCHEMA "Off path"; CREATE EXTENSION ltree SCHEMA "Off path";
+                CREATE EXTENSION citext SCHEMA "Off path"; CREATE EXTENSION hstore SCHEMA "Off path";
+                CREATE DOMAIN handle AS "Off path".citext;
+                CREATE TABLE paths (n int, path "Off path".ltree, PRIMARY KEY (n, path));
+                INSERT INTO paths SELECT i % 2, ('top.' || i)::"Off path".ltree FROM generate_series(1, 100) i;
+                CREATE TABLE handles (name handle PRIMARY KEY);
+                INSERT INTO handles SELECT translate(i::text, '0123456789', 'aBcDeFgH_é') FROM generate_series(1, 100) i;
+                CREATE TABLE maps (map "Off path".hstore PRIMARY KEY);
+                INSERT INTO maps SELECT "Off path".hstore('k', i::text) FROM generate_series(1, 100) i; ANALYZE""");
         StreamFollower follower = follow();
         TableReader reader = follower.stream.reader();
         for (TableSchema schema : follower.tableList.tables()) {
@@ -53,6 +62,9 @@ class PostgresReaderTest extends OnSharedPostgres {
             } while (after != null);
             assertThat(sizes).as("%s", schema.id()).containsExactly(30, 30, 30, 10);
             assertThat(rows).doesNotHaveDuplicates();
+            List<Row> refetched = new ArrayList<>();
+            reader.read(schema, schema.names(), rows, refetched::add);
+            assertThat(refetched).containsExactlyInAnyOrderElementsOf(rows);
             assertThat(reader.estimate(schema).rows()).isGreaterThanOrEqualTo(100);
         }
     }
