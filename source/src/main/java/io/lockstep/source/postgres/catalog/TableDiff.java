@@ -22,18 +22,20 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Works out the schema changes between two definitions of a table, renames aside: PostgreSQL logs no DDL. Pure. */
+/** Works out the schema changes between two definitions of a table, renames aside: PostgreSQL logs no DDL. */
 public final class TableDiff {
     private final PostgresTable old;
     private final PostgresTable now;
     private final TableFilter filter;
+    private final Survivors survivors;
     private final List<SchemaChange> changes = new ArrayList<>();
     private boolean copied;
 
-    public TableDiff(PostgresTable old, PostgresTable now, TableFilter filter) {
+    public TableDiff(PostgresTable old, PostgresTable now, TableFilter filter, Survivors survivors) {
         this.old = old;
         this.now = now;
         this.filter = filter;
+        this.survivors = survivors;
         diffColumns();
         Optional<String> reason = reasonToCopy();
         if (reason.isPresent()) {
@@ -109,8 +111,11 @@ public final class TableDiff {
         TableSchema after = now.schema(filter);
         Map<Integer, Attribute> had = old.replicated(filter).stream().collect(toMap(Attribute::number, each -> each));
         boolean rewritten = !files(old).equals(files(now));
+        boolean retyped = rewritten
+                && now.replicated(filter).stream().anyMatch(column -> mayBeRetyped(column, had.get(column.number())))
+                && !survivors.includeRow(now.parts().get(0), old.leaves());
         List<ColumnOrigin> origins = now.replicated(filter).stream()
-                .map(column -> origin(column, had.get(column.number()), rewritten))
+                .map(column -> origin(column, had.get(column.number()), rewritten, retyped))
                 .toList();
         if (!after.equals(before)
                 || !origins.equals(
@@ -128,24 +133,31 @@ public final class TableDiff {
     }
 
     /**
-     * Values change only in a rewrite that also touches the column's catalog row. VACUUM FULL touches it too where it
-     * clears a missing value, but leaves the column's default as it is.
+     * ALTER TYPE touches the column's catalog row, and makes its default anew. Other DDL touches that row too, and so
+     * does VACUUM FULL where it clears a missing value.
      */
-    private ColumnOrigin origin(Attribute column, @Nullable Attribute was, boolean rewritten) {
+    private static boolean mayBeRetyped(Attribute column, @Nullable Attribute was) {
+        return was != null
+                && column.version() != was.version()
+                && (column.expression() == 0 || column.expression() != was.expression());
+    }
+
+    /** @param retyped whether the table's rewrite may have been that of an ALTER TYPE */
+    private ColumnOrigin origin(Attribute column, @Nullable Attribute was, boolean rewritten, boolean retyped) {
         if (was == null) {
             String missing = column.missing();
             Object value = missing == null ? PostgresTextValues.ofNull(column.type()) : parse(column.type(), missing);
-            boolean provable =
-                    column.number() > old.lastNumber() && !rewritten && column.uniform() && !column.generated();
+            // A rewrite clears missing values, so a column that has one was added after it.
+            boolean provable = column.number() > old.lastNumber()
+                    && (!rewritten || missing != null)
+                    && column.uniform()
+                    && !column.generated();
             return provable && (value != null || !column.notNull())
                     ? new ColumnOrigin.Filled(value)
                     : new ColumnOrigin.Computed();
         }
-        boolean sameExpression = column.expression() == was.expression();
-        boolean retyped =
-                rewritten && column.version() != was.version() && (column.expression() == 0 || !sameExpression);
-        boolean converted = retyped
-                || (column.generated() && !sameExpression)
+        boolean converted = (retyped && mayBeRetyped(column, was))
+                || (column.generated() && column.expression() != was.expression())
                 || !column.type().readsLike(was.type());
         return converted ? new ColumnOrigin.Converted(was.name()) : new ColumnOrigin.Kept(was.name());
     }
@@ -160,7 +172,8 @@ public final class TableDiff {
         }
         if (old.keyIndex() != now.keyIndex()
                 && !copied
-                && !now.leaves().stream().allMatch(TableDiff::isAlwaysKeyed)) {
+                && !now.leaves().stream().allMatch(TableDiff::isAlwaysKeyed)
+                && !(old.key().equals(now.key()) && survivors.includeKey(now))) {
             return Optional.of("its key was dropped and made again");
         }
         // A copy that is under way goes by the key's order.
@@ -173,7 +186,10 @@ public final class TableDiff {
             if (was == null ? !part.createdAsPartition() : was.attachXid() != part.attachXid()) {
                 return Optional.of("partition " + part.id() + " was attached");
             }
-            if (!now.published().truncates() && was != null && was.fileNode() != part.fileNode()) {
+            if (!now.published().truncates()
+                    && was != null
+                    && was.fileNode() != part.fileNode()
+                    && !survivors.includeRow(part, List.of(part))) {
                 return Optional.of(part.id() + " may have been truncated, which its publication does not show");
             }
         }

@@ -10,7 +10,10 @@ import org.jspecify.annotations.Nullable;
  * @param stale whether the stream had changes that it could not decode, and no backfill is requested for them yet
  */
 public record TrackedTable(PostgresTable table, @Nullable Cut cut, String counter, boolean stale) {
-    /** The transactions before a schema change. If it {@code copied} the table, that backfill has their rows. */
+    /**
+     * The transactions before a poll that every tracked definition has followed, as at a schema change. If that {@code
+     * copied} the table, the backfill has their rows.
+     */
     public record Cut(XidSnapshot before, boolean copied) {
         public boolean backfillCovers(long xid) {
             return copied && before.sees(xid);

@@ -37,6 +37,11 @@ public record XidSnapshot(long next, Set<Long> running) {
         return xid < next && (running.isEmpty() || !running.contains(xid));
     }
 
+    /** Every transaction below it has ended. */
+    public long oldest() {
+        return running.stream().reduce(next, Math::min);
+    }
+
     /** The transactions that have ended in both snapshots. */
     public XidSnapshot and(XidSnapshot other) {
         Set<Long> either =

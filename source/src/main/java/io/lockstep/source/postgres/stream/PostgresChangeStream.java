@@ -72,7 +72,7 @@ public final class PostgresChangeStream implements ChangeStream {
         watermarks = new WalWatermarks(server);
         reader = new PostgresReader(server, settings.filter(), readable, visibility);
         queue.put(start.tableList(), 0);
-        TrackedTables tables = new TrackedTables(settings.filter(), readable, start);
+        TrackedTables tables = new TrackedTables(server, settings.filter(), readable, start);
         WalMessageHandler handler =
                 new WalMessageHandler(start.position(), queue, poller, watermarks, tables, catalog.exclusions());
         String publications = start.catalog().publications().names();

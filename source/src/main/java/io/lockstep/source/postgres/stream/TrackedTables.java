@@ -9,8 +9,10 @@ import io.lockstep.model.SourceState;
 import io.lockstep.model.TableId;
 import io.lockstep.source.postgres.catalog.PostgresState;
 import io.lockstep.source.postgres.catalog.PostgresTable;
+import io.lockstep.source.postgres.catalog.Survivors;
 import io.lockstep.source.postgres.catalog.TableDiff;
 import io.lockstep.source.postgres.catalog.TrackedTable;
+import io.lockstep.source.postgres.connection.PostgresConnections;
 import io.lockstep.source.postgres.read.ReadableTables;
 import io.lockstep.source.postgres.setup.PostgresPreflight;
 import io.lockstep.source.postgres.wal.Lsn;
@@ -37,7 +39,9 @@ import org.slf4j.LoggerFactory;
 final class TrackedTables {
     private static final Logger LOG = LoggerFactory.getLogger(TrackedTables.class);
     private static final Duration BACKFILL_INTERVAL = Duration.ofSeconds(5);
+    private static final Duration CUT_INTERVAL = Duration.ofMinutes(1);
 
+    private final PostgresConnections server;
     private final TableFilter filter;
     private final ReadableTables readable;
     private final Map<Long, TrackedTable> tables = new LinkedHashMap<>();
@@ -45,14 +49,22 @@ final class TrackedTables {
     private final Set<Long> edited = new HashSet<>();
     private final Map<Long, Long> lastBackfillNanos = new HashMap<>();
     private @Nullable CatalogPoll lastPoll;
+    private @Nullable Long lastCutNanos;
+    /** The definitions show the DDL of every transaction below this one. */
+    private long followed;
 
     /** Where a relation's rows go. It has no decoder if they are not replicated. */
     record RelationRoute(@Nullable WalRowDecoder decoder, TrackedTable.@Nullable Cut cut) {}
 
-    TrackedTables(TableFilter filter, ReadableTables readable, WalStartup.WalStart start) {
+    TrackedTables(PostgresConnections server, TableFilter filter, ReadableTables readable, WalStartup.WalStart start) {
+        this.server = server;
         this.filter = filter;
         this.readable = readable;
         start.tables().forEach(each -> tables.put(each.table().oid(), each));
+        followed = start.tables().stream()
+                .mapToLong(each -> each.cut() == null ? 0 : each.cut().before().oldest())
+                .max()
+                .orElse(0);
         index(start.position().lsn());
     }
 
@@ -102,6 +114,8 @@ final class TrackedTables {
             return Optional.empty();
         }
         lastPoll = catalog;
+        Survivors survivors = new Survivors(server, followed, catalog.xids());
+        followed = catalog.xids().oldest();
         if (previous != null
                 && previous.tables() == catalog.tables()
                 && previous.unsettled().equals(catalog.unsettled())) {
@@ -118,7 +132,7 @@ final class TrackedTables {
         }
         rename(catalog, changes);
         for (long oid : catalog.tables().keySet()) {
-            wanted(catalog, oid).ifPresent(table -> follow(table, catalog, changes));
+            wanted(catalog, oid).ifPresent(table -> follow(table, catalog, survivors, changes));
         }
         index(lsn);
         return Optional.of(changes);
@@ -159,18 +173,19 @@ final class TrackedTables {
         }
     }
 
-    private void follow(PostgresTable table, CatalogPoll catalog, List<SchemaChange> changes) {
+    private void follow(PostgresTable table, CatalogPoll catalog, Survivors survivors, List<SchemaChange> changes) {
         TrackedTable tracked = tables.get(table.oid());
         if (tracked != null && tracked.table().equals(table)) {
             return;
         }
+        lastCutNanos = null;
         String counter = catalog.writeCounters().getOrDefault(table.oid(), "");
         TrackedTable copied = new TrackedTable(table, new TrackedTable.Cut(catalog.xids(), true), counter, false);
         if (tracked == null) {
             changes.add(new SchemaChange.Create(table.schema(filter), false));
             put(copied);
         } else {
-            TableDiff diff = new TableDiff(tracked.table(), table, filter);
+            TableDiff diff = new TableDiff(tracked.table(), table, filter, survivors);
             changes.addAll(diff.changes());
             TrackedTable.Cut cut = diff.reshuffled() ? new TrackedTable.Cut(catalog.xids(), false) : tracked.cut();
             put(diff.copied() ? copied : new TrackedTable(table, cut, tracked.counter(), tracked.stale()));
@@ -203,6 +218,19 @@ final class TrackedTables {
             }
         }
         return requests;
+    }
+
+    /**
+     * Now and then moves one table's cut up to the poll, since the newest cut tells the next run how far the catalog
+     * was followed. The stream must have reached the poll, so no row that is still to come lies before that cut.
+     */
+    void advanceCut(CatalogPoll catalog, long nowNanos) {
+        boolean due = lastCutNanos == null || nowNanos - lastCutNanos >= CUT_INTERVAL.toNanos();
+        if (due && !tables.isEmpty() && requireNonNull(lastPoll).sequence() == catalog.sequence()) {
+            TrackedTable any = tables.values().iterator().next();
+            put(new TrackedTable(any.table(), new TrackedTable.Cut(catalog.xids(), false), any.counter(), any.stale()));
+            lastCutNanos = nowNanos;
+        }
     }
 
     boolean hasEdits() {

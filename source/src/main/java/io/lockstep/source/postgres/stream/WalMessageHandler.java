@@ -136,6 +136,7 @@ final class WalMessageHandler implements WalStream.WalListener {
         if (watermark != null) {
             follow(watermark.catalog(), position);
             tables.backfillRequests(watermark.catalog(), System.nanoTime()).forEach(request -> queue.put(request, 0));
+            tables.advanceCut(watermark.catalog(), System.nanoTime());
         }
         if (tables.hasEdits() || (watermark != null && exclusions.hasEdits())) {
             queue.put(new Change.Commit(position.position(), takeEdits()), 0);
