@@ -1,6 +1,6 @@
 package io.lockstep.writer;
 
-import static io.lockstep.writer.sql.Sql.quote;
+import static io.lockstep.writer.sql.Sql.identifier;
 
 import io.lockstep.config.Settings;
 import io.lockstep.model.Finding;
@@ -112,13 +112,13 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
         boolean clustered = settings.clickHouse().cluster() != null;
         Set<String> grants = new LinkedHashSet<>();
         Stream.concat(Stream.of(state, state + "_trash"), tables.stream().map(TableId::namespace))
-                .forEach(database -> grants.add("GRANT " + rights + " ON " + quote(database) + ".*"));
+                .forEach(database -> grants.add("GRANT " + rights + " ON " + identifier(database) + ".*"));
         List.of("processes", "parts", "mutations").forEach(table -> grants.add("GRANT SELECT ON system." + table));
         grants.add("GRANT TABLE ENGINE ON " + (clustered ? "Replicated" : "") + "ReplacingMergeTree");
         // A table of the Null engine holds a name for a moment, so that materialized views stay attached to it.
         grants.add("GRANT TABLE ENGINE ON `Null`");
         grants.addAll(clustered ? List.of("GRANT CLUSTER ON *.*", "GRANT REMOTE ON *.*") : List.of());
-        String user = quote(settings.clickHouse().user());
+        String user = identifier(settings.clickHouse().user());
         return grants.stream()
                 .filter(grant -> lacks(clickHouse, grant))
                 .map(grant -> Finding.error("ClickHouse's user lacks a grant.", grant + " TO " + user))

@@ -1,6 +1,7 @@
 package io.lockstep.config.load;
 
 import io.lockstep.config.HistorySettings;
+import io.lockstep.config.NameLimit;
 import io.lockstep.config.Naming;
 import io.lockstep.config.SourceSettings;
 import io.lockstep.model.TableId;
@@ -39,9 +40,10 @@ final class NamingKeys {
     }
 
     Naming naming(@Nullable HistorySettings history) {
-        return table -> history == null
-                ? new TableId(database(table), name(table, suffixDatabase && !template.isEmpty()))
-                : new TableId(history.database(), name(table, false));
+        return table -> NameLimit.fit(
+                history == null
+                        ? new TableId(database(table), name(table, suffixDatabase && !template.isEmpty()))
+                        : new TableId(history.database(), name(table, false)));
     }
 
     private String database(TableId table) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lockstep.config.Config;
 import io.lockstep.config.Layout;
+import io.lockstep.config.Naming;
 import io.lockstep.model.TableId;
 import java.util.List;
 import java.util.Optional;
@@ -28,6 +29,18 @@ class NamingTest {
         assertThat(replica(mysql(), "a")).isEqualTo("a.t");
         assertThat(replica(config, "a")).isEqualTo("dev_x.t");
         assertThat(replica(config, "c")).isEqualTo("dev_c.t");
+    }
+
+    @Test
+    void onlyANameThatClickHouseCannotHoldIsShortened() {
+        Naming naming = mysql().settings().naming();
+        TableId longest = new TableId("app", "я".repeat(35));
+
+        assertThat(naming.replicaOf(longest)).isEqualTo(longest);
+        assertThat(naming.replicaOf(new TableId("app", "я".repeat(35) + "a")).toString())
+                .matches("app.я{33}_\\p{XDigit}{8}");
+        assertThat(naming.replicaOf(new TableId("я".repeat(40), "t")).toString())
+                .matches("я{15}_\\p{XDigit}{8}.t");
     }
 
     @Test

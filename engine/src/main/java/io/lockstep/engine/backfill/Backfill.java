@@ -19,6 +19,7 @@ import io.lockstep.model.source.TableReader;
 import io.lockstep.store.BackfillRequest;
 import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.rows.ReplicaRows;
+import io.lockstep.writer.sql.ReservedColumns;
 import io.lockstep.writer.table.RowId;
 import io.lockstep.writer.table.RowMetadata;
 import java.time.Duration;
@@ -231,7 +232,7 @@ public final class Backfill implements RunningBackfill {
             return shared.replica().matching(target, matching.columns(), values(matching));
         }
         return scope instanceof BackfillRequest.Where some
-                ? new ReplicaRows.Filter(RowCondition.check(some.condition()))
+                ? new ReplicaRows.Filter(ReservedColumns.translate(RowCondition.check(some.condition())))
                 : ReplicaRows.Filter.ALL;
     }
 

@@ -18,6 +18,7 @@ import io.lockstep.model.TableId;
 import io.lockstep.model.concurrent.Backoff;
 import io.lockstep.model.concurrent.Threads;
 import io.lockstep.model.concurrent.Watchdog;
+import io.lockstep.writer.sql.ReservedColumns;
 import io.lockstep.writer.sql.StatementHead;
 import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ReplicaColumn;
@@ -156,7 +157,7 @@ public final class ClickHouse implements AutoCloseable {
     public void insert(TableId table, List<ReplicaColumn> columns, String token, Body body) {
         RowBuffer header = new RowBuffer();
         header.varint(columns.size());
-        columns.forEach(column -> header.string(column.name()));
+        columns.forEach(column -> header.string(ReservedColumns.inClickHouse(column.name())));
         columns.forEach(column -> header.string(column.type()));
         List<String> names =
                 columns.stream().map(column -> quote(column.name())).toList();

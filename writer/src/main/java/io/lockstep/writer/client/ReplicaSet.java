@@ -32,7 +32,7 @@ record ReplicaSet(@Nullable String cluster, boolean cloud) {
     String kill(String condition) {
         return cluster == null
                 ? "KILL QUERY WHERE " + condition + " SYNC"
-                : "KILL QUERY ON CLUSTER " + Sql.quote(cluster) + " WHERE " + condition
+                : "KILL QUERY ON CLUSTER " + Sql.identifier(cluster) + " WHERE " + condition
                         + " SYNC SETTINGS distributed_ddl_output_mode = 'throw_only_active'";
     }
 }

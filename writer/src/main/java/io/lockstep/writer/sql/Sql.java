@@ -10,12 +10,18 @@ import java.util.HexFormat;
 public final class Sql {
     private Sql() {}
 
-    public static String quote(String name) {
+    /** A column's name, which may be {@linkplain ReservedColumns another} in ClickHouse. */
+    public static String quote(String column) {
+        return identifier(ReservedColumns.inClickHouse(column));
+    }
+
+    /** The name of anything but a column. */
+    public static String identifier(String name) {
         return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`";
     }
 
     public static String quote(TableId table) {
-        return quote(table.namespace()) + "." + quote(table.name());
+        return identifier(table.namespace()) + "." + identifier(table.name());
     }
 
     public static String quote(Collection<String> names) {
@@ -35,8 +41,13 @@ public final class Sql {
         return "database = " + literal(table.namespace()) + " AND name = " + literal(table.name());
     }
 
-    /** The name or text that a token stands for. */
+    /** The column or text that a token stands for. */
     public static String unquote(String token) {
+        return token.startsWith("'") ? content(token) : ReservedColumns.inSource(content(token));
+    }
+
+    /** A token without its quotes and escapes. */
+    static String content(String token) {
         if (!token.startsWith("`") && !token.startsWith("'")) {
             return token;
         }

@@ -31,7 +31,7 @@ public record StatementHead(String verb, List<TableId> tables, String start, Str
         }
         List<TableId> tables = new ArrayList<>();
         for (int at = end; isTable(tokens, at) && (at == end || tokens.get(end).matches("TO|AND")); at = end + 1) {
-            tables.add(new TableId(Sql.unquote(tokens.get(at)), Sql.unquote(tokens.get(at + 2))));
+            tables.add(new TableId(Sql.content(tokens.get(at)), Sql.content(tokens.get(at + 2))));
             end = at + 3;
         }
         int restStart = tokens.has(end, "ON", "CLUSTER") ? Math.min(end + 3, tokens.size()) : end;

@@ -1,5 +1,6 @@
 package io.lockstep.writer.table;
 
+import static io.lockstep.writer.sql.Sql.identifier;
 import static io.lockstep.writer.sql.Sql.literal;
 import static io.lockstep.writer.sql.Sql.quote;
 import static java.util.stream.Collectors.joining;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Builds the DDL statements that Lockstep sends to ClickHouse, each as a repeatable {@link Step}. */
 public record ClickHouseDdl(@Nullable String cluster) {
     public Step createDatabase(String name) {
-        return new Step("CREATE DATABASE IF NOT EXISTS " + quote(name) + onCluster());
+        return new Step("CREATE DATABASE IF NOT EXISTS " + identifier(name) + onCluster());
     }
 
     public Step create(ReplicaTable table) {
@@ -75,7 +76,7 @@ public record ClickHouseDdl(@Nullable String cluster) {
     }
 
     private String onCluster() {
-        return cluster == null ? "" : " ON CLUSTER " + quote(cluster);
+        return cluster == null ? "" : " ON CLUSTER " + identifier(cluster);
     }
 
     private static String clause(String keyword, String text) {

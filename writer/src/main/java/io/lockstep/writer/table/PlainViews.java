@@ -7,6 +7,7 @@ import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.client.StatementRejected;
+import io.lockstep.writer.sql.ReservedColumns;
 import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.sql.SqlTokens;
 import java.util.LinkedHashMap;
@@ -29,7 +30,8 @@ public record PlainViews(ClickHouse clickHouse) {
         Map<TableId, Set<String>> views = new LinkedHashMap<>();
         for (List<String> row : clickHouse.rows(
                 "SELECT database, name, as_select FROM system.tables WHERE engine = 'View' AND (position(as_select, "
-                        + literal(table.name()) + ") > 0 OR position(as_select, " + literal(Sql.quote(table.name()))
+                        + literal(table.name()) + ") > 0 OR position(as_select, "
+                        + literal(Sql.identifier(table.name()))
                         + ") > 0) AND lower(database) != 'information_schema' ORDER BY database, name")) {
             columns(row.get(2), table).ifPresent(columns -> views.put(new TableId(row.get(0), row.get(1)), columns));
         }
@@ -56,7 +58,7 @@ public record PlainViews(ClickHouse clickHouse) {
         return lines.stream()
                 .map(line -> pattern.matcher(line.strip()))
                 .filter(node -> node.matches() && secondGroup.test(node.group(2)))
-                .map(node -> node.group(1))
+                .map(node -> ReservedColumns.inSource(node.group(1)))
                 .collect(toSet());
     }
 }

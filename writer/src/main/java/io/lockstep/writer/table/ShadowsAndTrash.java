@@ -2,6 +2,7 @@ package io.lockstep.writer.table;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lockstep.config.NameLimit;
 import io.lockstep.config.Settings;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.client.Step;
@@ -50,18 +51,18 @@ public final class ShadowsAndTrash {
     }
 
     public TableId newShadow(TableId of) {
-        return newName(of, stateDatabase, shadowPrefix + safeName(of));
+        return newName(of, stateDatabase, shadowPrefix, of, "");
     }
 
     /** Moves a table to the trash if it exists. Its name there tells what it was and when it goes. */
     public List<Step> trash(TableId table, TableId original) {
         long until = Instant.now().plus(retention).getEpochSecond();
-        return moveToTrash(table, newName(table, trashDatabase, safeName(original) + "_until_" + until));
+        return moveToTrash(table, newName(table, trashDatabase, "", original, "_until_" + until));
     }
 
     /** A name in the trash that never expires, for a table with rows that exist nowhere else. */
     public TableId permanentTrashName(TableId original) {
-        return newName(original, trashDatabase, safeName(original) + "_kept");
+        return newName(original, trashDatabase, "", original, "_kept");
     }
 
     /** Moves a table to the trash for good. */
@@ -100,23 +101,20 @@ public final class ShadowsAndTrash {
                 .toList();
     }
 
-    private TableId newName(TableId table, String defaultDatabase, String start) {
-        String name = start + "_" + suffix(UUID.randomUUID());
-        return replicatedDatabases.get().contains(table.namespace())
-                ? new TableId(table.namespace(), PREFIX + name)
-                : new TableId(defaultDatabase, name);
+    private TableId newName(TableId table, String defaultDatabase, String before, TableId original, String after) {
+        boolean stays = replicatedDatabases.get().contains(table.namespace());
+        String database = stays ? table.namespace() : defaultDatabase;
+        String start = (stays ? PREFIX : "") + before;
+        String end = after + "_" + suffix(UUID.randomUUID());
+        int room = Math.min(100, NameLimit.room(database) - start.length() - end.length());
+        return new TableId(
+                database, start + NameLimit.start(original.toString().replaceAll("(?U)\\W", "_"), room) + end);
     }
 
     private Stream<TableId> tables(String defaultDatabase, String start) {
         Set<TableId> tables = new LinkedHashSet<>(catalog.tablesOf(defaultDatabase, start));
         replicatedDatabases.get().forEach(database -> tables.addAll(catalog.tablesOf(database, PREFIX + start)));
         return tables.stream();
-    }
-
-    /** ClickHouse makes a file name of a table's name, with three bytes for each special character. */
-    private static String safeName(TableId table) {
-        String name = table.toString().replaceAll("\\W", "_");
-        return name.substring(0, Math.min(name.length(), 100));
     }
 
     private static String suffix(UUID uuid) {
