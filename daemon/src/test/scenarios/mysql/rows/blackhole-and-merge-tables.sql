@@ -12,15 +12,11 @@ INSERT INTO closed VALUES (1);
 -- @logged app.whole is a MERGE table
 INSERT INTO sink VALUES (1);
 ALTER TABLE closed ENGINE = BLACKHOLE;
-SET default_storage_engine = BLACKHOLE;
-CREATE TABLE unsaid (v INT);
-SET default_storage_engine = MyISAM;
-CREATE TABLE b (id INT PRIMARY KEY, v INT);
+CREATE TABLE b (id INT PRIMARY KEY, v INT) ENGINE = MyISAM;
 CREATE TABLE late (id INT PRIMARY KEY, v INT) ENGINE = MERGE UNION = (a, b) INSERT_METHOD = LAST;
 INSERT INTO whole VALUES (2, 2);
 -- @sync
 -- @logged app.late is a MERGE table
-INSERT INTO unsaid VALUES (1);
 INSERT INTO closed VALUES (2);
 INSERT INTO late VALUES (1, 3);
 ALTER TABLE sink ENGINE = InnoDB;

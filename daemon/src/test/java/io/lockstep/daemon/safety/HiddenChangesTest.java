@@ -34,6 +34,26 @@ class HiddenChangesTest {
     }
 
     @Test
+    void anEngineThatTheLogDoesNotNameIsNoticed(Rigs rigs) {
+        Rig rig = rigs.fresh(Flavor.MYSQL);
+        rig.skip("app.whole");
+        rig.start();
+        rig.source().sql("""
+                SET default_storage_engine = BLACKHOLE;
+                CREATE TABLE sink (v int);
+                SET default_storage_engine = MyISAM;
+                CREATE TABLE part (id int PRIMARY KEY);
+                CREATE TABLE whole (id int PRIMARY KEY) ENGINE = MERGE UNION = (part) INSERT_METHOD = LAST
+                """);
+        rig.sync();
+        rig.source().sql("INSERT INTO sink VALUES (1); INSERT INTO whole VALUES (1)");
+        rig.sync();
+
+        assertThat(rig.replica().sql("SELECT count() FROM app.sink FINAL")).isEqualTo("0");
+        assertThat(rig.replica().sql("SELECT id FROM app.part FINAL")).isEqualTo("1");
+    }
+
+    @Test
     void aFederatedTableIsRefusedUntilItIsExcluded() {
         try (Rig rig = Rigs.separate(Flavor.MYSQL, "--federated")) {
             rig.start();
