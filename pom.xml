@@ -24,6 +24,7 @@
     <module>source</module>
     <module>engine</module>
     <module>daemon</module>
+    <module>connect</module>
   </modules>
 
   <properties>

@@ -1,0 +1,66 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  The plug-in, to be unpacked in a worker's plugin.path. A worker loads every *.jar in it. So what it must not see has
+  another ending: it would offer our copy of Debezium in place of the user's own. Only hosted pipelines load those files.
+-->
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
+  <id>plugin</id>
+  <formats>
+    <format>zip</format>
+  </formats>
+  <fileSets>
+    <!-- The libraries are the daemon's. -->
+    <fileSet>
+      <directory>../daemon/target/licenses</directory>
+      <outputDirectory>licenses</outputDirectory>
+    </fileSet>
+  </fileSets>
+  <files>
+    <file>
+      <source>../LICENSE</source>
+    </file>
+    <file>
+      <source>../docs/deployments.md</source>
+    </file>
+  </files>
+  <dependencySets>
+    <dependencySet>
+      <outputDirectory>lib</outputDirectory>
+      <includes>
+        <include>io.debezium:debezium-ddl-parser</include>
+      </includes>
+    </dependencySet>
+    <dependencySet>
+      <outputDirectory>lib</outputDirectory>
+      <excludes>
+        <exclude>io.lockstep:lockstep-daemon</exclude>
+        <exclude>io.debezium:*</exclude>
+        <exclude>io.javalin:*</exclude>
+        <exclude>com.mysql:*</exclude>
+        <exclude>jakarta.*:*</exclude>
+        <exclude>org.apache.kafka:*</exclude>
+        <exclude>org.eclipse.jetty*:*</exclude>
+        <exclude>org.postgresql:*</exclude>
+        <exclude>org.slf4j:*</exclude>
+      </excludes>
+    </dependencySet>
+    <dependencySet>
+      <outputDirectory>pipeline</outputDirectory>
+      <outputFileNameMapping>${artifact.artifactId}-${artifact.version}.lib</outputFileNameMapping>
+      <includes>
+        <include>io.lockstep:lockstep-daemon</include>
+        <include>io.debezium:*</include>
+        <include>io.javalin:*</include>
+        <include>com.mysql:*</include>
+        <include>jakarta.*:*</include>
+        <include>org.apache.kafka:*</include>
+        <include>org.eclipse.jetty*:*</include>
+        <include>org.postgresql:*</include>
+        <include>org.slf4j:*</include>
+      </includes>
+      <excludes>
+        <exclude>io.debezium:debezium-ddl-parser</exclude>
+      </excludes>
+    </dependencySet>
+  </dependencySets>
+</assembly>
