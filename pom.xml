@@ -32,6 +32,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- Pinned: the raw row hooks in source/ rest on this version's internals. -->
     <debezium.version>3.7.1.Final</debezium.version>
+    <!-- The optimising compiler and a concurrent collector would take a core from the servers. -->
+    <test.jvm>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=200m -XX:+UseSerialGC -Xms1g -Xmn600m -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages</test.jvm>
   </properties>
 
   <dependencyManagement>
@@ -192,8 +194,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <!-- The optimising compiler would take a core from the servers. -->
-            <argLine>-XX:TieredStopAtLevel=1</argLine>
+            <argLine>${test.jvm}</argLine>
           </configuration>
         </plugin>
         <plugin>

@@ -176,6 +176,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
+          <argLine>${test.jvm}</argLine>
           <systemPropertyVariables>
             <lockstep.version>${project.version}</lockstep.version>
           </systemPropertyVariables>

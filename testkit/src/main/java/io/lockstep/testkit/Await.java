@@ -8,6 +8,7 @@ import java.util.concurrent.TimeUnit;
 public final class Await {
     public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("lockstep.patience", 60));
     private static final long LONGEST_PAUSE_MILLIS = 200;
+    private static final int REST_FACTOR = 5;
 
     /** Says what is still amiss by throwing. */
     @FunctionalInterface
@@ -40,6 +41,7 @@ public final class Await {
     public static void untilAsserted(Duration patience, Check check) {
         long began = System.nanoTime();
         while (true) {
+            long asked = System.nanoTime();
             try {
                 check.run();
                 return;
@@ -50,7 +52,10 @@ public final class Await {
                 if (waited.compareTo(patience) > 0) {
                     throw new AssertionError("after " + patience.toSeconds() + " s: " + e.getMessage(), e);
                 }
-                pause(Duration.ofMillis(Math.min(LONGEST_PAUSE_MILLIS, 10 + waited.toMillis() / 10)));
+                // A costly check would otherwise take the CPU from the work that it waits for.
+                long took = Duration.ofNanos(System.nanoTime() - asked).toMillis();
+                long rest = Math.max(10 + waited.toMillis() / 10, REST_FACTOR * took);
+                pause(Duration.ofMillis(Math.min(LONGEST_PAUSE_MILLIS, rest)));
             }
         }
     }

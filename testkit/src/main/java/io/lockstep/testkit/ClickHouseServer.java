@@ -14,7 +14,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * ClickHouse's own engine and HTTP handler, with query_log and part_log. It has no Keeper, so it cannot run replicated
+ * ClickHouse's own engine and HTTP handler, with a query_log. It has no Keeper, so it cannot run replicated
  * tables or ON CLUSTER. Besides {@link #user} there are {@code default}, with no password, and {@link #READER}.
  */
 public final class ClickHouseServer extends TestServer {
@@ -40,7 +40,7 @@ public final class ClickHouseServer extends TestServer {
     private static final String ACCESS = "<networks><ip>::/0</ip></networks><quota>default</quota>";
     private static final String USERS = """
             <clickhouse>
-              <profiles><default/><reading><readonly>2</readonly></reading>
+              <profiles><default>LEAN</default><reading><readonly>2</readonly></reading>
                 <cutting><limit>2</limit><max_rows_to_read>2</max_rows_to_read><read_overflow_mode>break</read_overflow_mode>
                 <use_query_cache>1</use_query_cache></cutting></profiles>
               <quotas><default/></quotas>
@@ -60,10 +60,11 @@ public final class ClickHouseServer extends TestServer {
                   <select_from_system_db_requires_grant>true</select_from_system_db_requires_grant>
                 </access_control_improvements>
               <query_log><database>system</database><table>query_log</table></query_log>
-              <part_log><database>system</database><table>part_log</table></part_log>
+              %s
             </clickhouse>""";
     private static final String STAY_UP =
-            "SELECT sum(sleepEachRow(1)) FROM system.numbers SETTINGS max_block_size = 1, log_queries = 0 FORMAT Null";
+            "SELECT sum(sleepEachRow(1)) FROM system.numbers SETTINGS max_block_size = 1, log_queries = 0,"
+                    + " interactive_delay = 60000000 FORMAT Null";
 
     private final @Nullable TcpProxy tlsFront;
 
@@ -80,8 +81,9 @@ public final class ClickHouseServer extends TestServer {
 
     public static ClickHouseServer start(ServerOptions options) {
         ClickHouseServer server = new ClickHouseServer(options);
-        server.serverHost.write("users.xml", USERS);
-        server.serverHost.write("config.xml", CONFIG.formatted(server.serverHost.folder()));
+        server.serverHost.write("users.xml", USERS.replace("LEAN", LeanServers.clickHouseProfile()));
+        server.serverHost.write(
+                "config.xml", CONFIG.formatted(server.serverHost.folder(), LeanServers.clickHouseConfig()));
         server.restart();
         return server;
     }
@@ -95,7 +97,8 @@ public final class ClickHouseServer extends TestServer {
     @Override
     public String sql(String text) {
         try {
-            URI address = URI.create("http://" + host() + ":" + port() + "/?async_insert=0&wait_end_of_query=1");
+            URI address = URI.create("http://" + host() + ":" + port() + "/?async_insert=0&wait_end_of_query=1"
+                    + LeanServers.clickHouseParameters());
             HttpURLConnection http = (HttpURLConnection) address.toURL().openConnection(Proxy.NO_PROXY);
             http.setReadTimeout((int) Duration.ofMinutes(30).toMillis());
             http.setDoOutput(true);

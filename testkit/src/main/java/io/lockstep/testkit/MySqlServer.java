@@ -168,6 +168,7 @@ public final class MySqlServer extends SourceServer {
     List<String> command() {
         List<String> command = mysqld();
         command.addAll(List.of(SETTINGS.split("\\s+")));
+        command.addAll(LeanServers.mySqlArguments());
         command.addAll(
                 List.of("--bind-address=" + serverHost.listenAddress(), "--port=" + serverHost.listenPort(), socket()));
         command.add("--gtid-mode=" + System.getProperty("lockstep.gtid", "ON"));

@@ -15,7 +15,7 @@ final class NativeHost implements ServerHost {
     private final Path programs;
     private final boolean dropsRoot;
     private final int port = Ports.free();
-    private final Scratch folder = new Scratch();
+    private final Scratch folder = new Scratch(LeanServers.parentFolder());
     private @Nullable Child server;
 
     NativeHost(Software software) {

@@ -41,7 +41,7 @@ public final class PostgresServer extends SourceServer {
                         "")
                 .orThrow();
         server.restart();
-        server.sql(SYSTEM, "CREATE DATABASE app");
+        server.sql(SYSTEM, LeanServers.postgresSetUp() + "CREATE DATABASE app");
         return server;
     }
 

@@ -7,11 +7,22 @@ import java.nio.file.Path;
 
 /** A temporary folder that is removed when it is closed, or when this JVM ends in any way. */
 public final class Scratch implements AutoCloseable {
+    static final Path TEMPORARY = Path.of(System.getProperty("java.io.tmpdir"));
+
     // The shell reads until the pipe from this JVM closes. The second try outlasts a server that was still dying.
     private static final String JANITOR = "trap '' INT TERM HUP; read _; rm -rf \"$0\" || { sleep 3; rm -rf \"$0\"; }";
 
-    private final Path path = Unchecked.get(() -> Files.createTempDirectory("lockstep-"));
-    private final Process janitor = Unchecked.get(new ProcessBuilder("sh", "-c", JANITOR, path.toString())::start);
+    private final Path path;
+    private final Process janitor;
+
+    public Scratch() {
+        this(TEMPORARY);
+    }
+
+    Scratch(Path parent) {
+        path = Unchecked.get(() -> Files.createTempDirectory(parent, "lockstep-"));
+        janitor = Unchecked.get(new ProcessBuilder("sh", "-c", JANITOR, path.toString())::start);
+    }
 
     public Path path() {
         return path;

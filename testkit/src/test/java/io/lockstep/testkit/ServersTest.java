@@ -34,7 +34,8 @@ class ServersTest {
             server.sql("CREATE DATABASE app");
             server.sql("CREATE TABLE app.t ENGINE = MergeTree ORDER BY v AS SELECT 'é' AS v");
             server.restart();
-            assertThat(server.sql("SELECT v FROM app.t")).isEqualTo("é");
+            assertThat(server.sql("SELECT v FROM app.t SETTINGS log_queries = 1"))
+                    .isEqualTo("é");
             server.sql("SYSTEM FLUSH LOGS");
             assertThat(server.sql("SELECT count() > 0 FROM system.query_log")).isEqualTo("1");
             server.reset();

@@ -1,5 +1,6 @@
 package io.lockstep.testkit.scenario;
 
+import io.lockstep.testkit.LeanServers;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,7 @@ public final class Tool {
 
     /** Exits with 0 on success, 1 on a failure and 2 on bad usage. */
     public static void launch(Runnable command, String[] args) {
+        LeanServers.turnOffByDefault();
         try {
             System.exit(new CommandLine(command)
                     .setCaseInsensitiveEnumValuesAllowed(true)
