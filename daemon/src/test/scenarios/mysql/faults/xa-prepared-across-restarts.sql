@@ -15,6 +15,13 @@ INSERT INTO trail VALUES ('moved');
 XA END 'late', 'branch', 7;
 XA PREPARE 'late', 'branch', 7;
 -- @sync
+-- @clickhouse CREATE TABLE app.local_seen (id Int32, balance Nullable(Int32), _version UInt64) ORDER BY _version
+-- @clickhouse CREATE MATERIALIZED VIEW app.local_view TO app.local_seen AS SELECT id, balance, _version FROM app.accounts
 -- @kill
--- @start
 XA COMMIT 'late', 'branch', 7;
+-- Its rows are read from the source, where they have later values than the stream has come to.
+CREATE TABLE later (id INT PRIMARY KEY);
+UPDATE accounts SET balance = 22 WHERE id = 2;
+UPDATE accounts SET balance = 23 WHERE id = 2;
+-- @start
+-- @expect SELECT groupArray(balance) FROM (SELECT * FROM app.local_seen WHERE id = 2 ORDER BY _version) => [22,23]

@@ -108,6 +108,56 @@ class ReplayTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aBarrierThatTheEarlierRunDidNotSaveDoesNotEndTheReplay(Flavor flavor, Rigs rigs) {
+        Rig rig = rigs.fresh(flavor);
+        List<String> tables = List.of("keyed");
+        rig.source().sql("CREATE TABLE left_out (id int PRIMARY KEY)");
+        rig.skip("app.left_out");
+        if (flavor == Flavor.MYSQL) {
+            rig.configure("column.include.list", "app.keyed..*,app.parity_mark..*");
+        } else {
+            rig.configure("table.exclude.list", "public.left_out");
+            rig.source().sql("CREATE PUBLICATION everything FOR ALL TABLES");
+            rig.configure("publication.name", "everything");
+        }
+        try (ClickHouseProxy proxy = new ClickHouseProxy(rig.replica())) {
+            start(rig, proxy, tables);
+            rig.product().stop();
+            change(rig, tables, "INSERT INTO # VALUES (1, 1)");
+            rig.source().sql(flavor.pick("ALTER TABLE left_out ADD n int", "INSERT INTO left_out VALUES (1)"));
+            change(rig, tables, "UPDATE # SET n = 2; UPDATE # SET n = 3");
+            killBeforeTheCheckpoint(rig, proxy);
+            change(rig, tables, "ALTER TABLE # ADD m int; UPDATE # SET n = 4");
+            rig.launch();
+            settle(rig);
+            assertThat(written(rig, "keyed", false)).isEqualTo("1=1 1=2 1=3 1=4");
+        }
+    }
+
+    @Test
+    void aRebuildThatIsCutByACrashGivesAViewEachChangeOnce(Rigs rigs) {
+        Rig rig = rigs.fresh(Flavor.MYSQL);
+        List<String> tables = List.of("keyed");
+        try (ClickHouseProxy proxy = new ClickHouseProxy(rig.replica())) {
+            start(rig, proxy, tables);
+            proxy.handleWith(call -> {
+                if (!call.statement().matches("(?s)INSERT INTO \\S*shadow.*")) {
+                    call.forward("");
+                }
+            });
+            change(rig, tables, "ALTER TABLE # DROP PRIMARY KEY, ADD PRIMARY KEY (n, id)");
+            change(rig, tables, "INSERT INTO # VALUES (1, 1)");
+            rig.await(() -> assertThat(written(rig, "keyed", false)).isEqualTo("1=1"));
+            rig.product().kill();
+            proxy.handleWith(ClickHouseProxy.Handler.PASS);
+            rig.launch();
+            settle(rig);
+            assertThat(written(rig, "keyed", false)).isEqualTo("1=1");
+        }
+    }
+
     @Test
     void aRowThatIsRefetchedAgainIsNotWrittenAgain(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.POSTGRES);

@@ -199,7 +199,7 @@ final class Pipeline implements AutoCloseable {
                 checking,
                 new PeriodicTask(Duration.ofSeconds(10), 100, eraser::emptyTrash),
                 new PeriodicTask(Duration.ofSeconds(5), 100, isolation.leftovers()::retry),
-                new PeriodicTask(Duration.ofMillis(500), 20, hidden::advance),
+                new PeriodicTask(Duration.ofMillis(500), 20, () -> hidden.advance(consistent::forgets)),
                 new PeriodicTask(Duration.ofMillis(100), 50, merger::advance),
                 new PeriodicTask(Duration.ofMillis(50), 20, eraser::advance));
     }

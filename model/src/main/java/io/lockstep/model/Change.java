@@ -78,9 +78,15 @@ public sealed interface Change {
      * follows, even where that is the rest of a transaction.
      *
      * @param statement the DDL, or a description where the log has none
+     * @param logged whether every run meets it at this position. One that comes from the catalog may be new in a replay.
      */
     record Barrier(
-            List<SchemaChange> changes, String statement, Instant committed, Position position, SourceState sourceState)
+            List<SchemaChange> changes,
+            String statement,
+            Instant committed,
+            Position position,
+            SourceState sourceState,
+            boolean logged)
             implements Change {}
 
     /**

@@ -62,9 +62,15 @@ public record TableState(
      * @param converted those whose old values the source has changed since
      * @param missed whether a change has reached the shadow table alone
      * @param copies the versions of the rows that backfills have written to the shadow table
+     * @param incomplete whether it was owed a backfill too, and so may lack rows that only the copy brings
      */
     public record Rebuild(
-            TableSchema schema, Map<String, String> names, List<String> converted, boolean missed, List<Long> copies) {}
+            TableSchema schema,
+            Map<String, String> names,
+            List<String> converted,
+            boolean missed,
+            List<Long> copies,
+            @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean incomplete) {}
 
     /**
      * What sets a keyless table's old rows apart.

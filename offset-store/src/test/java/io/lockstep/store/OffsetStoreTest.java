@@ -124,7 +124,7 @@ class OffsetStoreTest {
                         null,
                         12,
                         new TableState.Overlap(11, List.of("n")),
-                        new TableState.Rebuild(schema, Map.of("n", "m"), List.of("n"), true, List.of(9L)),
+                        new TableState.Rebuild(schema, Map.of("n", "m"), List.of("n"), true, List.of(9L), false),
                         new TableState.Health(
                                 new TableFault(TableFault.Kind.REJECTED, "no"),
                                 true,

@@ -9,6 +9,7 @@ import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
 import io.lockstep.testkit.soak.Transfers;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -26,7 +27,7 @@ class ConsistentViewsTest {
     void aReaderSeesWholeTransactionsThroughSchemaChangesARebuildAndACrash(Flavor flavor, Rigs rigs) {
         Rig rig = rigs.fresh(flavor);
         rig.configure("consistent.interval", "100ms");
-        try (Transfers transfers = new Transfers(rig)) {
+        try (Transfers transfers = new Transfers(rig, Duration.ofMillis(25))) {
             rig.launch();
             transfers.awaitProgress();
             for (String change : List.of(
@@ -93,6 +94,27 @@ class ConsistentViewsTest {
         assertThat(rig.replica().sql("SELECT max(data_version) FROM system.parts WHERE table LIKE 'app_still%'"))
                 .as("a table that does not change is attached once in each run")
                 .isEqualTo("2");
+    }
+
+    @Test
+    void aViewThatStandsStillIsDroppedOnceItsValuesAreHidden(Rigs rigs) {
+        Rig rig = rigs.fresh(Flavor.POSTGRES);
+        rig.source()
+                .sql("CREATE TABLE t (id int PRIMARY KEY, secret text); INSERT INTO t VALUES (1, 'mask-me');"
+                        + "CREATE TABLE stuck (id int PRIMARY KEY)");
+        rig.configure("consistent.tables", "t,stuck");
+        rig.start();
+        rig.run("wait").orThrow();
+        rig.product().stop();
+        rig.replica().sql("ALTER TABLE app.stuck ADD CONSTRAINT small CHECK id < 0");
+        rig.source().sql("INSERT INTO stuck VALUES (1)");
+        rig.configure("column.mask.with.3.chars", "t.secret");
+        rig.launch();
+        rig.await(() -> rig.checkNowhere("mask-me"));
+
+        rig.replica().sql("ALTER TABLE app.stuck DROP CONSTRAINT small");
+        rig.run("wait").orThrow();
+        assertThat(rig.replica().sql("SELECT secret FROM app_consistent.t")).isEqualTo("***");
     }
 
     @Test

@@ -50,7 +50,9 @@ class OwnershipTest {
     void aSecondPipelineIsRefusedUntilItAdoptsTheTables(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.POSTGRES);
         rig.source().sql(Orders.CREATE);
+        rig.configure("consistent.tables", "orders");
         rig.start();
+        rig.run("wait").orThrow();
         rig.product().stop();
 
         rig.configure("name", "second");
@@ -61,6 +63,7 @@ class OwnershipTest {
 
         assertThat(rig.run("adopt-tables", "--yes").orThrow()).contains("Adopted app.orders");
         rig.start();
+        rig.run("wait").orThrow();
         rig.product().stop();
         rig.configure("name", "parity");
         assertThat(refusal(rig)).contains("is written by the pipeline 'second'");

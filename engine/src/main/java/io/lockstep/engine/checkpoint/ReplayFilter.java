@@ -27,8 +27,8 @@ import java.util.Set;
  * and materialized views would get them twice.
  *
  * <p>The stream's row changes are counted, below a ceiling that is saved beforehand. The replay lasts until the count
- * passes the ceiling that the run began with, or until a watermark or a barrier. The checkpoint stands still meanwhile,
- * so a further crash finds the rows of both runs.
+ * passes the ceiling that the run began with, or until a watermark or a logged barrier. The checkpoint stands still
+ * meanwhile, so a further crash finds the rows of both runs.
  */
 public final class ReplayFilter implements ChunkWriter.Filter {
     /** So many changes take about a second in a backlog, so that checkpoints mostly raise the ceiling in time. */
@@ -46,9 +46,10 @@ public final class ReplayFilter implements ChunkWriter.Filter {
     private final Map<TargetTable, Optional<TableReplay>> seen = new HashMap<>();
     private final Set<TargetTable> skippedWhole = new HashSet<>();
     private final Map<TargetTable, Long> unconfirmed = new HashMap<>();
-    private final ReplayStart start;
     private final long lastEarlierVersion;
     private final boolean knowsEarlierRuns;
+    private final int mostRows;
+    private ReplayStart start;
     private long delivered;
     private long ceiling;
     private long headroom = HEADROOM;
@@ -67,7 +68,8 @@ public final class ReplayFilter implements ChunkWriter.Filter {
         this.tables = tables;
         this.versions = versions;
         this.irreplaceable = settings.policies().keepsRows() || settings.history() != null;
-        this.room = (int) (Math.min(settings.tuning().bufferBytes() / 2, 1L << 30) / LandedRows.BYTES_PER_ROW);
+        this.mostRows = (int) (Math.min(settings.tuning().bufferBytes() / 2, 1L << 30) / LandedRows.BYTES_PER_ROW);
+        this.room = mostRows;
         this.start = store.replayStart().orElse(new ReplayStart(0, 0));
         this.delivered = start.changes();
         this.ceiling = store.changeCeiling();
@@ -87,7 +89,13 @@ public final class ReplayFilter implements ChunkWriter.Filter {
         boolean aboveCeiling = delivered + changes > ceiling;
         if (active && (aboveCeiling || endsReplay(change))) {
             flush.run();
-            end();
+            conclude();
+            active = false;
+        } else if (active && isSaved(change)) {
+            // The checkpoint has to move here, so the rest is a replay of its own, over the same earlier rows.
+            flush.run();
+            conclude();
+            start = new ReplayStart(delivered, start.version());
         }
         if (aboveCeiling) {
             ceiling = delivered + changes + HEADROOM;
@@ -167,21 +175,27 @@ public final class ReplayFilter implements ChunkWriter.Filter {
         }
     }
 
-    /** An earlier run would have saved the position past a barrier before it wrote any later row. */
+    /** An earlier run would have saved the position past a logged barrier before it wrote any later row. */
     private static boolean endsReplay(Change change) {
         return change instanceof Change.Watermark
-                || change instanceof Change.Barrier
+                || (change instanceof Change.Barrier barrier && barrier.logged() && isSaved(barrier))
                 || (change instanceof Change.TableList list && (list.fork() != null || list.gap() != null));
     }
 
-    private void end() {
-        active = false;
+    private static boolean isSaved(Change change) {
+        return change instanceof Change.Barrier barrier && !barrier.changes().isEmpty();
+    }
+
+    /** Requests what the skips so far may have left wrong. */
+    private void conclude() {
         skippedWhole.forEach(target -> backfill(target, new BackfillRequest.Whole()));
         seen.forEach((target, loaded) -> loaded.ifPresent(table -> {
             table.inDoubt().ifPresent(scope -> backfill(target, scope));
             unconfirmed.put(target, table.firstUnconfirmed(false));
         }));
+        skippedWhole.clear();
         seen.clear();
+        room = mostRows;
     }
 
     /** Empty if the rows are too many to hold. */

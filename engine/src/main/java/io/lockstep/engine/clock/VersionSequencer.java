@@ -16,7 +16,7 @@ public final class VersionSequencer {
 
     private static final long SLOTS = 4;
     /** A prime number of changes, so that no round number of them leads back to the same slot. */
-    static final long PERIOD = SLOTS * 1_000_003;
+    public static final long PERIOD = SLOTS * 1_000_003;
 
     private static final long PER_MILLISECOND = 1_000_000;
 

@@ -21,9 +21,11 @@ import io.lockstep.writer.insert.ChunkWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -40,8 +42,11 @@ public final class ConsistentViews implements AutoCloseable {
     /** An obstacle that outlasts these is tried at the routine watermarks. */
     private static final int QUICK_TRIES = 10;
 
-    private static final Duration TIDYING = Duration.ofSeconds(2);
-    /** The stream stands still during a cut, and then runs for at least this many times as long. */
+    private static final Duration TIDYING = Duration.ofSeconds(5);
+
+    /** How long a view may go on showing values that the configuration has come to hide. */
+    private static final Duration HIDING = Duration.ofSeconds(10);
+    /** The stream stands still while parts are attached, and then runs for at least this many times as long. */
     private static final int REST_FACTOR = 2;
 
     private final ConsistentSettings settings;
@@ -53,6 +58,7 @@ public final class ConsistentViews implements AutoCloseable {
     private final StatusTracker status;
     private final PeriodicTask tidying = new PeriodicTask(TIDYING, 5, this::tidy);
 
+    private final Map<TableId, Hiding> hiding = new HashMap<>();
     private boolean open;
     private boolean cleared;
     private @Nullable Position position;
@@ -61,6 +67,8 @@ public final class ConsistentViews implements AutoCloseable {
     private @Nullable String waitingFor = "the stream to pass what was written before its start";
     /** The watermark of the last published cut that left no table out. */
     private long shown;
+
+    private long published;
     /** The first watermark that is sure to follow every schema change that has been applied. */
     private long schemasAt;
 
@@ -76,6 +84,8 @@ public final class ConsistentViews implements AutoCloseable {
             Instant committed,
             List<CapturedTable> tables,
             @Nullable String lacking) {}
+
+    private record Hiding(long watermark, long deadline) {}
 
     public ConsistentViews(
             ConsistentSettings settings,
@@ -131,6 +141,26 @@ public final class ConsistentViews implements AutoCloseable {
                 open = true;
             });
         }
+    }
+
+    /** Whether this replica table's view has lost what it showed at the first call. One that stands still is dropped. */
+    public boolean forgets(TableId replica) {
+        if (!settings.enabled()) {
+            return true;
+        }
+        Hiding since = hiding.computeIfAbsent(
+                replica, any -> new Hiding(watermarks.next(), System.nanoTime() + HIDING.toNanos()));
+        if (open && (published >= since.watermark() || !publisher.shows(replica))) {
+            hiding.remove(replica);
+            return true;
+        }
+        if (System.nanoTime() - since.deadline() >= 0) {
+            attempt(() -> publisher.withdraw(replica));
+            open = false;
+            unpublished = null;
+        }
+        hurry();
+        return false;
     }
 
     /** Begins to wait for what the source has committed by now. */
@@ -236,6 +266,7 @@ public final class ConsistentViews implements AutoCloseable {
         watermarks.nextSoon();
         watermarks.requestIfDue();
         writer.drain();
+        long drained = System.nanoTime();
         attempt(() -> {
             Set<TableId> seen = new HashSet<>();
             publisher.prepare(cut.tables().stream()
@@ -245,7 +276,7 @@ public final class ConsistentViews implements AutoCloseable {
             unpublished = cut;
             misses = 0;
             due = began + settings.interval().toNanos();
-            rest(Math.min(RETRY.toNanos(), REST_FACTOR * (System.nanoTime() - began)));
+            rest(Math.min(RETRY.toNanos(), REST_FACTOR * (System.nanoTime() - drained)));
         });
     }
 
@@ -265,6 +296,7 @@ public final class ConsistentViews implements AutoCloseable {
         }
         attempt(() -> {
             publisher.publish(cut.position(), cut.committed());
+            published = cut.watermark();
             status.viewsShow(cut.committed());
             waitFor(cut.tables().stream()
                     .flatMap(table -> nameTaken(table).stream())

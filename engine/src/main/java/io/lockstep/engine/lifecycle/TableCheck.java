@@ -4,6 +4,7 @@ import io.lockstep.config.Settings;
 import io.lockstep.model.TableId;
 import io.lockstep.model.source.Source;
 import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.consistent.ViewPublisher;
 import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.TableOwnership;
@@ -21,7 +22,10 @@ public final class TableCheck {
             List<ReplicaTable> others = replicas(leader.clickHouse(), settings, source).stream()
                     .filter(table -> !ownership.owns(table))
                     .toList();
-            others.forEach(table -> ownership.claim(table).forEach(step -> step.run(leader.clickHouse())));
+            for (ReplicaTable table : others) {
+                ViewPublisher.withdraw(leader.clickHouse(), table.name());
+                ownership.claim(table).forEach(step -> step.run(leader.clickHouse()));
+            }
             return others.stream().map(ReplicaTable::name).toList();
         });
     }

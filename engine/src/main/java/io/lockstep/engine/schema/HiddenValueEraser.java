@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -78,11 +79,11 @@ public final class HiddenValueEraser {
     }
 
     /** A table's turn comes once its rebuild has put the old table in the trash. */
-    public void advance() {
+    public void advance(Predicate<TableId> viewForgets) {
         for (UnerasedTable entry : List.copyOf(pending)) {
             Optional<CapturedTable> table = tables.find(entry.source());
-            if (table.filter(CapturedTable::needsBackfill).isEmpty()
-                    && erase(entry, table.map(CapturedTable::replica).orElse(entry.replica()))) {
+            TableId name = table.map(CapturedTable::replica).orElse(entry.replica());
+            if (table.filter(CapturedTable::needsBackfill).isEmpty() && viewForgets.test(name) && erase(entry, name)) {
                 pending.remove(entry);
                 store.batch().unerased(pending).save();
             }

@@ -185,11 +185,7 @@ public record Reconciler(
             steps.add(replica.ddl().rename(shadow.name(), table.replica()));
         } else {
             steps.add(replica.ddl().exchange(table.replica(), shadow));
-            if (table.live().state().missed()) {
-                retention
-                        .catchUpViews(live, shadow, table.live().state().copies())
-                        .ifPresent(steps::add);
-            }
+            retention.catchUpViews(table, live, shadow).ifPresent(steps::add);
             // A keyless table may be copied this way again and again, and would fill the trash with itself.
             if (!table.mode().copiesInParts() && live.columns().equals(shadow.columns())) {
                 steps.add(replica.ddl().drop(shadow.name()));

@@ -8,6 +8,7 @@ import io.lockstep.engine.clock.VersionSequencer;
 import io.lockstep.engine.table.CapturedTable;
 import io.lockstep.engine.table.Replica;
 import io.lockstep.model.TableSchema;
+import io.lockstep.store.TableState;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.plan.MaterializedViews;
@@ -48,7 +49,7 @@ public sealed interface Retention {
     List<Step> handOver(ReplicaTable old, TableSchema heirSchema, ReplicaTable heir);
 
     /** The step that shows materialized views the changes that only a shadow table had, right after its exchange. */
-    Optional<Step> catchUpViews(ReplicaTable live, ReplicaTable shadow, List<Long> copies);
+    Optional<Step> catchUpViews(CapturedTable table, ReplicaTable live, ReplicaTable shadow);
 
     /** The replica has the source's current rows, and deleted ones only where the policies keep them. */
     record CurrentRows(boolean keepsRows, boolean keepsTables, Replica replica, Inheritance inheritance)
@@ -90,8 +91,15 @@ public sealed interface Retention {
         }
 
         @Override
-        public Optional<Step> catchUpViews(ReplicaTable live, ReplicaTable shadow, List<Long> copies) {
-            return new MaterializedViews(replica.catalog()).catchUp(live, shadow, copies);
+        public Optional<Step> catchUpViews(CapturedTable table, ReplicaTable live, ReplicaTable shadow) {
+            TableState.Rebuild rebuild = table.live().state();
+            if (!rebuild.missed() && !rebuild.incomplete()) {
+                return Optional.empty();
+            }
+            MaterializedViews.Exchange exchange =
+                    new MaterializedViews.Exchange(table.schema(), live, shadow, rebuild.copies());
+            return new MaterializedViews(replica.catalog(), VersionSequencer.PERIOD)
+                    .catchUp(exchange, rebuild.incomplete(), rebuild.converted());
         }
     }
 
@@ -132,7 +140,7 @@ public sealed interface Retention {
 
         /** None: a history table holds several rows at one version, and the last one written wins. */
         @Override
-        public Optional<Step> catchUpViews(ReplicaTable live, ReplicaTable shadow, List<Long> copies) {
+        public Optional<Step> catchUpViews(CapturedTable table, ReplicaTable live, ReplicaTable shadow) {
             return Optional.empty();
         }
     }

@@ -59,6 +59,13 @@ public final class RefetchQueue {
         }
     }
 
+    /** For keys whose later changes are in the log in full. Those would take a refetched row back to an older value. */
+    void backfillKeys(CapturedTable table, List<Row> keys) {
+        table.requestRecurringBackfill(
+                REASON,
+                BackfillRequest.Matching.of(table.schema(), table.schema().key(), keys));
+    }
+
     public void backfillInstead(CapturedTable table, String reason) {
         table.requestRecurringBackfill(reason, new BackfillRequest.Whole());
         tables.backfillDescendants(table, "a foreign key's cascade");
@@ -104,8 +111,6 @@ public final class RefetchQueue {
         } catch (Problem.SchemaChanged ahead) {
             // The backfill waits until the stream has come to that change.
         }
-        table.requestRecurringBackfill(
-                REASON,
-                BackfillRequest.Matching.of(table.schema(), table.schema().key(), keys));
+        backfillKeys(table, keys);
     }
 }

@@ -101,7 +101,9 @@ public final class RowApplier {
             }
         } else if (change instanceof Change.RequestRefetch request) {
             CapturedTable table = tables.get(request.table());
-            if (request.updates().isEmpty() || !table.mode().copiesInParts()) {
+            if (request.cause() == null) {
+                refetches.backfillKeys(table, request.keys());
+            } else if (request.updates().isEmpty() || !table.mode().copiesInParts()) {
                 request.keys().forEach(key -> refetches.addKey(table, key));
             } else {
                 held.take(table, request);

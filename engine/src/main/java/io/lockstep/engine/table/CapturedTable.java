@@ -294,6 +294,7 @@ public final class CapturedTable {
      * already need not wait longer: a replay would raise this one again.
      */
     public void requestRecurringBackfill(String reason, BackfillRequest.Scope scope) {
+        live.markIncomplete(shadow != null);
         if (backfills.isEmpty()) {
             pacing.awaitNewWatermark();
         }
@@ -302,6 +303,7 @@ public final class CapturedTable {
 
     /** Requests a backfill of every row, and discards what one has done so far. */
     public void recopy(String reason) {
+        live.markIncomplete(needsBackfill());
         stopBackfill();
         pacing.expedite();
         backfills.restart(reason);

@@ -21,7 +21,7 @@ public final class LiveTable {
         schema.names().forEach(name -> names.put(name, name));
         this.state = saved != null
                 ? saved
-                : new TableState.Rebuild(schema, shadowed ? Map.of() : names, List.of(), shadowed, List.of());
+                : new TableState.Rebuild(schema, shadowed ? Map.of() : names, List.of(), shadowed, List.of(), false);
     }
 
     public TableState.Rebuild state() {
@@ -31,20 +31,33 @@ public final class LiveTable {
     /** A change has not reached it. */
     public void missed() {
         if (!state.missed()) {
-            state = new TableState.Rebuild(state.schema(), state.names(), state.converted(), true, state.copies());
+            state = new TableState.Rebuild(
+                    state.schema(), state.names(), state.converted(), true, state.copies(), state.incomplete());
         }
     }
 
     /** No further change may reach it. */
     public void stop() {
-        state = new TableState.Rebuild(state.schema(), Map.of(), List.of(), true, state.copies());
+        state = new TableState.Rebuild(state.schema(), Map.of(), List.of(), true, state.copies(), state.incomplete());
+    }
+
+    /** It may lack rows that no change will bring. */
+    void markIncomplete(boolean owed) {
+        state = new TableState.Rebuild(
+                state.schema(),
+                state.names(),
+                state.converted(),
+                state.missed(),
+                state.copies(),
+                state.incomplete() || owed);
     }
 
     void copiedAt(long version) {
         List<Long> copies = Stream.concat(state.copies().stream(), Stream.of(version))
                 .distinct()
                 .toList();
-        state = new TableState.Rebuild(state.schema(), state.names(), state.converted(), state.missed(), copies);
+        state = new TableState.Rebuild(
+                state.schema(), state.names(), state.converted(), state.missed(), copies, state.incomplete());
     }
 
     void follow(SchemaChange.Alter change) {
@@ -60,6 +73,7 @@ public final class LiveTable {
                 converted.add(own);
             }
         });
-        state = new TableState.Rebuild(state.schema(), names, converted, state.missed(), state.copies());
+        state = new TableState.Rebuild(
+                state.schema(), names, converted, state.missed(), state.copies(), state.incomplete());
     }
 }

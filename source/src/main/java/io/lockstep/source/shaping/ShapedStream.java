@@ -83,7 +83,8 @@ final class ShapedStream implements ChangeStream {
                     .forEach(create -> failing.remove(
                             ((SchemaChange.Create) create).schema().id()));
             SourceState edits = barrier.sourceState().and(lineages.takeEdits());
-            shaped.add(new Change.Barrier(changes, statement(barrier), barrier.committed(), barrier.position(), edits));
+            shaped.add(new Change.Barrier(
+                    changes, statement(barrier), barrier.committed(), barrier.position(), edits, barrier.logged()));
             reportFailures(shaped);
         } else {
             shaped.add(change);

@@ -24,6 +24,12 @@ record ViewsUnderLoad(Stopwatch watch) {
     private static final int DISK_SAMPLES = 12;
     private static final Duration TICK = Duration.ofMillis(370);
     private static final String QUERY = "SELECT count(*), sum(k), sum(ascii(c)) FROM ";
+    private static final String REPORT =
+            "SELECT left(c, 2) AS g, uniqExact(c), uniqExact(pad), median(k) FROM %s GROUP BY g";
+
+    /** ClickHouse keeps the parts that merges replace for 8 minutes, with views or without. That would hide the level. */
+    private static final int OLD_PARTS_SECONDS = 10;
+
     private static final String LAG =
             "SELECT dateDiff('ms', committed_at, now64(3)) FROM lockstep_consistent.parity_position";
 
@@ -36,23 +42,25 @@ record ViewsUnderLoad(Stopwatch watch) {
         rig.launch();
         rig.await(Stopwatch.PATIENCE, () -> rig.replica().sql(LAG));
         rig.run("wait", "--timeout", "1h").orThrow();
+        for (int table = 1; table <= TABLES; table++) {
+            rig.replica()
+                    .sql("ALTER TABLE app.sbtest" + table + " MODIFY SETTING old_parts_lifetime = "
+                            + OLD_PARTS_SECONDS);
+        }
+        // The daemon notices that within five seconds, and makes new clones.
+        Await.pause(Duration.ofSeconds(8));
 
         CompletableFuture<String> load =
                 CompletableFuture.supplyAsync(() -> sysbench.sysbench("--time=" + seconds, "run"));
         List<Double> lags = new ArrayList<>();
-        List<Double> onView = new ArrayList<>();
-        List<Double> withFinal = new ArrayList<>();
+        Timings sums = new Timings(QUERY + "%s");
+        Timings reports = new Timings(REPORT);
         ObjectNode figures = Stopwatch.figures();
         ArrayNode disk = figures.putArray("disk_mib");
         long began = System.nanoTime();
         for (int tick = 0; !load.isDone(); tick++) {
             lags.add(Double.valueOf(rig.replica().sql(LAG)));
-            // Each comes first as often as the other, since the first may warm the caches.
-            String table = ".sbtest" + (tick / 2 % TABLES + 1);
-            for (boolean view : List.of(tick % 2 == 0, tick % 2 != 0)) {
-                (view ? onView : withFinal)
-                        .add(millis(QUERY + (view ? "app_consistent" + table : "app" + table + " FINAL")));
-            }
+            (tick % 2 == 0 ? sums : reports).add(watch.rig(), tick / 2);
             if (System.nanoTime() - began > disk.size() * 1e9 * seconds / DISK_SAMPLES) {
                 disk.add(diskBytes() >> 20);
             }
@@ -69,17 +77,34 @@ record ViewsUnderLoad(Stopwatch watch) {
         figures.put("transactions_per_second", Sysbench.transactionsPerSecond(load.join()))
                 .put("median_lag_ms", percentile(lags, 50))
                 .put("p99_lag_ms", percentile(lags, 99))
-                .put("max_lag_ms", percentile(lags, 100))
-                .put("view_query_ms", percentile(onView, 50))
-                .put("final_query_ms", percentile(withFinal, 50))
-                .put("ratio", Stopwatch.rounded(percentile(onView, 50) / percentile(withFinal, 50)));
+                .put("max_lag_ms", percentile(lags, 100));
+        figures.set("sum", sums.figures());
+        figures.set("report", reports.figures());
         return watch.usage(figures);
     }
 
-    private double millis(String query) {
-        long began = System.nanoTime();
-        watch.rig().replica().sql(query);
-        return (System.nanoTime() - began) / 1e6;
+    /** One query's times, on a view and on its table with FINAL. */
+    private record Timings(String query, List<Double> onView, List<Double> withFinal) {
+        Timings(String query) {
+            this(query, new ArrayList<>(), new ArrayList<>());
+        }
+
+        /** Each comes first as often as the other, since the first may warm the caches. */
+        void add(Rig rig, int round) {
+            String table = ".sbtest" + (round / 2 % TABLES + 1);
+            for (boolean view : List.of(round % 2 == 0, round % 2 != 0)) {
+                long began = System.nanoTime();
+                rig.replica().sql(query.formatted(view ? "app_consistent" + table : "app" + table + " FINAL"));
+                (view ? onView : withFinal).add((System.nanoTime() - began) / 1e6);
+            }
+        }
+
+        ObjectNode figures() {
+            return Stopwatch.figures()
+                    .put("view_ms", percentile(onView, 50))
+                    .put("final_ms", percentile(withFinal, 50))
+                    .put("ratio", Stopwatch.rounded(percentile(onView, 50) / percentile(withFinal, 50)));
+        }
     }
 
     /** Of the tables and their clones. A file with several links counts once. */

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class Readers implements AutoCloseable {
     private static final List<String> TABLES = List.of("counter", "queue", "heap");
     private static final int QUEUE_LENGTH = 5;
-    private static final int PAUSE_MILLIS = 50;
+    private static final int PAUSE_MILLIS = 100;
     private static final String ROWS = """
             SELECT 'counter', n FROM app.counter FINAL UNION ALL SELECT 'queue', n FROM app.queue FINAL
             UNION ALL SELECT 'heap', n FROM app.heap FINAL""";

@@ -81,7 +81,7 @@ public final class Soak implements Runnable {
             rig.reset();
             clock.reset();
             try (Injector injector = new Injector(rig, product, clock);
-                    Transfers transfers = new Transfers(rig);
+                    Transfers transfers = new Transfers(rig, Duration.ofMillis(300));
                     Readers readers = new Readers(rig)) {
                 int audits = play(rig, injector, transfers, readers, deck, random, trace);
                 deck.forEach(fault -> survived.merge(fault, 1, Integer::sum));

@@ -31,6 +31,7 @@ public final class Transfers implements AutoCloseable {
             SELECT sum(cents) + (SELECT sum(cents) FROM app_consistent.savings) + (SELECT count() FROM app_consistent.coins),
                 sum(transfers) FROM app_consistent.checking WHERE length(terms) > 0""";
     private static final Duration THINKING_TIME = Duration.ofMillis(25);
+
     private static final int TRANSFERS_PER_POT = 20;
 
     private final Rig rig;
@@ -43,8 +44,12 @@ public final class Transfers implements AutoCloseable {
 
     private volatile boolean closed;
 
-    /** Creates the tables, asks for their views, and begins. They never rest, so the rig does not compare them. */
-    public Transfers(Rig rig) {
+    /**
+     * Creates the tables, asks for their views, and begins. They never rest, so the rig does not compare them.
+     *
+     * @param pause between two reads. To see every cut, it must be well below {@code consistent.interval}.
+     */
+    public Transfers(Rig rig, Duration pause) {
         this.rig = rig;
         rig.configure("consistent.tables", "checking,savings,coins");
         Stream.of("checking", "savings", "pots", "coins").forEach(table -> rig.skip("app." + table));
@@ -52,7 +57,7 @@ public final class Transfers implements AutoCloseable {
                 .sql(TABLES
                         + rig.flavor().pick("", "ALTER TABLE checking ALTER terms SET STORAGE EXTERNAL;")
                         + "INSERT INTO checking VALUES (0, " + TOTAL + ", 0, repeat('terms', 1000))");
-        loops = Stream.<Runnable>of(this::write, this::read)
+        loops = Stream.<Runnable>of(this::write, () -> read(pause))
                 .map(loop -> CompletableFuture.runAsync(loop, work -> new Thread(work).start()))
                 .toList();
     }
@@ -126,9 +131,9 @@ public final class Transfers implements AutoCloseable {
         }
     }
 
-    private void read() {
+    private void read(Duration pause) {
         long lastEra = -1;
-        for (; !closed; Await.pause(THINKING_TIME)) {
+        for (; !closed; Await.pause(pause)) {
             long began = era.get();
             List<Long> sums;
             try {

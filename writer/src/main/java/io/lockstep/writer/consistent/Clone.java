@@ -35,6 +35,8 @@ record Clone(TableId name, TableId view, String design, List<ReplicaColumn> colu
     private static final List<String> SETTINGS = List.of(
             "max_bytes_to_merge_at_max_space_in_pool = 0",
             "max_bytes_to_merge_at_min_space_in_pool = 1",
+            "non_replicated_deduplication_window = 0",
+            "fsync_after_insert = 0",
             "old_parts_lifetime = 0");
 
     /** {@code owner} begins the comment of each clone of one pipeline. */

@@ -26,6 +26,8 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** One pipeline's clones and views. What exists is read from ClickHouse, so a crash leaves nothing to recover. */
 final class ViewCatalog {
+    private static final String CLONE = "Clone for ";
+
     private final ClickHouse clickHouse;
     private final String database;
     private final String owner;
@@ -37,7 +39,7 @@ final class ViewCatalog {
     ViewCatalog(ClickHouse clickHouse, TableId cutTable) {
         this.clickHouse = clickHouse;
         this.database = cutTable.namespace();
-        this.owner = "Clone for " + quote(cutTable) + ": ";
+        this.owner = CLONE + quote(cutTable) + ": ";
         this.markPrefix = Clone.digest(owner) + ":";
     }
 
@@ -110,6 +112,20 @@ final class ViewCatalog {
     void dropAll() {
         changesTo(Map.of()).forEach(Runnable::run);
         List.copyOf(clones()).forEach(this::drop);
+    }
+
+    /** Drops a replica table's view and clones, whichever pipeline made them. */
+    static void withdraw(ClickHouse clickHouse, TableId replica) {
+        TableId view = ConsistentSettings.viewOf(replica);
+        String ofView = ": " + literal(view.namespace()) + " " + literal(view.name()) + " ";
+        for (List<String> row : clickHouse.rows("SELECT database, name FROM system.tables WHERE startsWith(comment, "
+                + literal(CLONE) + ") AND position(comment, " + literal(ofView) + ") > 0")) {
+            if (clickHouse.hasRows("SELECT 1 FROM system.tables WHERE " + Sql.isTable(view)
+                    + " AND position(as_select, " + literal(row.get(1)) + ") > 0")) {
+                clickHouse.execute("DROP VIEW IF EXISTS " + quote(view));
+            }
+            clickHouse.execute("DROP TABLE IF EXISTS " + quote(new TableId(row.get(0), row.get(1))));
+        }
     }
 
     /** Not SYNC, which would wait for its readers. */

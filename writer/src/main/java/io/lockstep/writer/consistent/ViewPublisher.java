@@ -190,6 +190,16 @@ public final class ViewPublisher implements AutoCloseable {
                 () -> drops.forEach((clone, actions) -> alter(clone, actions).forEach(Runnable::run)));
     }
 
+    /** Drops a replica table's view with all that it holds, whichever pipeline made it. The next cut makes a new one. */
+    public static void withdraw(ClickHouse clickHouse, TableId replica) {
+        ViewCatalog.withdraw(clickHouse, replica);
+    }
+
+    /** The same for this pipeline, which must call {@link #open} next. */
+    public void withdraw(TableId replica) {
+        withdraw(clickHouse, replica);
+    }
+
     /** Removes every trace of the pipeline's views, if it ever had any. It needs no {@link #open}. */
     public void dropAll() {
         if (clickHouse.hasRows("SELECT 1 FROM system.tables WHERE " + Sql.isTable(cuts.name()))) {

@@ -295,7 +295,8 @@ final class BinlogEventHandler {
     private void barrier(List<SchemaChange> changes, String statement, Instant committed, BinlogPosition position) {
         rows.forgetTableMaps();
         if (!changes.isEmpty()) {
-            Change barrier = new Change.Barrier(changes, statement, committed, position.save(), state.takeEdits());
+            Change barrier =
+                    new Change.Barrier(changes, statement, committed, position.save(), state.takeEdits(), true);
             queue.put(barrier, 8L * statement.length());
         }
         reportFailures();

@@ -196,7 +196,7 @@ final class WalMessageHandler implements WalStream.WalListener {
         List<SchemaChange> changes = tables.truncate(oids, current().place());
         ordinal++;
         if (!changes.isEmpty()) {
-            barrier(changes, here());
+            barrier(changes, here(), true);
         }
     }
 
@@ -214,7 +214,7 @@ final class WalMessageHandler implements WalStream.WalListener {
         tables.follow(catalog, boundary.lsn()).ifPresent(changes -> {
             routes.clear();
             if (!changes.isEmpty()) {
-                barrier(changes, position);
+                barrier(changes, position, false);
             }
             reportFailures();
         });
@@ -225,12 +225,12 @@ final class WalMessageHandler implements WalStream.WalListener {
         tables.takeFailures().forEach(failure -> queue.put(failure, 0));
     }
 
-    private void barrier(List<SchemaChange> changes, WalPosition position) {
+    private void barrier(List<SchemaChange> changes, WalPosition position, boolean logged) {
         batcher.flush();
         Instant committed =
                 transaction == null || (standby && !inTransaction) ? Instant.now() : transaction.committed();
         String text = SchemaChangeText.of(changes);
-        queue.put(new Change.Barrier(changes, text, committed, position.position(), takeEdits()), 0);
+        queue.put(new Change.Barrier(changes, text, committed, position.position(), takeEdits(), logged), 0);
     }
 
     private SourceState takeEdits() {
