@@ -142,19 +142,22 @@ class ReplayTest {
         List<String> tables = List.of("keyed");
         try (ClickHouseProxy proxy = new ClickHouseProxy(rig.replica())) {
             start(rig, proxy, tables);
+            rig.product().stop();
+            change(rig, tables, "ALTER TABLE # MODIFY id bigint; INSERT INTO # VALUES (1, 1)");
             proxy.handleWith(call -> {
                 if (!call.statement().matches("(?s)INSERT INTO \\S*shadow.*")) {
                     call.forward("");
                 }
             });
-            change(rig, tables, "ALTER TABLE # DROP PRIMARY KEY, ADD PRIMARY KEY (n, id)");
-            change(rig, tables, "INSERT INTO # VALUES (1, 1)");
+            rig.launch();
             rig.await(() -> assertThat(written(rig, "keyed", false)).isEqualTo("1=1"));
             rig.product().kill();
+            // The live table cannot hold this key, so the view is caught up after the exchange.
+            change(rig, tables, "INSERT INTO # VALUES ((1 << 32) + 2, 2)");
             proxy.handleWith(ClickHouseProxy.Handler.PASS);
             rig.launch();
             settle(rig);
-            assertThat(written(rig, "keyed", false)).isEqualTo("1=1");
+            assertThat(written(rig, "keyed", false)).isEqualTo("1=1 2=2");
         }
     }
 

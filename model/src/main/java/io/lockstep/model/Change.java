@@ -54,9 +54,15 @@ public sealed interface Change {
      * @param cause null for a prepared transaction, which may have been rolled back
      * @param updates empty, or the changes behind all the keys, if they lack only values that are {@link Row#UNCHANGED}.
      *     The replica has those, so the read may be saved. Each has one key, or two if it changes the key.
+     * @param followedInFull whether the log is likely to have later changes of these rows in full. Those would take a row
+     *     that is read now back to an older value.
      */
     record RequestRefetch(
-            TableId table, List<Row> keys, @Nullable Transaction cause, List<RowChange.Update> updates)
+            TableId table,
+            List<Row> keys,
+            @Nullable Transaction cause,
+            List<RowChange.Update> updates,
+            boolean followedInFull)
             implements Change {}
 
     /** Any row of the table may have changed without the log showing it, so the table must be copied again. */

@@ -9,6 +9,7 @@ import io.lockstep.engine.table.Isolation;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Row;
 import io.lockstep.store.BackfillRequest;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,6 +31,7 @@ public final class RefetchQueue {
     private final Watermarks watermarks;
     private final VersionSequencer versions;
     private final Map<CapturedTable, Set<Row>> pending = new LinkedHashMap<>();
+    private final Map<CapturedTable, List<Row>> deferred = new LinkedHashMap<>();
     private long bytes;
 
     public RefetchQueue(
@@ -59,11 +61,15 @@ public final class RefetchQueue {
         }
     }
 
-    /** For keys whose later changes are in the log in full. Those would take a refetched row back to an older value. */
-    void backfillKeys(CapturedTable table, List<Row> keys) {
-        table.requestRecurringBackfill(
-                REASON,
-                BackfillRequest.Matching.of(table.schema(), table.schema().key(), keys));
+    /** Has these rows backfilled instead, so that they are written only once the stream has passed their read. */
+    void defer(CapturedTable table, List<Row> keys) {
+        if (table.needsBackfill()) {
+            deferred.computeIfAbsent(table, any -> new ArrayList<>()).addAll(keys);
+            bytes += keys.stream().mapToLong(Row::weight).sum();
+        } else {
+            // At once, so that no later change goes by the replica's rows.
+            backfillKeys(table, keys);
+        }
     }
 
     public void backfillInstead(CapturedTable table, String reason) {
@@ -81,6 +87,8 @@ public final class RefetchQueue {
             isolation.attempt(table, () -> refetch(table, List.copyOf(keys)));
         });
         pending.clear();
+        deferred.forEach(RefetchQueue::backfillKeys);
+        deferred.clear();
         bytes = 0;
     }
 
@@ -112,5 +120,11 @@ public final class RefetchQueue {
             // The backfill waits until the stream has come to that change.
         }
         backfillKeys(table, keys);
+    }
+
+    private static void backfillKeys(CapturedTable table, List<Row> keys) {
+        table.requestRecurringBackfill(
+                REASON,
+                BackfillRequest.Matching.of(table.schema(), table.schema().key(), keys));
     }
 }

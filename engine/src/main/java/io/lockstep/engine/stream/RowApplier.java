@@ -39,6 +39,9 @@ public final class RowApplier {
     private final KeylessWriter keyless;
     private final HeldChanges held;
 
+    /** A backfill of many keys becomes one of the whole table, which deletes no row where old ones are kept. */
+    private final boolean backfillsSuffice;
+
     /** @param pool for queries that run beside the stream */
     public RowApplier(
             Settings settings,
@@ -59,6 +62,7 @@ public final class RowApplier {
         Policies policies = settings.policies();
         boolean ignoreDeletes = policies.ignoreDeletes();
 
+        this.backfillsSuffice = !policies.keepsRows() && settings.history() == null;
         this.commitTimes = new CommitTimes(settings.layout(), versions);
         this.dual = new DualWriter(replica, writer, replay, status);
         RowWriter rows = new RowWriter(versions, reconciler, dual, commitTimes);
@@ -101,8 +105,8 @@ public final class RowApplier {
             }
         } else if (change instanceof Change.RequestRefetch request) {
             CapturedTable table = tables.get(request.table());
-            if (request.cause() == null) {
-                refetches.backfillKeys(table, request.keys());
+            if (request.followedInFull() && backfillsSuffice) {
+                refetches.defer(table, request.keys());
             } else if (request.updates().isEmpty() || !table.mode().copiesInParts()) {
                 request.keys().forEach(key -> refetches.addKey(table, key));
             } else {

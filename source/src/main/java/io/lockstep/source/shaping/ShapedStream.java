@@ -57,13 +57,20 @@ final class ShapedStream implements ChangeStream {
                 shaped.add(rows);
             } else {
                 shaped.addAll(new ShapedRows(shape, rows, tables.referencesTo(rows.table()))
-                        .changes(keys -> refetch(shape, keys, rows.transaction(), List.of())));
+                        .changes(keys -> refetch(shape, keys, rows.transaction(), List.of(), false)));
             }
         } else if (change instanceof Change.RequestRefetch request) {
             TableShape shape = tables.get(request.table());
             unseen(
                     shape,
-                    shape.plain() ? request : refetch(shape, request.keys(), request.cause(), request.updates()),
+                    shape.plain()
+                            ? request
+                            : refetch(
+                                    shape,
+                                    request.keys(),
+                                    request.cause(),
+                                    request.updates(),
+                                    request.followedInFull()),
                     shaped);
         } else if (change instanceof Change.RequestBackfill request) {
             unseen(tables.get(request.table()), request, shaped);
@@ -103,7 +110,11 @@ final class ShapedStream implements ChangeStream {
     }
 
     private Change refetch(
-            TableShape shape, List<Row> keys, @Nullable Transaction cause, List<RowChange.Update> updates) {
+            TableShape shape,
+            List<Row> keys,
+            @Nullable Transaction cause,
+            List<RowChange.Update> updates,
+            boolean followedInFull) {
         TableId table = shape.source().id();
         // The replica has an unchanged value with its mask, but not the row that comes to pass a filter.
         List<RowChange.Update> completable =
@@ -113,7 +124,7 @@ final class ShapedStream implements ChangeStream {
                 .toList();
         return shape.schema().keyless()
                 ? new Change.RequestBackfill(table, "the log lacks values of its rows")
-                : new Change.RequestRefetch(table, reader.mask(shape, keys), cause, masked);
+                : new Change.RequestRefetch(table, reader.mask(shape, keys), cause, masked, followedInFull);
     }
 
     /** A masked column's default is one of its clear values, and a statement goes to the log and the audit table. */

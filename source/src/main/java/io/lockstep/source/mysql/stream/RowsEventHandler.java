@@ -226,7 +226,7 @@ final class RowsEventHandler {
         if (keys.isEmpty()) {
             open.backfill(List.of(table), "the log does not tell which of its rows changed");
         } else if (!keys.get().isEmpty()) {
-            queue.put(new Change.RequestRefetch(table, keys.get(), open.transaction, List.of()), weight);
+            queue.put(new Change.RequestRefetch(table, keys.get(), open.transaction, List.of(), false), weight);
             if (cascades
                     && partial.mayChange(action.schema.indexes(ddl.cascades().referenced(table)))) {
                 open.backfill(ddl.cascades().affected(table, false), CASCADE);

@@ -127,7 +127,7 @@ final class XaRows {
         }
         commit.backfill(whole, CHANGED_BY_XA);
         keys.forEach((table, changed) -> {
-            queue.put(new Change.RequestRefetch(table, changed.rows, null, List.of()), keyBytes);
+            queue.put(new Change.RequestRefetch(table, changed.rows, null, List.of(), true), keyBytes);
             // A key does not tell what became of its row on the way.
             commit.backfill(cascades.affected(table, true), CHANGED_BY_XA);
             commit.backfill(cascades.affected(table, false), CHANGED_BY_XA);

@@ -24,6 +24,7 @@ final class RowBatcher {
     private @Nullable Transaction transaction;
     private long firstOrdinal;
     private long bytes;
+    private boolean outdated;
 
     RowBatcher(ChangeQueue queue) {
         this.queue = queue;
@@ -49,6 +50,7 @@ final class RowBatcher {
         }
         decoder = from;
         transaction = within;
+        outdated = refetched.outdated();
         keys.addAll(refetched.keys());
         if (update != null) {
             updates.add(update);
@@ -82,7 +84,9 @@ final class RowBatcher {
             rows = new ArrayList<>();
         }
         if (!keys.isEmpty()) {
-            queue.put(new Change.RequestRefetch(requireNonNull(decoder).table(), keys, transaction, updates), bytes);
+            queue.put(
+                    new Change.RequestRefetch(requireNonNull(decoder).table(), keys, transaction, updates, outdated),
+                    bytes);
             keys = new ArrayList<>();
             updates = new ArrayList<>();
         }

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>PostgreSQL logs no DDL. A poll of the catalog takes effect when the stream reaches the watermark written after it,
  * or sooner, when a row contradicts the tracked definition. The definitions are then ahead of the stream, and each
- * older row that no longer fits is refetched by its key.
+ * older row that no longer fits is backfilled by its key.
  */
 final class WalMessageHandler implements WalStream.WalListener {
     private final ChangeQueue queue;

@@ -43,8 +43,9 @@ public final class WalRowDecoder {
      * The log lacks values of the rows with these keys.
      *
      * @param update set if it lacks only those that an update left as they were
+     * @param outdated whether they were written under an earlier definition of the table
      */
-    public record KeysOnly(List<Row> keys, RowChange.@Nullable Update update, boolean contradictory)
+    public record KeysOnly(List<Row> keys, RowChange.@Nullable Update update, boolean contradictory, boolean outdated)
             implements DecodedRow {}
 
     /** Not even the keys are certain, so the table needs a backfill. */
@@ -169,7 +170,7 @@ public final class WalRowDecoder {
             keys.add(row.project(key));
         }
         RowChange.Update update = change instanceof RowChange.Update partial && !fullBefore() ? partial : null;
-        return new KeysOnly(keys.stream().distinct().toList(), update, contradictory);
+        return new KeysOnly(keys.stream().distinct().toList(), update, contradictory, keysOnly || !sameColumns);
     }
 
     /** Arrays take more room than their text. Any tuple has the bytes of its whole message. */
