@@ -15,9 +15,11 @@ INSERT INTO trail VALUES ('moved');
 XA END 'late', 'branch', 7;
 XA PREPARE 'late', 'branch', 7;
 -- @sync
+-- @kill
+-- @start
 -- @clickhouse CREATE TABLE app.local_seen (id Int32, balance Nullable(Int32), _version UInt64) ORDER BY _version
 -- @clickhouse CREATE MATERIALIZED VIEW app.local_view TO app.local_seen AS SELECT id, balance, _version FROM app.accounts
--- @kill
+-- @stop
 XA COMMIT 'late', 'branch', 7;
 -- Its rows are read from the source, where they have later values than the stream has come to.
 CREATE TABLE later (id INT PRIMARY KEY);

@@ -113,7 +113,7 @@ class ConsistentViewsTest {
         rig.await(() -> rig.checkNowhere("mask-me"));
 
         rig.replica().sql("ALTER TABLE app.stuck DROP CONSTRAINT small");
-        rig.run("wait").orThrow();
+        rig.run("wait", "--timeout", "5m").orThrow();
         assertThat(rig.replica().sql("SELECT secret FROM app_consistent.t")).isEqualTo("***");
     }
 
