@@ -39,7 +39,7 @@ final class KeyedBackfill extends Backfill {
     /** The hashes of this many rows stay on the heap. */
     private static final long COMPARED_RANGE_ROWS = 125_000;
 
-    private static final long RANGE_BYTES = Long.getLong("rb", 64) << 20;
+    private static final long RANGE_BYTES = 64 << 20;
     private static final int MOST_HALVINGS = 10;
 
     private final ReplicaReader replica;

@@ -128,6 +128,7 @@ public final class Soak implements Runnable {
         Workload workload = new Workload(rig, ledger, readers, sql -> note(trace, sql));
         workload.round(new Random(random.nextLong()));
         rig.launch();
+        transfers.awaitProgress();
         for (int i = 0; i < deck.size(); i++) {
             Fault fault = deck.get(i);
             injector.prepare(fault);
@@ -153,6 +154,7 @@ public final class Soak implements Runnable {
                 rig.sync();
                 ledger.resume();
                 transfers.resume();
+                transfers.awaitProgress();
                 readers.compare();
             } else if (random.nextBoolean()) {
                 rig.writeMark();
