@@ -140,6 +140,21 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
+      <!-- Kafka Connect and Javalin each bring a Jetty; its modules must be of one version. -->
+      <dependency>
+        <groupId>org.eclipse.jetty</groupId>
+        <artifactId>jetty-bom</artifactId>
+        <version>12.1.15</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.eclipse.jetty.ee10</groupId>
+        <artifactId>jetty-ee10-bom</artifactId>
+        <version>12.1.15</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>io.debezium</groupId>
         <artifactId>debezium-bom</artifactId>

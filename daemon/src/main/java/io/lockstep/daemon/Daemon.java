@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,8 +43,13 @@ public final class Daemon implements AutoCloseable {
 
     static Daemon start(ConfigOrigin origin) {
         Config config = origin.load();
+        Logging.apply(config.service());
+        return start(config, origin::load);
+    }
+
+    /** Leaves the JVM's logging as it is. A reload asks {@code origin} for the configuration again. */
+    public static Daemon start(Config config, Supplier<Config> origin) {
         ServiceSettings service = config.service();
-        Logging.apply(service);
         LOG.info(
                 "Lockstep {} replicates {} to ClickHouse at {}",
                 version(),

@@ -108,6 +108,11 @@ public final class Replicator implements AutoCloseable {
         return tracker.status();
     }
 
+    /** Costs less than the whole status, which lists every table. */
+    public Status.State state() {
+        return tracker.state();
+    }
+
     /** Returns once drained and checkpointed. The pause survives a restart. */
     public void pause() {
         command(leader -> leader.store().batch().paused(true).save());

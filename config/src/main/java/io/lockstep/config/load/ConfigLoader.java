@@ -46,6 +46,11 @@ public final class ConfigLoader {
         return load("The configuration", entries(keys), new Interpolator(Map.of(), Path.of(""), new ConfigProblems()));
     }
 
+    /** From a connector's keys. Only {@code variables} fill in {@code ${NAME}}, and no file is read for a reference. */
+    public static Config fromConnector(Map<String, String> keys, Map<String, String> variables) {
+        return load("The configuration", entries(keys), new Interpolator(variables, null, new ConfigProblems()));
+    }
+
     private static List<ConfigEntry> entries(Map<String, ?> keys) {
         return keys.entrySet().stream()
                 .map(entry -> new ConfigEntry(entry.getKey(), String.valueOf(entry.getValue()), ""))

@@ -6,9 +6,15 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** Fills in {@code ${NAME}} and {@code ${file:path}}. What it fills in is not looked at again. */
-record Interpolator(Map<String, String> environment, Path folder, ConfigProblems problems) {
+/**
+ * Fills in {@code ${NAME}} and {@code ${file:path}}. What it fills in is not looked at again.
+ *
+ * @param folder null in a Connect worker, whose own config providers decide which files a connector may read
+ */
+record Interpolator(
+        Map<String, String> environment, @Nullable Path folder, ConfigProblems problems) {
     private static final Pattern REFERENCE = Pattern.compile("\\$\\$\\{|\\$\\{([^{}]*)}");
     private static final String FILE = "file:";
 
@@ -24,7 +30,12 @@ record Interpolator(Map<String, String> environment, Path folder, ConfigProblems
     /** A reference inside a longer value may be a piece of a password, so only a whole one is named. */
     private String resolve(ConfigEntry entry, String name, boolean whole) {
         String subject = entry.label() + " refers to " + (whole ? "${" + name + "}" : "something in ${...}");
-        if (name.startsWith(FILE)) {
+        if (folder == null && !environment.containsKey(name)) {
+            problems.error(subject + ", which is neither filled in by one of the worker's config.providers nor set as"
+                    + " variables.NAME. Set either up, or write $${ for a literal ${.");
+            return "?";
+        }
+        if (folder != null && name.startsWith(FILE)) {
             try {
                 return YamlFile.decode(folder.resolve(name.substring(FILE.length())))
                         .replaceFirst("\\r?\\n\\z", "");

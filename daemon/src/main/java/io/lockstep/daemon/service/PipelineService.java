@@ -14,6 +14,7 @@ import io.lockstep.store.OffsetStore;
 import io.lockstep.writer.client.ClickHouse;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,12 +23,12 @@ import org.slf4j.LoggerFactory;
 public final class PipelineService implements VerifyBackend {
     private static final Logger LOG = LoggerFactory.getLogger(PipelineService.class);
 
-    private final ConfigOrigin origin;
+    private final Supplier<Config> origin;
     private final Replicator replicator;
     private final Verifier verifier;
     private volatile Config config;
 
-    public PipelineService(ConfigOrigin origin, Config config) {
+    public PipelineService(Supplier<Config> origin, Config config) {
         this.origin = origin;
         this.config = config;
         Settings settings = config.settings();
@@ -71,7 +72,7 @@ public final class PipelineService implements VerifyBackend {
 
     /** Reads the configuration again and applies what needs no restart. An invalid one changes nothing. */
     public synchronized Config.ChangedKeys reload() {
-        Config read = origin.load();
+        Config read = origin.get();
         read.warnings().forEach(warning -> LOG.warn("{}", warning));
         Config.ChangedKeys changes = read.changesFrom(config);
         if (!changes.reloadable().isEmpty()) {

@@ -22,7 +22,7 @@ final class LocalPipeline {
             throw new Problem.Refusal("The pipeline '" + config.settings().name()
                     + "' has never run, so it has no replica yet. Start it with 'lockstep run'.");
         }
-        PipelineService pipeline = new PipelineService(origin, config);
+        PipelineService pipeline = new PipelineService(origin::load, config);
         try {
             awaitRunning(pipeline);
             return pipeline;
