@@ -9,6 +9,11 @@
   <artifactId>lockstep-ddl-parser</artifactId>
   <description>MySQL DDL text to schema changes</description>
 
+  <properties>
+    <!-- Later modules wait for these tests, so they run in two JVMs, each with servers of its own. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.lockstep</groupId>

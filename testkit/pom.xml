@@ -9,6 +9,11 @@
   <artifactId>lockstep-testkit</artifactId>
   <description>Real servers and the scenario runner</description>
 
+  <properties>
+    <!-- Later modules wait for these tests, so they run in two JVMs, each with servers of its own. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.mysql</groupId>

@@ -10,7 +10,8 @@ need() {
     exit 2
   fi
   echo "Installing $2" >&2
-  $as_root apt-get -qq update >&2
+  [ -n "${packages_listed:-}" ] || $as_root apt-get -qq update >&2
+  packages_listed=yes
   $as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "$2" </dev/null >/dev/null
 }
 
