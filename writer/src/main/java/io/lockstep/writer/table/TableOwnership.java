@@ -14,6 +14,9 @@ import java.util.Optional;
 
 /** Records which pipeline owns a replica table, in the comment of its version column, which follows every rename. */
 public final class TableOwnership {
+    /** The pipeline under whose name every Kafka Connect sink writes. */
+    public static final String SINK = "kafka-sink";
+
     private static final String PREFIX = "Written by Lockstep's pipeline ";
 
     private final ClickHouseDdl ddl;
