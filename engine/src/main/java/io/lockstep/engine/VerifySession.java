@@ -31,7 +31,7 @@ import java.util.function.Supplier;
  * One verification's or repair's access to a running pipeline, from any thread. Where a table changes under it, or the
  * pipeline starts anew, a call throws {@link Problem.SchemaChanged}. Where waiting is no use, it throws a refusal.
  */
-public final class VerifySession {
+public final class VerifySession implements ComparedTables {
     private static final Duration STALL_WAIT = Duration.ofSeconds(60);
     private static final Duration BACKFILL_WAIT = Duration.ofMinutes(2);
     private static final Duration INTERVAL = Duration.ofMillis(5);
@@ -66,27 +66,35 @@ public final class VerifySession {
         this.source = source;
     }
 
+    @Override
     public Settings settings() {
         return settings;
     }
 
-    /** The tables as the source's own catalog has them now. */
+    @Override
     public List<Source.TableSurvey> survey() {
         return source.survey();
     }
 
     /** The tables of these names, or all, once the stream has passed this moment. */
+    @Override
     public List<TableId> tables(List<String> names) {
         awaitWatermark();
         return ask(run -> run.named(names));
     }
 
-    /** Checks the replica table's definition now. Returns what was wrong, and is being corrected. */
+    @Override
+    public String whyNotReplicated() {
+        return "the table was made on the source, and the log did not say so; 'lockstep restart' takes it up";
+    }
+
+    @Override
     public Optional<String> reconcile(TableId id) {
         return ask(run -> run.reconcile(id));
     }
 
     /** Waits for the table's backfills to end. */
+    @Override
     public OpenTable open(TableId id) {
         long deadline = System.nanoTime() + BACKFILL_WAIT.toNanos();
         while (true) {
@@ -99,13 +107,14 @@ public final class VerifySession {
         }
     }
 
-    /** Returns once the table's replica holds all that the source has committed by now. */
+    @Override
     public void catchUp(OpenTable table) {
         awaitWatermark();
         requireUnchanged(table);
     }
 
     /** Waits for the table's backfills, and throws if it was altered, emptied or replaced since it was opened. */
+    @Override
     public void requireUnchanged(OpenTable table) {
         TableId id = table.schema().id();
         OpenTable now = open(id);
@@ -115,6 +124,7 @@ public final class VerifySession {
     }
 
     /** Shows in the status at once, and is saved with the next checkpoint. */
+    @Override
     public void recordResult(TableId id, TableState.LastVerification result) {
         ask(run -> {
             run.find(id).verified(result);
@@ -122,7 +132,7 @@ public final class VerifySession {
         });
     }
 
-    /** Saves the recorded results. */
+    @Override
     public void save() {
         ask(run -> {
             run.saveAndReport().run();

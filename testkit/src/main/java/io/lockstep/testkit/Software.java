@@ -27,6 +27,11 @@ record Software(
                 "postgres-" + version, "postgres:" + version, List.of("micromamba"), installer, "QUIT", true);
     }
 
+    static Software mongo(String version) {
+        String installer = CONDA + "mongodb=" + version;
+        return new Software("mongodb-" + version, "mongo:" + version, List.of("micromamba"), installer, "KILL", false);
+    }
+
     /** ClickHouse's makers publish the whole engine as a library, whose entry point is {@code clickhouse local}. */
     static Software clickHouse(String version) {
         String processor = System.getProperty("os.arch").equals("aarch64") ? "arm64" : "x64";

@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A real, throwaway database server. It ends with this JVM at the latest. */
-public abstract sealed class TestServer implements AutoCloseable permits SourceServer, ClickHouseServer {
+public abstract sealed class TestServer implements AutoCloseable permits SourceServer, ClickHouseServer, MongoServer {
     public static final String USER = "repl";
     public static final String PASSWORD = "repl-secret";
 

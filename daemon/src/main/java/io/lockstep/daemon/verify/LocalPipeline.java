@@ -1,5 +1,7 @@
 package io.lockstep.daemon.verify;
 
+import io.lockstep.daemon.service.VerifyBackend;
+import io.lockstep.engine.verify.SinkVerifier;
 import io.lockstep.config.Config;
 import io.lockstep.daemon.service.ConfigOrigin;
 import io.lockstep.daemon.service.PipelineService;
@@ -14,11 +16,14 @@ final class LocalPipeline {
 
     private LocalPipeline() {}
 
-    /** Returns once it is running. The caller closes it. */
-    static PipelineService start(ConfigOrigin origin) {
+    /** Returns once it is running, unless the tables are the sink's. The caller closes it. */
+    static VerifyBackend start(ConfigOrigin origin) {
         Config config = origin.load();
         // A first start copies every table and makes the source keep its log, which no such command should cause.
         if (!PipelineService.hasCheckpoint(config.settings())) {
+            if (SinkVerifier.hasTables(config.settings())) {
+                return new SinkBackend(config.settings());
+            }
             throw new Problem.Refusal("The pipeline '" + config.settings().name()
                     + "' has never run, so it has no replica yet. Start it with 'lockstep run'.");
         }

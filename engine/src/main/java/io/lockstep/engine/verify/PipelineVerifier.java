@@ -20,10 +20,7 @@ public final class PipelineVerifier implements Verifier {
 
     @Override
     public Report verify(VerifyRequest request) {
-        String where = request.where();
-        VerifyRequest checked = new VerifyRequest(
-                request.tables(), where == null ? null : RowCondition.check(where), request.noValues());
-        return inTurn(checked, (session, verification) -> verification.run());
+        return inTurn(request.checked(), (session, verification) -> verification.run());
     }
 
     @Override

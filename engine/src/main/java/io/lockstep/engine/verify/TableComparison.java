@@ -1,5 +1,6 @@
 package io.lockstep.engine.verify;
 
+import io.lockstep.engine.ComparedTables;
 import io.lockstep.engine.VerifySession;
 import io.lockstep.engine.backfill.Throttle;
 import io.lockstep.engine.compare.RowHasher;
@@ -37,7 +38,7 @@ final class TableComparison {
      * @param rowsRead from both sides together
      */
     record Context(
-            VerifySession session,
+            ComparedTables session,
             Verifier.VerifyRequest request,
             Executor readers,
             Throttle throttle,
@@ -120,14 +121,14 @@ final class TableComparison {
                 }
             });
             finish();
-            context.session().catchUp(table);
+            context.session().catchUpAfterScan(table);
         }
 
         void asAWhole(Recheck recheck) {
             try (HashBuckets buckets = HashBuckets.ofTable(schema.columns(schema.key()))) {
                 submitRanges(null, range -> readSource(range, buckets));
                 finish();
-                context.session().catchUp(table);
+                context.session().catchUpAfterScan(table);
                 job.submit(() -> readReplica(Filter.ALL, buckets));
                 finish();
                 buckets.unequal(!keepsExtras(), recheck);

@@ -1,5 +1,6 @@
 package io.lockstep.engine.verify;
 
+import io.lockstep.engine.backfill.RowCondition;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,11 @@ public interface Verifier {
     record VerifyRequest(List<String> tables, @Nullable String where, boolean noValues) {
         public VerifyRequest {
             tables = named(tables);
+        }
+
+        /** Throws a refusal if the condition is more than one. */
+        VerifyRequest checked() {
+            return new VerifyRequest(tables, where == null ? null : RowCondition.check(where), noValues);
         }
 
         boolean showsValues() {

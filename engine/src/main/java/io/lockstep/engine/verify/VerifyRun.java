@@ -1,5 +1,6 @@
 package io.lockstep.engine.verify;
 
+import io.lockstep.engine.ComparedTables;
 import static java.util.stream.Collectors.toMap;
 
 import io.lockstep.config.HistorySettings;
@@ -35,7 +36,7 @@ final class VerifyRun implements AutoCloseable {
 
     private static final long BACKGROUND_ROWS_PER_SECOND = 20_000;
 
-    private final VerifySession session;
+    private final ComparedTables session;
     private final Verifier.VerifyRequest request;
     private final ExecutorService tables;
     private final ExecutorService readers;
@@ -46,7 +47,7 @@ final class VerifyRun implements AutoCloseable {
     private volatile long rowsEstimated;
 
     /** @param background whether nobody waits for it, so that it reads one range at a time, and slowly */
-    VerifyRun(VerifySession session, Verifier.VerifyRequest request, boolean background) {
+    VerifyRun(ComparedTables session, Verifier.VerifyRequest request, boolean background) {
         int threads = background ? 1 : session.settings().tuning().copyThreads();
         this.session = session;
         this.request = request;
@@ -200,7 +201,7 @@ final class VerifyRun implements AutoCloseable {
         for (TableId id : unknown) {
             TableReportBuilder findings = new TableReportBuilder(id.toString(), List.of(), budget);
             findings.flaw(
-                    "the table was made on the source, and the log did not say so; 'lockstep restart' takes it up",
+                    session.whyNotReplicated(),
                     false);
             found.add(findings);
         }

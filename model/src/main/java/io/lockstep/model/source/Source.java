@@ -17,6 +17,9 @@ public interface Source {
     /** The tables that would be replicated now. Changes nothing. */
     List<TableSurvey> survey();
 
+    /** Reads the tables as they are now, with no stream. It changes nothing, and needs only the right to read them. */
+    Reading read();
+
     /** Which server and database this is now. Changes nothing. */
     SourceIdentity identify();
 
@@ -53,6 +56,9 @@ public interface Source {
 
     /** A position to go on from; {@code skips} if changes lie between the current one and it. */
     record Jump(Position position, boolean skips) {}
+
+    /** Tables, and their reader. It holds connections until {@code end} has run. */
+    record Reading(List<TableSchema> tables, TableReader reader, Runnable end) {}
 
     /** A table's size, and a remark for each thing that makes it costly to follow. */
     record TableSurvey(TableSchema schema, long rows, long bytes, List<String> remarks) {}

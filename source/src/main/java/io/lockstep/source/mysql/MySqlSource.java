@@ -1,5 +1,10 @@
 package io.lockstep.source.mysql;
 
+import io.lockstep.ddl.schema.MySqlSchema;
+import io.lockstep.model.TableSchema;
+import io.lockstep.source.mysql.read.MySqlReader;
+import io.lockstep.source.mysql.schema.MySqlState;
+import io.lockstep.source.mysql.schema.SchemaHistory;
 import static java.util.stream.Collectors.joining;
 
 import io.lockstep.config.Settings;
@@ -65,6 +70,17 @@ public final class MySqlSource implements ShapeableSource {
         try (MySqlInstance mysql = connect()) {
             return MySqlSurvey.run(mysql);
         }
+    }
+
+    @Override
+    public Reading read() {
+        MySqlInstance mysql = connect();
+        return mysql.server().handOver(() -> {
+            SchemaHistory history = new SchemaHistory(new MySqlState(Map.of()), mysql.binlogs());
+            List<TableSchema> tables = MySqlSurvey.run(mysql).stream().map(TableSurvey::schema).toList();
+            history.adopt(new MySqlSchema(mysql.catalog().tables(), Map.of()));
+            return new Reading(tables, new MySqlReader(mysql, history), mysql::close);
+        });
     }
 
     @Override

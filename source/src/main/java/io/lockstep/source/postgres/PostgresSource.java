@@ -1,5 +1,8 @@
 package io.lockstep.source.postgres;
 
+import io.lockstep.source.common.RowLimit;
+import io.lockstep.source.postgres.read.PostgresVisibility;
+import io.lockstep.source.postgres.read.ReadableTables;
 import static java.util.Objects.requireNonNull;
 
 import io.lockstep.config.Settings;
@@ -86,6 +89,18 @@ public final class PostgresSource implements ShapeableSource {
                 .map(Finding::problem)
                 .toList();
         return new TableSurvey(table.schema(settings.filter()), size.rows(), size.bytes(), remarks);
+    }
+
+    @Override
+    public Reading read() {
+        PostgresConnections server = connect();
+        return server.handOver(() -> {
+            CatalogReader.CatalogSnapshot catalog = catalog(server, Map.of()).read();
+            List<PostgresTable> tables = List.copyOf(catalog.tables().values());
+            TableReader reader = new PostgresReader(server, settings.filter(), new RowLimit(settings.tuning().rowBytes()),
+                    ReadableTables.withoutStream(settings.filter(), tables), new PostgresVisibility(server, catalog.xids()));
+            return new Reading(tables.stream().map(table -> table.schema(settings.filter())).toList(), reader, server::close);
+        });
     }
 
     @Override

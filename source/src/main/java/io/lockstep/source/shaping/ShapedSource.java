@@ -83,6 +83,22 @@ public final class ShapedSource implements Source {
         return shaped;
     }
 
+    /** Only names may be shaped, since no stream keeps track of the rest. */
+    @Override
+    public Reading read() {
+        Reading reading = source.read();
+        ShapedTables tables = new ShapedTables(settings, new Lineages(savedState));
+        tables.begin(reading.tables());
+        for (TableSchema table : reading.tables()) {
+            if (tables.delivered(table.id()).filter(shaped -> !shaped.shaping().hidesAny() && shaped.names().equals(table.names())).isEmpty()) {
+                reading.end().run();
+                throw new Problem.Refusal("Only a running pipeline can read " + table.id() + " with a mask, a where key or"
+                        + " column.include.list. Use column.exclude.list and --where instead.");
+            }
+        }
+        return reading;
+    }
+
     private static Stream<String> remarks(TableShape shape, TableSchema schema) {
         Stream<String> filter = shape.filter().filter(RowFilter::partial).stream()
                 .map(partial -> "only the source can evaluate its filter, so "

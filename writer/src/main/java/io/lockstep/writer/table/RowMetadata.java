@@ -15,6 +15,9 @@ public record RowMetadata(
         @Nullable Long committed) {
     /** The highest foreign version that Lockstep continues from. It leaves room for centuries below 2^63. */
     public static final long HIGHEST_ADOPTABLE = 8_000_000_000_000_000_000L;
+    /** The sink's versions are this plus a time in nanoseconds, and so above the daemon's and Altinity's. */
+    public static final long FIRST_OF_SINK = 1L << 62;
+
     /** No tombstone of a keyless row is below this. Those of format 1 have exactly this version. */
     public static final long RETIRED = Long.MAX_VALUE;
 

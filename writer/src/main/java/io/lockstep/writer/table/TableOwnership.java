@@ -23,9 +23,18 @@ public final class TableOwnership {
     private final String pipeline;
 
     public TableOwnership(Settings settings) {
+        this(settings, settings.name());
+    }
+
+    /** That of the sinks which share these settings' state database. */
+    public static TableOwnership ofSink(Settings settings) {
+        return new TableOwnership(settings, SINK);
+    }
+
+    private TableOwnership(Settings settings, String name) {
         this.ddl = new ClickHouseDdl(settings.layout().cluster());
         this.pipeline =
-                "'" + settings.name() + "' (state in " + settings.clickHouse().stateDatabase() + ")";
+                "'" + name + "' (state in " + settings.clickHouse().stateDatabase() + ")";
     }
 
     /** Whether any table in ClickHouse is another pipeline's. */

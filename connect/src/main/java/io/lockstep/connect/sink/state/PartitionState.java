@@ -1,5 +1,6 @@
 package io.lockstep.connect.sink.state;
 
+import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.connect.sink.envelope.CapturedName;
 import io.lockstep.connect.sink.envelope.DebeziumConnector;
 import io.lockstep.connect.sink.envelope.Envelope;
@@ -15,19 +16,16 @@ import org.jspecify.annotations.Nullable;
  * @param deleted whether the record before was a delete, which Debezium follows with a tombstone
  */
 public record PartitionState(long next, long version, @Nullable LastChange last, boolean deleted) {
-    /** Versions start here, above those of the daemon and of Altinity's connector, so that their tables can be adopted. */
-    public static final long FIRST_VERSION = 1L << 62;
-
     /** Versions are even. The odd one below is for the tombstone of a row that moves in the sorting key. */
     public static final long STEP = 2;
 
-    public static final PartitionState START = new PartitionState(0, FIRST_VERSION, null, false);
+    public static final PartitionState START = new PartitionState(0, RowMetadata.FIRST_OF_SINK, null, false);
 
     public record LastChange(DebeziumConnector connector, CapturedName table, LogPlace place, long handledNanos) {}
 
     /** The time at which Debezium read the change, unless its clock has been set back since the record before. */
     public long versionOf(Envelope envelope) {
-        return Math.max(version + STEP, (FIRST_VERSION + envelope.handledNanos()) & -STEP);
+        return Math.max(version + STEP, (RowMetadata.FIRST_OF_SINK + envelope.handledNanos()) & -STEP);
     }
 
     /** Whether the partition has had this change before: Debezium sends the end of the log again after a crash. */

@@ -1,5 +1,6 @@
 package io.lockstep.connect.sink.table;
 
+import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.connect.sink.envelope.CapturedName;
 import io.lockstep.connect.sink.envelope.LogPlace;
 import io.lockstep.connect.sink.envelope.TableAction;
@@ -97,7 +98,7 @@ final class DdlTurn implements AutoCloseable {
     /** Takes over a table that others have written. */
     void adopt(ReplicaTable table, CapturedName name) {
         long highest = new ReplicaCatalog(clickHouse).highestVersion(table, -1L);
-        if (highest < 0 || highest > PartitionState.FIRST_VERSION + TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) + TimeUnit.DAYS.toNanos(1)) {
+        if (highest < 0 || highest > RowMetadata.FIRST_OF_SINK + TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) + TimeUnit.DAYS.toNanos(1)) {
             throw new Problem.Halt("ClickHouse's " + table.name() + " holds version " + Long.toUnsignedString(highest)
                     + ", which the sink's rows would not replace. Drop or rename the table, and have Debezium snapshot " + name + " again.");
         }

@@ -34,6 +34,8 @@ public final class SinkSettings {
     private static final Map<String, String> REFUSED = Map.of(
             "(database|schema|table|column)\\.(include|exclude)\\.list|column\\.(mask|truncate)\\..*",
             "The sink writes all that its topics hold. Give lists and masks to Debezium's connector.",
+            "clickhouse\\.sharded\\..*",
+            "The sink does not write to a sharded ClickHouse. Remove the key, or run a pipeline instead.",
             "databases\\..*\\.(where|merge_into)|consistent\\..*|verify\\..*|replication\\.history\\.enable",
             "The sink has no row filters, merged tables, consistent views, history mode or scheduled verification."
                     + " Remove the key, or run a pipeline instead.");

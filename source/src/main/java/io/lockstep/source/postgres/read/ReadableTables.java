@@ -26,6 +26,7 @@ public final class ReadableTables {
     private final Deque<ReplacedVersion> replaced = new ArrayDeque<>();
 
     private Map<Long, String> failures = Map.of();
+    private boolean streamed = true;
 
     private record TableVersion(PostgresTable table, TableSchema schema) {}
 
@@ -33,6 +34,14 @@ public final class ReadableTables {
 
     public ReadableTables(TableFilter filter) {
         this.filter = filter;
+    }
+
+    /** Tables that no stream follows, so they need not be published. */
+    public static ReadableTables withoutStream(TableFilter filter, List<PostgresTable> tables) {
+        ReadableTables readable = new ReadableTables(filter);
+        readable.deliver(tables, Map.of(), new Lsn(0));
+        readable.streamed = false;
+        return readable;
     }
 
     /** {@code causes} says why tables are set aside, by OID. */
@@ -71,7 +80,7 @@ public final class ReadableTables {
             throw new Problem.SchemaChanged("Table " + schema.id() + " has been altered or replaced.", null);
         }
         PostgresTable table = tables.get(0);
-        if (table.unpublished()) {
+        if (streamed && table.unpublished()) {
             // A copy would miss what the stream drops meanwhile.
             throw new Problem.Refusal(failures.getOrDefault(
                     table.oid(), table.id() + " is about to be published, once its open transactions have ended."));
