@@ -6,6 +6,7 @@ import io.lockstep.model.source.Source;
 import io.lockstep.store.TableState;
 import java.util.List;
 import java.util.Optional;
+
 /** Both sides of the tables that one verification compares. Safe from any thread. */
 public interface ComparedTables {
     Settings settings();

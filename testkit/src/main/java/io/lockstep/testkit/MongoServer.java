@@ -17,12 +17,20 @@ public final class MongoServer extends TestServer {
         MongoServer server = new MongoServer();
         server.serverHost.script("mkdir data");
         server.restart();
-        server.run("admin", "{replSetInitiate: {_id: 'rs', members: [{_id: 0, host: '%s:%d'}]}}".formatted(Ports.LOOPBACK, server.serverHost.listenPort()));
-        Await.until("MongoDB takes writes", () -> server.run("admin", "{hello: 1}").contains("\"isWritablePrimary\": true"));
+        server.run(
+                "admin",
+                "{replSetInitiate: {_id: 'rs', members: [{_id: 0, host: '%s:%d'}]}}"
+                        .formatted(Ports.LOOPBACK, server.serverHost.listenPort()));
+        Await.until("MongoDB takes writes", () -> server.run("admin", "{hello: 1}")
+                .contains("\"isWritablePrimary\": true"));
         return server;
     }
 
     public String connectionString() {
+        return direct() + "&replicaSet=rs";
+    }
+
+    private String direct() {
         return "mongodb://" + host() + ":" + port() + "/?directConnection=true";
     }
 
@@ -33,7 +41,7 @@ public final class MongoServer extends TestServer {
     }
 
     private String run(String database, String commands) {
-        try (MongoClient client = MongoClients.create(connectionString() + "&serverSelectionTimeoutMS=5000")) {
+        try (MongoClient client = MongoClients.create(direct() + "&serverSelectionTimeoutMS=5000")) {
             return commands.lines()
                     .map(command -> client.getDatabase(database).runCommand(Document.parse(command)))
                     .map(reply -> {
@@ -53,7 +61,14 @@ public final class MongoServer extends TestServer {
 
     @Override
     List<String> command() {
-        return List.of("mongod", "--dbpath=data", "--replSet=rs", "--nounixsocket", "--wiredTigerCacheSizeGB=0.25", "--bind_ip=" + serverHost.listenAddress(), "--port=" + serverHost.listenPort());
+        return List.of(
+                "mongod",
+                "--dbpath=data",
+                "--replSet=rs",
+                "--nounixsocket",
+                "--wiredTigerCacheSizeGB=0.25",
+                "--bind_ip=" + serverHost.listenAddress(),
+                "--port=" + serverHost.listenPort());
     }
 
     @Override

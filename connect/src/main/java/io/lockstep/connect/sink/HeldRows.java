@@ -1,5 +1,7 @@
 package io.lockstep.connect.sink;
 
+import static java.util.stream.Collectors.joining;
+
 import io.lockstep.connect.sink.envelope.CapturedName;
 import io.lockstep.connect.sink.envelope.RowEvent;
 import io.lockstep.connect.sink.envelope.RowShape;
@@ -16,6 +18,7 @@ import io.lockstep.writer.sql.Sql;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,8 +28,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
-import static java.util.stream.Collectors.joining;
-import java.util.IdentityHashMap;
+
 /**
  * The changes that need their old row from the replica, with all later changes to their tables. The old rows are looked
  * up in batches, and the changes are then written in their order.
@@ -87,7 +89,10 @@ final class HeldRows {
     void release() {
         for (List<PendingRow> changes : byTable.values()) {
             for (int from = 0, to = 1; to <= changes.size(); to++) {
-                if (to == changes.size() || !changes.get(to).destination().equals(changes.get(from).destination())) {
+                if (to == changes.size()
+                        || !changes.get(to)
+                                .destination()
+                                .equals(changes.get(from).destination())) {
                     release(changes.subList(from, to));
                     from = to;
                 }
@@ -99,7 +104,9 @@ final class HeldRows {
     }
 
     private static boolean needsOldRow(RowEvent event, TargetTable target) {
-        return event.completion() != null || event.keyChange() != null || (event.replaces() && event.before() == null && !target.tombstoneNeedsOnlyKey());
+        return event.completion() != null
+                || event.keyChange() != null
+                || (event.replaces() && event.before() == null && !target.tombstoneNeedsOnlyKey());
     }
 
     private void writeWhole(PendingRow change, TargetTable target) {
@@ -146,12 +153,15 @@ final class HeldRows {
                     .collect(Collectors.toSet()));
             // In this order, a merge between the two reads hides no newest version.
             for (boolean deleted : List.of(false, true)) {
-                reader.stored(target.schema().names(), keys.and(new ReplicaRows.Filter(target.isDeleted(deleted))), (row, version) -> {
-                    remember(target.keyOf(row), new Newest(row, version, deleted));
-                    if (room < 0) {
-                        throw new TooLarge();
-                    }
-                });
+                reader.stored(
+                        target.schema().names(),
+                        keys.and(new ReplicaRows.Filter(target.isDeleted(deleted))),
+                        (row, version) -> {
+                            remember(target.keyOf(row), new Newest(row, version, deleted));
+                            if (room < 0) {
+                                throw new TooLarge();
+                            }
+                        });
             }
             String arriving = changes.stream()
                     .map(PendingRow::event)
@@ -160,7 +170,8 @@ final class HeldRows {
                     .map(Sql::literal)
                     .collect(joining(", "));
             if (!arriving.isEmpty()) {
-                state.load(SinkState.Kind.MOVED, "key IN (" + arriving + ")", MovedValues.class).forEach(values -> moved.put(values.id(), values));
+                state.load(SinkState.Kind.MOVED, "key IN (" + arriving + ")", MovedValues.class)
+                        .forEach(values -> moved.put(values.id(), values));
             }
         }
 
@@ -169,9 +180,13 @@ final class HeldRows {
             long version = change.version();
             Row key = reader.expectedKey(target.keyOf(event.row()));
             List<Newest> known = byKey.getOrDefault(key, List.of());
-            Newest newest = known.stream().max(Comparator.comparingLong(Newest::version)).orElse(null);
+            Newest newest = known.stream()
+                    .max(Comparator.comparingLong(Newest::version))
+                    .orElse(null);
             List<Row> older = Stream.concat(
-                            known.stream().filter(one -> !one.deleted && one.version < version).map(Newest::row),
+                            known.stream()
+                                    .filter(one -> !one.deleted && one.version < version)
+                                    .map(Newest::row),
                             Stream.ofNullable(event.before()))
                     .toList();
             List<Newest> out = new ArrayList<>();
@@ -184,7 +199,9 @@ final class HeldRows {
             } else {
                 Row row = whole(change, newest);
                 if (row != null) {
-                    older.stream().filter(old -> !target.replaces(old, row)).forEach(old -> out.add(new Newest(old, version - 1, true)));
+                    older.stream()
+                            .filter(old -> !target.replaces(old, row))
+                            .forEach(old -> out.add(new Newest(old, version - 1, true)));
                     out.add(new Newest(row, version, false));
                 }
             }
@@ -193,7 +210,8 @@ final class HeldRows {
         }
 
         void write(PendingRow change) {
-            writes.getOrDefault(change, List.of()).forEach(one -> writer.write(change, one.row, one.version, one.deleted));
+            writes.getOrDefault(change, List.of())
+                    .forEach(one -> writer.write(change, one.row, one.version, one.deleted));
         }
 
         /** Null if a later change has replaced this one already. */
@@ -207,28 +225,37 @@ final class HeldRows {
             }
             MovedValues values = event.keyChange() == null ? null : moved.get(event.keyChange());
             if (values != null) {
-                List<@Nullable String> texts = target.schema().names().stream().map(values.values()::get).toList();
+                List<@Nullable String> texts = target.schema().names().stream()
+                        .map(values.values()::get)
+                        .toList();
                 return completion.apply(ValueText.load(target.schema().columns(), texts));
             } else if (event.keyChange() == null && newest != null) {
                 // Only a repeat updates a row that has been deleted.
                 return newest.deleted ? null : completion.apply(newest.row);
             }
-            throw new NotYet("It leaves out a value that the update did not change, and ClickHouse's " + target.table().name()
-                    + " does not have the old row. Have Debezium snapshot the table, and on PostgreSQL consider REPLICA IDENTITY FULL.");
+            throw new NotYet(
+                    "It leaves out a value that the update did not change, and ClickHouse's "
+                            + target.table().name()
+                            + " does not have the old row. Have Debezium snapshot the table, and on PostgreSQL consider REPLICA IDENTITY FULL.");
         }
 
         private void leave(String id, Row old) {
             List<Column> columns = target.schema().columns();
             List<@Nullable String> texts = ValueText.save(columns, old);
             Map<String, @Nullable String> values = new HashMap<>();
-            IntStream.range(0, columns.size()).filter(i -> RowShape.mayBeLeftOut(columns.get(i))).forEach(i -> values.put(columns.get(i).name(), texts.get(i)));
+            IntStream.range(0, columns.size())
+                    .filter(i -> RowShape.mayBeLeftOut(columns.get(i)))
+                    .forEach(i -> values.put(columns.get(i).name(), texts.get(i)));
             moved.put(id, new MovedValues(id, values));
             leaving.add(new SinkState.Item(id, 0, 0, new MovedValues(id, values)));
         }
 
         private void remember(Row key, Newest one) {
             List<Newest> places = byKey.computeIfAbsent(key, any -> new ArrayList<>(1));
-            Newest rival = places.stream().filter(other -> target.replaces(other.row, one.row)).findFirst().orElse(null);
+            Newest rival = places.stream()
+                    .filter(other -> target.replaces(other.row, one.row))
+                    .findFirst()
+                    .orElse(null);
             if (rival == null || rival.version <= one.version) {
                 places.remove(rival);
                 places.add(one);

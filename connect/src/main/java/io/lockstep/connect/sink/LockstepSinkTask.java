@@ -19,6 +19,7 @@ import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+
 /** Writes the records of some partitions. It commits an offset only once ClickHouse has all rows before it. */
 public final class LockstepSinkTask extends SinkTask {
     private static final Logger LOG = LoggerFactory.getLogger(LockstepSinkTask.class);
@@ -107,7 +108,7 @@ public final class LockstepSinkTask extends SinkTask {
 
     private SinkRun run() {
         if (state == null) {
-            state = new SinkState(settings.common().clickHouse());
+            state = new SinkState(settings.common());
         }
         if (run == null) {
             run = new SinkRun(settings, state, partitions, search, context.errantRecordReporter());

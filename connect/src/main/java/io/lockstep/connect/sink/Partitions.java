@@ -1,5 +1,7 @@
 package io.lockstep.connect.sink;
 
+import static io.lockstep.writer.sql.Sql.literal;
+
 import io.lockstep.connect.sink.state.PartitionState;
 import io.lockstep.connect.sink.state.SinkState;
 import io.lockstep.connect.sink.table.SinkSettings;
@@ -16,7 +18,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTaskContext;
 import org.jspecify.annotations.Nullable;
-import static io.lockstep.writer.sql.Sql.literal;
+
 /** How far a task has got in each of its partitions: what it has read, and what ClickHouse has acknowledged. */
 final class Partitions {
     private static final Duration PAUSE = Duration.ofMillis(250);
@@ -75,9 +77,13 @@ final class Partitions {
     /** The state before this record. For a partition's first, it is the one that was saved with the committed offset. */
     PartitionState before(SinkRecord record, Progress progress, SinkState state) {
         if (progress.read == null) {
-            String where = "key = " + literal(key(of(record))) + " AND number <= " + progress.first + " ORDER BY revision DESC, number DESC LIMIT 1";
-            PartitionState found = state.load(SinkState.Kind.PARTITION, where, PartitionState.class).stream().findFirst().orElse(PartitionState.START);
-            progress.read = found.after(progress.first - 1, found.version(), found.deleted() && found.next() == progress.first);
+            String where = "key = " + literal(key(of(record))) + " AND number <= " + progress.first
+                    + " ORDER BY revision DESC, number DESC LIMIT 1";
+            PartitionState found = state.load(SinkState.Kind.PARTITION, where, PartitionState.class).stream()
+                    .findFirst()
+                    .orElse(PartitionState.START);
+            progress.read =
+                    found.after(progress.first - 1, found.version(), found.deleted() && found.next() == progress.first);
             progress.acknowledged = progress.read;
             progress.saved = progress.read;
         }
@@ -87,7 +93,9 @@ final class Partitions {
     /** Running the result counts all that has been read by now as acknowledged. */
     Runnable mark() {
         Map<Progress, PartitionState> states = new HashMap<>();
-        owned.values().stream().filter(progress -> progress.read != null).forEach(progress -> states.put(progress, progress.read));
+        owned.values().stream()
+                .filter(progress -> progress.read != null)
+                .forEach(progress -> states.put(progress, progress.read));
         return () -> states.forEach((progress, state) -> progress.acknowledged = state);
     }
 
@@ -130,12 +138,14 @@ final class Partitions {
     boolean await(SinkRecord record, PartitionState before) {
         Progress progress = progress(record);
         long now = System.nanoTime();
-        boolean recent = progress.waitedInVain && now - progress.waitingSince < 2 * settings.patience().toNanos();
+        boolean recent = progress.waitedInVain
+                && now - progress.waitingSince < 2 * settings.patience().toNanos();
         if (progress.waitingAt != record.originalKafkaOffset() && !recent) {
             progress.waitingSince = now;
         }
         progress.waitingAt = record.originalKafkaOffset();
-        progress.waitedInVain = now - progress.waitingSince >= settings.patience().toNanos();
+        progress.waitedInVain =
+                now - progress.waitingSince >= settings.patience().toNanos();
         if (!progress.waitedInVain) {
             progress.read = before;
             progress.ignoredFrom = record.originalKafkaOffset();
@@ -158,7 +168,8 @@ final class Partitions {
             }
         });
         if (!paused.isEmpty() && System.nanoTime() - pausedAt > PAUSE.toNanos()) {
-            context.resume(paused.stream().filter(context.assignment()::contains).toArray(TopicPartition[]::new));
+            context.resume(
+                    paused.stream().filter(context.assignment()::contains).toArray(TopicPartition[]::new));
             paused.clear();
         }
     }

@@ -4,6 +4,7 @@ import io.lockstep.connect.sink.envelope.BadRecord;
 import io.lockstep.writer.client.StatementRejected;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Finds the record for which ClickHouse rejects an insert, by halving the records that go out together. A rejection may
  * also come from another task's ALTER, so a record is to blame only if it has been rejected alone twice.
@@ -33,7 +34,8 @@ final class RejectionSearch {
             suspect = "";
             stride = Integer.MAX_VALUE;
             rejections = 0;
-            throw new BadRecord(rejected.getMessage() + " Remove the constraint or view that refuses the row.", rejected);
+            throw new BadRecord(
+                    rejected.getMessage() + " Remove the constraint or view that refuses the row.", rejected);
         }
     }
 

@@ -33,6 +33,7 @@ import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
+
 /**
  * A task's work from its acknowledged offsets until something fails. Any failure throws the run away, and the next one
  * reads the same records again and gives them the same versions.
@@ -58,7 +59,12 @@ final class SinkRun implements AutoCloseable {
 
     private record Mark(long ticket, Runnable acknowledge) {}
 
-    SinkRun(SinkSettings settings, SinkState state, Partitions partitions, RejectionSearch search, @Nullable ErrantRecordReporter deadLetters) {
+    SinkRun(
+            SinkSettings settings,
+            SinkState state,
+            Partitions partitions,
+            RejectionSearch search,
+            @Nullable ErrantRecordReporter deadLetters) {
         this.settings = settings;
         this.policies = settings.common().policies();
         this.state = state;
@@ -71,7 +77,8 @@ final class SinkRun implements AutoCloseable {
     }
 
     static String describe(SinkRecord record) {
-        return "topic " + record.originalTopic() + ", partition " + record.originalKafkaPartition() + ", offset " + record.originalKafkaOffset();
+        return "topic " + record.originalTopic() + ", partition " + record.originalKafkaPartition() + ", offset "
+                + record.originalKafkaOffset();
     }
 
     void put(Collection<SinkRecord> records) {
@@ -147,7 +154,8 @@ final class SinkRun implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored") // Connect waits for it before it commits the offset.
     private void reject(SinkRecord record, RuntimeException cause) {
-        DataException failure = new DataException("The record at " + describe(record) + " cannot be written. " + cause.getMessage(), cause);
+        DataException failure = new DataException(
+                "The record at " + describe(record) + " cannot be written. " + cause.getMessage(), cause);
         if (deadLetters == null) {
             throw failure;
         }
@@ -180,7 +188,13 @@ final class SinkRun implements AutoCloseable {
             Destination destination = destination(record, envelope.connector(), envelope.table(), route);
             if (destination != null && !(delete && policies.ignoreDeletes() && !RowShape.changesKey(record))) {
                 RowEvent event = decoded(() -> destination.shape().event(record, envelope, settings.placeholder()));
-                held.add(new PendingRow(record, before, destination, event, Math.min(version, route.highest()), envelope.committedMicros()));
+                held.add(new PendingRow(
+                        record,
+                        before,
+                        destination,
+                        event,
+                        Math.min(version, route.highest()),
+                        envelope.committedMicros()));
             }
             progress.advance(before.after(offset, envelope, version));
         }
@@ -196,7 +210,13 @@ final class SinkRun implements AutoCloseable {
         Route route = events.route(last.table(), LogPlace.NONE, version);
         Destination destination = destination(record, last.connector(), last.table(), route);
         if (destination != null) {
-            held.add(new PendingRow(record, before, destination, decoded(() -> destination.shape().deletion(record)), version, null));
+            held.add(new PendingRow(
+                    record,
+                    before,
+                    destination,
+                    decoded(() -> destination.shape().deletion(record)),
+                    version,
+                    null));
         }
         progress.advance(before.after(record.originalKafkaOffset(), version, false));
     }
@@ -228,14 +248,17 @@ final class SinkRun implements AutoCloseable {
      */
     private boolean maySkip(PartitionState before, CapturedName table) {
         if (!Long.valueOf(before.version()).equals(announcedRepeats.put(table, before.version()))) {
-            state.save(SinkState.Kind.REPEAT, List.of(new SinkState.Item(SinkState.json(table), before.version(), 0, before)));
+            state.save(
+                    SinkState.Kind.REPEAT,
+                    List.of(new SinkState.Item(SinkState.json(table), before.version(), 0, before)));
             events.of(table);
             events.refresh();
         }
         return events.of(table).stream().noneMatch(event -> event.overtakenBy(before));
     }
 
-    private @Nullable Destination destination(SinkRecord record, DebeziumConnector connector, CapturedName named, Route route) {
+    private @Nullable Destination destination(
+            SinkRecord record, DebeziumConnector connector, CapturedName named, Route route) {
         CapturedName table = route.table();
         if (table == null) {
             return null;
@@ -254,7 +277,9 @@ final class SinkRun implements AutoCloseable {
         } catch (BadRecord bad) {
             throw bad;
         } catch (RuntimeException malformed) {
-            throw new BadRecord("A field is not as Debezium writes it. Remove the transformation or converter that changes it.", malformed);
+            throw new BadRecord(
+                    "A field is not as Debezium writes it. Remove the transformation or converter that changes it.",
+                    malformed);
         }
     }
 

@@ -17,6 +17,7 @@ import io.lockstep.writer.type.UnfitValue;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
+
 /** Puts rows into the chunks of their tables. */
 final class SinkWriter implements AutoCloseable {
     private final TableKeeper keeper;

@@ -1,5 +1,7 @@
 package io.lockstep.connect.sink;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.ClickHouseServer;
 import java.time.Duration;
@@ -14,12 +16,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.metrics.PluginMetrics;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTaskContext;
 import org.jspecify.annotations.Nullable;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.apache.kafka.common.metrics.PluginMetrics;
 
 /** Calls a real task as a worker does, so that a test decides which partition is ahead and when a task stalls. */
 final class DrivenTask implements SinkTaskContext, AutoCloseable {
@@ -38,11 +39,16 @@ final class DrivenTask implements SinkTaskContext, AutoCloseable {
     DrivenTask(RecordLog log, String... settings) {
         this.log = log;
         config = new HashMap<>(Map.of(
-                "name", "sink",
-                "clickhouse.server.url", CLICKHOUSE.host(),
-                "clickhouse.server.port", Integer.toString(CLICKHOUSE.port()),
-                "clickhouse.state.database", log.database + "_state",
-                "clickhouse.fsync", "false"));
+                "name",
+                "sink",
+                "clickhouse.server.url",
+                CLICKHOUSE.host(),
+                "clickhouse.server.port",
+                Integer.toString(CLICKHOUSE.port()),
+                "clickhouse.state.database",
+                log.database + "_state",
+                "clickhouse.fsync",
+                "false"));
         for (int i = 0; i < settings.length; i += 2) {
             config.put(settings[i], settings[i + 1]);
         }
@@ -52,13 +58,21 @@ final class DrivenTask implements SinkTaskContext, AutoCloseable {
 
     /** The rows that FINAL shows, as in {@code 1:a 2:b}. */
     static String rows(RecordLog log, String table, String columns) {
-        return CLICKHOUSE.sql("SELECT " + columns + " FROM " + log.database + "." + table + " FINAL ORDER BY ALL SETTINGS do_not_merge_across_partitions_select_final = 1").replace('\t', ':').replace('\n', ' ').replace("\\N", "null");
+        return CLICKHOUSE
+                .sql("SELECT " + columns + " FROM " + log.database + "." + table
+                        + " FINAL ORDER BY ALL SETTINGS do_not_merge_across_partitions_select_final = 1")
+                .replace('\t', ':')
+                .replace('\n', ' ')
+                .replace("\\N", "null");
     }
 
     /** As in {@code id Int32, v String}, without the bookkeeping columns. */
     static String columns(RecordLog log, String table) {
-        return CLICKHOUSE.sql("SELECT name || ' ' || type FROM system.columns WHERE database = '" + log.database + "' AND table = '" + table
-                + "' AND name NOT IN ('_version', 'is_deleted') ORDER BY position FORMAT TSVRaw").replace("\n", ", ");
+        return CLICKHOUSE
+                .sql("SELECT name || ' ' || type FROM system.columns WHERE database = '" + log.database
+                        + "' AND table = '" + table
+                        + "' AND name NOT IN ('_version', 'is_deleted') ORDER BY position FORMAT TSVRaw")
+                .replace("\n", ", ");
     }
 
     static String tables(RecordLog log) {
@@ -91,8 +105,12 @@ final class DrivenTask implements SinkTaskContext, AutoCloseable {
     /** Goes on until the ends of these partitions are committed. Throws what fails the task. */
     void consume(TopicPartition... partitions) {
         long deadline = System.nanoTime() + Await.PATIENCE.toNanos();
-        while (!Stream.of(partitions).allMatch(partition -> committed.getOrDefault(partition, 0L) == log.partitions.getOrDefault(partition, List.of()).size())) {
-            assertThat(System.nanoTime() - deadline).as("the task stands at %s", committed).isNegative();
+        while (!Stream.of(partitions)
+                .allMatch(partition -> committed.getOrDefault(partition, 0L)
+                        == log.partitions.getOrDefault(partition, List.of()).size())) {
+            assertThat(System.nanoTime() - deadline)
+                    .as("the task stands at %s", committed)
+                    .isNegative();
             poll(partitions);
             commit();
             if (!paused.isEmpty()) {
@@ -120,10 +138,12 @@ final class DrivenTask implements SinkTaskContext, AutoCloseable {
 
     @Override
     public @Nullable ErrantRecordReporter errantRecordReporter() {
-        return !config.containsKey("errors.deadletterqueue.topic.name") ? null : (record, error) -> {
-            deadLetters.add(error.getMessage());
-            return CompletableFuture.completedFuture(null);
-        };
+        return !config.containsKey("errors.deadletterqueue.topic.name")
+                ? null
+                : (record, error) -> {
+                    deadLetters.add(error.getMessage());
+                    return CompletableFuture.completedFuture(null);
+                };
     }
 
     @Override

@@ -12,6 +12,7 @@ import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
+
 /** Topics in memory, filled with records as Debezium makes them. Its clock and its log's position rise with each. */
 final class RecordLog {
     static final String PLACEHOLDER = "__debezium_unavailable_value";
@@ -62,14 +63,32 @@ final class RecordLog {
     void ddl(String sql) {
         tick();
         Struct source = source("");
-        Schema schema = SchemaBuilder.struct().field("source", source.schema()).field("ts_ms", NUMBER).field("databaseName", TEXT).field("ddl", TEXT).build();
-        append(schemaTopic(), null, new Struct(schema).put("source", source).put("ts_ms", clock / 1_000_000).put("databaseName", database).put("ddl", sql));
+        Schema schema = SchemaBuilder.struct()
+                .field("source", source.schema())
+                .field("ts_ms", NUMBER)
+                .field("databaseName", TEXT)
+                .field("ddl", TEXT)
+                .build();
+        append(
+                schemaTopic(),
+                null,
+                new Struct(schema)
+                        .put("source", source)
+                        .put("ts_ms", clock / 1_000_000)
+                        .put("databaseName", database)
+                        .put("ddl", sql));
     }
 
     SinkRecord append(TopicPartition partition, @Nullable Struct key, @Nullable Object value) {
         List<SinkRecord> records = partitions.computeIfAbsent(partition, any -> new ArrayList<>());
-        SinkRecord record = new SinkRecord(partition.topic(), partition.partition(), key == null ? null : key.schema(), key,
-                value instanceof Struct struct ? struct.schema() : null, value, records.size());
+        SinkRecord record = new SinkRecord(
+                partition.topic(),
+                partition.partition(),
+                key == null ? null : key.schema(),
+                key,
+                value instanceof Struct struct ? struct.schema() : null,
+                value,
+                records.size());
         records.add(record);
         return record;
     }
@@ -98,13 +117,43 @@ final class RecordLog {
 
     /** It has the fields that Debezium documents for the connector. */
     private Struct source(String table) {
-        Map<String, Object> fields = new LinkedHashMap<>(Map.of("connector", connector, "name", "shop", "db", database, "table", table, "snapshot", snapshot, "ts_ms", committed / 1000));
-        fields.putAll(switch (connector) {
-            case "postgresql" -> Map.of("schema", "public", "lsn", position, "sequence", "[\"" + lastCommit + "\",\"" + position + "\"]");
-            case "sqlserver" -> Map.of("schema", "dbo", "change_lsn", "00000027:%08x:0003".formatted(position), "commit_lsn", "00000027:%08x:0005".formatted(position), "event_serial_no", 1L);
-            case "mariadb" -> Map.of("server_id", 1L, "gtid", "0-1-" + lastCommit, "file", file, "pos", position);
-            default -> Map.of("server_id", 1L, "file", file, "pos", position);
-        });
+        Map<String, Object> fields = new LinkedHashMap<>(Map.of(
+                "connector",
+                connector,
+                "name",
+                "shop",
+                "db",
+                database,
+                "table",
+                table,
+                "snapshot",
+                snapshot,
+                "ts_ms",
+                committed / 1000));
+        fields.putAll(
+                switch (connector) {
+                    case "postgresql" ->
+                        Map.of(
+                                "schema",
+                                "public",
+                                "lsn",
+                                position,
+                                "sequence",
+                                "[\"" + lastCommit + "\",\"" + position + "\"]");
+                    case "sqlserver" ->
+                        Map.of(
+                                "schema",
+                                "dbo",
+                                "change_lsn",
+                                "00000027:%08x:0003".formatted(position),
+                                "commit_lsn",
+                                "00000027:%08x:0005".formatted(position),
+                                "event_serial_no",
+                                1L);
+                    case "mariadb" ->
+                        Map.of("server_id", 1L, "gtid", "0-1-" + lastCommit, "file", file, "pos", position);
+                    default -> Map.of("server_id", 1L, "file", file, "pos", position);
+                });
         SchemaBuilder schema = SchemaBuilder.struct();
         fields.forEach((name, value) -> schema.field(name, value instanceof Long ? NUMBER : TEXT));
         Struct source = new Struct(schema.build());
@@ -172,12 +221,24 @@ final class RecordLog {
             return emit(0, "t", null, null);
         }
 
-        private SinkRecord emit(int partition, String op, @Nullable Object @Nullable [] before, @Nullable Object @Nullable [] after) {
+        private SinkRecord emit(
+                int partition, String op, @Nullable Object @Nullable [] before, @Nullable Object @Nullable [] after) {
             Struct source = source(name);
-            Schema envelope = SchemaBuilder.struct().field("before", row).field("after", row).field("source", source.schema())
-                    .field("op", TEXT).field("ts_ms", NUMBER).field("ts_ns", NUMBER).build();
-            Struct value = new Struct(envelope).put("before", struct(row, before)).put("after", struct(row, after))
-                    .put("source", source).put("op", op).put("ts_ms", clock / 1_000_000).put("ts_ns", clock);
+            Schema envelope = SchemaBuilder.struct()
+                    .field("before", row)
+                    .field("after", row)
+                    .field("source", source.schema())
+                    .field("op", TEXT)
+                    .field("ts_ms", NUMBER)
+                    .field("ts_ns", NUMBER)
+                    .build();
+            Struct value = new Struct(envelope)
+                    .put("before", struct(row, before))
+                    .put("after", struct(row, after))
+                    .put("source", source)
+                    .put("op", op)
+                    .put("ts_ms", clock / 1_000_000)
+                    .put("ts_ns", clock);
             return append(partition(partition), struct(key, after == null ? before : after), value);
         }
     }
@@ -189,7 +250,8 @@ final class RecordLog {
         }
         Struct struct = new Struct(schema);
         for (Field field : schema.fields()) {
-            Object filler = field.schema().isOptional() ? null : field.schema().type() == Schema.Type.STRING ? "" : (Object) 0;
+            Object filler =
+                    field.schema().isOptional() ? null : field.schema().type() == Schema.Type.STRING ? "" : (Object) 0;
             struct.put(field, field.index() < values.length ? values[field.index()] : filler);
         }
         return struct;

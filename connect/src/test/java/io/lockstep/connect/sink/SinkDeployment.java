@@ -1,5 +1,7 @@
 package io.lockstep.connect.sink;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lockstep.connect.SharedKafka;
 import io.lockstep.daemon.Main;
@@ -19,7 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** A stock Debezium connector and a sink for its topics, on the shared workers. */
 record SinkDeployment(SharedKafka kafka, ClickHouseServer replica, String name) {
     /** Without this, JsonConverter turns a NULL into its column's default. */
@@ -36,32 +38,80 @@ record SinkDeployment(SharedKafka kafka, ClickHouseServer replica, String name) 
     }
 
     void debezium(SourceServer source, Map<String, String> further) {
-        Map<String, String> config = keys("database.hostname", source.host(), "database.port", Integer.toString(source.port()),
-                "database.user", source.user(), "database.password", source.password(), "skipped.operations", "none");
-        config.putAll(source instanceof MySqlServer
-                ? keys("connector.class", "io.debezium.connector.mysql.MySqlConnector",
-                        "database.server.id", Integer.toString(1000 + Math.floorMod(name.hashCode(), 100_000)),
-                        "database.include.list", "app", "snapshot.locking.mode", "none",
-                        "schema.history.internal.kafka.bootstrap.servers", kafka.broker().address(),
-                        "schema.history.internal.kafka.topic", "history-of-" + name)
-                : keys("connector.class", "io.debezium.connector.postgresql.PostgresConnector", "database.dbname", "app",
-                        "plugin.name", "pgoutput", "slot.name", name, "publication.name", name));
+        Map<String, String> config = keys(
+                "database.hostname",
+                source.host(),
+                "database.port",
+                Integer.toString(source.port()),
+                "database.user",
+                source.user(),
+                "database.password",
+                source.password(),
+                "skipped.operations",
+                "none");
+        config.putAll(
+                source instanceof MySqlServer
+                        ? keys(
+                                "connector.class",
+                                "io.debezium.connector.mysql.MySqlConnector",
+                                "database.server.id",
+                                Integer.toString(1000 + Math.floorMod(name.hashCode(), 100_000)),
+                                "database.include.list",
+                                "app",
+                                "snapshot.locking.mode",
+                                "none",
+                                "schema.history.internal.kafka.bootstrap.servers",
+                                kafka.broker().address(),
+                                "schema.history.internal.kafka.topic",
+                                "history-of-" + name)
+                        : keys(
+                                "connector.class",
+                                "io.debezium.connector.postgresql.PostgresConnector",
+                                "database.dbname",
+                                "app",
+                                "plugin.name",
+                                "pgoutput",
+                                "slot.name",
+                                name,
+                                "publication.name",
+                                name));
         config.putAll(further);
         debezium(config);
     }
 
     void debezium(Map<String, String> source) {
-        Map<String, String> config = keys("topic.prefix", name, "poll.interval.ms", "50",
-                "topic.creation.default.partitions", "1", "topic.creation.default.replication.factor", "1");
+        Map<String, String> config = keys(
+                "topic.prefix",
+                name,
+                "poll.interval.ms",
+                "50",
+                "topic.creation.default.partitions",
+                "1",
+                "topic.creation.default.replication.factor",
+                "1");
         config.putAll(JSON);
         config.putAll(source);
         kafka.connect().client().put(name + "-source", config);
     }
 
     void sink(int tasks, Map<String, String> further) {
-        Map<String, String> config = keys("connector.class", LockstepSinkConnector.class.getName(), "tasks.max", Integer.toString(tasks),
-                "topics.regex", name + "(\\..*)?", "clickhouse.server.url", replica.host(), "clickhouse.server.port", Integer.toString(replica.port()),
-                "clickhouse.server.user", replica.user(), "clickhouse.server.password", replica.password(), "clickhouse.fsync", "false");
+        Map<String, String> config = keys(
+                "connector.class",
+                LockstepSinkConnector.class.getName(),
+                "tasks.max",
+                Integer.toString(tasks),
+                "topics.regex",
+                name + "(\\..*)?",
+                "clickhouse.server.url",
+                replica.host(),
+                "clickhouse.server.port",
+                Integer.toString(replica.port()),
+                "clickhouse.server.user",
+                replica.user(),
+                "clickhouse.server.password",
+                replica.password(),
+                "clickhouse.fsync",
+                "false");
         config.putAll(JSON);
         config.putAll(further);
         kafka.connect().client().put(name, config);
@@ -86,20 +136,36 @@ record SinkDeployment(SharedKafka kafka, ClickHouseServer replica, String name) 
 
     /** Runs the command with no daemon, checks its exit status, and gives what it prints. */
     String verify(SourceServer source, int status, String command) {
-        Map<String, String> config = keys("database.hostname", source.host(), "database.port", Integer.toString(source.port()),
-                "database.user", source.user(), "database.password", source.password(), "cli.port", Integer.toString(Ports.free()),
-                "clickhouse.server.url", replica.host(), "clickhouse.server.port", Integer.toString(replica.port()));
+        Map<String, String> config = keys(
+                "database.hostname",
+                source.host(),
+                "database.port",
+                Integer.toString(source.port()),
+                "database.user",
+                source.user(),
+                "database.password",
+                source.password(),
+                "cli.port",
+                Integer.toString(Ports.free()),
+                "clickhouse.server.url",
+                replica.host(),
+                "clickhouse.server.port",
+                Integer.toString(replica.port()));
         config.putAll((source instanceof MySqlServer ? Flavor.MYSQL : Flavor.POSTGRES).settings());
         try (Scratch folder = new Scratch()) {
-            Path file = folder.write("config.yml", new ObjectMapper().valueToTree(config).toString());
+            Path file = folder.write(
+                    "config.yml", new ObjectMapper().valueToTree(config).toString());
             StringWriter printed = new StringWriter();
             PrintWriter out = new PrintWriter(printed);
-            assertThat(Main.execute(new String[] {command, "--config", file.toString()}, out, out)).as("%s", printed).isEqualTo(status);
+            assertThat(Main.execute(new String[] {command, "--config", file.toString()}, out, out))
+                    .as("%s", printed)
+                    .isEqualTo(status);
             return printed.toString();
         }
     }
 
     void awaitEqual(SourceServer source) {
-        await(() -> assertThat(new Oracle(source, replica, List.of("app"), Set.of()).differences()).isEmpty());
+        await(() -> assertThat(new Oracle(source, replica, List.of("app"), Set.of()).differences())
+                .isEmpty());
     }
 }

@@ -1,5 +1,13 @@
 package io.lockstep.connect.sink;
 
+import static io.lockstep.connect.sink.DrivenTask.CLICKHOUSE;
+import static io.lockstep.connect.sink.DrivenTask.rows;
+import static io.lockstep.connect.sink.RecordLog.PLACEHOLDER;
+import static org.apache.kafka.connect.data.Schema.INT32_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.OPTIONAL_STRING_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.STRING_SCHEMA;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.lockstep.testkit.ClickHouseProxy;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -8,18 +16,6 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.lockstep.connect.sink.DrivenTask.CLICKHOUSE;
-import static io.lockstep.connect.sink.DrivenTask.columns;
-import static io.lockstep.connect.sink.DrivenTask.rows;
-import static io.lockstep.connect.sink.DrivenTask.tables;
-import static io.lockstep.connect.sink.RecordLog.PLACEHOLDER;
-import static org.apache.kafka.connect.data.Schema.INT16_SCHEMA;
-import static org.apache.kafka.connect.data.Schema.INT32_SCHEMA;
-import static org.apache.kafka.connect.data.Schema.INT64_SCHEMA;
-import static org.apache.kafka.connect.data.Schema.OPTIONAL_STRING_SCHEMA;
-import static org.apache.kafka.connect.data.Schema.STRING_SCHEMA;
-import org.apache.kafka.connect.data.Decimal;
 
 /** No order of reading lets an older change win. */
 class SinkOrderTest {
@@ -219,7 +215,8 @@ class SinkOrderTest {
                 task.consumeAll();
             }
             assertThat(rows(log, "t", "id, n, big")).isEqualTo("1:3:changed 2:0:reused 3:1:three 200:2:two");
-            assertThat(CLICKHOUSE.sql("SELECT countIf(big LIKE '%debezium%') FROM " + log.database + ".t")).isEqualTo("0");
+            assertThat(CLICKHOUSE.sql("SELECT countIf(big LIKE '%debezium%') FROM " + log.database + ".t"))
+                    .isEqualTo("0");
             CLICKHOUSE.sql("OPTIMIZE TABLE " + log.database + ".t FINAL");
         }
     }
@@ -235,7 +232,14 @@ class SinkOrderTest {
         t.updateFrom(0, List.of(1, 2, "a"), 1, 2, "b");
         t.delete(0, connector.equals("mysql") ? new Object[] {2, 1, "a"} : new Object[] {2});
         for (String name : List.of("first", "replay")) {
-            try (DrivenTask task = new DrivenTask(log, "name", name, "databases.*.tables.t.partition_by", "day", "databases.*.tables.t.primary_key", "v")) {
+            try (DrivenTask task = new DrivenTask(
+                    log,
+                    "name",
+                    name,
+                    "databases.*.tables.t.partition_by",
+                    "day",
+                    "databases.*.tables.t.primary_key",
+                    "v")) {
                 task.consumeAll();
             }
             assertThat(rows(log, "t", "id, day, v")).isEqualTo("1:2:b");

@@ -1,5 +1,18 @@
 package io.lockstep.connect.sink;
 
+import static io.lockstep.connect.sink.DrivenTask.CLICKHOUSE;
+import static io.lockstep.connect.sink.DrivenTask.columns;
+import static io.lockstep.connect.sink.DrivenTask.rows;
+import static io.lockstep.connect.sink.DrivenTask.tables;
+import static java.util.Objects.requireNonNull;
+import static org.apache.kafka.connect.data.Schema.INT16_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.INT32_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.INT64_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.OPTIONAL_STRING_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.STRING_SCHEMA;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.util.List;
@@ -10,26 +23,13 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import static java.util.Objects.requireNonNull;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static io.lockstep.connect.sink.DrivenTask.CLICKHOUSE;
-import static io.lockstep.connect.sink.DrivenTask.columns;
-import static io.lockstep.connect.sink.DrivenTask.rows;
-import static io.lockstep.connect.sink.DrivenTask.tables;
-import static io.lockstep.connect.sink.RecordLog.PLACEHOLDER;
-import static org.apache.kafka.connect.data.Schema.INT16_SCHEMA;
-import static org.apache.kafka.connect.data.Schema.INT32_SCHEMA;
-import static org.apache.kafka.connect.data.Schema.INT64_SCHEMA;
-import static org.apache.kafka.connect.data.Schema.OPTIONAL_STRING_SCHEMA;
-import static org.apache.kafka.connect.data.Schema.STRING_SCHEMA;
-import org.apache.kafka.connect.data.Decimal;
 
 /** Tables follow the records and the schema-change topic, whichever of them is read first. */
 class SinkSchemaTest {
@@ -46,8 +46,30 @@ class SinkSchemaTest {
         Schema seven = SchemaBuilder.int32().defaultValue(7).build();
         List<RecordLog.Table> schemas = List.of(
                 log.table("t", "id", INT32_SCHEMA, "n", INT16_SCHEMA, "price", decimal(5, 2), "code", INT32_SCHEMA),
-                log.table("t", "id", INT32_SCHEMA, "n", INT32_SCHEMA, "price", decimal(6, 4), "code", INT32_SCHEMA, "added", seven),
-                log.table("t", "id", INT64_SCHEMA, "n", Schema.OPTIONAL_INT64_SCHEMA, "price", decimal(5, 2), "code", STRING_SCHEMA, "added", seven));
+                log.table(
+                        "t",
+                        "id",
+                        INT32_SCHEMA,
+                        "n",
+                        INT32_SCHEMA,
+                        "price",
+                        decimal(6, 4),
+                        "code",
+                        INT32_SCHEMA,
+                        "added",
+                        seven),
+                log.table(
+                        "t",
+                        "id",
+                        INT64_SCHEMA,
+                        "n",
+                        Schema.OPTIONAL_INT64_SCHEMA,
+                        "price",
+                        decimal(5, 2),
+                        "code",
+                        STRING_SCHEMA,
+                        "added",
+                        seven));
         for (int i = 0; i < 50; i++) {
             schemas.get(0).insert(0, i, (short) 1, new BigDecimal("999.99"), 5);
             schemas.get(1).insert(1, 100 + i, 1 << 30, new BigDecimal("0.0001"), 5, 8);
@@ -55,42 +77,56 @@ class SinkSchemaTest {
         }
         ExecutorService workers = Executors.newFixedThreadPool(3);
         IntStream.range(0, 3)
-                .mapToObj(number -> CompletableFuture.runAsync(() -> {
-                    try (DrivenTask task = new DrivenTask(log)) {
-                        for (int i = 0; i < 5; i++) {
-                            task.poll(5, List.of(schemas.get(0).partition(number)));
-                            task.commit();
-                        }
-                        task.consume(schemas.get(0).partition(number));
-                    }
-                }, workers))
+                .mapToObj(number -> CompletableFuture.runAsync(
+                        () -> {
+                            try (DrivenTask task = new DrivenTask(log)) {
+                                for (int i = 0; i < 5; i++) {
+                                    task.poll(5, List.of(schemas.get(0).partition(number)));
+                                    task.commit();
+                                }
+                                task.consume(schemas.get(0).partition(number));
+                            }
+                        },
+                        workers))
                 .toList()
                 .forEach(CompletableFuture::join);
         workers.shutdown();
-        assertThat(columns(log, "t")).isEqualTo("id Int64, n Nullable(Int64), price Decimal(7, 4), code String, added Int32");
-        assertThat(rows(log, "t", "n, price, code, added, count() OVER (PARTITION BY n)").split(" "))
+        assertThat(columns(log, "t"))
+                .isEqualTo("id Int64, n Nullable(Int64), price Decimal(7, 4), code String, added Int32");
+        assertThat(rows(log, "t", "n, price, code, added, count() OVER (PARTITION BY n)")
+                        .split(" "))
                 .containsOnly("1:999.99:5:7:50", "1073741824:0.0001:5:8:50", "1125899906842624:1.5:x:9:50");
     }
 
     @Test
     void aLongerKeyAndAValueThatDoesNotFitRebuildTheTable() {
-        RecordLog.Table t = log.table("t", "id", INT32_SCHEMA, "part", INT32_SCHEMA, "day", SchemaBuilder.int32().name("io.debezium.time.Date").build());
+        RecordLog.Table t = log.table(
+                "t",
+                "id",
+                INT32_SCHEMA,
+                "part",
+                INT32_SCHEMA,
+                "day",
+                SchemaBuilder.int32().name("io.debezium.time.Date").build());
         t.insert(0, 1, 0, 0);
         t.updateFrom(0, List.of(1, 0, 0), 1, 1, 0);
         t.keyedByFirst(2).insert(0, 1, 2, (int) LocalDate.of(1000, 1, 1).toEpochDay());
         try (DrivenTask task = new DrivenTask(log)) {
             task.consumeAll();
         }
-        assertThat(rows(log, "t", "id, part, toString(day)")).isEqualTo("1:1:1970-01-01 00:00:00 1:2:1000-01-01 00:00:00");
+        assertThat(rows(log, "t", "id, part, toString(day)"))
+                .isEqualTo("1:1:1970-01-01 00:00:00 1:2:1000-01-01 00:00:00");
     }
 
     @ParameterizedTest
     @EnumSource
     void tablesAreRenamedAndDropped(Reading reading) {
-        read(reading,
+        read(
+                reading,
                 () -> {
                     log.snapshot = "true";
-                    Stream.of("a", "x", "y", "gone", "reborn", "online", "_online_gho").forEach(name -> log.plain(name).insert(0, name.length(), name));
+                    Stream.of("a", "x", "y", "gone", "reborn", "online", "_online_gho")
+                            .forEach(name -> log.plain(name).insert(0, name.length(), name));
                     log.ddl("DROP TABLE IF EXISTS a");
                     log.snapshot = "false";
                     log.plain("a").insert(0, 5, "a");
@@ -116,21 +152,26 @@ class SinkSchemaTest {
     @EnumSource
     void columnsAreRenamedAndDropped(Reading reading) {
         Schema text = OPTIONAL_STRING_SCHEMA;
-        read(reading,
+        read(
+                reading,
                 () -> {
-                    log.table("t", "id", INT32_SCHEMA, "old", text, "gone", text, "p", text, "q", text, "again", text).insert(0, 1, "o", "g", "p", "q", "stale");
+                    log.table("t", "id", INT32_SCHEMA, "old", text, "gone", text, "p", text, "q", text, "again", text)
+                            .insert(0, 1, "o", "g", "p", "q", "stale");
                     log.plain("k").insert(0, 1, "a");
                 },
                 () -> {
-                    log.ddl("ALTER TABLE t CHANGE OLD fresh text, DROP COLUMN gone, RENAME COLUMN p TO q, RENAME COLUMN q TO p");
+                    log.ddl(
+                            "ALTER TABLE t CHANGE OLD fresh text, DROP COLUMN gone, RENAME COLUMN p TO q, RENAME COLUMN q TO p");
                     log.ddl("ALTER TABLE t DROP again, ADD again text");
                     log.ddl("ALTER TABLE k RENAME COLUMN id TO code");
                 },
                 () -> {
-                    log.table("t", "id", INT32_SCHEMA, "fresh", text, "q", text, "p", text, "again", text).insert(0, 2, "f", "q2", "p2", "new");
+                    log.table("t", "id", INT32_SCHEMA, "fresh", text, "q", text, "p", text, "again", text)
+                            .insert(0, 2, "f", "q2", "p2", "new");
                     log.table("k", "code", INT32_SCHEMA, "v", text).insert(0, 2, "b");
                 });
-        assertThat(columns(log, "t").replace(" Nullable(String)", "").split(", ")).containsExactlyInAnyOrder("id Int32", "fresh", "p", "q", "again");
+        assertThat(columns(log, "t").replace(" Nullable(String)", "").split(", "))
+                .containsExactlyInAnyOrder("id Int32", "fresh", "p", "q", "again");
         assertThat(rows(log, "t", "id, fresh, q, p, again")).isEqualTo("1:o:p:q:null 2:f:q2:p2:new");
         assertThat(rows(log, "k", "code, v")).isEqualTo("1:a 2:b");
     }
@@ -146,7 +187,10 @@ class SinkSchemaTest {
         log.plain("d").truncate();
         log.plain("d").insert(0, 2, "kept");
         try (DrivenTask task = new DrivenTask(log)) {
-            task.consume(log.plain("a").partition(1), log.plain("c").partition(0), log.plain("d").partition(0));
+            task.consume(
+                    log.plain("a").partition(1),
+                    log.plain("c").partition(0),
+                    log.plain("d").partition(0));
             task.consume(log.schemaTopic());
             task.consumeAll();
             assertThat(rows(log, "b", "id") + " " + rows(log, "d", "id")).isEqualTo("3 2");
@@ -182,7 +226,8 @@ class SinkSchemaTest {
     void ddlThatDebeziumSendsOnlyAfterLaterRowsNeverLosesThemInSilence() {
         RecordLog.Table t = log.plain("t");
         log.ddl("DROP TABLE t");
-        SinkRecord lost = requireNonNull(log.partitions.remove(log.schemaTopic())).get(0);
+        SinkRecord lost =
+                requireNonNull(log.partitions.remove(log.schemaTopic())).get(0);
         List<SinkRecord> later = List.of(t.insert(0, 1, "a"), t.insert(0, 2, "b"));
         log.sendAgain(lost);
         later.forEach(log::sendAgain);
@@ -192,7 +237,12 @@ class SinkSchemaTest {
             task.consumeAll();
         }
         assertThat(rows(log, "t", "id")).isEqualTo("1 2");
-        try (DrivenTask task = new DrivenTask(log, "clickhouse.state.database", log.database + "_other", "clickhouse.topic2table.map", t.partition(0).topic() + ":u")) {
+        try (DrivenTask task = new DrivenTask(
+                log,
+                "clickhouse.state.database",
+                log.database + "_other",
+                "clickhouse.topic2table.map",
+                t.partition(0).topic() + ":u")) {
             task.consume(t.partition(0));
             assertThatThrownBy(task::consumeAll).hasMessageContaining("only after rows that followed it");
         }
@@ -202,7 +252,9 @@ class SinkSchemaTest {
     private void read(Reading reading, Runnable... stages) {
         try (DrivenTask rows = new DrivenTask(log);
                 DrivenTask ddl = new DrivenTask(log)) {
-            Supplier<TopicPartition[]> rowTopics = () -> log.partitions.keySet().stream().filter(topic -> !topic.equals(log.schemaTopic())).toArray(TopicPartition[]::new);
+            Supplier<TopicPartition[]> rowTopics = () -> log.partitions.keySet().stream()
+                    .filter(topic -> !topic.equals(log.schemaTopic()))
+                    .toArray(TopicPartition[]::new);
             for (Runnable stage : stages) {
                 stage.run();
                 if (reading == Reading.IN_STEP) {
@@ -225,6 +277,8 @@ class SinkSchemaTest {
     }
 
     private static Schema decimal(int precision, int scale) {
-        return Decimal.builder(scale).parameter("connect.decimal.precision", Integer.toString(precision)).build();
+        return Decimal.builder(scale)
+                .parameter("connect.decimal.precision", Integer.toString(precision))
+                .build();
     }
 }

@@ -1,11 +1,11 @@
 package io.lockstep.daemon.verify;
 
-import io.lockstep.daemon.service.VerifyBackend;
-import io.lockstep.engine.verify.SinkVerifier;
 import io.lockstep.config.Config;
 import io.lockstep.daemon.service.ConfigOrigin;
 import io.lockstep.daemon.service.PipelineService;
+import io.lockstep.daemon.service.VerifyBackend;
 import io.lockstep.engine.status.Status;
+import io.lockstep.engine.verify.SinkVerifier;
 import io.lockstep.model.Problem;
 import io.lockstep.model.concurrent.Threads;
 import java.time.Duration;

@@ -7,6 +7,7 @@ import io.lockstep.engine.verify.SinkVerifier;
 import io.lockstep.engine.verify.Verifier;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /** For the tables that the Kafka Connect sink writes, which can only be compared. */
 record SinkBackend(Verifier verifier) implements VerifyBackend {
     SinkBackend(Settings settings) {

@@ -2,7 +2,6 @@ package io.lockstep.engine.verify;
 
 import io.lockstep.engine.Replicator;
 import io.lockstep.engine.VerifySession;
-import io.lockstep.engine.backfill.RowCondition;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,7 @@
 package io.lockstep.engine.verify;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lockstep.config.Policies;
 import io.lockstep.config.Settings;
 import io.lockstep.engine.ComparedTables;
@@ -29,7 +31,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import static java.util.Objects.requireNonNull;
+
 /**
  * The tables that the Kafka Connect sink writes, and their source. No watermark travels through Kafka, so the sink counts
  * as caught up once a table has a newer version than the moment in question, or has got none for some seconds.
@@ -82,7 +84,9 @@ final class SinkTables implements ComparedTables {
 
     @Override
     public List<TableId> tables(List<String> names) {
-        return names.isEmpty() ? List.copyOf(written.keySet()) : names.stream().map(this::named).distinct().toList();
+        return names.isEmpty()
+                ? List.copyOf(written.keySet())
+                : names.stream().map(this::named).distinct().toList();
     }
 
     @Override
@@ -98,18 +102,28 @@ final class SinkTables implements ComparedTables {
     @Override
     public VerifySession.OpenTable open(TableId id) {
         TableSchema schema = requireNonNull(written.get(id));
-        ReplicaTable table = catalog.describeOwn(replicaOf(id), ownership).orElseThrow(() -> new Problem.Refusal(id + " was dropped or renamed meanwhile."));
+        ReplicaTable table = catalog.describeOwn(replicaOf(id), ownership)
+                .orElseThrow(() -> new Problem.Refusal(id + " was dropped or renamed meanwhile."));
         if (schema.keyless()) {
             throw new Problem.Refusal(id + " has no key by which to compare the sink's rows. Give it a primary key.");
         }
         if (!TargetTable.hasColumns(schema, table, dialect)) {
-            List<String> missing = schema.names().stream().filter(name -> table.column(name).isEmpty()).toList();
-            throw new Problem.Refusal("ClickHouse's " + table.name() + " lacks the columns " + missing + ". The sink adds one"
-                    + " with the table's next change. Put those that Debezium leaves out in column.exclude.list.");
+            List<String> missing = schema.names().stream()
+                    .filter(name -> table.column(name).isEmpty())
+                    .toList();
+            throw new Problem.Refusal(
+                    "ClickHouse's " + table.name() + " lacks the columns " + missing + ". The sink adds one"
+                            + " with the table's next change. Put those that Debezium leaves out in column.exclude.list.");
         }
         TargetTable target = new TargetTable(schema, table, dialect, null);
         boolean clamps = settings.policies().onUnfitValue() == Policies.OnUnfitValue.NEAREST;
-        return new VerifySession.OpenTable(target, source.reader(), new ReplicaReader(clickHouse, dialect, target, clamps), throttle, concurrency, 0);
+        return new VerifySession.OpenTable(
+                target,
+                source.reader(),
+                new ReplicaReader(clickHouse, dialect, target, clamps),
+                throttle,
+                concurrency,
+                0);
     }
 
     @Override
@@ -120,7 +134,8 @@ final class SinkTables implements ComparedTables {
         // Even a newer version is followed by one more wait, for the other partitions.
         for (long before = -1; highest != before && before < now; ) {
             if (System.nanoTime() - deadline > 0) {
-                throw new Problem.Refusal("The sink is behind on " + table.schema().id() + ". Verify when it has caught up.");
+                throw new Problem.Refusal(
+                        "The sink is behind on " + table.schema().id() + ". Verify when it has caught up.");
             }
             Threads.sleep(QUIET);
             before = highest;
@@ -163,10 +178,12 @@ final class SinkTables implements ComparedTables {
 
     private TableId named(String name) {
         List<TableId> found = written.keySet().stream()
-                .filter(id -> List.of(id.toString(), id.name(), replicaOf(id).toString()).contains(name))
+                .filter(id -> List.of(id.toString(), id.name(), replicaOf(id).toString())
+                        .contains(name))
                 .toList();
         if (found.size() != 1) {
-            throw new Problem.Refusal((found.isEmpty() ? "No" : "More than one") + " table of the sink is named " + name + ". Name it with its database or schema.");
+            throw new Problem.Refusal((found.isEmpty() ? "No" : "More than one") + " table of the sink is named " + name
+                    + ". Name it with its database or schema.");
         }
         return found.get(0);
     }

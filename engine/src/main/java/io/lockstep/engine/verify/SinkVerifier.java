@@ -6,6 +6,7 @@ import io.lockstep.model.source.Source;
 import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.table.TableOwnership;
 import org.jspecify.annotations.Nullable;
+
 /** Compares the tables that the Kafka Connect sink writes with their source. It changes neither. */
 public final class SinkVerifier implements Verifier {
     private final Settings settings;
@@ -34,7 +35,8 @@ public final class SinkVerifier implements Verifier {
     public Report verify(VerifyRequest request) {
         Source.Reading reading = source.read();
         try (ClickHouse clickHouse = new ClickHouse(settings.clickHouse());
-                VerifyRun verification = new VerifyRun(new SinkTables(settings, reading, clickHouse), request.checked(), false)) {
+                VerifyRun verification =
+                        new VerifyRun(new SinkTables(settings, reading, clickHouse), request.checked(), false)) {
             current = verification;
             return verification.run();
         } finally {

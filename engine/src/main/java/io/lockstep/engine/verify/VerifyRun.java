@@ -1,9 +1,9 @@
 package io.lockstep.engine.verify;
 
-import io.lockstep.engine.ComparedTables;
 import static java.util.stream.Collectors.toMap;
 
 import io.lockstep.config.HistorySettings;
+import io.lockstep.engine.ComparedTables;
 import io.lockstep.engine.VerifySession;
 import io.lockstep.engine.backfill.Throttle;
 import io.lockstep.model.Column;
@@ -200,9 +200,7 @@ final class VerifyRun implements AutoCloseable {
         List<TableReportBuilder> found = new ArrayList<>();
         for (TableId id : unknown) {
             TableReportBuilder findings = new TableReportBuilder(id.toString(), List.of(), budget);
-            findings.flaw(
-                    session.whyNotReplicated(),
-                    false);
+            findings.flaw(session.whyNotReplicated(), false);
             found.add(findings);
         }
         return found;

@@ -1,17 +1,14 @@
 package io.lockstep.source.mysql;
 
-import io.lockstep.ddl.schema.MySqlSchema;
-import io.lockstep.model.TableSchema;
-import io.lockstep.source.mysql.read.MySqlReader;
-import io.lockstep.source.mysql.schema.MySqlState;
-import io.lockstep.source.mysql.schema.SchemaHistory;
 import static java.util.stream.Collectors.joining;
 
 import io.lockstep.config.Settings;
+import io.lockstep.ddl.schema.MySqlSchema;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
+import io.lockstep.model.TableSchema;
 import io.lockstep.model.source.ChangeStream;
 import io.lockstep.model.source.Lease;
 import io.lockstep.model.source.Source;
@@ -22,6 +19,9 @@ import io.lockstep.source.common.PrimaryFinder;
 import io.lockstep.source.common.SessionLock;
 import io.lockstep.source.mysql.connection.MySqlConnections;
 import io.lockstep.source.mysql.connection.MySqlQuote;
+import io.lockstep.source.mysql.read.MySqlReader;
+import io.lockstep.source.mysql.schema.MySqlState;
+import io.lockstep.source.mysql.schema.SchemaHistory;
 import io.lockstep.source.mysql.server.BinlogPosition;
 import io.lockstep.source.mysql.server.MySqlInstance;
 import io.lockstep.source.mysql.server.ReplicationRole;
@@ -77,7 +77,8 @@ public final class MySqlSource implements ShapeableSource {
         MySqlInstance mysql = connect();
         return mysql.server().handOver(() -> {
             SchemaHistory history = new SchemaHistory(new MySqlState(Map.of()), mysql.binlogs());
-            List<TableSchema> tables = MySqlSurvey.run(mysql).stream().map(TableSurvey::schema).toList();
+            List<TableSchema> tables =
+                    MySqlSurvey.run(mysql).stream().map(TableSurvey::schema).toList();
             history.adopt(new MySqlSchema(mysql.catalog().tables(), Map.of()));
             return new Reading(tables, new MySqlReader(mysql, history), mysql::close);
         });

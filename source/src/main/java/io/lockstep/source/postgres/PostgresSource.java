@@ -1,8 +1,5 @@
 package io.lockstep.source.postgres;
 
-import io.lockstep.source.common.RowLimit;
-import io.lockstep.source.postgres.read.PostgresVisibility;
-import io.lockstep.source.postgres.read.ReadableTables;
 import static java.util.Objects.requireNonNull;
 
 import io.lockstep.config.Settings;
@@ -19,6 +16,7 @@ import io.lockstep.model.source.SourceMonitor;
 import io.lockstep.model.source.StreamStart;
 import io.lockstep.model.source.TableReader;
 import io.lockstep.source.common.PrimaryFinder;
+import io.lockstep.source.common.RowLimit;
 import io.lockstep.source.common.SessionLock;
 import io.lockstep.source.postgres.catalog.CatalogReader;
 import io.lockstep.source.postgres.catalog.PostgresTable;
@@ -28,6 +26,8 @@ import io.lockstep.source.postgres.connection.PgSql;
 import io.lockstep.source.postgres.connection.PostgresConnections;
 import io.lockstep.source.postgres.connection.TextRow;
 import io.lockstep.source.postgres.read.PostgresReader;
+import io.lockstep.source.postgres.read.PostgresVisibility;
+import io.lockstep.source.postgres.read.ReadableTables;
 import io.lockstep.source.postgres.setup.PostgresPreflight;
 import io.lockstep.source.postgres.setup.ReplicaIdentityGuard;
 import io.lockstep.source.postgres.setup.TableObstacles;
@@ -97,9 +97,18 @@ public final class PostgresSource implements ShapeableSource {
         return server.handOver(() -> {
             CatalogReader.CatalogSnapshot catalog = catalog(server, Map.of()).read();
             List<PostgresTable> tables = List.copyOf(catalog.tables().values());
-            TableReader reader = new PostgresReader(server, settings.filter(), new RowLimit(settings.tuning().rowBytes()),
-                    ReadableTables.withoutStream(settings.filter(), tables), new PostgresVisibility(server, catalog.xids()));
-            return new Reading(tables.stream().map(table -> table.schema(settings.filter())).toList(), reader, server::close);
+            TableReader reader = new PostgresReader(
+                    server,
+                    settings.filter(),
+                    new RowLimit(settings.tuning().rowBytes()),
+                    ReadableTables.withoutStream(settings.filter(), tables),
+                    new PostgresVisibility(server, catalog.xids()));
+            return new Reading(
+                    tables.stream()
+                            .map(table -> table.schema(settings.filter()))
+                            .toList(),
+                    reader,
+                    server::close);
         });
     }
 

@@ -90,10 +90,14 @@ public final class ShapedSource implements Source {
         ShapedTables tables = new ShapedTables(settings, new Lineages(savedState));
         tables.begin(reading.tables());
         for (TableSchema table : reading.tables()) {
-            if (tables.delivered(table.id()).filter(shaped -> !shaped.shaping().hidesAny() && shaped.names().equals(table.names())).isEmpty()) {
+            if (tables.delivered(table.id())
+                    .filter(shaped ->
+                            !shaped.shaping().hidesAny() && shaped.names().equals(table.names()))
+                    .isEmpty()) {
                 reading.end().run();
-                throw new Problem.Refusal("Only a running pipeline can read " + table.id() + " with a mask, a where key or"
-                        + " column.include.list. Use column.exclude.list and --where instead.");
+                throw new Problem.Refusal(
+                        "Only a running pipeline can read " + table.id() + " with a mask, a where key or"
+                                + " column.include.list. Use column.exclude.list and --where instead.");
             }
         }
         return reading;

@@ -36,6 +36,7 @@ import picocli.CommandLine.Parameters;
                 sysbench            seconds of oltp_write_only at full speed, 600
                 consistent          the same, 180; ten tables with consistent views
                 debezium            rows, 3000000; the bulk backlog, beside stock Debezium
+                sink                rows, 1000000; the Kafka Connect sink on a filled topic, beside a task that discards it
                 distant             rows, 3000000; ClickHouse 50 ms away, and near""")
 public final class Bench implements Runnable {
     @Parameters(index = "0", paramLabel = "SOURCE", description = "mysql or postgres")

@@ -110,6 +110,15 @@ final class BenchTable {
         return Stopwatch.beside(catchUp(changes), "source_write_seconds", wrote);
     }
 
+    /** For a replica that the daemon has not written. */
+    void requireEqual() {
+        String wanted = rig.source().sql(DIGEST + "t");
+        String found = rig.replica().sql(DIGEST + "app.t FINAL");
+        if (!found.equals(wanted)) {
+            throw new AssertionError("the source's digest is " + wanted + ", and the replica's " + found);
+        }
+    }
+
     private ObjectNode catchUp(long changes) {
         String wanted = rig.source().sql(DIGEST + "t WHERE " + filter);
         String enoughRows = "SELECT count() >= " + wanted.split("\t")[0] + " FROM app.t";

@@ -21,6 +21,7 @@ enum Phase {
     SYSBENCH(600),
     CONSISTENT(180),
     DEBEZIUM(3_000_000),
+    SINK(1_000_000),
     DISTANT(3_000_000);
 
     final int fullSize;

@@ -71,6 +71,7 @@ final class Phases {
             case SYSBENCH -> new Sysbench(watch, 1).sustain(size);
             case CONSISTENT -> new ViewsUnderLoad(watch).sustain(size);
             case DEBEZIUM -> besideDebezium(size);
+            case SINK -> new SinkRate(watch).measure(size);
             case DISTANT -> distant(size);
         };
     }

@@ -48,6 +48,7 @@ final class KafkaProgram implements AutoCloseable {
                 "kafka",
                 "",
                 "org.slf4j:slf4j-simple:1.7.36",
+                "org.apache.kafka:connect-file:" + VERSION,
                 "org.apache.kafka:connect-runtime:" + VERSION,
                 "org.apache.kafka:kafka_2.13:" + VERSION);
         List<String> command = new ArrayList<>();

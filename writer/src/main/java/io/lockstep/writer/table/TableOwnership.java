@@ -33,8 +33,7 @@ public final class TableOwnership {
 
     private TableOwnership(Settings settings, String name) {
         this.ddl = new ClickHouseDdl(settings.layout().cluster());
-        this.pipeline =
-                "'" + name + "' (state in " + settings.clickHouse().stateDatabase() + ")";
+        this.pipeline = "'" + name + "' (state in " + settings.clickHouse().stateDatabase() + ")";
     }
 
     /** Whether any table in ClickHouse is another pipeline's. */

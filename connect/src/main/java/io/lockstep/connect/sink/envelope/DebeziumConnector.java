@@ -14,8 +14,10 @@ public enum DebeziumConnector {
             case "postgresql" -> POSTGRES;
             case "sqlserver" -> SQL_SERVER;
             case "mongodb" -> MONGODB;
-            default -> throw new BadRecord("It comes from Debezium's connector '" + name + "', and the sink reads only"
-                    + " those for MySQL, MariaDB, PostgreSQL, SQL Server and MongoDB. Take its topic off the list.");
+            default ->
+                throw new BadRecord(
+                        "It comes from Debezium's connector '" + name + "', and the sink reads only"
+                                + " those for MySQL, MariaDB, PostgreSQL, SQL Server and MongoDB. Take its topic off the list.");
         };
     }
 }

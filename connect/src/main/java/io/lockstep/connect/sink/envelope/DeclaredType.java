@@ -2,6 +2,7 @@ package io.lockstep.connect.sink.envelope;
 
 import java.util.Locale;
 import org.apache.kafka.connect.data.Schema;
+
 /**
  * A column's type in its source, which records have with Debezium's {@code column.propagate.source.type}.
  *

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.util.List;
 import org.apache.kafka.connect.data.Struct;
+
 /**
  * Applies MongoDB's description of an update to the document before it. A record has no new document with
  * {@code capture.mode=change_streams}, or if the document was deleted before Debezium looked it up.
@@ -31,10 +32,14 @@ final class DocumentUpdate {
                     parent.remove(path.get(path.size() - 1));
                 }
             }
-            JSON.readTree(Structs.text(description, "updatedFields")).properties().forEach(field -> set(document, path(field.getKey()), field.getValue()));
+            JSON.readTree(Structs.text(description, "updatedFields"))
+                    .properties()
+                    .forEach(field -> set(document, path(field.getKey()), field.getValue()));
             return JSON.writeValueAsBytes(document);
         } catch (IOException malformed) {
-            throw new BadRecord("Its update, or the document in ClickHouse, is not JSON. Snapshot the collection again.", malformed);
+            throw new BadRecord(
+                    "Its update, or the document in ClickHouse, is not JSON. Snapshot the collection again.",
+                    malformed);
         }
     }
 

@@ -3,6 +3,7 @@ package io.lockstep.connect.sink.envelope;
 import java.util.Optional;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
+
 /**
  * What every record of Debezium says, whichever table it is about.
  *
@@ -53,7 +54,9 @@ public record Envelope(
                 Structs.text(source, connector == DebeziumConnector.MONGODB ? "collection" : "table"));
         // DDL is stamped only to the millisecond, and the rows before it may be of the same one.
         long handled = nanos(value, operation == Operation.DDL ? 999_998 : 0);
-        if (handled <= 0 || (operation != Operation.DDL && (table.table().isEmpty() || table.database().isEmpty()))) {
+        if (handled <= 0
+                || (operation != Operation.DDL
+                        && (table.table().isEmpty() || table.database().isEmpty()))) {
             throw new BadRecord("It lacks ts_ms, or the name of its database or table. Remove the transformation that"
                     + " takes those out.");
         }

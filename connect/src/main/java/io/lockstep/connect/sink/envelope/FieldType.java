@@ -1,10 +1,12 @@
 package io.lockstep.connect.sink.envelope;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.lockstep.model.ColumnType;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /**
  * The column type of a record's field, and how its values become those of a {@link Row}.
  *

@@ -1,5 +1,8 @@
 package io.lockstep.connect.sink.envelope;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lockstep.model.ColumnType;
 import io.lockstep.model.ValueText;
@@ -15,8 +18,7 @@ import java.util.function.Function;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
+
 /** Maps the schema of a field to the column type that the daemon gives the same column, as far as the schema tells. */
 final class FieldTypes {
     private static final int MAX_DIGITS = 76;
@@ -30,10 +32,14 @@ final class FieldTypes {
         return switch (name) {
             case "org.apache.kafka.connect.data.Decimal" -> decimal(schema, declared);
             case "io.debezium.data.VariableScaleDecimal" -> FieldType.text(value -> variableScale((Struct) value));
-            case "io.debezium.data.Bits" -> bits(declared, Integer.parseInt(DeclaredType.parameter(schema, "length", "64")));
-            case "io.debezium.data.Enum" -> new FieldType(new ColumnType.Label(), value -> ((String) value).getBytes(UTF_8));
-            case "io.debezium.data.Uuid" -> new FieldType(new ColumnType.Uuid(), value -> UUID.fromString((String) value));
-            case "io.debezium.data.Json" -> FieldType.text(value -> declared.mysql() ? spaced((String) value) : (String) value);
+            case "io.debezium.data.Bits" ->
+                bits(declared, Integer.parseInt(DeclaredType.parameter(schema, "length", "64")));
+            case "io.debezium.data.Enum" ->
+                new FieldType(new ColumnType.Label(), value -> ((String) value).getBytes(UTF_8));
+            case "io.debezium.data.Uuid" ->
+                new FieldType(new ColumnType.Uuid(), value -> UUID.fromString((String) value));
+            case "io.debezium.data.Json" ->
+                FieldType.text(value -> declared.mysql() ? spaced((String) value) : (String) value);
             case "io.debezium.time.Year" -> integer(16, false);
             default -> TemporalFields.of(name, declared).orElseGet(() -> plain(schema, declared));
         };
@@ -46,15 +52,20 @@ final class FieldTypes {
             case INT32 -> integer(32, declared);
             case INT64 -> integer(64, declared);
             case FLOAT32 -> new FieldType(new ColumnType.Real(32), value -> value);
-            case FLOAT64 -> declared.mysql() && declared.name().startsWith("FLOAT") && declared.length() <= 24
-                    ? new FieldType(new ColumnType.Real(32), value -> ((Number) value).floatValue())
-                    : new FieldType(new ColumnType.Real(64), value -> value);
+            case FLOAT64 ->
+                declared.mysql() && declared.name().startsWith("FLOAT") && declared.length() <= 24
+                        ? new FieldType(new ColumnType.Real(32), value -> ((Number) value).floatValue())
+                        : new FieldType(new ColumnType.Real(64), value -> value);
             case BOOLEAN -> bool(declared);
-            case STRING -> declared.name().matches("(DECIMAL|NUMERIC)\\b.*") ? decimalText(declared) : FieldType.text(String.class::cast);
+            case STRING ->
+                declared.name().matches("(DECIMAL|NUMERIC)\\b.*")
+                        ? decimalText(declared)
+                        : FieldType.text(String.class::cast);
             case BYTES -> new FieldType(new ColumnType.Bytes(), Structs::bytes);
             case ARRAY -> {
                 FieldType element = of(declared.connector(), schema.valueSchema());
-                yield new FieldType(new ColumnType.Array(element.type()), value -> ((List<?>) value).stream().map(element::read).toList());
+                yield new FieldType(new ColumnType.Array(element.type()), value -> ((List<?>) value)
+                        .stream().map(element::read).toList());
             }
             case STRUCT, MAP -> composite(schema, declared);
         };
@@ -65,7 +76,8 @@ final class FieldTypes {
         if (!declared.mysql()) {
             return declared.name().equals("OID") ? integer(32, false) : integer(bits, true);
         }
-        boolean signed = !declared.name().contains("UNSIGNED") && !declared.name().contains("ZEROFILL");
+        boolean signed =
+                !declared.name().contains("UNSIGNED") && !declared.name().contains("ZEROFILL");
         return switch (declared.name().split(" ", 2)[0]) {
             case "TINYINT", "BOOL", "BOOLEAN" -> integer(8, signed);
             case "SMALLINT" -> integer(16, signed);
@@ -127,7 +139,9 @@ final class FieldTypes {
         int places = Math.max(0, scale);
         return digits > MAX_DIGITS
                 ? FieldType.text(number.andThen(BigDecimal::toPlainString))
-                : new FieldType(new ColumnType.Decimal(digits, places), number.andThen(exact -> exact.setScale(places, RoundingMode.UNNECESSARY)));
+                : new FieldType(
+                        new ColumnType.Decimal(digits, places),
+                        number.andThen(exact -> exact.setScale(places, RoundingMode.UNNECESSARY)));
     }
 
     /** With {@code decimal.handling.mode=string}. */
@@ -135,7 +149,8 @@ final class FieldTypes {
         FieldType number = declared.length() <= 0 || declared.length() > MAX_DIGITS
                 ? FieldType.text(String.class::cast)
                 : decimal(declared.length(), Math.max(0, declared.scale()), value -> new BigDecimal((String) value));
-        Map<String, String> special = Map.of("NAN", "NaN", "POSITIVE_INFINITY", "Infinity", "NEGATIVE_INFINITY", "-Infinity");
+        Map<String, String> special =
+                Map.of("NAN", "NaN", "POSITIVE_INFINITY", "Infinity", "NEGATIVE_INFINITY", "-Infinity");
         return new FieldType(number.type(), value -> {
             String text = special.get((String) value);
             return text == null ? number.values().apply(value) : ValueText.parse(number.type(), text.getBytes(UTF_8));
@@ -143,12 +158,14 @@ final class FieldTypes {
     }
 
     private static String variableScale(Struct decimal) {
-        return new BigDecimal(new BigInteger(Structs.bytes(decimal.get("value"))), decimal.getInt32("scale")).toPlainString();
+        return new BigDecimal(new BigInteger(Structs.bytes(decimal.get("value"))), decimal.getInt32("scale"))
+                .toPlainString();
     }
 
     private static FieldType composite(Schema schema, DeclaredType declared) {
         if (schema.type() == Schema.Type.STRUCT && declared.postgres() && schema.field("x") != null) {
-            return FieldType.text(value -> "(" + coordinate((Struct) value, "x") + "," + coordinate((Struct) value, "y") + ")");
+            return FieldType.text(
+                    value -> "(" + coordinate((Struct) value, "x") + "," + coordinate((Struct) value, "y") + ")");
         }
         return schema.type() == Schema.Type.STRUCT && schema.field("wkb") != null
                 ? new FieldType(new ColumnType.Bytes(), value -> Structs.bytes(((Struct) value).get("wkb")))
@@ -166,7 +183,9 @@ final class FieldTypes {
         } else if (value instanceof Map<?, ?> map) {
             new TreeMap<>(map).forEach((key, member) -> members.put(key.toString(), tree(member)));
         } else {
-            return value instanceof List<?> list ? list.stream().map(FieldTypes::tree).toList() : value;
+            return value instanceof List<?> list
+                    ? list.stream().map(FieldTypes::tree).toList()
+                    : value;
         }
         return members;
     }

@@ -1,6 +1,7 @@
 package io.lockstep.connect.sink.envelope;
 
 import org.apache.kafka.connect.data.Struct;
+
 /**
  * Where a change stands in its source's log. None of these numbers can be trusted alone: a failover starts other files,
  * a restore gives out LSNs and GTIDs again, and clocks and LSNs do not rise in commit order. So two places are in order

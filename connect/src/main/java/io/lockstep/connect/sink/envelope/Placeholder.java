@@ -1,5 +1,7 @@
 package io.lockstep.connect.sink.envelope;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Base64;
@@ -10,7 +12,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** What Debezium sends in place of a value that the log lacks, such as an unchanged TOAST value, in each of its forms. */
 public final class Placeholder {
     public static final String DEFAULT = "__debezium_unavailable_value";
@@ -23,7 +25,9 @@ public final class Placeholder {
 
     /** From the value of {@code unavailable.value.placeholder}. Throws if that has {@code hex:} before no hex. */
     public Placeholder(String setting) {
-        bytes = setting.startsWith(HEX) ? HexFormat.of().parseHex(setting.substring(HEX.length())) : setting.getBytes(UTF_8);
+        bytes = setting.startsWith(HEX)
+                ? HexFormat.of().parseHex(setting.substring(HEX.length()))
+                : setting.getBytes(UTF_8);
         text = new String(bytes, UTF_8);
         uuid = UUID.nameUUIDFromBytes(bytes).toString();
         // After the text come an hstore as JSON, and the forms of binary.handling.mode.
@@ -37,7 +41,9 @@ public final class Placeholder {
 
     boolean is(@Nullable Object value) {
         if (value instanceof String string) {
-            return string.length() >= text.length() && string.length() <= 2 * bytes.length + 7 && texts.contains(string);
+            return string.length() >= text.length()
+                    && string.length() <= 2 * bytes.length + 7
+                    && texts.contains(string);
         } else if (value == null || value instanceof Number) {
             return false;
         } else if (value instanceof byte[] other) {
@@ -53,6 +59,7 @@ public final class Placeholder {
     /** An array of numbers has the placeholder's bytes as its elements. */
     private boolean spells(List<?> list) {
         return list.size() == bytes.length
-                && IntStream.range(0, bytes.length).allMatch(i -> list.get(i) instanceof Number code && code.doubleValue() == bytes[i]);
+                && IntStream.range(0, bytes.length)
+                        .allMatch(i -> list.get(i) instanceof Number code && code.doubleValue() == bytes[i]);
     }
 }

@@ -3,6 +3,7 @@ package io.lockstep.connect.sink.envelope;
 import io.lockstep.model.Row;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+
 /**
  * What one record does to one row.
  *

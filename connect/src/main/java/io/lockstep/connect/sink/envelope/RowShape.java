@@ -1,5 +1,8 @@
 package io.lockstep.connect.sink.envelope;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import io.lockstep.model.Column;
 import io.lockstep.model.ColumnType;
 import io.lockstep.model.Row;
@@ -16,8 +19,7 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
+
 /** The columns that the records of one pair of key and value schemas have, and the way to their values. */
 public final class RowShape {
     private static final String NEW_KEY_HEADER = "__debezium.newkey";
@@ -27,7 +29,8 @@ public final class RowShape {
     private final Map<Long, RowShape> successors = new HashMap<>();
 
     /** {@code keyField} is null outside the key. */
-    private record Slot(Column column, Field field, @Nullable Field keyField, FieldType type) {}
+    private record Slot(
+            Column column, Field field, @Nullable Field keyField, FieldType type) {}
 
     private RowShape(List<Slot> slots, List<String> key) {
         this.slots = slots;
@@ -84,7 +87,8 @@ public final class RowShape {
         for (Slot slot : slots) {
             Object given = slot.field.schema().defaultValue();
             Object value = given == null || slot.keyField != null ? null : slot.type.read(given);
-            boolean temporal = slot.column.type() instanceof ColumnType.Timestamp || slot.column.type() instanceof ColumnType.Date;
+            boolean temporal =
+                    slot.column.type() instanceof ColumnType.Timestamp || slot.column.type() instanceof ColumnType.Date;
             if (value != null && !(temporal && value.equals(0L))) {
                 defaults.put(slot.column.name(), value);
             }
@@ -94,14 +98,21 @@ public final class RowShape {
 
     /** The same records, as rows of the table after the change of its columns that has this number. */
     public RowShape after(long number, TableAction change) {
-        return successors.computeIfAbsent(number, any -> new RowShape(
-                slots.stream()
-                        .filter(slot -> slot.keyField != null || !change.drops(slot.column.name()))
-                        .map(slot -> new Slot(
-                                new Column(change.newName(slot.column.name()), slot.column.type(), slot.column.nullable()),
-                                slot.field, slot.keyField, slot.type))
-                        .toList(),
-                key.stream().map(change::newName).toList()));
+        return successors.computeIfAbsent(
+                number,
+                any -> new RowShape(
+                        slots.stream()
+                                .filter(slot -> slot.keyField != null || !change.drops(slot.column.name()))
+                                .map(slot -> new Slot(
+                                        new Column(
+                                                change.newName(slot.column.name()),
+                                                slot.column.type(),
+                                                slot.column.nullable()),
+                                        slot.field,
+                                        slot.keyField,
+                                        slot.type))
+                                .toList(),
+                        key.stream().map(change::newName).toList()));
     }
 
     /** The delete of a key, of whose row nothing else is known. */
@@ -115,12 +126,25 @@ public final class RowShape {
         }
         boolean postgres = envelope.connector() == DebeziumConnector.POSTGRES;
         // MySQL's log has every value, and so has a snapshot.
-        Placeholder lacking = envelope.connector() == DebeziumConnector.MYSQL || envelope.operation() == Envelope.Operation.READ ? null : placeholder;
+        Placeholder lacking =
+                envelope.connector() == DebeziumConnector.MYSQL || envelope.operation() == Envelope.Operation.READ
+                        ? null
+                        : placeholder;
         // PostgreSQL's old row may have only the key, with NULLs and zeros that cannot be told from values.
-        Row before = !postgres && Structs.get(envelope.value(), "before") instanceof Struct old ? new Row(values(old, lacking, null)) : null;
+        Row before = !postgres && Structs.get(envelope.value(), "before") instanceof Struct old
+                ? new Row(values(old, lacking, null))
+                : null;
         if (envelope.operation() == Envelope.Operation.DELETE) {
-            boolean moves = postgres && changesKey(record) && slots.stream().anyMatch(slot -> slot.keyField == null && mayBeLeftOut(slot.column));
-            return new RowEvent(before == null ? deletion(record).row() : before, true, before, true, null, moves ? envelope.changeId() : null);
+            boolean moves = postgres
+                    && changesKey(record)
+                    && slots.stream().anyMatch(slot -> slot.keyField == null && mayBeLeftOut(slot.column));
+            return new RowEvent(
+                    before == null ? deletion(record).row() : before,
+                    true,
+                    before,
+                    true,
+                    null,
+                    moves ? envelope.changeId() : null);
         }
         if (!(Structs.get(envelope.value(), "after") instanceof Struct after)) {
             throw new BadRecord("It has no new row. Remove the transformation that takes it out.");
@@ -134,7 +158,8 @@ public final class RowShape {
             return new RowEvent(new Row(values), false, before, update, null, null);
         }
         Row partial = new Row(keyed(record, values));
-        return new RowEvent(partial, false, before, update, old -> completed(partial, old), update ? null : envelope.changeId());
+        return new RowEvent(
+                partial, false, before, update, old -> completed(partial, old), update ? null : envelope.changeId());
     }
 
     /** Whether this delete is the first half of an update that changed the key. */
@@ -158,9 +183,11 @@ public final class RowShape {
             return new RowEvent(new Row(id, document.getBytes(UTF_8)), false, null, update, null, null);
         }
         if (!(Structs.get(envelope.value(), "updateDescription") instanceof Struct description)) {
-            throw new BadRecord("It has neither a document nor an update. Remove the transformation that takes them out.");
+            throw new BadRecord(
+                    "It has neither a document nor an update. Remove the transformation that takes them out.");
         }
-        UnaryOperator<Row> updated = old -> new Row(id, DocumentUpdate.apply((byte[]) requireNonNull(old.get(1)), description));
+        UnaryOperator<Row> updated =
+                old -> new Row(id, DocumentUpdate.apply((byte[]) requireNonNull(old.get(1)), description));
         return new RowEvent(new Row(id, Row.UNCHANGED), false, null, true, updated, null);
     }
 

@@ -15,12 +15,14 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+
 /**
  * Reads renames and drops out of the schema-change topic. All else follows from the rows. SQL Server's topic tells only
  * of capture instances, which come and go while their table stays.
  */
 public final class SchemaRecords {
-    private static final Pattern MAY_MATTER = Pattern.compile("(?i)\\b(RENAME|DROP|CHANGE|TRUNCATE|EXCHANGE|REPLACE|IMPORT|DISCARD)\\b");
+    private static final Pattern MAY_MATTER =
+            Pattern.compile("(?i)\\b(RENAME|DROP|CHANGE|TRUNCATE|EXCHANGE|REPLACE|IMPORT|DISCARD)\\b");
     private static final long ANSI_QUOTES = 1L << 2;
     private static final int SERVER_VERSION = 90_000;
 
@@ -50,10 +52,13 @@ public final class SchemaRecords {
     private static List<TableAction> parse(Envelope envelope, String sql, boolean lowerCase) {
         String database = Structs.text(envelope.value(), "databaseName");
         for (long sqlMode : List.of(0L, ANSI_QUOTES)) {
-            DdlSession session = new DdlSession(database, sqlMode, SERVER_VERSION, null, "utf8mb4_bin", "utf8mb4_bin", true, lowerCase);
+            DdlSession session = new DdlSession(
+                    database, sqlMode, SERVER_VERSION, null, "utf8mb4_bin", "utf8mb4_bin", true, lowerCase);
             try {
                 return StatementParser.parse(sql, session, table -> true)
-                        .map(statement -> of(statement, id -> new CapturedName(envelope.table().server(), id.namespace(), "", id.name())))
+                        .map(statement -> of(
+                                statement,
+                                id -> new CapturedName(envelope.table().server(), id.namespace(), "", id.name())))
                         .orElse(List.of());
             } catch (Unparsable | Undecidable inThisMode) {
                 // The record does not say what sql_mode was.
@@ -65,15 +70,21 @@ public final class SchemaRecords {
 
     private static List<TableAction> of(DdlStatement statement, Function<TableId, CapturedName> names) {
         if (statement instanceof DdlStatement.DropTables drop) {
-            return drop.tables().stream().map(table -> new TableAction(TableAction.Kind.DROP, names.apply(table))).toList();
+            return drop.tables().stream()
+                    .map(table -> new TableAction(TableAction.Kind.DROP, names.apply(table)))
+                    .toList();
         } else if (statement instanceof DdlStatement.DropDatabase drop) {
             return List.of(new TableAction(TableAction.Kind.DROP, names.apply(new TableId(drop.name(), ""))));
         } else if (statement instanceof DdlStatement.TruncateTable truncate) {
             return List.of(new TableAction(TableAction.Kind.TRUNCATE, names.apply(truncate.table())));
         } else if (statement instanceof DdlStatement.RenameTables rename) {
-            return rename.steps().stream().flatMap(step -> renamed(names.apply(step.from()), names.apply(step.to()))).toList();
+            return rename.steps().stream()
+                    .flatMap(step -> renamed(names.apply(step.from()), names.apply(step.to())))
+                    .toList();
         }
-        return statement instanceof DdlStatement.AlterTable alter ? altered(names.apply(alter.table()), alter.clauses(), names) : List.of();
+        return statement instanceof DdlStatement.AlterTable alter
+                ? altered(names.apply(alter.table()), alter.clauses(), names)
+                : List.of();
     }
 
     /** An online schema change swaps a table for a copy of itself, whose rows Debezium may not capture. So it stays. */
@@ -81,12 +92,14 @@ public final class SchemaRecords {
         if (from.equals(to) || to.table().matches(RETIRED.replace("%s", Pattern.quote(from.table())))) {
             return Stream.empty();
         }
-        return Stream.of(from.table().matches(COPY.replace("%s", Pattern.quote(to.table())))
-                ? new TableAction(TableAction.Kind.DROP, from)
-                : new TableAction(TableAction.Kind.RENAME, from, to, Map.of(), List.of()));
+        return Stream.of(
+                from.table().matches(COPY.replace("%s", Pattern.quote(to.table())))
+                        ? new TableAction(TableAction.Kind.DROP, from)
+                        : new TableAction(TableAction.Kind.RENAME, from, to, Map.of(), List.of()));
     }
 
-    private static List<TableAction> altered(CapturedName table, List<Clause> clauses, Function<TableId, CapturedName> names) {
+    private static List<TableAction> altered(
+            CapturedName table, List<Clause> clauses, Function<TableId, CapturedName> names) {
         List<TableAction> actions = new ArrayList<>();
         Map<String, String> renames = new LinkedHashMap<>();
         List<String> dropped = new ArrayList<>();
@@ -99,7 +112,9 @@ public final class SchemaRecords {
                 dropped.add(drop.name());
             } else if (clause instanceof Clause.RemoveRows) {
                 actions.add(new TableAction(TableAction.Kind.TRUNCATE, table));
-            } else if (clause instanceof Clause.EmptyPartitions || clause instanceof Clause.ReplaceRows || clause instanceof Clause.Exchange) {
+            } else if (clause instanceof Clause.EmptyPartitions
+                    || clause instanceof Clause.ReplaceRows
+                    || clause instanceof Clause.Exchange) {
                 actions.add(new TableAction(TableAction.Kind.UNLOGGED, table));
             }
             if (clause instanceof Clause.Exchange exchange) {
@@ -110,7 +125,8 @@ public final class SchemaRecords {
         if (!renames.isEmpty() || !dropped.isEmpty()) {
             actions.add(new TableAction(TableAction.Kind.COLUMNS, table, table, renames, dropped));
         }
-        Clause.last(clauses, Clause.RenameTable.class).ifPresent(rename -> renamed(table, names.apply(rename.to())).forEach(actions::add));
+        Clause.last(clauses, Clause.RenameTable.class)
+                .ifPresent(rename -> renamed(table, names.apply(rename.to())).forEach(actions::add));
         return actions;
     }
 }

@@ -5,6 +5,7 @@ import java.util.Objects;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
+
 /** Reads fields that a connector or a version of Debezium may lack. {@code Struct.get} would give a default for NULL. */
 final class Structs {
     private Structs() {}

@@ -2,6 +2,7 @@ package io.lockstep.connect.sink.envelope;
 
 import java.util.List;
 import java.util.Map;
+
 /**
  * Something that happens to a whole table. The names of the components and kinds are stored.
  *
@@ -9,7 +10,8 @@ import java.util.Map;
  * @param renames from a column's old name to its new one
  * @param dropped the columns that go, by their old names
  */
-public record TableAction(Kind kind, CapturedName table, CapturedName to, Map<String, String> renames, List<String> dropped) {
+public record TableAction(
+        Kind kind, CapturedName table, CapturedName to, Map<String, String> renames, List<String> dropped) {
     public enum Kind {
         TRUNCATE,
         DROP,

@@ -22,6 +22,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
+
 /** Dates, times and intervals, in the forms of every {@code time.precision.mode} and {@code interval.handling.mode}. */
 final class TemporalFields {
     private static final long NANOS = 1_000_000_000;
@@ -35,8 +36,8 @@ final class TemporalFields {
     private static final long LATEST_DAY = LocalDate.of(294_246, 1, 1).toEpochDay();
 
     /** Some versions let the days of those stand-ins overflow an int. */
-    private static final Map<Long, Infinity> WRAPPED_DAYS = Map.of(
-            -622_191_233L, Infinity.POSITIVE, 622_191_233L, Infinity.NEGATIVE, 622_191_232L, Infinity.NEGATIVE);
+    private static final Map<Long, Infinity> WRAPPED_DAYS =
+            Map.of(-622_191_233L, Infinity.POSITIVE, 622_191_233L, Infinity.NEGATIVE, 622_191_232L, Infinity.NEGATIVE);
 
     private static final Pattern INTERVAL = Pattern.compile("P(-?\\d+)Y(-?\\d+)M(-?\\d+)D(T.*)");
 
@@ -48,38 +49,74 @@ final class TemporalFields {
         if (!connect && !schemaName.startsWith("io.debezium.time.")) {
             return Optional.empty();
         }
-        return Optional.ofNullable(switch (schemaName.substring(schemaName.lastIndexOf('.') + 1)) {
-            case "Date" -> date(declared, value -> day(connect ? Math.floorDiv(count(value), 1000 * SECONDS_PER_DAY) : count(value)));
-            case "IsoDate" -> date(declared, value -> iso(value, text -> day(LocalDate.parse(text).toEpochDay())));
-            case "StructuredDate" -> date(declared, value -> structured((Struct) value, true));
-            case "Timestamp" -> timestamp(declared, 3, false, value -> ticks(count(value), 1000));
-            case "MicroTimestamp" -> timestamp(declared, 6, false, value -> ticks(count(value), 1_000_000));
-            case "NanoTimestamp" -> timestamp(declared, 6, false, value -> ticks(count(value), NANOS));
-            case "IsoTimestamp" -> timestamp(declared, 6, false, value -> iso(value, text -> moment(LocalDateTime.parse(text).atOffset(ZoneOffset.UTC))));
-            case "ZonedTimestamp" -> timestamp(declared, 6, true, value -> iso(value, text -> moment(OffsetDateTime.parse((String) value))));
-            case "StructuredTimestamp" -> timestamp(declared, 6, false, value -> structured((Struct) value, false));
-            case "StructuredZonedTimestamp" -> timestamp(declared, 6, true, value -> structured((Struct) value, false));
-            case "Time" -> time(declared, value -> Duration.ofMillis(count(value)));
-            case "MicroTime", "MicroDuration" -> time(declared, value -> Duration.ofNanos(1000).multipliedBy(count(value)));
-            case "NanoTime", "NanoDuration" -> time(declared, value -> Duration.ofNanos(count(value)));
-            case "IsoTime" -> time(declared, value -> Duration.ofNanos(LocalTime.parse(withoutZ(value)).toNanoOfDay()));
-            case "StructuredTime" -> time(declared, value -> sinceMidnight((Struct) value, ""));
-            case "ZonedTime" -> FieldType.text(value -> {
-                OffsetTime time = OffsetTime.parse((String) value);
-                return clock(Duration.ofNanos(time.toLocalTime().toNanoOfDay()), -1) + zone(time.getOffset().getTotalSeconds());
-            });
-            case "StructuredZonedTime" -> FieldType.text(value -> clock(sinceMidnight((Struct) value, ""), -1) + zone(Structs.number((Struct) value, "offsetSeconds")));
-            case "StructuredDuration" -> declared.postgres() ? FieldType.text(value -> interval((Struct) value)) : time(declared, value -> sinceMidnight((Struct) value, "s"));
-            case "Interval" -> FieldType.text(value -> interval((String) value));
-            default -> null;
-        });
+        return Optional.ofNullable(
+                switch (schemaName.substring(schemaName.lastIndexOf('.') + 1)) {
+                    case "Date" ->
+                        date(
+                                declared,
+                                value -> day(
+                                        connect ? Math.floorDiv(count(value), 1000 * SECONDS_PER_DAY) : count(value)));
+                    case "IsoDate" ->
+                        date(
+                                declared,
+                                value -> iso(
+                                        value, text -> day(LocalDate.parse(text).toEpochDay())));
+                    case "StructuredDate" -> date(declared, value -> structured((Struct) value, true));
+                    case "Timestamp" -> timestamp(declared, 3, false, value -> ticks(count(value), 1000));
+                    case "MicroTimestamp" -> timestamp(declared, 6, false, value -> ticks(count(value), 1_000_000));
+                    case "NanoTimestamp" -> timestamp(declared, 6, false, value -> ticks(count(value), NANOS));
+                    case "IsoTimestamp" ->
+                        timestamp(
+                                declared,
+                                6,
+                                false,
+                                value -> iso(
+                                        value,
+                                        text -> moment(LocalDateTime.parse(text).atOffset(ZoneOffset.UTC))));
+                    case "ZonedTimestamp" ->
+                        timestamp(
+                                declared,
+                                6,
+                                true,
+                                value -> iso(value, text -> moment(OffsetDateTime.parse((String) value))));
+                    case "StructuredTimestamp" ->
+                        timestamp(declared, 6, false, value -> structured((Struct) value, false));
+                    case "StructuredZonedTimestamp" ->
+                        timestamp(declared, 6, true, value -> structured((Struct) value, false));
+                    case "Time" -> time(declared, value -> Duration.ofMillis(count(value)));
+                    case "MicroTime", "MicroDuration" ->
+                        time(declared, value -> Duration.ofNanos(1000).multipliedBy(count(value)));
+                    case "NanoTime", "NanoDuration" -> time(declared, value -> Duration.ofNanos(count(value)));
+                    case "IsoTime" ->
+                        time(
+                                declared,
+                                value -> Duration.ofNanos(
+                                        LocalTime.parse(withoutZ(value)).toNanoOfDay()));
+                    case "StructuredTime" -> time(declared, value -> sinceMidnight((Struct) value, ""));
+                    case "ZonedTime" ->
+                        FieldType.text(value -> {
+                            OffsetTime time = OffsetTime.parse((String) value);
+                            return clock(Duration.ofNanos(time.toLocalTime().toNanoOfDay()), -1)
+                                    + zone(time.getOffset().getTotalSeconds());
+                        });
+                    case "StructuredZonedTime" ->
+                        FieldType.text(value -> clock(sinceMidnight((Struct) value, ""), -1)
+                                + zone(Structs.number((Struct) value, "offsetSeconds")));
+                    case "StructuredDuration" ->
+                        declared.postgres()
+                                ? FieldType.text(value -> interval((Struct) value))
+                                : time(declared, value -> sinceMidnight((Struct) value, "s"));
+                    case "Interval" -> FieldType.text(value -> interval((String) value));
+                    default -> null;
+                });
     }
 
     private static FieldType date(DeclaredType declared, Function<Object, @Nullable Object> values) {
         return new FieldType(new ColumnType.Date(declared.postgres()), values);
     }
 
-    private static FieldType timestamp(DeclaredType declared, int digits, boolean instant, Function<Object, @Nullable Object> values) {
+    private static FieldType timestamp(
+            DeclaredType declared, int digits, boolean instant, Function<Object, @Nullable Object> values) {
         int known = declared.connector() == DebeziumConnector.SQL_SERVER ? -1 : declared.fractionDigits();
         return new FieldType(new ColumnType.Timestamp(known < 0 ? digits : Math.min(known, 6), instant), values);
     }
@@ -135,7 +172,8 @@ final class TemporalFields {
             return micros;
         }
         String time = clock(Duration.ofSeconds(Math.floorMod(second, SECONDS_PER_DAY), nanos), -1);
-        long nearest = Math.max(TimeUnit.DAYS.toMicros(FIRST_DAY), Math.min(TimeUnit.DAYS.toMicros(LAST_DAY + 1) - 1, micros));
+        long nearest =
+                Math.max(TimeUnit.DAYS.toMicros(FIRST_DAY), Math.min(TimeUnit.DAYS.toMicros(LAST_DAY + 1) - 1, micros));
         return new Verbatim(calendar(day, " " + time), nearest);
     }
 
@@ -143,7 +181,9 @@ final class TemporalFields {
     private static String calendar(long day, String time) {
         LocalDate date = LocalDate.ofEpochDay(day);
         boolean bc = date.getYear() < 1;
-        return digits(bc ? 1 - date.getYear() : date.getYear(), date.getMonthValue(), date.getDayOfMonth()) + time + (bc ? " BC" : "");
+        return digits(bc ? 1 - date.getYear() : date.getYear(), date.getMonthValue(), date.getDayOfMonth())
+                + time
+                + (bc ? " BC" : "");
     }
 
     private static String digits(long year, long month, long day) {
@@ -166,7 +206,9 @@ final class TemporalFields {
             return date ? day(day) : moment(second, time.toNanosPart());
         } catch (DateTimeException invalid) {
             boolean zero = year == 0 && month == 0 && dayOfMonth == 0 && time.isZero();
-            return zero ? null : new Verbatim(digits(year, month, dayOfMonth) + (date ? "" : " " + clock(time, -1)), null);
+            return zero
+                    ? null
+                    : new Verbatim(digits(year, month, dayOfMonth) + (date ? "" : " " + clock(time, -1)), null);
         }
     }
 
@@ -199,13 +241,21 @@ final class TemporalFields {
     }
 
     private static String interval(Struct value) {
-        return interval(Structs.number(value, "years"), Structs.number(value, "months"), Structs.number(value, "days"), sinceMidnight(value, "s"));
+        return interval(
+                Structs.number(value, "years"),
+                Structs.number(value, "months"),
+                Structs.number(value, "days"),
+                sinceMidnight(value, "s"));
     }
 
     private static String interval(String iso) {
         Matcher parts = INTERVAL.matcher(iso);
         return parts.matches()
-                ? interval(Long.parseLong(parts.group(1)), Long.parseLong(parts.group(2)), Long.parseLong(parts.group(3)), Duration.parse("P" + parts.group(4)))
+                ? interval(
+                        Long.parseLong(parts.group(1)),
+                        Long.parseLong(parts.group(2)),
+                        Long.parseLong(parts.group(3)),
+                        Duration.parse("P" + parts.group(4)))
                 : iso;
     }
 
@@ -217,7 +267,10 @@ final class TemporalFields {
         boolean afterNegative = false;
         for (int i = 0; i < counts.length; i++) {
             if (counts[i] != 0) {
-                text.add((afterNegative && counts[i] > 0 ? "+" : "") + counts[i] + units.get(i) + (counts[i] == 1 ? "" : "s"));
+                text.add((afterNegative && counts[i] > 0 ? "+" : "")
+                        + counts[i]
+                        + units.get(i)
+                        + (counts[i] == 1 ? "" : "s"));
                 afterNegative = counts[i] < 0;
             }
         }

@@ -1,5 +1,7 @@
 package io.lockstep.connect.sink.state;
 
+import static io.lockstep.writer.sql.Sql.literal;
+
 import io.lockstep.model.Problem;
 import io.lockstep.model.concurrent.Threads;
 import java.time.Duration;
@@ -9,7 +11,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import static io.lockstep.writer.sql.Sql.literal;
+
 /**
  * Lets one task at a time change tables. A task saves its claim and then reads the others, so of two that claim at once,
  * at least one sees the other and steps back. A claim that is not renewed lapses by ClickHouse's clock.
@@ -22,7 +24,8 @@ public final class DdlLock implements AutoCloseable {
 
     private final SinkState state;
     private final String owner = UUID.randomUUID().toString();
-    private final ScheduledExecutorService renewals = Executors.newSingleThreadScheduledExecutor(Threads.named("sink-lock"));
+    private final ScheduledExecutorService renewals =
+            Executors.newSingleThreadScheduledExecutor(Threads.named("sink-lock"));
     private volatile long renewedAt;
     private long revision;
 
@@ -43,7 +46,8 @@ public final class DdlLock implements AutoCloseable {
     /** Throws an outage unless the claim is sure to last for some seconds more. */
     public void fence() {
         if (System.nanoTime() - renewedAt > TRUSTED.toNanos()) {
-            throw new Problem.Outage("This task has stalled while it changed a table, and may have lost its turn.", null);
+            throw new Problem.Outage(
+                    "This task has stalled while it changed a table, and may have lost its turn.", null);
         }
     }
 

@@ -1,11 +1,12 @@
 package io.lockstep.connect.sink.state;
 
-import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.connect.sink.envelope.CapturedName;
 import io.lockstep.connect.sink.envelope.DebeziumConnector;
 import io.lockstep.connect.sink.envelope.Envelope;
 import io.lockstep.connect.sink.envelope.LogPlace;
+import io.lockstep.writer.table.RowMetadata;
 import org.jspecify.annotations.Nullable;
+
 /**
  * What the records of a partition before an offset say about those after it. It follows from the records alone, so every
  * task that reads a record gives it the same version. The names of the components are stored.
@@ -15,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param last the newest change to a row that was no repeat
  * @param deleted whether the record before was a delete, which Debezium follows with a tombstone
  */
-public record PartitionState(long next, long version, @Nullable LastChange last, boolean deleted) {
+public record PartitionState(
+        long next, long version, @Nullable LastChange last, boolean deleted) {
     /** Versions are even. The odd one below is for the tombstone of a row that moves in the sorting key. */
     public static final long STEP = 2;
 
@@ -33,11 +35,13 @@ public record PartitionState(long next, long version, @Nullable LastChange last,
         return last != null
                 && envelope.table().equals(last.table)
                 && (envelope.place().committedBefore(last.place)
-                        || (envelope.handledNanos() < last.handledNanos && envelope.place().precedes(last.place)));
+                        || (envelope.handledNanos() < last.handledNanos
+                                && envelope.place().precedes(last.place)));
     }
 
     public PartitionState after(long offset, Envelope envelope, long given) {
-        LastChange change = new LastChange(envelope.connector(), envelope.table(), envelope.place(), envelope.handledNanos());
+        LastChange change =
+                new LastChange(envelope.connector(), envelope.table(), envelope.place(), envelope.handledNanos());
         return new PartitionState(offset + 1, given, change, envelope.operation() == Envelope.Operation.DELETE);
     }
 

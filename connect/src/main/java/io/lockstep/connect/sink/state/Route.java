@@ -3,6 +3,7 @@ package io.lockstep.connect.sink.state;
 import io.lockstep.connect.sink.envelope.CapturedName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Where a change belongs after all that has happened to its table since.
  *

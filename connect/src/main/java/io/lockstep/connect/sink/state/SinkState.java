@@ -1,8 +1,12 @@
 package io.lockstep.connect.sink.state;
 
+import static io.lockstep.writer.sql.Sql.literal;
+import static io.lockstep.writer.sql.Sql.quote;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lockstep.config.ClickHouseSettings;
+import io.lockstep.config.Settings;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.client.ClickHouse;
@@ -14,8 +18,7 @@ import io.lockstep.writer.type.RowBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
-import static io.lockstep.writer.sql.Sql.literal;
-import static io.lockstep.writer.sql.Sql.quote;
+
 /**
  * The table in which all sinks of one state database keep what their tasks share, as JSON values. Of the entries with one
  * kind, key and number, the highest revision counts. Safe from any thread.
@@ -51,12 +54,13 @@ public final class SinkState implements AutoCloseable {
     private final TableId table;
 
     /** Connects, and creates the table if it is missing. */
-    public SinkState(ClickHouseSettings settings) {
+    public SinkState(Settings all) {
+        ClickHouseSettings settings = all.clickHouse();
         clickHouse = new ClickHouse(settings, "lockstep-sink-state", () -> {});
         table = new TableId(settings.stateDatabase(), "sink_state");
         try {
             if (new ReplicaCatalog(clickHouse).uuid(table).isEmpty()) {
-                create(new ClickHouseDdl(settings.cluster()));
+                create(new ClickHouseDdl(settings.cluster()), all.layout().fsync());
             }
         } catch (RuntimeException failure) {
             clickHouse.close();
@@ -64,12 +68,16 @@ public final class SinkState implements AutoCloseable {
         }
     }
 
-    private void create(ClickHouseDdl ddl) {
+    private void create(ClickHouseDdl ddl, boolean fsync) {
         List<ReplicaColumn> columns = new ArrayList<>(WRITTEN);
         columns.add(new ReplicaColumn("saved", "DateTime").defaulting("now()"));
         ReplicaTable.Engine engine = new ReplicaTable.Engine(
-                "revision", "", List.of("kind", "key", "number"), "",
-                "saved + INTERVAL 7 DAY WHERE kind NOT IN ('EVENT', 'TABLE')", List.of("fsync_after_insert = 1"));
+                "revision",
+                "",
+                List.of("kind", "key", "number"),
+                "",
+                "saved + INTERVAL 7 DAY WHERE kind NOT IN ('EVENT', 'TABLE')",
+                List.of("fsync_after_insert = " + (fsync ? 1 : 0)));
         ddl.createDatabase(table.namespace()).run(clickHouse);
         ddl.create(new ReplicaTable(table, "", columns, List.of(), engine, "")).run(clickHouse);
     }
@@ -96,11 +104,15 @@ public final class SinkState implements AutoCloseable {
     /** {@code rest} is a SQL condition on the table's columns, and may go on with an order and a limit. */
     public <T> List<T> load(Kind kind, String rest, Class<T> type) {
         List<T> values = new ArrayList<>();
-        for (String json : clickHouse.column("SELECT value FROM " + quote(table) + " FINAL WHERE kind = " + literal(kind.name()) + " AND " + rest)) {
+        for (String json : clickHouse.column(
+                "SELECT value FROM " + quote(table) + " FINAL WHERE kind = " + literal(kind.name()) + " AND " + rest)) {
             try {
                 values.add(JSON.readValue(json, type));
             } catch (JsonProcessingException unreadable) {
-                throw new Problem.Halt("ClickHouse's " + table + " has an entry that this version of the sink cannot read. Install the version that wrote it.", unreadable);
+                throw new Problem.Halt(
+                        "ClickHouse's " + table
+                                + " has an entry that this version of the sink cannot read. Install the version that wrote it.",
+                        unreadable);
             }
         }
         return values;

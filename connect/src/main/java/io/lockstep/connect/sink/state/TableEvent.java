@@ -5,6 +5,7 @@ import io.lockstep.connect.sink.envelope.TableAction;
 import io.lockstep.writer.client.Step;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * An action on a table, at its place among the table's rows, with its journal. It is kept for good, since a row from
  * before it can be read again at any time. The names of the components are stored.
@@ -16,7 +17,14 @@ import org.jspecify.annotations.Nullable;
  * @param revision rises with each save
  */
 public record TableEvent(
-        long number, String id, TableAction action, long version, LogPlace place, @Nullable List<Step> steps, String loss, long revision) {
+        long number,
+        String id,
+        TableAction action,
+        long version,
+        LogPlace place,
+        @Nullable List<Step> steps,
+        String loss,
+        long revision) {
 
     public boolean done() {
         return steps != null && steps.isEmpty();
@@ -34,6 +42,9 @@ public record TableEvent(
     /** Whether Debezium lost this event's first record in a crash, while a later change got through. */
     public boolean overtakenBy(PartitionState partition) {
         PartitionState.LastChange last = partition.last();
-        return last != null && action.touches(last.table()) && place.precedes(last.place()) && partition.version() < version;
+        return last != null
+                && action.touches(last.table())
+                && place.precedes(last.place())
+                && partition.version() < version;
     }
 }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+
 /** The events that one run knows. One thread calls it, apart from {@link #fence}. */
 public final class TableEvents {
     private final SinkState state;
@@ -35,7 +36,10 @@ public final class TableEvents {
 
     /** The same, and learns of the other new events and of the progress of those that were not done. */
     public void refresh() {
-        long settled = unfinished().stream().mapToLong(event -> event.number() - 1).min().orElse(known);
+        long settled = unfinished().stream()
+                .mapToLong(event -> event.number() - 1)
+                .min()
+                .orElse(known);
         List<TableEvent> events = since(settled);
         events.stream().filter(event -> event.number() > known).forEach(this::refuseIfUsed);
         events.forEach(event -> byNumber.put(event.number(), event));

@@ -1,11 +1,12 @@
 package io.lockstep.connect.sink.table;
 
-import io.lockstep.writer.table.RowMetadata;
+import static io.lockstep.writer.sql.Sql.quote;
+import static java.util.Objects.requireNonNull;
+
 import io.lockstep.connect.sink.envelope.CapturedName;
 import io.lockstep.connect.sink.envelope.LogPlace;
 import io.lockstep.connect.sink.envelope.TableAction;
 import io.lockstep.connect.sink.state.DdlLock;
-import io.lockstep.connect.sink.state.PartitionState;
 import io.lockstep.connect.sink.state.TableEvent;
 import io.lockstep.connect.sink.state.TableEvents;
 import io.lockstep.model.Problem;
@@ -16,6 +17,7 @@ import io.lockstep.writer.client.Step;
 import io.lockstep.writer.table.ClickHouseDdl;
 import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.writer.table.ShadowsAndTrash;
 import io.lockstep.writer.type.ReplicaColumn;
 import java.time.Duration;
@@ -30,8 +32,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static io.lockstep.writer.sql.Sql.quote;
-import static java.util.Objects.requireNonNull;
+
 /** One task's turn at changing tables: the lock, and a connection that sends nothing once the lock may be lost. */
 final class DdlTurn implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(DdlTurn.class);
@@ -65,7 +66,10 @@ final class DdlTurn implements AutoCloseable {
             throw failure;
         }
         clockError = MARGIN.plusNanos(System.nanoTime() - began);
-        copier = new TableCopier(clickHouse, new ClickHouseDdl(settings.common().layout().cluster()), new ShadowsAndTrash(new ReplicaCatalog(clickHouse), settings.common()));
+        copier = new TableCopier(
+                clickHouse,
+                new ClickHouseDdl(settings.common().layout().cluster()),
+                new ShadowsAndTrash(new ReplicaCatalog(clickHouse), settings.common()));
     }
 
     /** Learns of new events, and finishes those of these tables that another task has left. */
@@ -92,15 +96,22 @@ final class DdlTurn implements AutoCloseable {
             clickHouse.expectLateInserts();
         }
         registry.claim(design.name(), name);
-        run(List.of(copier.ddl().createDatabase(design.name().namespace()), copier.ddl().create(registry.ownership().marked(design))));
+        run(List.of(
+                copier.ddl().createDatabase(design.name().namespace()),
+                copier.ddl().create(registry.ownership().marked(design))));
     }
 
     /** Takes over a table that others have written. */
     void adopt(ReplicaTable table, CapturedName name) {
         long highest = new ReplicaCatalog(clickHouse).highestVersion(table, -1L);
-        if (highest < 0 || highest > RowMetadata.FIRST_OF_SINK + TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) + TimeUnit.DAYS.toNanos(1)) {
+        if (highest < 0
+                || highest
+                        > RowMetadata.FIRST_OF_SINK
+                                + TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis())
+                                + TimeUnit.DAYS.toNanos(1)) {
             throw new Problem.Halt("ClickHouse's " + table.name() + " holds version " + Long.toUnsignedString(highest)
-                    + ", which the sink's rows would not replace. Drop or rename the table, and have Debezium snapshot " + name + " again.");
+                    + ", which the sink's rows would not replace. Drop or rename the table, and have Debezium snapshot "
+                    + name + " again.");
         }
         registry.claim(table.name(), name);
         run(registry.ownership().claim(table));
@@ -117,7 +128,8 @@ final class DdlTurn implements AutoCloseable {
                 clauses.add("ADD COLUMN IF NOT EXISTS " + column.sql() + place);
             } else if (!actual.type().equals(column.type())) {
                 clauses.add("MODIFY COLUMN " + column.sql());
-                inPlace &= !table.keyColumns().contains(column.name()) && WiderTypes.convertsInPlace(actual.type(), column.type());
+                inPlace &= !table.keyColumns().contains(column.name())
+                        && WiderTypes.convertsInPlace(actual.type(), column.type());
             }
             place = " AFTER " + quote(column.name());
         }
@@ -126,7 +138,8 @@ final class DdlTurn implements AutoCloseable {
             run(List.of(copier.ddl().alter(table.name(), String.join(", ", clauses))));
         } else {
             lock.fence();
-            TableEvent event = events.add(UUID.randomUUID().toString(), new TableAction(TableAction.Kind.REBUILD, name), 0, LogPlace.NONE);
+            TableEvent event = events.add(
+                    UUID.randomUUID().toString(), new TableAction(TableAction.Kind.REBUILD, name), 0, LogPlace.NONE);
             finish(event, planner -> event.with(copier.rebuild(table, wanted, Map.of(), shadow -> List.of()), ""));
         }
     }
@@ -139,8 +152,12 @@ final class DdlTurn implements AutoCloseable {
         try {
             if (event.steps() == null) {
                 EventPlanner planner = new EventPlanner(settings, registry, events, copier, event);
-                Stream.concat(planner.tables().stream(), registry.replicasOf(event.action().to()).stream())
-                        .map(ReplicaTable::name).distinct().forEach(clickHouse::refuseLateInserts);
+                Stream.concat(
+                                planner.tables().stream(),
+                                registry.replicasOf(event.action().to()).stream())
+                        .map(ReplicaTable::name)
+                        .distinct()
+                        .forEach(clickHouse::refuseLateInserts);
                 event = save(plan.apply(planner));
             }
             while (!event.done()) {

@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+
 /** The sink's configuration. The keys that it shares with the daemon are read by the daemon's own loader. */
 public final class SinkSettings {
     public static final String TOPIC_TABLES = "clickhouse.topic2table.map";
@@ -64,14 +65,20 @@ public final class SinkSettings {
             warnings = load("").warnings();
         } catch (Problem.Refusal refusal) {
             // Each line after the first begins with its key.
-            String.valueOf(refusal.getMessage()).lines().skip(1).map(String::strip)
+            String.valueOf(refusal.getMessage())
+                    .lines()
+                    .skip(1)
+                    .map(String::strip)
                     .filter(line -> !line.startsWith("(warning)"))
                     .forEach(line -> refuse(line.split(" ", 2)[0], line));
         }
     }
 
     private void read(String key, String value) {
-        Optional<String> refusal = REFUSED.entrySet().stream().filter(rule -> key.matches(rule.getKey())).map(Map.Entry::getValue).findFirst();
+        Optional<String> refusal = REFUSED.entrySet().stream()
+                .filter(rule -> key.matches(rule.getKey()))
+                .map(Map.Entry::getValue)
+                .findFirst();
         if (refusal.isPresent()) {
             if (!value.isBlank() && !value.equalsIgnoreCase("false")) {
                 // The rest of a mask's key may be its salt.
@@ -95,7 +102,8 @@ public final class SinkSettings {
 
     private void readTopicTables(String pairs) {
         for (String pair : pairs.isBlank() ? new String[0] : pairs.split(",", 0)) {
-            List<String> sides = Stream.of(pair.split(":", 2)).map(String::strip).toList();
+            List<String> sides =
+                    Stream.of(pair.split(":", 2)).map(String::strip).toList();
             if (sides.size() < 2 || sides.contains("") || topicTables.put(sides.get(0), sides.get(1)) != null) {
                 refuse(TOPIC_TABLES, TOPIC_TABLES + " must be topic:table,topic:table, with each topic once.");
                 return;
@@ -110,7 +118,8 @@ public final class SinkSettings {
     /** The loader wants a source, and takes names from its kind. No connection is made to it. */
     private Config load(String postgresDatabase) {
         Map<String, String> keys = new HashMap<>(shared);
-        keys.putAll(Map.of("name", TableOwnership.SINK, "database.hostname", "unused.invalid", "database.user", "unused"));
+        keys.putAll(
+                Map.of("name", TableOwnership.SINK, "database.hostname", "unused.invalid", "database.user", "unused"));
         keys.put("database.dbname", postgresDatabase.replace("${", "$${"));
         return ConfigLoader.fromMap(keys);
     }
@@ -131,7 +140,7 @@ public final class SinkSettings {
     /** Whether the value converter is known to leave a NULL alone where its column has a default. */
     boolean keepsNulls() {
         return "false".equals(given.get("value.converter.replace.null.with.default"))
-                || given.getOrDefault("value.converter", "").contains("Avro");
+                || "true".equals(given.get("value.converter.ignore.default.for.nullables"));
     }
 
     public Placeholder placeholder() {
@@ -150,13 +159,16 @@ public final class SinkSettings {
 
     /** A source that has schemas is named like PostgreSQL. */
     Settings of(CapturedName table) {
-        return byDatabase.computeIfAbsent(table.schema().isEmpty() ? "" : table.database(), database -> load(database).settings());
+        return byDatabase.computeIfAbsent(table.schema().isEmpty() ? "" : table.database(), database -> load(database)
+                .settings());
     }
 
     /** SQL Server's {@code dbo} is what {@code public} is to PostgreSQL. */
     static TableId id(CapturedName table, DebeziumConnector connector) {
-        boolean dbo = connector == DebeziumConnector.SQL_SERVER && table.schema().equals("dbo");
-        return new TableId(table.schema().isEmpty() ? table.database() : dbo ? "public" : table.schema(), table.table());
+        boolean dbo =
+                connector == DebeziumConnector.SQL_SERVER && table.schema().equals("dbo");
+        return new TableId(
+                table.schema().isEmpty() ? table.database() : dbo ? "public" : table.schema(), table.table());
     }
 
     TableId replicaOf(CapturedName table, DebeziumConnector connector, String topic) {

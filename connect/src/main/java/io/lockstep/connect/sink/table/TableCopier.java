@@ -1,5 +1,8 @@
 package io.lockstep.connect.sink.table;
 
+import static io.lockstep.writer.sql.Sql.quote;
+import static java.util.Objects.requireNonNull;
+
 import io.lockstep.model.TableId;
 import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.client.Step;
@@ -13,15 +16,19 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import static io.lockstep.writer.sql.Sql.quote;
-import static java.util.Objects.requireNonNull;
+
 /** Plans the copy of rows into a table of another design, on the connection of the task that holds the lock. */
 record TableCopier(ClickHouse clickHouse, ClickHouseDdl ddl, ShadowsAndTrash trash) {
     /** Creates a shadow table. The steps fill it with the live table's rows and {@code more}, and swap the two. */
-    List<Step> rebuild(ReplicaTable live, ReplicaTable design, Map<String, String> renames, Function<ReplicaTable, List<Step>> more) {
+    List<Step> rebuild(
+            ReplicaTable live,
+            ReplicaTable design,
+            Map<String, String> renames,
+            Function<ReplicaTable, List<Step>> more) {
         TableId name = trash.newShadow(live.name());
         ddl.create(design.named(name)).run(clickHouse);
-        ReplicaTable shadow = requireNonNull(new ReplicaCatalog(clickHouse).describe(List.of(name)).get(name));
+        ReplicaTable shadow = requireNonNull(
+                new ReplicaCatalog(clickHouse).describe(List.of(name)).get(name));
         List<Step> steps = new ArrayList<>(List.of(copy(live, shadow, renames, "1")));
         steps.addAll(more.apply(shadow));
         steps.add(ddl.exchange(live.name(), shadow));
@@ -34,11 +41,16 @@ record TableCopier(ClickHouse clickHouse, ClickHouseDdl ddl, ShadowsAndTrash tra
         Map<String, String> values = new LinkedHashMap<>();
         for (ReplicaColumn column : from.columns()) {
             to.column(renames.getOrDefault(column.name(), column.name()))
-                    .filter(target -> target.stored() && !(renames.containsValue(target.name()) && !renames.containsKey(column.name())))
+                    .filter(target -> target.stored()
+                            && !(renames.containsValue(target.name()) && !renames.containsKey(column.name())))
                     .ifPresent(target -> values.put(target.name(), WiderTypes.converted(column, target.type())));
         }
         // Under a longer key, a row's old versions would no longer be replaced.
         boolean longer = to.engine().orderBy().size() > from.engine().orderBy().size();
-        return Step.insertSelect(to.name(), values.keySet(), String.join(", ", values.values()) + " FROM " + quote(from.name()) + (longer ? " FINAL" : "") + " WHERE " + condition);
+        return Step.insertSelect(
+                to.name(),
+                values.keySet(),
+                String.join(", ", values.values()) + " FROM " + quote(from.name()) + (longer ? " FINAL" : "")
+                        + " WHERE " + condition);
     }
 }

@@ -1,5 +1,7 @@
 package io.lockstep.connect.sink.table;
 
+import static io.lockstep.writer.sql.Sql.quote;
+
 import io.lockstep.connect.sink.envelope.BadRecord;
 import io.lockstep.model.Column;
 import io.lockstep.model.Problem;
@@ -21,7 +23,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import static io.lockstep.writer.sql.Sql.quote;
+
 /**
  * Says what a replica table must look like to take the rows of one schema too. Pure.
  *
@@ -44,7 +46,9 @@ record TableGrowth(ClickHouseDialect dialect, TableSchema schema, Map<String, Ob
             ReplicaColumn actual = table.column(wanted.name()).orElse(null);
             if (actual == null && column != null) {
                 columns.add(next++, wanted.kind().isEmpty() ? wanted.defaultingToZero() : wanted);
-            } else if (actual == null && Bookkeeping.fresh(schema, dialect.layout()).columns().stream().noneMatch(wanted::equals)) {
+            } else if (actual == null
+                    && Bookkeeping.fresh(schema, dialect.layout()).columns().stream()
+                            .noneMatch(wanted::equals)) {
                 columns.add(wanted);
             } else if (actual != null && column != null) {
                 next = columns.indexOf(actual) + 1;
@@ -65,7 +69,11 @@ record TableGrowth(ClickHouseDialect dialect, TableSchema schema, Map<String, Ob
         ReplicaTable wider = plan instanceof Plan.Rebuild rebuild ? rebuild.design() : ((Plan.InPlace) plan).result();
         String name = unfit.column().name();
         String type = wider.column(name).orElseThrow().type();
-        return sortedBy(table.with(table.columns().stream().map(column -> column.name().equals(name) ? column.typed(type) : column).toList()), List.of());
+        return sortedBy(
+                table.with(table.columns().stream()
+                        .map(column -> column.name().equals(name) ? column.typed(type) : column)
+                        .toList()),
+                List.of());
     }
 
     /** A sorting key only grows, so that it tells rows apart by the source's old key and by its new one. */
@@ -81,12 +89,18 @@ record TableGrowth(ClickHouseDialect dialect, TableSchema schema, Map<String, Ob
         if (nullable && settings.stream().noneMatch(setting -> setting.startsWith("allow_nullable_key"))) {
             settings.add("allow_nullable_key = 1");
         }
-        ReplicaTable.Engine grown = new ReplicaTable.Engine(engine.version(), engine.deleted(), orderBy, engine.partitionBy(), engine.ttl(), settings);
+        ReplicaTable.Engine grown = new ReplicaTable.Engine(
+                engine.version(), engine.deleted(), orderBy, engine.partitionBy(), engine.ttl(), settings);
         return new ReplicaTable(table.name(), table.uuid(), table.columns(), table.extras(), grown, table.comment());
     }
 
     private String typeFor(Column column, ReplicaColumn actual, ReplicaColumn wanted) {
-        if (dialect.layout().overrides().apply(schema.id()).types().apply(column.name()).isPresent()) {
+        if (dialect.layout()
+                .overrides()
+                .apply(schema.id())
+                .types()
+                .apply(column.name())
+                .isPresent()) {
             return column.nullable() ? TypeMapping.orNull(actual.type()) : actual.type();
         }
         return TypeMapping.holds(actual.parsed(), column) ? actual.type() : WiderTypes.of(actual.type(), wanted.type());
@@ -94,27 +108,42 @@ record TableGrowth(ClickHouseDialect dialect, TableSchema schema, Map<String, Ob
 
     private ReplicaColumn withDefault(ReplicaColumn column) {
         Object value = defaults.get(column.name());
-        return value == null ? column : DefaultValues.filled(column, schema.column(column.name()).orElseThrow().type(), value, dialect).orElse(column);
+        return value == null
+                ? column
+                : DefaultValues.filled(
+                                column,
+                                schema.column(column.name()).orElseThrow().type(),
+                                value,
+                                dialect)
+                        .orElse(column);
     }
 
     private Bookkeeping requireUsable(ReplicaTable table) {
         String fix = " Drop or rename the table, and have Debezium snapshot " + schema.id() + " again.";
         Bookkeeping bookkeeping = Bookkeeping.of(table, schema, dialect.layout())
                 .filter(found -> table.unstableKeyColumns(schema, found).isEmpty())
-                .orElseThrow(() -> new Problem.Halt("ClickHouse's " + table.name() + " cannot replace and delete rows: it needs a UInt64"
-                        + " version and a delete column, which are not in its key and not named like a source column." + fix));
+                .orElseThrow(() -> new Problem.Halt(
+                        "ClickHouse's " + table.name() + " cannot replace and delete rows: it needs a UInt64"
+                                + " version and a delete column, which are not in its key and not named like a source column."
+                                + fix));
         for (String name : schema.names()) {
             table.column(name).filter(column -> !column.stored()).ifPresent(column -> {
-                throw new Problem.Halt("Column " + name + " is " + column.kind() + " in ClickHouse's " + table.name() + ", so it cannot hold the source's values. Make it an ordinary column.");
+                throw new Problem.Halt("Column " + name + " is " + column.kind() + " in ClickHouse's " + table.name()
+                        + ", so it cannot hold the source's values. Make it an ordinary column.");
             });
         }
         // The schema-change topic may be about to rename the column, or to drop the table.
-        Stream<String> unknown = schema.key().stream().filter(name -> table.column(name).isEmpty());
+        Stream<String> unknown =
+                schema.key().stream().filter(name -> table.column(name).isEmpty());
         Stream<String> unfilled = table.keyColumns().stream()
                 .filter(name -> schema.column(name).isEmpty())
-                .filter(name -> table.column(name).filter(column -> column.stored() && Collections.disjoint(SqlTokens.names(column.expression()), schema.names())).isPresent());
+                .filter(name -> table.column(name)
+                        .filter(column -> column.stored()
+                                && Collections.disjoint(SqlTokens.names(column.expression()), schema.names()))
+                        .isPresent());
         Stream.concat(unknown, unfilled).findFirst().ifPresent(name -> {
-            throw new NotYet("ClickHouse's " + table.name() + " has another key than this record: only one of them has " + name + "." + fix);
+            throw new NotYet("ClickHouse's " + table.name() + " has another key than this record: only one of them has "
+                    + name + "." + fix);
         });
         return bookkeeping;
     }

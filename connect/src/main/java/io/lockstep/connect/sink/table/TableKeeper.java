@@ -1,5 +1,7 @@
 package io.lockstep.connect.sink.table;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lockstep.config.Policies;
 import io.lockstep.connect.sink.envelope.BadRecord;
 import io.lockstep.connect.sink.envelope.CapturedName;
@@ -25,7 +27,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import static java.util.Objects.requireNonNull;
+
 /** Gives one run the replica tables that its records need, and follows what happens to whole tables. */
 public final class TableKeeper {
     private static final Logger LOG = LoggerFactory.getLogger(TableKeeper.class);
@@ -38,7 +40,8 @@ public final class TableKeeper {
     private final Consumer<Predicate<CapturedName>> beforeDdl;
 
     /** @param beforeDdl returns once the run has no insert on its way, and has forgotten what it was given for these tables */
-    public TableKeeper(SinkSettings settings, SinkState state, TableEvents events, Consumer<Predicate<CapturedName>> beforeDdl) {
+    public TableKeeper(
+            SinkSettings settings, SinkState state, TableEvents events, Consumer<Predicate<CapturedName>> beforeDdl) {
         this.settings = settings;
         this.events = events;
         this.beforeDdl = beforeDdl;
@@ -58,7 +61,8 @@ public final class TableKeeper {
         ReplicaTable table = describe(destination);
         CapturedName name = destination.table();
         boolean ready = table != null
-                && events.unfinished().stream().noneMatch(event -> event.action().touches(name))
+                && events.unfinished().stream()
+                        .noneMatch(event -> event.action().touches(name))
                 && registry.holds(table, name)
                 && growth.grown(table).equals(table);
         if (table == null || !ready) {
@@ -84,12 +88,14 @@ public final class TableKeeper {
     /** Does nothing if any task has done this before. */
     public void apply(String changeId, TableAction action, long version, LogPlace place) {
         String id = changeId + "/" + action.kind() + "/" + action.table() + "/" + action.to();
-        if (events.has(id) && events.unfinished().stream().noneMatch(event -> event.id().equals(id))) {
+        if (events.has(id)
+                && events.unfinished().stream().noneMatch(event -> event.id().equals(id))) {
             return;
         }
         beforeDdl.accept(action::touches);
         try (DdlTurn turn = new DdlTurn(settings, registry, events)) {
-            turn.catchUp(other -> Stream.of(action.table(), action.to()).anyMatch(other::touches) || action.touches(other.table()));
+            turn.catchUp(other ->
+                    Stream.of(action.table(), action.to()).anyMatch(other::touches) || action.touches(other.table()));
             if (!events.has(id)) {
                 turn.apply(id, action, version, place);
             }
@@ -121,15 +127,24 @@ public final class TableKeeper {
 
     /** The converter has replaced such a NULL before the sink sees it. */
     private void warnOfNulls(TableGrowth growth) {
-        if (!settings.keepsNulls() && growth.schema().columns().stream().anyMatch(column -> column.nullable() && growth.defaults().containsKey(column.name()))) {
-            LOG.warn("{} has nullable columns with defaults. JsonConverter turns their NULLs into those defaults, unless"
-                    + " value.converter.replace.null.with.default is false in Debezium and in the sink.", growth.schema().id());
+        if (!settings.keepsNulls()
+                && growth.schema().columns().stream()
+                        .anyMatch(
+                                column -> column.nullable() && growth.defaults().containsKey(column.name()))) {
+            LOG.warn(
+                    "{} has nullable columns with defaults. A converter may turn their NULLs into those defaults. For JSON, set"
+                            + " value.converter.replace.null.with.default to false in Debezium and in the sink; for Avro, use a"
+                            + " converter that has ignore.default.for.nullables, and set that.",
+                    growth.schema().id());
         }
     }
 
     private TableGrowth growth(Destination destination) {
         TableSchema schema = destination.shape().schema(SinkSettings.id(destination.table(), destination.connector()));
-        return new TableGrowth(dialect.with(settings.of(destination.table()).layout()), schema, destination.shape().defaults());
+        return new TableGrowth(
+                dialect.with(settings.of(destination.table()).layout()),
+                schema,
+                destination.shape().defaults());
     }
 
     private TableId replicaOf(Destination destination) {

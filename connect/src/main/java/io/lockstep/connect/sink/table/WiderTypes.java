@@ -1,5 +1,8 @@
 package io.lockstep.connect.sink.table;
 
+import static io.lockstep.writer.sql.Sql.literal;
+import static io.lockstep.writer.sql.Sql.quote;
+
 import io.lockstep.model.ColumnType;
 import io.lockstep.writer.sql.SqlTokens;
 import io.lockstep.writer.type.ReplicaColumn;
@@ -8,8 +11,7 @@ import io.lockstep.writer.type.TypeMapping;
 import java.math.BigInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import static io.lockstep.writer.sql.Sql.literal;
-import static io.lockstep.writer.sql.Sql.quote;
+
 /** Finds a ClickHouse type for the values of two. Tasks meet schemas in any order, so a column never gets narrower. */
 final class WiderTypes {
     private static final int MAX_DIGITS = 76;
@@ -36,24 +38,34 @@ final class WiderTypes {
         } else if (column.parsed().bare() instanceof ReplicaType.DecimalType decimal) {
             return "toDecimalString(" + quote(column.name()) + ", " + decimal.scale() + ")";
         }
-        return column.parsed() instanceof ReplicaType.ArrayType ? "toJSONString(" + quote(column.name()) + ")" : quote(column.name());
+        return column.parsed() instanceof ReplicaType.ArrayType
+                ? "toJSONString(" + quote(column.name()) + ")"
+                : quote(column.name());
     }
 
     private static boolean holds(ReplicaType wide, ReplicaType narrow) {
         return wide.bare() instanceof ReplicaType.StringType
                 || TypeMapping.convertsExactly(narrow.bare(), wide.bare(), ANY)
-                || (wide.bare() instanceof ReplicaType.DateTimeType moment && moment.wide() && narrow.bare() instanceof ReplicaType.DateType);
+                || (wide.bare() instanceof ReplicaType.DateTimeType moment
+                        && moment.wide()
+                        && narrow.bare() instanceof ReplicaType.DateType);
     }
 
     private static String common(ReplicaType a, ReplicaType b, String one, String other) {
         if (a instanceof ReplicaType.ArrayType && b instanceof ReplicaType.ArrayType) {
-            return "Array(" + of(SqlTokens.of(one).arguments().get(0), SqlTokens.of(other).arguments().get(0)) + ")";
+            return "Array("
+                    + of(
+                            SqlTokens.of(one).arguments().get(0),
+                            SqlTokens.of(other).arguments().get(0)) + ")";
         } else if (a instanceof ReplicaType.DateTimeType x && b instanceof ReplicaType.DateTimeType y) {
-            return "DateTime64(" + Math.max(x.precision(), y.precision()) + (x.zone().isEmpty() ? "" : ", " + literal(x.zone())) + ")";
+            return "DateTime64(" + Math.max(x.precision(), y.precision())
+                    + (x.zone().isEmpty() ? "" : ", " + literal(x.zone())) + ")";
         } else if (a instanceof ReplicaType.IntType x && b instanceof ReplicaType.IntType y) {
             int bits = 2 * (x.signed() ? y : x).bits();
             return bits > 256 ? "String" : "Int" + bits;
-        } else if (Stream.of(a, b).allMatch(type -> type instanceof ReplicaType.FloatType || (type instanceof ReplicaType.IntType integer && integer.bits() <= 32))) {
+        } else if (Stream.of(a, b)
+                .allMatch(type -> type instanceof ReplicaType.FloatType
+                        || (type instanceof ReplicaType.IntType integer && integer.bits() <= 32))) {
             return "Float64";
         }
         ReplicaType.DecimalType x = asDecimal(a);
@@ -68,7 +80,8 @@ final class WiderTypes {
 
     private static ReplicaType.@Nullable DecimalType asDecimal(ReplicaType type) {
         if (type instanceof ReplicaType.IntType integer) {
-            return new ReplicaType.DecimalType(BigInteger.ONE.shiftLeft(integer.bits()).toString().length(), 0);
+            return new ReplicaType.DecimalType(
+                    BigInteger.ONE.shiftLeft(integer.bits()).toString().length(), 0);
         }
         return type instanceof ReplicaType.DecimalType decimal ? decimal : null;
     }
