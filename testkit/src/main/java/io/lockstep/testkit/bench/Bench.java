@@ -34,7 +34,7 @@ import picocli.CommandLine.Parameters;
                 cascade             child rows, 1000000; ten of them deleted, by integer and string key
                 many_tables         tables, 5000; first load, restart and writes to all
                 sysbench            seconds of oltp_write_only at full speed, 600
-                consistent          the same, 180; ten tables with consistent views
+                consistent          the same, 120; ten tables with consistent views
                 debezium            rows, 3000000; the bulk backlog, beside stock Debezium
                 sink                rows, 1000000; the Kafka Connect sink on a filled topic, beside a task that discards it
                 distant             rows, 3000000; ClickHouse 50 ms away, and near""")

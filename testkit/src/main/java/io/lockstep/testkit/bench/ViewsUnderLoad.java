@@ -27,9 +27,6 @@ record ViewsUnderLoad(Stopwatch watch) {
     private static final String REPORT =
             "SELECT left(c, 2) AS g, uniqExact(c), uniqExact(pad), median(k) FROM %s GROUP BY g";
 
-    /** ClickHouse keeps the parts that merges replace for 8 minutes, with views or without. That would hide the level. */
-    private static final int OLD_PARTS_SECONDS = 10;
-
     private static final String LAG =
             "SELECT dateDiff('ms', committed_at, now64(3)) FROM lockstep_consistent.parity_position";
 
@@ -42,13 +39,6 @@ record ViewsUnderLoad(Stopwatch watch) {
         rig.launch();
         rig.await(Stopwatch.PATIENCE, () -> rig.replica().sql(LAG));
         rig.run("wait", "--timeout", "1h").orThrow();
-        for (int table = 1; table <= TABLES; table++) {
-            rig.replica()
-                    .sql("ALTER TABLE app.sbtest" + table + " MODIFY SETTING old_parts_lifetime = "
-                            + OLD_PARTS_SECONDS);
-        }
-        // The daemon notices that within five seconds, and makes new clones.
-        Await.pause(Duration.ofSeconds(8));
 
         CompletableFuture<String> load =
                 CompletableFuture.supplyAsync(() -> sysbench.sysbench("--time=" + seconds, "run"));
@@ -107,10 +97,13 @@ record ViewsUnderLoad(Stopwatch watch) {
         }
     }
 
-    /** Of the tables and their clones. A file with several links counts once. */
+    /**
+     * Of the tables' active parts, and all that their clones hold. A file with several links counts once. Parts that
+     * merges have replaced are left out of the tables, since ClickHouse keeps those for minutes with views or without.
+     */
     private long diskBytes() {
-        String folders =
-                "SELECT arrayJoin(data_paths) FROM system.tables WHERE database IN ('app', 'lockstep_consistent')";
+        String folders = "SELECT path FROM system.parts WHERE database = 'app' AND active UNION ALL"
+                + " SELECT arrayJoin(data_paths) FROM system.tables WHERE database = 'lockstep_consistent'";
         Map<Object, Long> sizes = new HashMap<>();
         SimpleFileVisitor<Path> counter = new SimpleFileVisitor<>() {
             @Override
