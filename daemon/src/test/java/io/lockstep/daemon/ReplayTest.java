@@ -162,6 +162,35 @@ class ReplayTest {
     }
 
     @Test
+    void suspectRowsThatAreEqualAreNotWrittenAgainAfterASecondCrash(Rigs rigs) {
+        Rig rig = rigs.fresh(Flavor.MYSQL);
+        List<String> tables = List.of("keyed");
+        AtomicBoolean passed = new AtomicBoolean();
+        try (ClickHouseProxy proxy = new ClickHouseProxy(rig.replica())) {
+            start(rig, proxy, List.of("keyed", "other"));
+            rig.product().stop();
+            change(rig, tables, "INSERT INTO # VALUES (1, 1), (2, 2); DELETE FROM # WHERE id = 2");
+            killBeforeTheCheckpoint(rig, proxy);
+            rig.source().restart();
+            // The checkpoint passes the rows at this barrier, and what the replay has confirmed is only in memory.
+            rig.source().sql("ALTER TABLE other ADD marker int");
+            proxy.handleWith(call -> {
+                passed.compareAndSet(false, call.statement().matches("(?s)ALTER TABLE.*marker.*"));
+                if (!passed.get()) {
+                    call.forward("");
+                }
+            });
+            rig.launch();
+            Await.until("it has passed the rows", passed::get);
+            rig.product().kill();
+            proxy.handleWith(ClickHouseProxy.Handler.PASS);
+            rig.launch();
+            settle(rig);
+            assertThat(written(rig, "keyed", false)).isEqualTo("1=1 2=2");
+        }
+    }
+
+    @Test
     void aRowThatIsRefetchedAgainIsNotWrittenAgain(Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.POSTGRES);
         List<String> tables = List.of("keyed");

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Undoes what the replica has from commits that the source has lost, as in a failover or a restore. The replay confirms
- * or writes again all that the source still has, so the other rows at a suspect version are refetched.
+ * or writes again all that the source still has, so the other rows at a suspect version are read again.
  */
 public final class LostCommits {
     private static final String REASON = "commits that the source has lost";
@@ -187,7 +187,7 @@ public final class LostCommits {
         if (!keys.isEmpty()) {
             status.warn("Reading " + keys.size() + " rows of " + table.id()
                     + " again: the source may have lost their last change.");
-            keys.forEach(key -> refetches.addKey(table, key));
+            refetches.defer(table, keys);
         }
     }
 

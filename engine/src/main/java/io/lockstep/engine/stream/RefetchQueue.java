@@ -30,6 +30,7 @@ public final class RefetchQueue {
     private final Checkpointer checkpointer;
     private final Watermarks watermarks;
     private final VersionSequencer versions;
+    private final boolean keepsRows;
     private final Map<CapturedTable, Set<Row>> pending = new LinkedHashMap<>();
     private final Map<CapturedTable, List<Row>> deferred = new LinkedHashMap<>();
     private long bytes;
@@ -40,7 +41,9 @@ public final class RefetchQueue {
             Isolation isolation,
             Checkpointer checkpointer,
             Watermarks watermarks,
-            VersionSequencer versions) {
+            VersionSequencer versions,
+            boolean keepsRows) {
+        this.keepsRows = keepsRows;
         this.tables = tables;
         this.refetcher = refetcher;
         this.isolation = isolation;
@@ -61,9 +64,12 @@ public final class RefetchQueue {
         }
     }
 
-    /** Has these rows backfilled instead, so that they are written only once the stream has passed their read. */
+    /** Has these rows backfilled instead, so that only those that differ are written, once the stream has passed the read. */
     void defer(CapturedTable table, List<Row> keys) {
-        if (table.needsBackfill()) {
+        if (keepsRows) {
+            // A backfill of many keys becomes one of the whole table, which would delete no row here.
+            keys.forEach(key -> addKey(table, key));
+        } else if (table.needsBackfill()) {
             deferred.computeIfAbsent(table, any -> new ArrayList<>()).addAll(keys);
             bytes += keys.stream().mapToLong(Row::weight).sum();
         } else {

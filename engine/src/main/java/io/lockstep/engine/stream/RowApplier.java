@@ -39,9 +39,6 @@ public final class RowApplier {
     private final KeylessWriter keyless;
     private final HeldChanges held;
 
-    /** A backfill of many keys becomes one of the whole table, which deletes no row where old ones are kept. */
-    private final boolean backfillsSuffice;
-
     /** @param pool for queries that run beside the stream */
     public RowApplier(
             Settings settings,
@@ -62,13 +59,13 @@ public final class RowApplier {
         Policies policies = settings.policies();
         boolean ignoreDeletes = policies.ignoreDeletes();
 
-        this.backfillsSuffice = !policies.keepsRows() && settings.history() == null;
         this.commitTimes = new CommitTimes(settings.layout(), versions);
         this.dual = new DualWriter(replica, writer, replay, status);
         RowWriter rows = new RowWriter(versions, reconciler, dual, commitTimes);
         this.departures = new DepartureQueue(rows, writer, replica.rows(), isolation, !policies.keepsRows());
         RowRefetcher refetcher = new RowRefetcher(source, replica.rows(), writer, rows, departures, ignoreDeletes);
-        this.refetches = new RefetchQueue(tables, refetcher, isolation, checkpointer, watermarks, versions);
+        boolean keepsRows = policies.keepsRows() || settings.history() != null;
+        this.refetches = new RefetchQueue(tables, refetcher, isolation, checkpointer, watermarks, versions, keepsRows);
         this.lost = new LostCommits(store, replica, tables, checkpointer, replay, refetches, watermarks, pool, status);
 
         Spellings spellings = new Spellings(source, replica.rows());
@@ -105,7 +102,7 @@ public final class RowApplier {
             }
         } else if (change instanceof Change.RequestRefetch request) {
             CapturedTable table = tables.get(request.table());
-            if (request.followedInFull() && backfillsSuffice) {
+            if (request.followedInFull()) {
                 refetches.defer(table, request.keys());
             } else if (request.updates().isEmpty() || !table.mode().copiesInParts()) {
                 request.keys().forEach(key -> refetches.addKey(table, key));
