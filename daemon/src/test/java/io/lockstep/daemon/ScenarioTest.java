@@ -29,6 +29,6 @@ class ScenarioTest {
     @ParameterizedTest(name = "{0}")
     @MethodSource("scenarios")
     void endsEqual(Scenario scenario, Rigs rigs) {
-        scenario.play(rigs.fresh(scenario.flavor()));
+        scenario.play(rigs.fresh(scenario.kind()));
     }
 }

@@ -21,7 +21,7 @@ public sealed interface Renaming {
 
     record OfColumn(TableId table, String from, String to) implements Renaming {}
 
-    /** CREATE TABLE ... LIKE. */
+    /** CREATE TABLE ... LIKE, or a table that MariaDB makes of a partition. */
     record CreatedLike(TableId original, TableId copy) implements Renaming {}
 
     /** The renamings in a statement. Those of columns come first, under their table's old name. */
@@ -38,9 +38,12 @@ public sealed interface Renaming {
                             origins.put(step.to(), requireNonNullElse(origins.remove(step.from()), step.from())));
             origins.forEach((to, from) -> found.add(new OfTable(from, to)));
         } else if (statement instanceof DdlStatement.AlterTable alter) {
-            for (Clause clause : alter.clauses()) {
+            for (Clause written : alter.clauses()) {
+                Clause clause = written instanceof Clause.Conditional conditional ? conditional.clause() : written;
                 if (clause instanceof Clause.RenameColumn rename) {
                     found.add(new OfColumn(alter.table(), rename.from(), rename.to()));
+                } else if (clause instanceof Clause.ConvertTable convert) {
+                    found.add(new CreatedLike(alter.table(), convert.other()));
                 } else if (clause instanceof Clause.DefineColumn define && define.replaces() != null) {
                     found.add(new OfColumn(
                             alter.table(),

@@ -9,8 +9,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** MySQL with its binary log on. {@link #user} has only the grants that Lockstep needs; root has no password. */
-public final class MySqlServer extends SourceServer {
-    private static final String SYSTEM = "mysql";
+public sealed class MySqlServer extends SourceServer permits MariaDbServer {
+    static final String SYSTEM = "mysql";
     private static final Set<String> BUILT_IN = Set.of(SYSTEM, "sys", "information_schema", "performance_schema");
     private static final String SETTINGS = """
             --mysqlx=OFF --server-id=1 --enforce-gtid-consistency=ON --skip-name-resolve --max-allowed-packet=256M
@@ -18,10 +18,19 @@ public final class MySqlServer extends SourceServer {
             --innodb-use-native-aio=OFF --secure-file-priv=NULL --default-time-zone=+00:00
             --character-set-server=utf8mb4 --collation-server=utf8mb4_0900_ai_ci""";
 
-    private volatile boolean readOnly;
+    volatile boolean readOnly;
 
     private MySqlServer(ServerOptions options) {
         super(Software.mysql(options.versionOr("lockstep.mysql", "8.4")), options);
+    }
+
+    MySqlServer(Software software, ServerOptions options) {
+        super(software, options);
+    }
+
+    /** Whether the system property lockstep.mysql puts MariaDB in MySQL's place. */
+    public static boolean isMariaDbAsked() {
+        return "mariadb".equals(System.getProperty("lockstep.mysql"));
     }
 
     public static MySqlServer start(String... arguments) {
@@ -29,6 +38,9 @@ public final class MySqlServer extends SourceServer {
     }
 
     public static MySqlServer start(ServerOptions options) {
+        if (isMariaDbAsked() && options.version() == null) {
+            return MariaDbServer.start(options);
+        }
         MySqlServer server = new MySqlServer(options);
         List<String> initialise = server.mysqld();
         initialise.addAll(List.of("--initialize-insecure", "--innodb-redo-log-capacity=8M"));
@@ -62,7 +74,8 @@ public final class MySqlServer extends SourceServer {
     public void reset() {
         StringBuilder script = new StringBuilder("""
                 SET GLOBAL time_zone = '+00:00', binlog_format = ROW, binlog_row_image = FULL, binlog_row_metadata = DEFAULT,
-                    binlog_row_value_options = '', binlog_transaction_compression = OFF, sql_mode = DEFAULT;
+                    sql_mode = DEFAULT /*!80000 , binlog_row_value_options = '', binlog_transaction_compression = OFF */
+                    /*M! , log_bin_compress = OFF */;
                 SET foreign_key_checks = 0;
                 """);
         sql(SYSTEM, "XA RECOVER").lines().map(line -> line.split("\t", 4)).forEach(prepared -> {
@@ -151,14 +164,14 @@ public final class MySqlServer extends SourceServer {
         kill();
     }
 
-    private List<String> databases() {
+    List<String> databases() {
         return sql(SYSTEM, "SHOW DATABASES")
                 .lines()
                 .filter(name -> !BUILT_IN.contains(name))
                 .toList();
     }
 
-    private String dropDatabases() {
+    String dropDatabases() {
         return databases().stream()
                 .map(name -> "DROP DATABASE `" + name.replace("`", "``") + "`;")
                 .collect(Collectors.joining());
@@ -208,7 +221,7 @@ public final class MySqlServer extends SourceServer {
         return new ArrayList<>(List.of("mysqld", "--no-defaults", user, "--datadir=" + serverHost.folder() + "/data"));
     }
 
-    private String socket() {
+    String socket() {
         return "--socket=" + serverHost.folder() + "/socket";
     }
 }

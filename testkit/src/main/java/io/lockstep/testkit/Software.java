@@ -21,6 +21,52 @@ record Software(
         return new Software("mysql-" + version, "mysql:" + version, List.of("micromamba"), installer, "KILL", false);
     }
 
+    /**
+     * Debian's packages are unpacked with all their libraries, and not installed: so no service starts, no program of
+     * the system is replaced, and no root is needed.
+     *
+     * @param release {@code lts} for this system's own packages, or another Debian release, such as {@code trixie}
+     */
+    static Software mariaDb(String release) {
+        String installer = """
+                mkdir -p "$0/bin" "$0/apt/sources" "$0/apt/lists/partial" "$0/apt/archives/partial" && cd "$0/apt"
+                . /etc/os-release
+                release=RELEASE; [ $release != lts ] || release=$VERSION_CODENAME
+                for list in /etc/apt/sources.list "/etc/apt/sources.list.d/$ID.sources"; do
+                  [ ! -f "$list" ] || sed "s/$VERSION_CODENAME/$release/g" "$list" >"sources/${list##*/}"
+                done
+                touch status
+                get() {
+                  apt-get -qq -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts="$0/apt/sources" \\
+                    -o Dir::State="$0/apt" -o Dir::State::status="$0/apt/status" -o Dir::Cache="$0/apt" "$@"
+                }
+                get update
+                get install --download-only --no-install-recommends mariadb-server-core mariadb-client-core
+                # For mariadb-dump and the storage engines, which need nothing more.
+                cd archives && get download mariadb-client mariadb-server
+                for package in lib*.deb zlib*.deb mariadb*.deb; do dpkg-deb -x "$package" "$0"; done
+                cd "$0" && rm -r apt
+                libraries=$(find "$0" -maxdepth 3 -type d -name '*-linux-gnu' | paste -sd:)
+                loader=$(find "$0" -type f -name 'ld-linux*' | head -1)
+                wrap() { printf '#!/bin/sh\\nexec "%s" --library-path "%s" "%s" "$@"\\n' "$loader" "$libraries" "$0/usr/$2" >"bin/$1"; }
+                wrap mariadb bin/mariadb; wrap mariadb-dump bin/mariadb-dump; wrap server sbin/mariadbd
+                cat >bin/mariadbd <<END
+                #!/bin/sh
+                exec "$0/bin/server" "\\$@" --basedir="$0/usr" --plugin-dir="$0/usr/lib/mysql/plugin"
+                END
+                cat >bin/mariadb-install-db <<END
+                #!/bin/sh
+                mkdir data
+                (echo 'CREATE DATABASE mysql;'; echo 'USE mysql;'; echo 'SET @auth_root_socket = NULL;'
+                  cd "$0/usr/share"; cat m*/m*_system_tables.sql m*/m*_performance_tables.sql m*/m*_system_tables_data.sql
+                ) | "$0/bin/mariadbd" "\\$1" "\\$2" "\\$3" "\\$4" --bootstrap
+                END
+                chmod +x bin/*
+                """.replace("RELEASE", release);
+        return new Software(
+                "mariadb-" + release, "mariadb:lts", List.of("apt-get", "dpkg-deb"), installer, "KILL", false);
+    }
+
     static Software postgres(String version) {
         String installer = CONDA + "postgresql=" + version;
         return new Software(

@@ -16,6 +16,9 @@ import java.util.stream.Stream;
 /** A Debezium offset: the connector's own, or that of a schema history record. */
 record DebeziumOffset(JsonNode fields) {
     private static final Pattern INTERVAL = Pattern.compile(":(\\d{1,18})(?:-(\\d{1,18}))?(?=[:,\\s]|$)");
+    /** MariaDB's notation, whose last number counts a domain's transactions. */
+    private static final Pattern OF_DOMAIN = Pattern.compile("(?<![^,\\s])\\d+-\\d+-(\\d{1,18})(?![^,\\s])");
+
     private static final Pattern FILE_NUMBER = Pattern.compile(".+\\.(\\d{1,10})");
 
     /** Debezium 2 writes true, and Debezium 3 the snapshot's kind. */
@@ -71,14 +74,18 @@ record DebeziumOffset(JsonNode fields) {
 
     /** The highest transaction number in a GTID set. */
     static OptionalLong lastTransaction(String gtids) {
-        return INTERVAL.matcher(gtids).results().mapToLong(DebeziumOffset::end).max();
+        return intervals(gtids).results().mapToLong(DebeziumOffset::end).max();
     }
 
     private long transactions() {
-        return INTERVAL.matcher(text("gtids"))
+        return intervals(text("gtids"))
                 .results()
                 .mapToLong(interval -> end(interval) - Long.parseLong(interval.group(1)) + 1)
                 .sum();
+    }
+
+    private static Matcher intervals(String gtids) {
+        return INTERVAL.matcher(OF_DOMAIN.matcher(gtids).replaceAll(":1-$1"));
     }
 
     private static long end(MatchResult interval) {

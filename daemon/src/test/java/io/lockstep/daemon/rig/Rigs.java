@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.extension.ExtensionContext.Namespace.GLOBAL;
 import io.lockstep.daemon.Daemon;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
+import io.lockstep.testkit.scenario.SourceKind;
 import java.util.Deque;
 import java.util.EnumMap;
 import java.util.List;
@@ -35,20 +36,28 @@ import org.junit.jupiter.api.extension.ParameterResolver;
  */
 public final class Rigs {
     private final InProcessProduct product = new InProcessProduct();
-    private final Map<Flavor, Rig> started = new EnumMap<>(Flavor.class);
+    private final Map<SourceKind, Rig> started = new EnumMap<>(SourceKind.class);
 
     private Rigs() {}
 
     /** No daemon, empty servers, and the least configuration. */
     public Rig fresh(Flavor flavor) {
-        Rig rig = started.computeIfAbsent(flavor, missing -> new Rig(missing, product));
+        return fresh(SourceKind.of(flavor));
+    }
+
+    public Rig fresh(SourceKind kind) {
+        Rig rig = started.computeIfAbsent(kind, missing -> new Rig(missing, product, Map.of(), List.of()));
         rig.reset();
         return rig;
     }
 
     /** With servers of its own, for a test that ends or replaces one. The caller closes it. */
     public static Rig separate(Flavor flavor, String... sourceArguments) {
-        Rig rig = new Rig(flavor, new InProcessProduct(), Map.of(), List.of(sourceArguments));
+        return separate(SourceKind.of(flavor), sourceArguments);
+    }
+
+    public static Rig separate(SourceKind kind, String... sourceArguments) {
+        Rig rig = new Rig(kind, new InProcessProduct(), Map.of(), List.of(sourceArguments));
         rig.reset();
         return rig;
     }

@@ -58,7 +58,7 @@ final class ColumnEdit {
         }
         Clause.all(clauses, Clause.DefineColumn.class).forEach(this::place);
         Clause.all(clauses, Clause.SetVisibility.class).forEach(this::setVisibility);
-        if (hasGeneratedKey(before)) {
+        if (!session.mariaDb() && hasGeneratedKey(before)) {
             // MySQL keeps that column in front, even of one that is added FIRST.
             MySqlColumn key = before.columns().get(0);
             columns.sort(Comparator.comparing(edited -> !key.equals(edited.old())));
@@ -86,7 +86,7 @@ final class ColumnEdit {
                 : edited);
     }
 
-    private static @Nullable String target(Clause clause) {
+    static @Nullable String target(Clause clause) {
         if (clause instanceof Clause.DropColumn drop) {
             return drop.name();
         }

@@ -26,7 +26,13 @@ public final class DmlTargets {
     private DmlTargets() {}
 
     public static boolean isDml(String sql, DdlSession session) {
-        Token verb = session.lexer(sql).next();
+        Lexer lexer = session.lexer(sql);
+        Token verb = lexer.next();
+        if (verb != null && verb.is("ANALYZE")) {
+            // On MariaDB, it runs the DML that it analyzes.
+            TokenCursor head = lexer.head();
+            return !head.at("TABLE") && !head.at("TABLES");
+        }
         return verb != null && Stream.of(CALLS, INSERTS, OTHERS).anyMatch(verbs -> verbs.contains(verb.keyword()));
     }
 

@@ -37,6 +37,9 @@ final class PartitionEdit {
 
     private static @Nullable MySqlPartitioning replace(
             MySqlPartitioning before, List<String> names, List<Partition> with) {
+        if (before.method().equals(MySqlPartitioning.SYSTEM_TIME)) {
+            return before;
+        }
         List<Partition> partitions = new ArrayList<>(before.partitions());
         int at = partitions.size();
         for (String name : names) {
@@ -52,8 +55,10 @@ final class PartitionEdit {
 
     static List<SchemaChange> lostRows(MySqlTable before, List<Clause> clauses, Predicate<String> replicated) {
         List<SchemaChange> changes = new ArrayList<>();
+        MySqlPartitioning partitioning = before.partitioning();
+        boolean ofHistory = partitioning != null && partitioning.method().equals(MySqlPartitioning.SYSTEM_TIME);
         for (Clause clause : clauses) {
-            if (clause instanceof Clause.EmptyPartitions empty) {
+            if (clause instanceof Clause.EmptyPartitions empty && !(ofHistory && empty.drop())) {
                 changes.addAll(PartitionRanges.of(before, replicated)
                         .flatMap(ranges -> ranges.deletions(empty.names()))
                         .orElse(List.of(new Change.RequestBackfill(before.id(), "a partition lost its rows"))));

@@ -119,6 +119,9 @@ public final class SchemaEdit {
             if (!alter.charset().equals(CharsetSpec.INHERITED)) {
                 setCollation(alter.name(), alter.charset());
             }
+        } else if (statement instanceof DdlStatement.ReplaceDatabase replace) {
+            database(new DdlStatement.DropDatabase(replace.name()));
+            setCollation(replace.name(), replace.charset());
         } else if (statement instanceof DdlStatement.DropDatabase drop) {
             databases.remove(drop.name());
             List.copyOf(tables.keySet()).stream()
@@ -166,6 +169,10 @@ public final class SchemaEdit {
                 .filter(tables::containsKey)
                 .ifPresent(other ->
                         changes.add(new Change.RequestBackfill(other, "EXCHANGE PARTITION replaced its rows")));
+        for (Clause.ConvertTable convert : Clause.all(clauses, Clause.ConvertTable.class)) {
+            drop(convert.other());
+            unknown.add(convert.other());
+        }
         Clause.last(clauses, Clause.RenameTable.class)
                 .filter(rename -> !rename.to().equals(id))
                 .ifPresent(rename -> rename(List.of(new SchemaChange.Rename(id, rename.to()))));

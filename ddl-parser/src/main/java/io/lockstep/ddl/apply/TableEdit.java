@@ -19,19 +19,21 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Applies the clauses of a statement to one table, which keeps its old name here. */
 final class TableEdit {
     /** Engines that hold just the rows written to them. The others drop rows, or show those of other tables. */
     private static final Set<String> STORING_ENGINES =
-            Set.of("innodb", "myisam", "memory", "heap", "archive", "csv", "rocksdb", "ndb", "ndbcluster");
+            Set.of("innodb", "myisam", "memory", "heap", "archive", "csv", "rocksdb", "ndb", "ndbcluster", "aria");
 
     private final MySqlTable before;
     private final List<Clause> clauses;
     private final ColumnEdit columns;
     private final MySqlTable after;
 
-    TableEdit(MySqlTable before, List<Clause> clauses, Supplier<String> databaseCollation, DdlSession session) {
+    TableEdit(MySqlTable before, List<Clause> written, Supplier<String> databaseCollation, DdlSession session) {
+        List<Clause> clauses = ConditionalClauses.resolve(before, written);
         Clause.last(clauses, Clause.NeedsCatalog.class).ifPresent(clause -> {
             throw new Undecidable(clause.why());
         });
@@ -58,7 +60,22 @@ final class TableEdit {
                 indexes,
                 // MyISAM takes foreign keys and forgets them.
                 engine.equalsIgnoreCase("MyISAM") ? List.of() : ForeignKeyEdit.apply(before, clauses, columns),
-                PartitionEdit.apply(before.partitioning(), clauses));
+                PartitionEdit.apply(before.partitioning(), clauses),
+                rowEnd());
+    }
+
+    private @Nullable String rowEnd() {
+        String rowEnd = before.rowEnd();
+        List<Clause.SetVersioning> changes = Clause.all(clauses, Clause.SetVersioning.class);
+        if (rowEnd != null && !rowEnd.isEmpty()) {
+            // MariaDB only hides the period's columns when they are dropped from a table that stays versioned.
+            rowEnd = columns.successor(rowEnd)
+                    .orElseThrow(() -> new Undecidable("the end of its rows' period is dropped"));
+        }
+        for (Clause.SetVersioning change : changes) {
+            rowEnd = rowEnd != null && "".equals(change.rowEnd()) ? rowEnd : change.rowEnd();
+        }
+        return rowEnd;
     }
 
     static boolean storesRows(MySqlTable table) {

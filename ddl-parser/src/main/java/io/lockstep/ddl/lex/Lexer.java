@@ -1,7 +1,10 @@
 package io.lockstep.ddl.lex;
 
 import io.lockstep.ddl.lex.Token.TokenType;
+import java.util.HashSet;
+import java.util.Locale;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -18,7 +21,12 @@ public final class Lexer {
     private static final Pattern BLANK = Pattern.compile("\\s++|(?:#|--(?=[\\x00-\\x20]|\\z))[^\\n]*+");
     private static final Pattern VERSIONED = Pattern.compile("/\\*!(\\d{6}(?=\\s)|\\d{5})?");
 
+    /** MariaDB opens comments of its own too, and none that names a version of MySQL from 5.7 on. */
+    private static final Pattern MARIADB_VERSIONED =
+            Pattern.compile("/\\*(?:M!|!(?!(?:50[7-9]|5[1-9]\\d|[6-9]\\d\\d)\\d\\d(?!\\d)))(\\d{5,6})?");
+
     private final String sql;
+    private final Pattern versioned;
     private final long sqlMode;
     private final int serverVersion;
     private final Matcher matcher;
@@ -29,6 +37,11 @@ public final class Lexer {
     private boolean inVersionedComment;
 
     public Lexer(String sql, long sqlMode, int serverVersion) {
+        this(sql, sqlMode, serverVersion, false);
+    }
+
+    public Lexer(String sql, long sqlMode, int serverVersion, boolean mariaDb) {
+        this.versioned = mariaDb ? MARIADB_VERSIONED : VERSIONED;
         this.sql = sql;
         this.sqlMode = sqlMode;
         this.serverVersion = serverVersion;
@@ -58,6 +71,17 @@ public final class Lexer {
                 .limit(16)
                 .takeWhile(Objects::nonNull)
                 .toList());
+    }
+
+    /** Passes over MariaDB's {@code SET STATEMENT ... FOR}, and returns the variables' names and values. */
+    public Set<String> skipStatementVariables() {
+        Set<String> words = new HashSet<>();
+        int depth = 0;
+        for (Token next = next(); next != null && !(depth == 0 && next.is("FOR")); next = next()) {
+            depth += next.is("(") ? 1 : next.is(")") ? -1 : 0;
+            words.add(next.text().toLowerCase(Locale.ROOT));
+        }
+        return words;
     }
 
     /** How many tokens it has given. */
@@ -129,7 +153,7 @@ public final class Lexer {
 
     private void skipBlanks() {
         while (true) {
-            if (sql.startsWith("/*!", at) && take(VERSIONED)) {
+            if (sql.startsWith("/*", at) && take(versioned)) {
                 if (matcher.group(1) == null || Integer.parseInt(matcher.group(1)) <= serverVersion) {
                     inVersionedComment = true;
                 } else {
@@ -148,9 +172,9 @@ public final class Lexer {
     }
 
     /** Only a versioned comment may hold other comments. */
-    private void skipComment(boolean versioned) {
+    private void skipComment(boolean nests) {
         while (at < sql.length() && !sql.startsWith("*/", at)) {
-            if (versioned && sql.startsWith("/*", at)) {
+            if (nests && sql.startsWith("/*", at)) {
                 at += 2;
                 skipComment(false);
             } else {

@@ -39,12 +39,14 @@ public record CharsetSpec(
 
     /** The collation that this amounts to. */
     public String resolve(Supplier<String> inherited, DdlSession session) {
-        if (collation != null) {
+        if (collation == null) {
+            return charset == null ? inherited.get() : session.defaultCollation(charset);
+        }
+        if (!collation.equals("default") && !collation.startsWith("uca1400_")) {
             return collation;
         }
-        if (charset == null) {
-            return inherited.get();
-        }
-        return charset.equals("utf8mb4") ? session.utf8mb4Collation() : Charsets.defaultCollation(charset);
+        // These leave the character set to their context.
+        String context = charset == null ? Charsets.of(inherited.get()) : charset;
+        return collation.equals("default") ? session.defaultCollation(context) : context + "_" + collation;
     }
 }

@@ -58,6 +58,15 @@ public sealed interface Clause {
     /** Only the catalog can tell what this does, as with the query of a CREATE TABLE that was logged as a statement. */
     record NeedsCatalog(String why) implements Clause {}
 
+    /** MariaDB's IF EXISTS on a clause that changes or drops, or IF NOT EXISTS on one that adds. */
+    record Conditional(Clause clause) implements Clause {}
+
+    /** MariaDB's system versioning. See {@link io.lockstep.ddl.schema.MySqlTable#rowEnd}. */
+    record SetVersioning(@Nullable String rowEnd) implements Clause {}
+
+    /** MariaDB makes another table out of a partition, or a partition out of it. */
+    record ConvertTable(TableId other) implements Clause {}
+
     record Repartition(@Nullable MySqlPartitioning partitioning) implements Clause {}
 
     /** ADD PARTITION where {@code names} is empty, else REORGANIZE PARTITION. */
@@ -66,6 +75,10 @@ public sealed interface Clause {
     record EmptyPartitions(List<String> names, boolean drop) implements Clause {}
 
     record Exchange(TableId other, boolean validated) implements Clause {}
+
+    static List<Clause> conditional(boolean conditional, List<Clause> clauses) {
+        return conditional ? clauses.stream().<Clause>map(Conditional::new).toList() : clauses;
+    }
 
     static <T extends Clause> List<T> all(List<Clause> clauses, Class<T> kind) {
         return clauses.stream().filter(kind::isInstance).map(kind::cast).toList();

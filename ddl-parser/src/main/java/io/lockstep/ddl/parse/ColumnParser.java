@@ -1,5 +1,6 @@
 package io.lockstep.ddl.parse;
 
+import io.lockstep.ddl.lex.SqlMode;
 import io.lockstep.ddl.lex.Token;
 import io.lockstep.ddl.lex.Token.TokenType;
 import io.lockstep.ddl.lex.TokenCursor;
@@ -25,6 +26,7 @@ final class ColumnParser {
     private final String name;
     private final DataType type;
     private final List<Clause> foreignKeys = new ArrayList<>();
+    private final List<Clause> ofTable = new ArrayList<>();
     private CharsetSpec charset;
     private List<Token> defaultValue = List.of();
     /** Null while no attribute has decided it. */
@@ -43,6 +45,10 @@ final class ColumnParser {
         if (cursor.at("SERIAL")) {
             serial();
         }
+        // MariaDB may name the schema of a type, which decides its meaning as an emulating mode does.
+        if (session.mariaDb() && (cursor.peek(1).is(".") || SqlMode.EMULATING.in(session.sqlMode()))) {
+            ofTable.add(new Clause.NeedsCatalog("its types are those of another database"));
+        }
         this.type = DataType.parse(cursor, session);
         this.charset = type.charset();
     }
@@ -57,6 +63,7 @@ final class ColumnParser {
         String after = !first && cursor.take("AFTER") ? cursor.name() : null;
         List<Clause> clauses = new ArrayList<>();
         clauses.add(new Clause.DefineColumn(replaces, parser.definition(), first, after));
+        clauses.addAll(parser.ofTable);
         if (parser.primary) {
             clauses.add(new Clause.AddIndex(MySqlIndex.PRIMARY, true, List.of(parser.name), false));
         }
@@ -71,6 +78,12 @@ final class ColumnParser {
 
     /** The tokens of a literal with its sign or introducer, of a function call, or of a bracketed expression. */
     static List<Token> defaultValue(TokenCursor cursor) {
+        if (cursor.at("CASE")
+                || cursor.peek(2).is("FOR")
+                || cursor.at("@")
+                || cursor.peek(1).is(".")) {
+            return expression(cursor);
+        }
         List<Token> value = new ArrayList<>();
         if (cursor.atAny(LITERAL_PREFIXES) || cursor.peek().keyword().startsWith("_")) {
             value.add(cursor.next());
@@ -80,6 +93,27 @@ final class ColumnParser {
         value.addAll(
                 cursor.until(() -> !cursor.peek().isGroup() && cursor.peek().type() != TokenType.STRING));
         return value;
+    }
+
+    /** One that MariaDB takes with no brackets: a CASE, a sequence's value, a variable or a qualified name. */
+    private static List<Token> expression(TokenCursor cursor) {
+        List<Token> value = new ArrayList<>();
+        if (cursor.peek(2).is("FOR")) {
+            cursor.next();
+            cursor.expect("VALUE", "FOR");
+        }
+        int depth = 0;
+        Token last;
+        do {
+            last = cursor.next();
+            value.add(last);
+            depth += last.is("CASE") ? 1 : last.is("END") ? -1 : 0;
+        } while (depth > 0
+                || last.is("@")
+                || last.is(".")
+                || cursor.at(".")
+                || cursor.peek().isGroup());
+        return List.of(new Token(TokenType.GROUP, "", value));
     }
 
     private void attribute() {
@@ -104,14 +138,38 @@ final class ColumnParser {
             charset = charset.and(new CharsetSpec(null, cursor.next().text()));
         } else if (cursor.take("GENERATED", "ALWAYS", "AS") || cursor.take("AS")) {
             generated = true;
-            cursor.group();
-            cursor.takeAny(Set.of("VIRTUAL", "STORED"));
+            generation();
         } else if (cursor.at("REFERENCES")) {
             foreignKeys.add(KeyParser.references(cursor, "", List.of(name), session));
             foreignKeys.add(new Clause.AddIndex(null, false, List.of(name), true));
-        } else {
+        } else if (!session.mariaDb() || !mariaDbAttribute()) {
             ignoredAttribute();
         }
+    }
+
+    private void generation() {
+        if (session.takeOwn(cursor, "ROW", "END")) {
+            ofTable.add(new Clause.SetVersioning(name));
+            nullable = false;
+        } else if (session.takeOwn(cursor, "ROW", "START")) {
+            nullable = false;
+        } else {
+            cursor.group();
+            cursor.takeAny(Set.of("VIRTUAL", "STORED", "PERSISTENT"));
+        }
+    }
+
+    private boolean mariaDbAttribute() {
+        if (cursor.take("WITH", "SYSTEM", "VERSIONING")) {
+            return ofTable.add(new Clause.SetVersioning(""));
+        }
+        if (cursor.peek(1).is("=")) {
+            // An engine may define any option.
+            cursor.name();
+            cursor.optionValue();
+            return true;
+        }
+        return cursor.take("WITHOUT", "SYSTEM", "VERSIONING") || cursor.take("COMPRESSED");
     }
 
     /** One that affects neither the type nor existing rows. */

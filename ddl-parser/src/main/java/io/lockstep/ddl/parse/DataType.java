@@ -30,6 +30,7 @@ record DataType(
     private static final Set<String> OTHERS = Set.of("""
             bit date time datetime timestamp enum set json vector
             geometry point linestring polygon multipoint multilinestring multipolygon geomcollection""".split("\\s+"));
+    private static final Set<String> OF_MARIADB = Set.of("uuid", "inet4", "inet6");
     private static final Set<String> SIGNS = Set.of("SIGNED", "UNSIGNED", "ZEROFILL");
     private static final Set<String> NATIONAL = Set.of("NATIONAL", "NCHAR", "NVARCHAR");
     private static final Map<String, String> CHARSET_WORDS =
@@ -40,8 +41,16 @@ record DataType(
     static DataType parse(TokenCursor cursor, DdlSession session) {
         boolean unsigned = cursor.at("SERIAL");
         CharsetSpec charset = cursor.atAny(NATIONAL) ? new CharsetSpec("utf8mb3", null) : CharsetSpec.INHERITED;
-        String name = name(cursor, session);
-        if (Stream.of(NUMERIC, StringTypes.TEXTS, StringTypes.BYTES, OTHERS).noneMatch(types -> types.contains(name))) {
+        if (session.mariaDb() && cursor.peek(1).is(".")) {
+            cursor.name();
+            cursor.next();
+        }
+        if (session.mariaDb() && cursor.at("JSON")) {
+            charset = new CharsetSpec("utf8mb4", "utf8mb4_bin");
+        }
+        String name = session.mariaDb() ? onMariaDb(name(cursor, session)) : name(cursor, session);
+        if (Stream.of(NUMERIC, StringTypes.TEXTS, StringTypes.BYTES, OTHERS).noneMatch(types -> types.contains(name))
+                && !(session.mariaDb() && OF_MARIADB.contains(name))) {
             throw new Unparsable("the type " + name + " is not known");
         }
         List<String> labels =
@@ -50,6 +59,9 @@ record DataType(
         cursor.require(sizes.size() <= (Set.of("decimal", "float", "double").contains(name) ? 2 : 1));
         while (NUMERIC.contains(name) && cursor.atAny(SIGNS)) {
             unsigned |= !cursor.next().is("SIGNED") && !name.equals("year");
+        }
+        if (session.takeOwn(cursor, "COMPRESSED") && cursor.take("=")) {
+            cursor.name();
         }
         boolean binary = false;
         if (StringTypes.TEXTS.contains(name) || !labels.isEmpty()) {
@@ -91,6 +103,17 @@ record DataType(
         };
     }
 
+    /** JSON is text there. The others are the names that its Oracle mode adds. */
+    private static String onMariaDb(String name) {
+        return switch (name) {
+            case "json", "clob" -> "longtext";
+            case "varchar2" -> "varchar";
+            case "raw" -> "varbinary";
+            case "number" -> "decimal";
+            default -> name;
+        };
+    }
+
     private static String label(TokenCursor cursor) {
         // Bytes beyond ASCII depend on the character set, and become replacement characters.
         return cursor.peek().type() == TokenType.HEX || cursor.peek().type() == TokenType.BITS
@@ -120,6 +143,7 @@ record DataType(
         return switch (name) {
             case "char", "binary" -> atMost(255, size(0, 1));
             case "varchar", "varbinary" -> (int) Math.min(size(0, 1), Integer.MAX_VALUE);
+            case "year" -> size(0, 0) == 2 ? 2 : 0;
             case "bit" -> atMost(64, size(0, 1));
             case "decimal" -> size(0, 0) == 0 ? 10 : atMost(65, size(0, 0));
             case "float", "double" -> sizes.size() == 2 ? atMost(255, size(0, 0)) : 0;
@@ -129,7 +153,7 @@ record DataType(
     }
 
     int scale() {
-        return MySqlColumn.TYPES_WITH_SECONDS.contains(name) ? atMost(6, size(0, 0)) : atMost(30, size(1, 0));
+        return MySqlColumn.TYPES_WITH_SECONDS.contains(name) ? atMost(6, size(0, 0)) : atMost(38, size(1, 0));
     }
 
     private static int atMost(int limit, long size) {

@@ -23,6 +23,9 @@ public sealed interface DdlStatement {
 
     record CreateDatabase(String name, boolean ifMissing, CharsetSpec charset) implements DdlStatement {}
 
+    /** MariaDB's CREATE OR REPLACE DATABASE. */
+    record ReplaceDatabase(String name, CharsetSpec charset) implements DdlStatement {}
+
     record AlterDatabase(String name, CharsetSpec charset) implements DdlStatement {}
 
     record DropDatabase(String name) implements DdlStatement {}

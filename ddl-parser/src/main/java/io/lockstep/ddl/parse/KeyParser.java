@@ -16,10 +16,22 @@ final class KeyParser {
     static final Set<String> FIRST_WORDS =
             Set.of("CHECK", "CONSTRAINT", "FOREIGN", "FULLTEXT", "INDEX", "KEY", "PRIMARY", "SPATIAL", "UNIQUE");
 
-    static final Set<String> INDEX_KINDS = Set.of("UNIQUE", "FULLTEXT", "SPATIAL");
+    static final Set<String> INDEX_KINDS = Set.of("UNIQUE", "FULLTEXT", "SPATIAL", "VECTOR");
     static final Set<String> INDEX_OR_KEY = Set.of("INDEX", "KEY");
 
+    /** From this version on, MariaDB does not name a foreign key after its table. */
+    private static final int NUMBERED_FOREIGN_KEYS = 120100;
+
     private KeyParser() {}
+
+    /** Whether a key comes next, rather than a column. VECTOR is not reserved. */
+    static boolean isNext(TokenCursor cursor) {
+        return cursor.atAny(FIRST_WORDS)
+                || (cursor.at("VECTOR")
+                        && (cursor.peek(1).isGroup()
+                                || cursor.peek(1).is("INDEX")
+                                || cursor.peek(1).is("KEY")));
+    }
 
     static List<Clause> parse(TokenCursor cursor, DdlSession session) {
         String constraint = constraintName(cursor);
@@ -28,28 +40,40 @@ final class KeyParser {
             return List.of();
         }
         if (cursor.take("FOREIGN", "KEY")) {
+            boolean conditional = session.takeOwn(cursor, "IF", "NOT", "EXISTS");
             String index = indexName(cursor);
+            String name = constraint == null ? index : constraint;
             List<String> columns = keyParts(cursor);
-            return List.of(
-                    references(cursor, Objects.requireNonNullElse(constraint, ""), columns, session),
-                    new Clause.AddIndex(constraint == null ? index : constraint, false, columns, true));
+            return Clause.conditional(
+                    conditional,
+                    List.of(
+                            references(
+                                    cursor,
+                                    Objects.requireNonNullElse(session.mariaDb() ? name : constraint, ""),
+                                    columns,
+                                    session),
+                            new Clause.AddIndex(name, false, columns, true)));
         }
         boolean primary = cursor.take("PRIMARY", "KEY");
         boolean unique = cursor.at("UNIQUE");
         cursor.require(primary || unique || constraint == null);
         boolean special = cursor.takeAny(INDEX_KINDS);
         cursor.require(primary || cursor.takeAny(INDEX_OR_KEY) || special);
+        boolean conditional = session.takeOwn(cursor, "IF", "NOT", "EXISTS");
         String index = indexName(cursor);
         String name = primary ? MySqlIndex.PRIMARY : index == null ? constraint : index;
         Clause add = new Clause.AddIndex(name, primary || unique, keyParts(cursor), false);
         // No index option affects columns or rows.
         cursor.until(() -> cursor.at(",") || cursor.at("REFERENCES"));
-        return List.of(add);
+        return Clause.conditional(conditional, List.of(add));
     }
 
     /** {@code [CONSTRAINT [name]]} */
     static @Nullable String constraintName(TokenCursor cursor) {
-        return cursor.take("CONSTRAINT") && !cursor.atAny(FIRST_WORDS) ? cursor.name() : null;
+        return (cursor.take("CONSTRAINT", "IF", "NOT", "EXISTS") || cursor.take("CONSTRAINT"))
+                        && !cursor.atAny(FIRST_WORDS)
+                ? cursor.name()
+                : null;
     }
 
     /** {@code [name] [USING method]}. After a name, TYPE means USING. */
@@ -67,6 +91,8 @@ final class KeyParser {
             String column = part.takeGroup() ? MySqlIndex.EXPRESSION : part.name();
             part.takeGroup();
             part.takeAny(Set.of("ASC", "DESC"));
+            // This names a period, for whose columns the catalog is asked.
+            part.take("WITHOUT", "OVERLAPS");
             return column;
         });
     }
@@ -89,6 +115,9 @@ final class KeyParser {
                 cursor.expect("UPDATE");
                 onUpdate = action(cursor);
             }
+        }
+        if (session.mariaDb() && name.isEmpty() && session.serverVersion() >= NUMBERED_FOREIGN_KEYS) {
+            return new Clause.NeedsCatalog("the server numbers its foreign key");
         }
         return new Clause.AddForeignKey(new MySqlForeignKey(name, columns, parent, parentColumns, onDelete, onUpdate));
     }

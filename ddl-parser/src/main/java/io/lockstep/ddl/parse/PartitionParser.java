@@ -22,12 +22,16 @@ final class PartitionParser {
     static boolean parse(TokenCursor cursor, DdlSession session, List<Clause> clauses) {
         String verb = cursor.peek().keyword();
         if (cursor.take("PARTITION", "BY")) {
-            clauses.add(new Clause.Repartition(partitioning(cursor)));
+            clauses.add(new Clause.Repartition(
+                    cursor.at(MySqlPartitioning.SYSTEM_TIME) ? byTime(cursor) : partitioning(cursor, session)));
         } else if (cursor.take("REMOVE", "PARTITIONING")) {
             clauses.add(new Clause.Repartition(null));
         } else if (VERBS.contains(verb) && cursor.take(verb, "PARTITION")) {
             // Such a command is the last clause of its statement.
-            command(verb, new TokenCursor(cursor.rest()), session).ifPresent(clauses::add);
+            boolean conditional =
+                    session.takeOwn(cursor, "IF", "EXISTS") || session.takeOwn(cursor, "IF", "NOT", "EXISTS");
+            command(verb, new TokenCursor(cursor.rest()), session)
+                    .ifPresent(clause -> clauses.addAll(Clause.conditional(conditional, List.of(clause))));
         } else {
             return false;
         }
@@ -51,19 +55,25 @@ final class PartitionParser {
                 cursor.takeAny(UNLOGGED);
                 List<String> names = verb.equals("ADD") || cursor.done() ? List.of() : cursor.list(TokenCursor::name);
                 cursor.take("INTO");
-                yield Optional.of(new Clause.Reorganize(names, partitions(cursor)));
+                yield Optional.of(new Clause.Reorganize(names, partitions(cursor, session)));
             }
             default -> Optional.empty();
         };
     }
 
-    private static MySqlPartitioning partitioning(TokenCursor cursor) {
+    /** Only one of these partitions has current rows, and it cannot be dropped. So they need no list. */
+    private static MySqlPartitioning byTime(TokenCursor cursor) {
+        cursor.until(() -> cursor.at("SELECT") || cursor.at("AS"));
+        return new MySqlPartitioning(MySqlPartitioning.SYSTEM_TIME, "", List.of());
+    }
+
+    private static MySqlPartitioning partitioning(TokenCursor cursor, DdlSession session) {
         String method = Token.sql(cursor.until(() -> cursor.peek().isGroup() || cursor.at("ALGORITHM")));
         String expression = function(cursor, "PARTITIONS");
         if (cursor.take("SUBPARTITION", "BY")) {
             function(cursor, "SUBPARTITIONS");
         }
-        return new MySqlPartitioning(method.toUpperCase(Locale.ROOT), expression, partitions(cursor));
+        return new MySqlPartitioning(method.toUpperCase(Locale.ROOT), expression, partitions(cursor, session));
     }
 
     /** {@code ... (expression) [countKeyword n]} */
@@ -76,16 +86,19 @@ final class PartitionParser {
         return expression;
     }
 
-    private static List<Partition> partitions(TokenCursor cursor) {
-        return new TokenCursor(cursor.peek().inner()).at("PARTITION")
+    /** MariaDB does without the word PARTITION. */
+    private static List<Partition> partitions(TokenCursor cursor, DdlSession session) {
+        TokenCursor first = new TokenCursor(cursor.peek().inner());
+        return first.at("PARTITION")
+                        || (session.mariaDb() && first.peek().isName() && !first.at("SELECT") && !first.at("WITH"))
                 ? cursor.bracketedList(list -> partition(new TokenCursor(list.untilComma())))
                 : List.of();
     }
 
     private static Partition partition(TokenCursor cursor) {
-        cursor.expect("PARTITION");
+        cursor.take("PARTITION");
         String name = cursor.name();
-        if (!cursor.take("VALUES", "LESS", "THAN") && !cursor.take("VALUES", "IN")) {
+        if ((!cursor.take("VALUES", "LESS", "THAN") && !cursor.take("VALUES", "IN")) || cursor.at("DEFAULT")) {
             return new Partition(name, "");
         }
         return new Partition(name, cursor.take("MAXVALUE") ? "MAXVALUE" : Token.sql(cursor.group()));

@@ -4,6 +4,7 @@ import io.lockstep.ddl.lex.Token.TokenType;
 import io.lockstep.ddl.lex.TokenCursor;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class StatementParser {
     private static final Set<String> VERBS = Set.of("CREATE", "ALTER", "DROP", "RENAME");
     private static final Set<String> ADJECTIVES =
-            Set.of("OR", "REPLACE", "IGNORE", "ONLINE", "UNIQUE", "FULLTEXT", "SPATIAL");
+            Set.of("OR", "REPLACE", "IGNORE", "ONLINE", "UNIQUE", "FULLTEXT", "SPATIAL", "VECTOR");
     private static final Set<String> TABLES = Set.of("TABLE", "TABLES");
     private static final Set<String> DATABASES = Set.of("DATABASE", "SCHEMA");
     private static final Set<String> DATABASE_OPTIONS = Set.of("DEFAULT", "CHARACTER", "CHAR", "COLLATE", "READ");
@@ -55,22 +56,29 @@ public final class StatementParser {
             return false;
         }
         head.until(() -> !head.atAny(ADJECTIVES));
-        return head.atAny(TABLES) || head.atAny(DATABASES) || head.at("INDEX");
+        return head.atAny(TABLES) || head.atAny(DATABASES) || head.at("INDEX") || head.at("SEQUENCE");
     }
 
     private @Nullable DdlStatement create() {
-        // Some forks have this form, which drops a table.
+        boolean replace = session.takeOwn(cursor, "OR", "REPLACE");
         cursor.require(!cursor.at("OR", "REPLACE"));
+        if (cursor.take("SEQUENCE")) {
+            // A sequence is not replicated, but may take a table's place.
+            return replace ? new DdlStatement.DropTables(List.of(session.table(cursor))) : null;
+        }
         if (cursor.take("TABLE")) {
             return createTable(cursor.take("IF", "NOT", "EXISTS"));
         }
         if (cursor.takeAny(DATABASES)) {
             boolean ifMissing = cursor.take("IF", "NOT", "EXISTS");
-            return new DdlStatement.CreateDatabase(session.fold(cursor.name()), ifMissing, databaseCharset());
+            String name = session.fold(cursor.name());
+            return replace
+                    ? new DdlStatement.ReplaceDatabase(name, databaseCharset())
+                    : new DdlStatement.CreateDatabase(name, ifMissing, databaseCharset());
         }
         boolean unique = cursor.at("UNIQUE");
         cursor.takeAny(KeyParser.INDEX_KINDS);
-        return cursor.take("INDEX") ? createIndex(unique) : null;
+        return cursor.take("INDEX") ? createIndex(unique, replace) : null;
     }
 
     private @Nullable DdlStatement createTable(boolean ifMissing) {
@@ -85,7 +93,8 @@ public final class StatementParser {
                 : new DdlStatement.CreateTable(table, ifMissing, new TableParser(cursor, session).create());
     }
 
-    private @Nullable DdlStatement createIndex(boolean unique) {
+    private @Nullable DdlStatement createIndex(boolean unique, boolean replace) {
+        boolean conditional = session.takeOwn(cursor, "IF", "NOT", "EXISTS");
         String name = cursor.name();
         cursor.until(() -> cursor.at("ON"));
         cursor.expect("ON");
@@ -94,16 +103,28 @@ public final class StatementParser {
             return null;
         }
         Clause add = new Clause.AddIndex(name, unique, KeyParser.keyParts(cursor), false);
-        return new DdlStatement.AlterTable(table, List.of(add));
+        return new DdlStatement.AlterTable(
+                table,
+                replace
+                        ? List.of(new Clause.Conditional(new Clause.DropIndex(name)), add)
+                        : Clause.conditional(conditional, List.of(add)));
     }
 
     private @Nullable DdlStatement alter() {
-        // Some forks have these forms, and IGNORE deletes rows.
+        boolean ignore = session.takeOwn(cursor, "IGNORE");
+        session.takeOwn(cursor, "ONLINE");
+        ignore |= session.takeOwn(cursor, "IGNORE");
         cursor.require(!cursor.at("IGNORE") && !cursor.at("ONLINE"));
         if (cursor.take("TABLE")) {
-            TableId table = session.table(cursor);
+            session.takeOwn(cursor, "IF", "EXISTS");
+            TableId table = session.lockedTable(cursor);
             TableParser body = new TableParser(cursor, session);
-            return new DdlStatement.AlterTable(table, replicated.test(table) ? body.alter() : body.alterUnreplicated());
+            List<Clause> clauses = new ArrayList<>(replicated.test(table) ? body.alter() : body.alterUnreplicated());
+            if (ignore) {
+                // It deletes the rows that break a new key or check.
+                clauses.add(new Clause.ReplaceRows("ALTER IGNORE"));
+            }
+            return new DdlStatement.AlterTable(table, clauses);
         }
         if (!cursor.takeAny(DATABASES)) {
             return null;
@@ -133,7 +154,7 @@ public final class StatementParser {
     private @Nullable DdlStatement drop() {
         if (cursor.takeAny(TABLES)) {
             cursor.take("IF", "EXISTS");
-            List<TableId> tables = cursor.list(session::table);
+            List<TableId> tables = cursor.list(session::lockedTable);
             cursor.takeAny(TableParser.DROP_BEHAVIOURS);
             return atEnd(new DdlStatement.DropTables(tables));
         }
@@ -144,27 +165,35 @@ public final class StatementParser {
         if (!cursor.take("INDEX")) {
             return null;
         }
+        boolean conditional = session.takeOwn(cursor, "IF", "EXISTS");
         Clause drop = new Clause.DropIndex(cursor.name());
         cursor.expect("ON");
-        return new DdlStatement.AlterTable(session.table(cursor), List.of(drop));
+        return new DdlStatement.AlterTable(session.table(cursor), Clause.conditional(conditional, List.of(drop)));
     }
 
     private @Nullable DdlStatement rename() {
-        return cursor.takeAny(TABLES) ? atEnd(new DdlStatement.RenameTables(cursor.list(this::renameStep))) : null;
+        if (!cursor.takeAny(TABLES)) {
+            return null;
+        }
+        session.takeOwn(cursor, "IF", "EXISTS");
+        return atEnd(new DdlStatement.RenameTables(cursor.list(this::renameStep)));
     }
 
     private SchemaChange.Rename renameStep(TokenCursor step) {
-        TableId from = session.table(step);
+        TableId from = session.lockedTable(step);
         step.expect("TO");
         return new SchemaChange.Rename(from, session.table(step));
     }
 
     private DdlStatement truncate() {
         cursor.take("TABLE");
-        return atEnd(new DdlStatement.TruncateTable(session.table(cursor)));
+        return atEnd(new DdlStatement.TruncateTable(session.lockedTable(cursor)));
     }
 
-    private DdlStatement repair() {
+    private @Nullable DdlStatement repair() {
+        if (session.takeOwn(cursor, "VIEW")) {
+            return null;
+        }
         cursor.require(cursor.takeAny(TABLES));
         return new DdlStatement.RepairTables(cursor.list(session::table));
     }

@@ -70,7 +70,7 @@ final class TableParser {
         while (!cursor.done()) {
             if (cursor.take("WITH", "TABLE")) {
                 clauses.add(new Clause.Exchange(session.table(cursor), false));
-            } else if (!renameTable()) {
+            } else if (!renameTable() && !convertTable()) {
                 cursor.next();
             }
         }
@@ -100,33 +100,50 @@ final class TableParser {
     }
 
     private List<Clause> definition(TokenCursor item) {
-        return item.atAny(KeyParser.FIRST_WORDS)
-                ? KeyParser.parse(item, session)
-                : ColumnParser.parse(item, null, session);
+        if (session.takeOwn(item, "PERIOD", "FOR") || session.takeOwn(item, "PERIOD", "IF", "NOT", "EXISTS", "FOR")) {
+            boolean system = item.at("SYSTEM_TIME");
+            item.untilComma();
+            return system ? List.of() : List.of(new Clause.NeedsCatalog("a period changes its columns and keys"));
+        }
+        return KeyParser.isNext(item) ? KeyParser.parse(item, session) : ColumnParser.parse(item, null, session);
     }
 
     private List<Clause> alterColumnOrKey(TokenCursor clause) {
         clause.require(clause.atAny(ALTER_VERBS));
         String verb = clause.next().keyword();
-        boolean key = clause.atAny(KeyParser.FIRST_WORDS);
+        if (session.takeOwn(clause, "SYSTEM", "VERSIONING")) {
+            return List.of(new Clause.SetVersioning(verb.equals("ADD") ? "" : null));
+        }
+        if (verb.equals("DROP")
+                && (session.takeOwn(clause, "PERIOD", "FOR")
+                        || session.takeOwn(clause, "PERIOD", "IF", "EXISTS", "FOR"))) {
+            clause.name();
+            return List.of();
+        }
+        boolean key = KeyParser.isNext(clause);
         clause.require(!clause.take("COLUMN") || !clause.atAny(KeyParser.FIRST_WORDS));
         if (key && (verb.equals("ALTER") || (verb.equals("DROP") && clause.at("CHECK")))) {
             // Checks and the visibility of indexes are not tracked.
             clause.rest();
             return List.of();
         }
-        return switch (verb) {
-            case "ADD" -> clause.peek().isGroup() ? definitions(clause) : definition(clause);
-            case "MODIFY" -> ColumnParser.parse(clause, clause.peek().text(), session);
-            case "CHANGE" -> ColumnParser.parse(clause, clause.name(), session);
-            case "ALTER" -> List.of(alterColumn(clause, clause.name()));
-            case "DROP" -> List.of(key ? dropKey(clause) : dropColumn(clause));
-            default -> List.of(rename(clause));
-        };
+        boolean conditional = session.takeOwn(clause, "IF", "EXISTS") || session.takeOwn(clause, "IF", "NOT", "EXISTS");
+        return Clause.conditional(
+                conditional,
+                switch (verb) {
+                    case "ADD" -> clause.peek().isGroup() ? definitions(clause) : definition(clause);
+                    case "MODIFY" -> ColumnParser.parse(clause, clause.peek().text(), session);
+                    case "CHANGE" -> ColumnParser.parse(clause, clause.name(), session);
+                    case "ALTER" -> List.of(alterColumn(clause, clause.name()));
+                    case "DROP" -> List.of(key ? dropKey(clause) : dropColumn(clause));
+                    default -> List.of(rename(clause));
+                });
     }
 
-    private static Clause rename(TokenCursor clause) {
+    private Clause rename(TokenCursor clause) {
         boolean index = clause.takeAny(KeyParser.INDEX_OR_KEY);
+        // Renaming an index that is not known does nothing anyway.
+        session.takeOwn(clause, "IF", "EXISTS");
         String from = clause.name();
         clause.expect("TO");
         return index ? new Clause.RenameIndex(from, clause.name()) : new Clause.RenameColumn(from, clause.name());
@@ -149,16 +166,34 @@ final class TableParser {
         return drop;
     }
 
-    private static Clause dropKey(TokenCursor clause) {
+    private Clause dropKey(TokenCursor clause) {
         if (clause.take("PRIMARY", "KEY")) {
             return new Clause.DropIndex(MySqlIndex.PRIMARY);
-        } else if (clause.takeAny(KeyParser.INDEX_OR_KEY)) {
-            return new Clause.DropIndex(clause.name());
-        } else if (clause.take("FOREIGN", "KEY")) {
-            return new Clause.DropForeignKey(clause.name());
         }
-        clause.expect("CONSTRAINT");
-        return new Clause.DropConstraint(clause.name());
+        boolean index = clause.takeAny(KeyParser.INDEX_OR_KEY);
+        boolean foreign = !index && clause.take("FOREIGN", "KEY");
+        clause.require(index || foreign || clause.take("CONSTRAINT"));
+        boolean conditional = session.takeOwn(clause, "IF", "EXISTS");
+        String name = clause.name();
+        Clause drop = index
+                ? new Clause.DropIndex(name)
+                : foreign ? new Clause.DropForeignKey(name) : new Clause.DropConstraint(name);
+        return conditional ? new Clause.Conditional(drop) : drop;
+    }
+
+    /** {@code CONVERT PARTITION p TO TABLE t}, or {@code CONVERT TABLE t TO PARTITION p ...}. */
+    private boolean convertTable() {
+        if (session.takeOwn(cursor, "CONVERT", "PARTITION")) {
+            clauses.add(new Clause.EmptyPartitions(List.of(cursor.name()), true));
+            cursor.expect("TO", "TABLE");
+        } else if (session.takeOwn(cursor, "CONVERT", "TABLE")) {
+            clauses.add(new Clause.NeedsCatalog("a table became its partition"));
+        } else {
+            return false;
+        }
+        clauses.add(new Clause.ConvertTable(session.table(cursor)));
+        cursor.rest();
+        return true;
     }
 
     private boolean renameTable() {
@@ -181,7 +216,7 @@ final class TableParser {
         } else if (cursor.take("ORDER", "BY")) {
             cursor.until(this::atTrailingPartitioning);
         } else {
-            return false;
+            return convertTable();
         }
         return true;
     }
@@ -192,6 +227,15 @@ final class TableParser {
             clauses.add(new Clause.DefaultCharset(charset.get()));
         } else if (cursor.take("ENGINE")) {
             clauses.add(new Clause.SetEngine(cursor.optionValue()));
+        } else if (session.takeOwn(cursor, "WITH", "SYSTEM", "VERSIONING")) {
+            clauses.add(new Clause.SetVersioning(""));
+        } else if (session.takeOwn(cursor, "SEQUENCE")) {
+            clauses.add(new Clause.NeedsCatalog("it may be a sequence: " + cursor.optionValue()));
+        } else if (session.mariaDb()
+                && (cursor.peek(1).is("=") || cursor.atAny(Set.of("PAGE_CHECKSUM", "TRANSACTIONAL")))) {
+            // An engine may define any option.
+            cursor.name();
+            cursor.optionValue();
         } else if (cursor.takeAny(IGNORED_OPTIONS)
                 || cursor.take("DATA", "DIRECTORY")
                 || cursor.take("INDEX", "DIRECTORY")) {

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param dataType as in {@code information_schema.COLUMNS.DATA_TYPE}
  * @param unsigned as declared; BIT and YEAR never are
  * @param length characters of CHAR and VARCHAR, bytes of BINARY and VARBINARY, bits of BIT, dimensions of VECTOR, the
- *     precision of DECIMAL, M of FLOAT(M,D) and DOUBLE(M,D); otherwise 0
+ *     precision of DECIMAL, M of FLOAT(M,D) and DOUBLE(M,D), 2 for MariaDB's YEAR(2); otherwise 0
  * @param scale digits after the point, of a number or of a second
  * @param collation null unless the column is CHAR, VARCHAR, TEXT, or an ENUM or SET of characters
  * @param labels of ENUM and SET, in order
@@ -33,7 +33,8 @@ public record MySqlColumn(
         boolean generated,
         boolean autoIncrement,
         boolean invisible) {
-    private static final Pattern COLUMN_TYPE = Pattern.compile("(\\w+)(?:\\((.*)\\))?([ \\w]*)", Pattern.DOTALL);
+    private static final Pattern COLUMN_TYPE =
+            Pattern.compile("(\\w+)(?:\\((.*)\\))?([ \\w]*)(?:/\\*.*\\*/)?", Pattern.DOTALL);
     private static final Set<String> SIZED =
             Set.of("char", "varchar", "binary", "varbinary", "bit", "vector", "decimal", "float", "double");
     public static final Set<String> TYPES_WITH_SECONDS = Set.of("time", "datetime", "timestamp");
@@ -49,7 +50,7 @@ public record MySqlColumn(
         if (!parts.matches()) {
             throw new Problem.Halt("Column " + name + " has the unknown type " + columnType + ". Exclude its table.");
         }
-        String type = parts.group(1).toLowerCase(Locale.ROOT);
+        String type = parts.group(1).toLowerCase(Locale.ROOT).replace("geometrycollection", "geomcollection");
         String arguments = parts.group(2) == null ? "0" : parts.group(2);
         boolean labelled = type.equals("enum") || type.equals("set");
         String[] numbers = ((labelled ? "0" : arguments) + ",0").split(",", -1);
@@ -57,7 +58,7 @@ public record MySqlColumn(
                 name,
                 type,
                 parts.group(3).contains("unsigned"),
-                SIZED.contains(type) ? Integer.parseInt(numbers[0]) : 0,
+                SIZED.contains(type) || columnType.equals("year(2)") ? Integer.parseInt(numbers[0]) : 0,
                 Integer.parseInt(numbers[TYPES_WITH_SECONDS.contains(type) ? 0 : 1]),
                 collation == null ? null : Charsets.canonical(collation),
                 labelled ? TokenCursor.over(arguments).list(list -> list.next().text()) : List.of(),
@@ -88,8 +89,18 @@ public record MySqlColumn(
             case "datetime" -> new ColumnType.Timestamp(scale, false);
             case "timestamp" -> new ColumnType.Timestamp(scale, true);
             case "enum" -> new ColumnType.Label();
-            case "char", "varchar", "tinytext", "text", "mediumtext", "longtext", "set", "json", "time" ->
-                new ColumnType.Text();
+            case "uuid" -> new ColumnType.Uuid();
+            case "char",
+                    "varchar",
+                    "tinytext",
+                    "text",
+                    "mediumtext",
+                    "longtext",
+                    "set",
+                    "json",
+                    "time",
+                    "inet4",
+                    "inet6" -> new ColumnType.Text();
             default -> new ColumnType.Bytes();
         };
     }

@@ -13,6 +13,9 @@ import java.util.stream.IntStream;
  * @param partitions in PARTITION_ORDINAL_POSITION order, once each however many subpartitions they have
  */
 public record MySqlPartitioning(String method, String expression, List<Partition> partitions) {
+    /** MariaDB's method that keeps history apart from current rows. */
+    public static final String SYSTEM_TIME = "SYSTEM_TIME";
+
     public MySqlPartitioning {
         partitions = List.copyOf(partitions);
     }

@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param columns in the order of the binlog's rows, invisible and generated ones included
  * @param collation what a new text column gets by default
  * @param engine as in {@code information_schema.TABLES}, in any letter case
+ * @param rowEnd the column that tells a current row from history, if MariaDB keeps the table system-versioned. It is empty
+ *     where the table does not declare its period, whose two columns then follow {@code columns} in the binlog.
  */
 public record MySqlTable(
         TableId id,
@@ -25,11 +27,24 @@ public record MySqlTable(
         String engine,
         List<MySqlIndex> indexes,
         List<MySqlForeignKey> foreignKeys,
-        @Nullable MySqlPartitioning partitioning) {
+        @Nullable MySqlPartitioning partitioning,
+        @Nullable String rowEnd) {
     public MySqlTable {
         columns = List.copyOf(columns);
         indexes = List.copyOf(indexes);
         foreignKeys = List.copyOf(foreignKeys);
+    }
+
+    /** With no system versioning. */
+    public MySqlTable(
+            TableId id,
+            List<MySqlColumn> columns,
+            String collation,
+            String engine,
+            List<MySqlIndex> indexes,
+            List<MySqlForeignKey> foreignKeys,
+            @Nullable MySqlPartitioning partitioning) {
+        this(id, columns, collation, engine, indexes, foreignKeys, partitioning, null);
     }
 
     /** Whether the engine drops every row that is written to it. The binlog has them all the same. */
@@ -87,6 +102,6 @@ public record MySqlTable(
     }
 
     public MySqlTable copy(TableId newId, List<MySqlForeignKey> newForeignKeys) {
-        return new MySqlTable(newId, columns, collation, engine, indexes, newForeignKeys, partitioning);
+        return new MySqlTable(newId, columns, collation, engine, indexes, newForeignKeys, partitioning, rowEnd);
     }
 }

@@ -9,16 +9,16 @@ import io.lockstep.source.mysql.connection.MySqlConnections;
 import io.lockstep.source.mysql.schema.RemoteEngines;
 import io.lockstep.source.mysql.server.MySqlCatalog;
 import io.lockstep.source.mysql.server.MySqlInstance;
-import io.lockstep.source.mysql.server.ReplicationRole;
+import io.lockstep.source.mysql.server.ServerDialect;
 import io.lockstep.source.mysql.server.ServerVariables;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Checks the grants and settings that replicating from a server depends on. */
 final class MySqlPreflight {
@@ -28,20 +28,24 @@ final class MySqlPreflight {
     private final MySqlConnections server;
     private final ServerVariables variables;
     private final MySqlCatalog catalog;
+    private final ServerDialect dialect;
     private final List<Finding> findings = new ArrayList<>();
 
     private MySqlPreflight(MySqlInstance mysql) {
         this.server = mysql.server();
         this.variables = mysql.variables();
         this.catalog = mysql.catalog();
+        this.dialect = mysql.dialect();
     }
 
     /** {@code tables} is given the findings that concern single tables, and so do not stop the pipeline. */
     static List<Finding> run(MySqlInstance mysql, Consumer<Finding> tables) {
         MySqlPreflight preflight = new MySqlPreflight(mysql);
         String version = mysql.variables().get("version");
-        if (mysql.variables().version() < 80000 || version.contains("MariaDB")) {
-            preflight.error(mysql.server() + " has version " + version + ".", "Use MySQL 8.0 or newer.");
+        Optional<String> needed =
+                mysql.variables().flavor().neededInPlaceOf(mysql.variables().version());
+        if (needed.isPresent()) {
+            preflight.error(mysql.server() + " has version " + version + ".", "Use " + needed.get() + " or newer.");
         } else {
             preflight.checkSettings();
             if (preflight.checkGrants() && mysql.variables().isOn("log_bin")) {
@@ -56,24 +60,27 @@ final class MySqlPreflight {
         if (!variables.isOn("log_bin")) {
             error(server + " writes no binary log (log_bin is OFF).", "Restart it with --log-bin and --server-id.");
         }
+        if (!variables.get("binlog_storage_engine").isEmpty()) {
+            error(
+                    setting("binlog_storage_engine") + ", whose log has another format.",
+                    "Restart it without that option.");
+        }
         if (!variables.get("binlog_format").equals("ROW")) {
-            error(setting("binlog_format") + ", which logs no rows.", "SET PERSIST binlog_format = ROW");
+            error(setting("binlog_format") + ", which logs no rows.", persist("binlog_format = ROW"));
         }
         if (!variables.get("binlog_row_image").equals("FULL")) {
-            warn(
-                    setting("binlog_row_image") + ", so changed rows are read again.",
-                    "SET PERSIST binlog_row_image = FULL");
+            warn(setting("binlog_row_image") + ", so changed rows are read again.", persist("binlog_row_image = FULL"));
         }
         if (!variables.get("binlog_row_value_options").isEmpty()) {
             warn(
                     setting("binlog_row_value_options") + ", so rows with changed JSON are read again.",
-                    "SET PERSIST binlog_row_value_options = ''");
+                    persist("binlog_row_value_options = ''"));
         }
         long retention = Long.parseLong(variables.get("binlog_expire_logs_seconds"));
         if (retention > 0 && retention < SHORT_RETENTION_SECONDS) {
             warn(
                     setting("binlog_expire_logs_seconds") + ": after a longer stop, every table is copied again.",
-                    "SET PERSIST binlog_expire_logs_seconds = 604800");
+                    persist("binlog_expire_logs_seconds = 604800"));
         }
         if (!variables.hasGtids() && !variables.isOn("performance_schema")) {
             warn(
@@ -90,14 +97,15 @@ final class MySqlPreflight {
         for (List<String> row : server.rows("SHOW GRANTS")) {
             Matcher grant = GLOBAL_GRANT.matcher(row.get(0));
             if (grant.matches()) {
+                // MariaDB lists the grants of roles after the user's own.
+                account = held.isEmpty() ? grant.group(2) : account;
                 held.addAll(List.of(grant.group(1).split(", ?", -1)));
-                account = grant.group(2);
             }
         }
         if (held.contains("ALL PRIVILEGES")) {
             return true;
         }
-        String missing = Stream.of("REPLICATION SLAVE", "REPLICATION CLIENT")
+        String missing = variables.flavor().binlogGrants().stream()
                 .filter(grant -> !held.contains(grant))
                 .collect(joining(", "));
         if (!missing.isEmpty()) {
@@ -136,12 +144,11 @@ final class MySqlPreflight {
                     "Restart it without that option, and choose databases with database.include.list.");
         }
         checkRdsRetention();
-        if (!variables.isOn("log_replica_updates")
-                && !variables.isOn("log_slave_updates")
-                && !ReplicationRole.read(server, variables).channels().isEmpty()) {
+        if (!variables.logsApplied()
+                && (variables.isOn("wsrep_on") || !dialect.channels().isEmpty())) {
             error(
                     server + " is a replica that does not log what it applies.",
-                    "Restart it with log_replica_updates=ON.");
+                    "Restart it with " + variables.flavor().logsApplied() + "=ON.");
         }
     }
 
@@ -160,6 +167,10 @@ final class MySqlPreflight {
                             + ": after a longer stop, every table is copied again.",
                     "CALL mysql.rds_set_configuration('binlog retention hours', 168)");
         }
+    }
+
+    private String persist(String assignment) {
+        return variables.flavor().persist(assignment);
     }
 
     private String setting(String name) {

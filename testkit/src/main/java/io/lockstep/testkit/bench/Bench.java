@@ -1,7 +1,7 @@
 package io.lockstep.testkit.bench;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.lockstep.testkit.scenario.Flavor;
+import io.lockstep.testkit.scenario.SourceKind;
 import io.lockstep.testkit.scenario.Tool;
 import java.util.EnumSet;
 import java.util.List;
@@ -39,8 +39,8 @@ import picocli.CommandLine.Parameters;
                 sink                rows, 1000000; the Kafka Connect sink on a filled topic, beside a task that discards it
                 distant             rows, 3000000; ClickHouse 50 ms away, and near""")
 public final class Bench implements Runnable {
-    @Parameters(index = "0", paramLabel = "SOURCE", description = "mysql or postgres")
-    private Flavor flavor = Flavor.MYSQL;
+    @Parameters(index = "0", paramLabel = "SOURCE", description = "mysql, mariadb or postgres")
+    private SourceKind kind = SourceKind.MYSQL;
 
     @Parameters(index = "1..*", paramLabel = "PHASE", description = "The first five, unless some are named.")
     private Set<Phase> phases = EnumSet.range(Phase.COPY, Phase.COMMIT_TO_VISIBLE);
@@ -63,19 +63,22 @@ public final class Bench implements Runnable {
 
     @Override
     public void run() {
-        List<String> arguments = flavor.pick(
-                List.of(
-                        "--innodb-buffer-pool-size=2G",
-                        "--innodb-redo-log-capacity=1G",
-                        "--innodb-flush-method=O_DIRECT",
-                        "--innodb-doublewrite=ON"),
-                List.of("-cshared_buffers=1GB", "-cmax_wal_size=8GB"));
-        tool.withRig(flavor, arguments, List.of(), (rig, product) -> {
+        List<String> arguments = kind.flavor()
+                .pick(
+                        List.of(
+                                "--innodb-buffer-pool-size=2G",
+                                kind == SourceKind.MARIADB
+                                        ? "--innodb-log-file-size=1G"
+                                        : "--innodb-redo-log-capacity=1G",
+                                "--innodb-flush-method=O_DIRECT",
+                                "--innodb-doublewrite=ON"),
+                        List.of("-cshared_buffers=1GB", "-cmax_wal_size=8GB"));
+        tool.withRig(kind, arguments, List.of(), (rig, product) -> {
             Phases measure = new Phases(new Stopwatch(rig, product));
             for (Phase phase : all ? EnumSet.allOf(Phase.class) : EnumSet.copyOf(phases)) {
                 int scaled = (int) Math.max(1, Math.round(scale * (size == null ? phase.fullSize : size)));
                 ObjectNode line = Stopwatch.figures()
-                        .put("source", flavor.toString())
+                        .put("source", kind.toString())
                         .put("phase", phase.toString())
                         .put("size", scaled);
                 line.setAll(measure.run(phase, scaled));

@@ -66,7 +66,10 @@ record CascadeCost(Stopwatch watch) {
     private String fill(String table, String values, int rows) {
         StringBuilder script = new StringBuilder(watch.rig()
                 .flavor()
-                .pick("SET sql_log_bin = 0, cte_max_recursion_depth = " + ROWS_PER_STATEMENT + ";", ""));
+                .pick(
+                        "SET sql_log_bin = 0, /*!80000 cte_max_recursion_depth */ /*M! max_recursive_iterations */ = "
+                                + ROWS_PER_STATEMENT + ";",
+                        ""));
         for (int from = 0; from < rows; from += ROWS_PER_STATEMENT) {
             script.append(BenchTable.insert(
                     watch.rig().flavor(), table, values, from, Math.min(rows, from + ROWS_PER_STATEMENT) - 1));

@@ -3,8 +3,8 @@ package io.lockstep.testkit.demo;
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.Ports;
 import io.lockstep.testkit.SourceServer;
-import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
+import io.lockstep.testkit.scenario.SourceKind;
 import io.lockstep.testkit.scenario.Tool;
 import java.time.Duration;
 import java.util.List;
@@ -22,8 +22,8 @@ public final class Demo implements Runnable {
             "SELECT status, count(*), sum(cents) FROM app.orders%s GROUP BY status ORDER BY status";
     private static final int ROUNDS = 10;
 
-    @Parameters(arity = "0..1", paramLabel = "SOURCE", description = "mysql (the default) or postgres")
-    private Flavor flavor = Flavor.MYSQL;
+    @Parameters(arity = "0..1", paramLabel = "SOURCE", description = "mysql (the default), mariadb or postgres")
+    private SourceKind kind = SourceKind.MYSQL;
 
     @Option(names = "--once", description = "Exit as soon as both sides are equal.")
     private boolean once;
@@ -38,8 +38,8 @@ public final class Demo implements Runnable {
     @Override
     public void run() {
         System.out.println(
-                "Starting " + flavor + " and ClickHouse. The first run builds Lockstep and installs both servers.");
-        tool.withRig(flavor, List.of(), List.of(), (rig, product) -> {
+                "Starting " + kind + " and ClickHouse. The first run builds Lockstep and installs both servers.");
+        tool.withRig(kind, List.of(), List.of(), (rig, product) -> {
             rig.reset();
             rig.configure("consistent.tables", "customers,orders");
             Shop shop = new Shop(rig.source());
@@ -76,10 +76,12 @@ public final class Demo implements Runnable {
             System.out.println("Query ClickHouse: curl " + rig.replica().host() + ":"
                     + rig.replica().port() + " -d '" + TAKINGS.formatted(" FINAL") + "'");
             System.out.println("Write to source:  "
-                    + flavor.pick(
-                            "mysql -h%s -P%d -uroot app".formatted(source.host(), source.port()),
-                            "PGPASSWORD=%s psql -h%s -p%d -U%s app"
-                                    .formatted(source.password(), source.host(), source.port(), source.user())));
+                    + rig.flavor()
+                            .pick(
+                                    "mysql -h%s -P%d -uroot app".formatted(source.host(), source.port()),
+                                    "PGPASSWORD=%s psql -h%s -p%d -U%s app"
+                                            .formatted(
+                                                    source.password(), source.host(), source.port(), source.user())));
             System.out.println("Check it:         scripts/lockstep verify --config " + rig.configFile());
             System.out.println("\nThe shop keeps trading. Ctrl-C stops and removes everything.");
         }

@@ -12,7 +12,7 @@ final class MySqlTables {
     private static final String COLUMNS = """
             SELECT c.table_schema, c.table_name, c.column_name, c.data_type
             FROM information_schema.columns c JOIN information_schema.tables t USING (table_schema, table_name)
-            WHERE t.table_type = 'BASE TABLE' AND c.table_schema IN ('%s') ORDER BY c.ordinal_position""";
+            WHERE t.table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') AND c.table_schema IN ('%s') ORDER BY c.ordinal_position""";
 
     private MySqlTables() {}
 
@@ -36,7 +36,8 @@ final class MySqlTables {
                     case "tinyint", "smallint", "mediumint", "int", "bigint", "decimal", "year", "bit" ->
                         "CONCAT(" + value + " + 0)";
                     // As plain text, a computed DOUBLE is cut to 22 characters.
-                    case "float", "double" -> "CONCAT(CAST(CAST(" + value + " AS DOUBLE) AS JSON))";
+                    case "float", "double" ->
+                        "CONCAT(/*!80000 CAST( */ CAST(" + value + " AS DOUBLE) /*!80000 AS JSON) */)";
                     case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "vector" -> value;
                     // A geometry is stored as a 4-byte SRID, then WKB.
                     default ->

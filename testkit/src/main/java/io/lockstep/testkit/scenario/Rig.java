@@ -27,7 +27,7 @@ import java.util.stream.Stream;
 
 /** A source, a ClickHouse and the product between them, driven from outside. It owns the two servers. */
 public final class Rig implements AutoCloseable {
-    private final Flavor flavor;
+    private final SourceKind kind;
     private final SourceServer ownSource;
     private final ClickHouseServer replica;
     private final Product product;
@@ -39,21 +39,25 @@ public final class Rig implements AutoCloseable {
     private int mark;
 
     public Rig(Flavor flavor, Product product) {
-        this(flavor, product, Map.of(), List.of());
+        this(SourceKind.of(flavor), product, Map.of(), List.of());
     }
 
-    public Rig(Flavor flavor, Product product, Map<String, String> furtherSettings, List<String> sourceArguments) {
+    public Rig(SourceKind kind, Product product, Map<String, String> furtherSettings, List<String> sourceArguments) {
         this.furtherSettings = furtherSettings;
-        this.flavor = flavor;
+        this.kind = kind;
         this.product = product;
         CompletableFuture<ClickHouseServer> starting = CompletableFuture.supplyAsync(ClickHouseServer::start);
-        ownSource = flavor.start(sourceArguments.toArray(String[]::new));
+        ownSource = kind.start(sourceArguments.toArray(String[]::new));
         source = ownSource;
         replica = starting.join();
     }
 
+    public SourceKind kind() {
+        return kind;
+    }
+
     public Flavor flavor() {
-        return flavor;
+        return kind.flavor();
     }
 
     public SourceServer source() {
@@ -80,7 +84,7 @@ public final class Rig implements AutoCloseable {
         source.sql(
                 "CREATE TABLE parity_mark (id int PRIMARY KEY, n int NOT NULL); INSERT INTO parity_mark VALUES (1, 0)");
         config.clear();
-        config.putAll(flavor.settings());
+        config.putAll(flavor().settings());
         configure("name", "parity");
         configure("database.hostname", source.host());
         configure("database.port", source.port());

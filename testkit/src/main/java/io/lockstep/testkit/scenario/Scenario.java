@@ -33,8 +33,8 @@ public record Scenario(String name, String script) {
     }
 
     /** The first folder in its name. */
-    public Flavor flavor() {
-        return Flavor.valueOf(name.substring(0, name.indexOf('/')).toUpperCase(Locale.ROOT));
+    public SourceKind kind() {
+        return SourceKind.valueOf(name.substring(0, name.indexOf('/')).toUpperCase(Locale.ROOT));
     }
 
     @Override

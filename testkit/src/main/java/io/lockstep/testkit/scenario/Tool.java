@@ -35,12 +35,12 @@ public final class Tool {
 
     /** If the work fails, the end of the daemon's log is shown. */
     public void withRig(
-            Flavor flavor,
+            SourceKind kind,
             List<String> sourceArguments,
             List<String> environment,
             BiConsumer<Rig, ProcessProduct> work) {
         try (ProcessProduct product = new ProcessProduct(environment);
-                Rig rig = new Rig(flavor, product, settings, sourceArguments)) {
+                Rig rig = new Rig(kind, product, settings, sourceArguments)) {
             try {
                 work.accept(rig, product);
             } catch (AssertionError | RuntimeException e) {

@@ -2,6 +2,7 @@ package io.lockstep.testkit.soak;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.lockstep.testkit.MariaDbServer;
 import io.lockstep.testkit.Unchecked;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
@@ -43,9 +44,11 @@ final class Ledger {
     /** Notes where the log stands, now that this entry's transaction has committed. */
     void committed(int entry, Statement source) throws SQLException {
         boolean mysql = rig.flavor() == Flavor.MYSQL;
-        String query = mysql
-                ? "SELECT local->>'$.binary_log_file', local->>'$.binary_log_position' FROM performance_schema.log_status"
-                : "SELECT pg_current_wal_lsn()::text";
+        String query = rig.source() instanceof MariaDbServer
+                ? "SHOW MASTER STATUS"
+                : mysql
+                        ? "SELECT local->>'$.binary_log_file', local->>'$.binary_log_position' FROM performance_schema.log_status"
+                        : "SELECT pg_current_wal_lsn()::text";
         try (ResultSet log = source.executeQuery(query)) {
             log.next();
             entryByPlace.put(mysql ? place(log.getString(1), log.getLong(2)) : place(log.getString(1)), entry);

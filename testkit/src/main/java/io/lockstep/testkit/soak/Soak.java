@@ -2,9 +2,9 @@ package io.lockstep.testkit.soak;
 
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.Unchecked;
-import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.ProcessProduct;
 import io.lockstep.testkit.scenario.Rig;
+import io.lockstep.testkit.scenario.SourceKind;
 import io.lockstep.testkit.scenario.Tool;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,8 +33,8 @@ public final class Soak implements Runnable {
     private static final int FAULTS_PER_COMPARISON = 7;
     private static final int LATEST_ONSET_MILLIS = 300;
 
-    @Parameters(arity = "0..2", paramLabel = "SOURCE", description = "mysql, postgres or both")
-    private List<Flavor> flavors = List.of(Flavor.values());
+    @Parameters(arity = "0..3", paramLabel = "SOURCE", description = "Any of mysql, mariadb and postgres.")
+    private List<SourceKind> sources = List.of(SourceKind.MYSQL, SourceKind.POSTGRES);
 
     @Option(names = "--seed", description = "The first run's seed; the next runs count on from it.")
     private long firstSeed = new Random().nextInt(1_000_000);
@@ -60,8 +60,8 @@ public final class Soak implements Runnable {
     @Override
     public void run() {
         try (FakeClock clock = new FakeClock()) {
-            for (Flavor flavor : flavors) {
-                tool.withRig(flavor, List.of(), clock.environment(), (rig, product) -> soak(rig, product, clock));
+            for (SourceKind source : sources) {
+                tool.withRig(source, List.of(), clock.environment(), (rig, product) -> soak(rig, product, clock));
             }
         }
         if (!failed.isEmpty()) {
@@ -73,7 +73,7 @@ public final class Soak implements Runnable {
     private void soak(Rig rig, ProcessProduct product, FakeClock clock) {
         Map<Fault, Integer> survived = new EnumMap<>(Fault.class);
         for (long seed = firstSeed; seed < firstSeed + runs; seed++) {
-            String name = rig.flavor() + " --seed " + seed;
+            String name = rig.kind() + " --seed " + seed;
             List<String> trace = Collections.synchronizedList(new ArrayList<>());
             Random random = new Random(seed);
             List<Fault> deck = deal(random);
@@ -96,11 +96,11 @@ public final class Soak implements Runnable {
             } catch (AssertionError | RuntimeException e) {
                 failed.add(name);
                 System.out.println(name + ": FAILED: " + e.getMessage());
-                keep(rig.flavor() + "-" + seed + ".trace", String.join("", trace) + e + "\n");
-                keep(rig.flavor() + "-" + seed + ".log", product.log());
+                keep(rig.kind() + "-" + seed + ".trace", String.join("", trace) + e + "\n");
+                keep(rig.kind() + "-" + seed + ".log", product.log());
             }
         }
-        System.out.println(rig.flavor() + ": "
+        System.out.println(rig.kind() + ": "
                 + survived.values().stream().mapToInt(count -> count).sum() + " faults in runs that ended equal: "
                 + survived);
     }

@@ -41,6 +41,11 @@ public record BinlogEvent(
     public static final int PARTIAL_UPDATE_ROWS = 39;
     static final int TRANSACTION_PAYLOAD = 40;
     public static final int TAGGED_GTID = 42;
+    private static final int FIRST_OF_MARIADB = 160;
+    public static final int MARIADB_GTID = 162;
+    static final int COMPRESSED_QUERY = 165;
+    static final int COMPRESSED_WRITE_ROWS = 166;
+    static final int COMPRESSED_DELETE_ROWS = 168;
 
     private static final int IGNORABLE_FLAG = 0x80;
 
@@ -52,7 +57,7 @@ public record BinlogEvent(
                 new BinlogEvent(type, second, header.little(4), header.little(4), header.little(4), header, null);
         ByteCursor.require(event.size >= HEADER_BYTES && event.size < Integer.MAX_VALUE, "an event of impossible size");
         boolean ignorable = (header.little(2) & IGNORABLE_FLAG) != 0;
-        if (type > TAGGED_GTID && !ignorable) {
+        if (type > TAGGED_GTID && !ignorable && (type < FIRST_OF_MARIADB || type > COMPRESSED_DELETE_ROWS)) {
             throw new ByteCursor.Malformed("an event of the unknown type " + type);
         }
         return event;

@@ -6,12 +6,14 @@ import io.lockstep.source.common.RowLimit;
 import io.lockstep.source.mysql.connection.ByteCursor;
 import io.lockstep.source.mysql.connection.PacketStream;
 import java.io.BufferedInputStream;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.function.Consumer;
 import java.util.zip.CRC32;
+import java.util.zip.ZipException;
 
 /** Reads a replication connection's events. It holds one at a time, also those of a compressed transaction, and only the start of one above the row limit. */
 final class BinlogEventReader {
@@ -43,6 +45,8 @@ final class BinlogEventReader {
         for (BinlogEvent event = first; ; event = header(packets)) {
             if (event.type() == BinlogEvent.TRANSACTION_PAYLOAD) {
                 unpack(event, packets);
+            } else if (CompressedEvent.is(event)) {
+                inflate(event, packets);
             } else {
                 deliver(event, packets, checksums, event.end());
             }
@@ -109,6 +113,22 @@ final class BinlogEventReader {
             }
         } catch (ZstdIOException e) {
             throw new ByteCursor.Malformed("a damaged compressed transaction (" + e.getMessage() + ")");
+        }
+    }
+
+    private void inflate(BinlogEvent event, InputStream in) throws IOException {
+        int length = (int) event.size() - BinlogEvent.HEADER_BYTES - (checksums ? CHECKSUM_BYTES : 0);
+        ByteCursor.require(length > 0, "an event that is cut short");
+        InputStream packed = new OversizedBody(in, header, length, checksums);
+        if (length <= limit.large()) {
+            // This checks the sum before any of it is delivered.
+            packed = new ByteArrayInputStream(packed.readNBytes(length));
+        }
+        try (CompressedEvent compressed = new CompressedEvent(event, packed)) {
+            deliver(compressed.header(), compressed.body(), false, event.end());
+            packed.transferTo(OutputStream.nullOutputStream());
+        } catch (ZipException e) {
+            throw new ByteCursor.Malformed("a damaged compressed event (" + e.getMessage() + ")");
         }
     }
 

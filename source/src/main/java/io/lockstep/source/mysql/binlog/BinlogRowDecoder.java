@@ -8,6 +8,7 @@ import io.lockstep.source.mysql.connection.ByteCursor;
 import io.lockstep.source.mysql.value.BinlogField;
 import io.lockstep.source.mysql.value.BinlogValues;
 import io.lockstep.source.mysql.value.JsonDiffs;
+import io.lockstep.source.mysql.value.MariaDbValues;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -29,7 +30,13 @@ public final class BinlogRowDecoder {
     private final int[] slots;
     private final int width;
     private final long jsonFields;
+    private final int rowEnd;
     private boolean complete;
+
+    /** What the compressed values of one event may still take. A value beyond that is unknown. */
+    private long room = Integer.MAX_VALUE;
+
+    private long inflated;
 
     /**
      * An event's changes.
@@ -69,16 +76,23 @@ public final class BinlogRowDecoder {
         }
     }
 
+    /**
+     * For the current rows alone, and none of the fields that follow the columns.
+     *
+     * @param rowEnd see {@link TableMapEvent#rowEnd}
+     */
     public BinlogRowDecoder(
             List<BinlogField> fields,
             List<MySqlColumn> columns,
+            int rowEnd,
             Predicate<String> replicated,
             Function<String, UnaryOperator<byte[]>> toUtf8) {
+        this.rowEnd = rowEnd;
         this.fields = fields.toArray(BinlogField[]::new);
         this.decoders = new BinlogValues.FieldDecoder[fields.size()];
         this.slots = new int[fields.size()];
         int next = 0;
-        for (int i = 0; i < slots.length; i++) {
+        for (int i = 0; i < columns.size(); i++) {
             if (replicated.test(columns.get(i).name())) {
                 decoders[i] = BinlogValues.decoder(fields.get(i), columns.get(i), toUtf8);
                 slots[i] = next++;
@@ -98,8 +112,14 @@ public final class BinlogRowDecoder {
         return width;
     }
 
+    /** The bytes that the compressed values of the last event came to. */
+    public long inflated() {
+        return inflated;
+    }
+
     /** From an event of any size. The long values of an oversized one are unknown; empty if even its keys are. */
     public Optional<DecodedRows> decode(BinlogEvent event, RowLimit limit) {
+        room = limit.bytes() / 2;
         InputStream rest = event.rest();
         if (rest == null) {
             return Optional.of(decode(event.type(), event.body()));
@@ -125,29 +145,46 @@ public final class BinlogRowDecoder {
         RowImage first = new RowImage(body);
         List<RowChange> changes = new ArrayList<>();
         complete = true;
+        inflated = 0;
         switch (type) {
             case BinlogEvent.WRITE_ROWS, BinlogEvent.WRITE_ROWS_V1 -> {
                 // Under a minimal image, a row of nothing but defaults has no bytes.
                 do {
-                    changes.add(new RowChange.Insert(first.read(null)));
+                    add(changes, null, first.read(null));
                 } while (body.remaining() > 0 && first.count > 0);
             }
             case BinlogEvent.DELETE_ROWS, BinlogEvent.DELETE_ROWS_V1 -> {
                 while (body.remaining() > 0 && first.count > 0) {
-                    changes.add(new RowChange.Delete(first.read(null)));
+                    add(changes, first.read(null), null);
                 }
             }
             default -> {
                 RowImage second = new RowImage(body);
                 while (body.remaining() > 0 && first.count > 0) {
                     Row before = first.read(null);
-                    changes.add(new RowChange.Update(
-                            before, second.read(type == BinlogEvent.PARTIAL_UPDATE_ROWS ? before : null)));
+                    add(changes, before, second.read(type == BinlogEvent.PARTIAL_UPDATE_ROWS ? before : null));
                 }
             }
         }
-        ByteCursor.require(body.remaining() == 0 && !changes.isEmpty(), "no columns");
+        ByteCursor.require(body.remaining() == 0 && (!changes.isEmpty() || rowEnd >= 0), "no columns");
         return new DecodedRows(changes, complete);
+    }
+
+    /** A row that becomes history is deleted. */
+    private static void add(List<RowChange> changes, @Nullable Row before, @Nullable Row after) {
+        if (before != null) {
+            changes.add(after == null ? new RowChange.Delete(before) : new RowChange.Update(before, after));
+        } else if (after != null) {
+            changes.add(new RowChange.Insert(after));
+        }
+    }
+
+    /** A period ends at the highest transaction id, or at the last time that the server's version knows. */
+    private boolean isCurrent(ByteCursor value) {
+        if (fields[rowEnd].kind() == BinlogField.FieldKind.INTEGER) {
+            return value.little(Long.BYTES) == -1;
+        }
+        return (value.big(4) | 1L << 31) == 0xFFFF_FFFFL && value.big(3) == 999_999;
     }
 
     /** The columns that an event logs of each row before, or after, its change. */
@@ -164,16 +201,20 @@ public final class BinlogRowDecoder {
                 bits += body.bit(logged, i) ? 1 : 0;
             }
             this.count = bits;
+            ByteCursor.require(rowEnd < 0 || body.bit(logged, rowEnd), "no end of its period");
         }
 
         /**
          * The diff bitmap has a bit for every JSON column, logged or not; the null bitmap, for logged columns.
          *
          * @param before the row that JSON diffs apply to; null if there can be none
+         * @return null for a row of a system-versioned table's history
          */
+        @Nullable
         Row read(@Nullable Row before) {
             int diffs = before != null && (body.packed() & PARTIAL_JSON) != 0 ? body.bitmap(jsonFields) : -1;
             int nulls = body.bitmap(count);
+            boolean current = true;
             @Nullable Object[] values = new Object[width];
             for (int i = 0, seen = 0, json = 0; i < fields.length; i++) {
                 boolean diff = diffs >= 0 && fields[i].kind() == BinlogField.FieldKind.JSON && body.bit(diffs, json++);
@@ -182,6 +223,9 @@ public final class BinlogRowDecoder {
                 if (body.bit(logged, i)) {
                     if (body.bit(nulls, seen++)) {
                         value = null;
+                    } else if (i == rowEnd) {
+                        current = isCurrent(body.from(0));
+                        value = value(fields[i], decoder);
                     } else if (diff
                             && decoder != null
                             && before != null
@@ -196,11 +240,19 @@ public final class BinlogRowDecoder {
                     complete &= value != BinlogValues.UNKNOWN;
                 }
             }
-            return new Row(values);
+            return current ? new Row(values) : null;
+        }
+
+        private boolean hasRoom(BinlogField field) {
+            ByteCursor next = body.from(0);
+            long length = MariaDbValues.inflatedLength(next.slice(field.length(next)));
+            boolean fits = inflated + length <= room;
+            inflated += fits ? length : 0;
+            return fits;
         }
 
         private @Nullable Object value(BinlogField field, BinlogValues.@Nullable FieldDecoder decoder) {
-            if (decoder != null) {
+            if (decoder != null && (!field.compressed() || hasRoom(field))) {
                 return decoder.read(body);
             }
             body.skip(field.length(body));

@@ -19,7 +19,6 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.logging.Level;
 import org.slf4j.Logger;
@@ -29,16 +28,11 @@ import org.slf4j.LoggerFactory;
  * Has Debezium's MySQL connector open a replication connection, and reads that connection in the connector's place. All
  * that rests on the connector's internals is here.
  */
-public final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
+final class BinlogTap implements EmbeddedConnector.Tap, BinlogConnection {
     private static final Logger LOG = LoggerFactory.getLogger(BinlogTap.class);
     /** Kept in a field, since a logger that is garbage-collected loses its level. */
     private static final java.util.logging.Logger CLIENT_LOG =
             java.util.logging.Logger.getLogger(BinaryLogClient.class.getPackageName());
-
-    private static final int HEARTBEAT_MILLIS = 1_000;
-    private static final int SILENCE_MILLIS = 30_000;
-    /** A paused pipeline reads nothing, and the server should wait for it. */
-    private static final long WRITE_TIMEOUT_SECONDS = 86_400;
 
     private static final Map<String, String> FIXED = Map.of(
             "connector.class", BinlogConnector.class.getName(),
@@ -59,8 +53,9 @@ public final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
     private final EmbeddedConnector connector;
 
     /** Connects in the background. Events and failures are reported on the connector's threads. */
-    public BinlogTap(
+    BinlogTap(
             MySqlConnections server,
+            String serverId,
             BinlogPosition start,
             RowLimit limit,
             Consumer<BinlogEvent> events,
@@ -71,9 +66,7 @@ public final class BinlogTap implements EmbeddedConnector.Tap, AutoCloseable {
         this.failure = failure;
         SourceSettings source = server.settings();
         Map<String, String> properties = new HashMap<>(server.options());
-        // The server drops an older connection that has the same id.
-        properties.putIfAbsent(
-                "database.server.id", Long.toString(ThreadLocalRandom.current().nextLong(1L << 30, 1L << 31)));
+        properties.put("database.server.id", serverId);
         properties.putAll(FIXED);
         properties.put("database.socketTimeout", Integer.toString(SILENCE_MILLIS));
         properties.putAll(Map.of(

@@ -7,6 +7,7 @@ import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import io.lockstep.model.Transaction;
 import io.lockstep.source.mysql.connection.ByteCursor;
 import io.lockstep.source.mysql.server.BinlogPosition.BinlogFile;
+import io.lockstep.source.mysql.server.Gtids;
 import io.lockstep.source.mysql.value.Temporals;
 import java.io.IOException;
 import java.time.Instant;
@@ -16,12 +17,33 @@ import java.util.UUID;
 /**
  * The event that every transaction begins with, whether or not it has a GTID.
  *
- * @param origin a server's UUID and optional tag; empty for an anonymous transaction
+ * @param origin a server's UUID and optional tag, or MariaDB's domain and server id; empty for an anonymous transaction
  */
 public record GtidEvent(String origin, long number, long committedMicros, long serverId) {
     private static final int LOGICAL_CLOCK_BYTES = 17;
     private static final int TIMESTAMP_BYTES = 7;
     private static final long TIMESTAMP_MASK = (1L << 55) - 1;
+
+    /**
+     * MariaDB's event, which also tells how its transaction ends.
+     *
+     * @param explicit false for one statement with no commit
+     * @param xa whether it ends with XA PREPARE
+     */
+    public record OfMariaDb(GtidEvent gtid, boolean explicit, boolean xa) {
+        private static final int STANDALONE = 1;
+        private static final int PREPARED_XA = 64;
+
+        public static OfMariaDb read(BinlogEvent event) {
+            long number = event.body().little(8);
+            ByteCursor.require(number > 0, "a GTID with an impossible number");
+            String origin = event.body().little(4) + "-" + event.serverId();
+            int flags = event.body().u8();
+            GtidEvent gtid =
+                    new GtidEvent(origin, number, event.second() * Temporals.MICROS_PER_SECOND, event.serverId());
+            return new OfMariaDb(gtid, (flags & STANDALONE) == 0, (flags & PREPARED_XA) != 0);
+        }
+    }
 
     public static GtidEvent read(BinlogEvent event) {
         ByteCursor body = event.body();
@@ -61,7 +83,9 @@ public record GtidEvent(String origin, long number, long committedMicros, long s
 
     /** An anonymous id includes the file's creation time, since names and offsets are used again after a reset. */
     public Transaction at(BinlogFile file, long offset) {
-        String id = isAnonymous() ? file.name() + ":" + offset + "@" + file.created() : origin + ":" + number;
+        String id = isAnonymous()
+                ? file.name() + ":" + offset + "@" + file.created()
+                : origin + (Gtids.hasDomain(origin) ? "-" : ":") + number;
         Instant committed = Instant.EPOCH.plus(committedMicros, ChronoUnit.MICROS);
         return new Transaction(id, file.place(offset), committed, serverId, file.name(), offset);
     }

@@ -1,9 +1,11 @@
 package io.lockstep.source.mysql.binlog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import io.lockstep.ddl.parse.DdlSession;
+import io.lockstep.ddl.schema.Charsets;
 import io.lockstep.source.mysql.connection.ByteCursor;
 import io.lockstep.source.mysql.server.ServerVariables;
 import io.lockstep.source.mysql.value.ServerCharsets;
@@ -19,7 +21,9 @@ public final class QueryEvent {
     private static final int THREAD_AND_DURATION_BYTES = 8;
     private static final int LOAD_HEADER_BYTES = 13;
     private static final int TOO_MANY_DATABASES = 254;
-    private static final int UTF8MB4_0900_AI_CI = 255;
+    private static final int UTF8MB4_GENERAL_CI = 45;
+    private static final int EXPLICIT_DEFAULTS_OPTION = 1 << 24;
+    private static final int ALTER_STARTED_OR_ROLLED_BACK = 0x0A;
     private static final byte[] BEGIN = "BEGIN".getBytes(UTF_8);
 
     private final ByteCursor variables;
@@ -30,10 +34,13 @@ public final class QueryEvent {
     private final List<String> databases = new ArrayList<>();
 
     private long sqlMode;
-    private int clientCollation = UTF8MB4_0900_AI_CI;
-    private int connectionCollation = UTF8MB4_0900_AI_CI;
-    private int serverCollation = UTF8MB4_0900_AI_CI;
-    private int utf8mb4Collation = UTF8MB4_0900_AI_CI;
+    private final List<Integer> defaultCollations = new ArrayList<>();
+    private long options;
+    private int alterPhase;
+    private int clientCollation = UTF8MB4_GENERAL_CI;
+    private int connectionCollation = UTF8MB4_GENERAL_CI;
+    private int serverCollation = UTF8MB4_GENERAL_CI;
+    private int utf8mb4Collation;
     private @Nullable String timeZone;
     private boolean explicitDefaults = true;
 
@@ -66,6 +73,11 @@ public final class QueryEvent {
         return text.restEquals(BEGIN);
     }
 
+    /** Known after {@link #decode}. MariaDB may log an ALTER at its start, and again at its commit or rollback. */
+    public boolean takesEffect() {
+        return (alterPhase & ALTER_STARTED_OR_ROLLED_BACK) == 0;
+    }
+
     public LoggedStatement decode(ServerVariables server, ServerCharsets encodings) {
         while (variables.remaining() > 0) {
             readVariable(variables.u8());
@@ -80,12 +92,17 @@ public final class QueryEvent {
                 server.version(),
                 timeZone,
                 encodings.collation(serverCollation),
-                encodings.collation(utf8mb4Collation),
-                explicitDefaults,
-                server.lowerCaseNames());
+                utf8mb4Collation == 0 ? server.utf8mb4Collation() : encodings.collation(utf8mb4Collation),
+                server.isMariaDb() ? (options & EXPLICIT_DEFAULTS_OPTION) != 0 : explicitDefaults,
+                server.lowerCaseNames(),
+                server.isMariaDb(),
+                defaultCollations.stream()
+                        .map(encodings::collation)
+                        .collect(toMap(Charsets::of, name -> name, (first, second) -> first)));
         // MySQL converts literals to the connection's character set, which may not hold them.
         boolean asWritten = utf8.length == sql.length() || connection.equals(client) || connection.equals("utf8mb4");
-        boolean reliable = !incomplete && asWritten && Arrays.equals(sql.getBytes(UTF_8), utf8);
+        boolean reliable =
+                !incomplete && asWritten && !session.mayMisread(sql) && Arrays.equals(sql.getBytes(UTF_8), utf8);
         return new LoggedStatement(
                 sql,
                 session,
@@ -94,10 +111,11 @@ public final class QueryEvent {
                 databases.stream().map(server::fold).collect(toSet()));
     }
 
-    /** Variables come in rising order but for the catalog, and carry no length: an unknown one ends the list. */
+    /** Variables carry no length, so an unknown one ends the list. Those from 128 on are MariaDB's. */
     private void readVariable(int code) {
         switch (code) {
-            case 0, 3, 10 -> variables.skip(4);
+            case 0 -> options = variables.little(4);
+            case 3, 10 -> variables.skip(4);
             case 1 -> sqlMode = variables.little(8);
             case 4 -> {
                 clientCollation = (int) variables.little(2);
@@ -107,15 +125,24 @@ public final class QueryEvent {
             case 5 -> timeZone = variables.text(variables.u8());
             case 6 -> variables.skip(variables.u8());
             case 7, 8 -> variables.skip(2);
-            case 9, 17 -> variables.skip(8);
+            case 9, 17, 129 -> variables.skip(8);
             case 11 -> {
                 variables.skip(variables.u8());
                 variables.skip(variables.u8());
             }
             case 12 -> readDatabaseNames();
-            case 13 -> variables.skip(3);
+            case 13, 128 -> variables.skip(3);
             case 16 -> explicitDefaults = variables.u8() != 0;
             case 18 -> utf8mb4Collation = (int) variables.little(2);
+            case 130 -> {
+                alterPhase = variables.u8();
+                variables.skip(variables.remaining());
+            }
+            case 131 -> {
+                for (int left = variables.u8(); left > 0; left--) {
+                    defaultCollations.add((int) variables.slice(4).from(2).little(2));
+                }
+            }
             default -> variables.skip(variables.remaining());
         }
     }

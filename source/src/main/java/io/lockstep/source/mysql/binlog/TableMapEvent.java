@@ -14,6 +14,7 @@ import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A table map event. Its column types are too little to decode rows by, but enough to detect a wrong definition. */
 public final class TableMapEvent {
@@ -21,6 +22,7 @@ public final class TableMapEvent {
     private static final int DEFAULT_CHARSET = 2;
     private static final int COLUMN_CHARSET = 3;
     private static final int MAX_COLUMNS = 4096;
+    private static final int PERIOD_SCALE = 6;
 
     private final TableId table;
     private final List<BinlogField> fields = new ArrayList<>();
@@ -63,9 +65,48 @@ public final class TableMapEvent {
                         .allMatch(i -> fields.get(i).matches(other.columns().get(i)));
     }
 
+    /** Whether the table may be system-versioned, so that an update may stand for a delete. */
+    public boolean mayBeVersioned() {
+        return indexes(field -> field.kind() == BinlogField.FieldKind.TIMESTAMP && field.scale() == PERIOD_SCALE).length
+                >= 2;
+    }
+
+    /** The place of the column that tells current rows from history; negative if there is none. */
+    public static int rowEnd(MySqlTable definition) {
+        String name = definition.rowEnd();
+        if (name == null) {
+            return -1;
+        }
+        return definition
+                .column(name)
+                .map(definition.columns()::indexOf)
+                .orElse(definition.columns().size() + 1);
+    }
+
+    /** The columns at the end of MariaDB's rows that are left over. Each should be the hash of a long unique key. */
+    public int hashes(MySqlTable definition) {
+        return fields.size() - withPeriod(definition).size();
+    }
+
+    private static List<MySqlColumn> withPeriod(MySqlTable definition) {
+        List<MySqlColumn> columns = new ArrayList<>(definition.columns());
+        if ("".equals(definition.rowEnd())) {
+            Stream.of("row_start", "row_end")
+                    .forEach(name -> columns.add(MySqlColumn.fromCatalog(name, "timestamp(6)", null, false, "")));
+        }
+        return columns;
+    }
+
     /** How a definition contradicts the log, if it does. */
-    public Optional<String> contradiction(MySqlTable definition, IntFunction<String> charsetOfCollation) {
-        List<MySqlColumn> columns = definition.columns();
+    public Optional<String> contradiction(
+            MySqlTable definition, IntFunction<String> charsetOfCollation, boolean mariaDb) {
+        List<MySqlColumn> columns = withPeriod(definition);
+        long hashable = definition.indexes().stream()
+                .filter(index -> mariaDb && index.unique())
+                .count();
+        for (; hashable > 0 && columns.size() < fields.size(); hashable--) {
+            columns.add(MySqlColumn.fromCatalog("hash", "bigint unsigned", null, nullable.get(columns.size()), ""));
+        }
         if (columns.size() != fields.size()) {
             return Optional.of(table + " has " + fields.size() + " columns in the log, not " + columns.size());
         }
@@ -74,6 +115,8 @@ public final class TableMapEvent {
             wrong.set(
                     i,
                     !fields.get(i).matches(columns.get(i))
+                            // By default, MariaDB logs no other sign of a character set.
+                            || (mariaDb && !fields.get(i).hasLengthOf(columns.get(i)))
                             || nullable.get(i) != columns.get(i).nullable());
         }
         for (ByteCursor rest = optional.from(0); rest.remaining() > 0; ) {
@@ -83,7 +126,8 @@ public final class TableMapEvent {
             if (type == SIGNEDNESS && lacks(BinlogField.FieldKind.YEAR)) {
                 checkSigns(value, columns, wrong);
             } else if ((type == DEFAULT_CHARSET || type == COLUMN_CHARSET) && lacks(BinlogField.FieldKind.VECTOR)) {
-                int[] strings = indexes(BinlogField::hasCharset);
+                int[] strings = indexes(
+                        field -> field.hasCharset() || (mariaDb && field.kind() == BinlogField.FieldKind.GEOMETRY));
                 int[] collations = collations(type, value, strings.length);
                 IntStream.range(0, strings.length)
                         .filter(i -> !columns.get(strings[i]).charset().equals(charsetOfCollation.apply(collations[i])))

@@ -33,11 +33,6 @@ public final class MySqlConnections extends ConnectionPool {
 
     private static final String TRUST_STORE = "database.ssl.truststore";
 
-    /** Both times are those of the statement's start, so their difference is exact. */
-    private static final String IDENTITY = """
-    SELECT CONNECTION_ID(), CONCAT(@@server_uuid, ' since ', UNIX_TIMESTAMP() - VARIABLE_VALUE)
-    FROM performance_schema.global_status WHERE VARIABLE_NAME = 'Uptime'""";
-
     private static final Map<String, String> DRIVER_NAMES = Map.of(
             "database.ssl.keystore.password", "clientCertificateKeyStorePassword",
             "database.ssl.truststore.password", "trustCertificateKeyStorePassword",
@@ -46,18 +41,6 @@ public final class MySqlConnections extends ConnectionPool {
     private static final Map<String, String> DRIVER_FILES = Map.of(
             "database.ssl.keystore", "clientCertificateKeyStoreUrl",
             "database.ssl.truststore", "trustCertificateKeyStoreUrl");
-
-    /**
-     * Overrides every server default that would change what a read returns. A read that is stalled, as by an outage of
-     * ClickHouse, is ended after five minutes: it would hold up DDL.
-     */
-    private static final String SESSION = """
-            SET character_set_results = utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES',
-                transaction_isolation = 'REPEATABLE-READ', transaction_read_only = ON, autocommit = ON,
-                completion_type = NO_CHAIN, sql_select_limit = 18446744073709551615, sql_big_selects = ON,
-                sql_auto_is_null = OFF, max_execution_time = 0, cte_max_recursion_depth = 1000,
-                range_optimizer_max_mem_size = 67108864, net_write_timeout = 300, wait_timeout = 86400
-                /*!80030 , show_gipk_in_create_table_and_information_schema = ON */""";
 
     private final AtomicReference<@Nullable String> incarnation = new AtomicReference<>();
     private final boolean loopback;
@@ -152,17 +135,21 @@ public final class MySqlConnections extends ConnectionPool {
     /** A new read queues behind waiting DDL, and so times out. */
     private static boolean isDdlWaiting(Connection connection, TableId table) {
         try {
-            rows(connection, "SELECT /*+ MAX_EXECUTION_TIME(300) */ 1 FROM " + MySqlQuote.table(table) + " LIMIT 0");
+            rows(connection, flavor(connection).briefSelect() + " 1 FROM " + MySqlQuote.table(table) + " LIMIT 0");
             return false;
         } catch (SQLException e) {
-            return e.getErrorCode() == MySqlErrors.QUERY_TIMEOUT;
+            return MySqlErrors.isTimeout(e);
         }
+    }
+
+    private static MySqlFlavor flavor(Connection connection) throws SQLException {
+        return MySqlFlavor.of(connection.getMetaData().getDatabaseProductVersion());
     }
 
     @Override
     protected boolean isWorking(long session) {
         String query = "SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = " + session
-                + " AND COMMAND = 'Query' AND NOT STATE <=> 'Sending to client'";
+                + " AND COMMAND = 'Query' AND IFNULL(STATE, '') NOT IN ('Sending to client', 'Writing to net')";
         return !probe(connection -> rows(connection, query)).isEmpty();
     }
 
@@ -219,8 +206,11 @@ public final class MySqlConnections extends ConnectionPool {
 
     @Override
     protected long initSession(Connection connection) throws SQLException {
-        rows(connection, SESSION);
-        List<String> identity = rows(connection, IDENTITY).get(0);
+        MySqlFlavor flavor = flavor(connection);
+        for (String statement : flavor.session()) {
+            rows(connection, statement);
+        }
+        List<String> identity = rows(connection, flavor.identityQuery()).get(0);
         String first = incarnation.compareAndExchange(null, identity.get(1));
         if (first != null && !first.equals(identity.get(1))) {
             throw new Problem.Outage(this + " has restarted, or is another server now.", null);

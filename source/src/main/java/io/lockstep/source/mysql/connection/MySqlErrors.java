@@ -19,19 +19,21 @@ import java.util.Set;
 public final class MySqlErrors {
     public static final String GRANTS = "SELECT, RELOAD, SHOW DATABASES, REPLICATION SLAVE, REPLICATION CLIENT";
 
-    static final int QUERY_TIMEOUT = 3024;
+    private static final int QUERY_TIMEOUT = 3024;
+    private static final int MARIADB_QUERY_TIMEOUT = 1969;
     static final ErrorPolicy POLICY = new ErrorPolicy(
             "MySQL", "not provided by server", MySqlConnections.SSL_MODE, "disabled", MySqlErrors::classify);
 
     /** A full or stopping server, a lock, a killed query, a lack of memory. */
-    private static final Set<Integer> TRANSIENT =
-            Set.of(0, 1037, 1038, 1040, 1041, 1053, 1205, 1213, 1317, QUERY_TIMEOUT, 3169, 4031);
+    private static final Set<Integer> TRANSIENT = Set.of(
+            0, 1037, 1038, 1040, 1041, 1053, 1205, 1213, 1317, 1927, MARIADB_QUERY_TIMEOUT, QUERY_TIMEOUT, 3169, 4031);
 
     /** A host that is not allowed; an expired password; a locked or blocked account. */
-    private static final Set<Integer> ACCOUNT_UNUSABLE = Set.of(1130, 1820, 1862, 3118, 3955);
+    private static final Set<Integer> ACCOUNT_UNUSABLE = Set.of(1130, 1820, 1862, 3118, 3955, 4150, 4151);
 
     /** An unknown database, column, table or index; a definition that changed under a snapshot; other collations. */
-    private static final Set<Integer> SCHEMA_CHANGED = Set.of(1049, 1054, 1146, 1176, 1267, 1270, 1412, 1525, 3854);
+    private static final Set<Integer> SCHEMA_CHANGED =
+            Set.of(1049, 1054, 1146, 1176, 1267, 1270, 1412, 1525, 3854, 4078);
 
     private static final Set<Integer> GRANT_MISSING = Set.of(1044, 1142, 1143, 1227);
     private static final int ACCESS_DENIED = 1045;
@@ -67,6 +69,10 @@ public final class MySqlErrors {
                 .matches("(?s).*Cannot replicate (anonymous |GTID-)transaction.*"));
     }
 
+    static boolean isTimeout(SQLException error) {
+        return error.getErrorCode() == QUERY_TIMEOUT || error.getErrorCode() == MARIADB_QUERY_TIMEOUT;
+    }
+
     static boolean mayNeedTls(SQLException error) {
         return error.getErrorCode() == ACCESS_DENIED || error.getErrorCode() == INSECURE_TRANSPORT;
     }
@@ -99,7 +105,9 @@ public final class MySqlErrors {
 
     private static Diagnosis byCode(int code, String message, String user) {
         String fix = "";
-        if (code == INSECURE_TRANSPORT) {
+        if (message.contains("Unable to load authentication plugin")) {
+            fix = "Let " + user + " log in with a password: on MariaDB, with mysql_native_password.";
+        } else if (code == INSECURE_TRANSPORT) {
             fix = "Check database.ssl.mode, its trust store and its key store.";
         } else if (code == ACCESS_DENIED) {
             fix = "Check database.user and database.password.";

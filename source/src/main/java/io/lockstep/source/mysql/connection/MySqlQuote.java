@@ -7,6 +7,7 @@ import io.lockstep.model.TableId;
 import io.lockstep.model.ValueText;
 import io.lockstep.model.Verbatim;
 import java.util.HexFormat;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Names and values as MySQL reads them. A string is written in hexadecimal, so that no part of it can become SQL. */
@@ -38,7 +39,7 @@ public final class MySqlQuote {
             return number.contains("E") ? number : number + "E0";
         }
         byte[] text = ValueText.format(type, value);
-        return value instanceof Verbatim ? string(text) : new String(text, UTF_8);
+        return value instanceof Verbatim || value instanceof UUID ? string(text) : new String(text, UTF_8);
     }
 
     private static String string(byte[] utf8) {

@@ -143,12 +143,14 @@ final class MySqlCollations implements Collations {
     private Alphabet probe(String collation) {
         String builtIn = "SELECT COUNT(*) FROM information_schema.COLLATIONS WHERE IS_COMPILED = 'Yes' AND"
                 + " REPLACE(COLLATION_NAME, 'utf8_', 'utf8mb3_') = ?";
+        // MariaDB lists these once for all character sets.
+        String listed = collation.replaceFirst("^[^_]+_(?=uca1400_)", "");
         Map<String, String> weights = weighPairs(collation);
         Function<String, String> weight = text -> requireNonNull(weights.get(text));
         int width = Arrays.mismatch(
                         weight.apply("0").toCharArray(), weight.apply("00").toCharArray())
                 & -2;
-        if (width <= 0 || server.value(builtIn, collation).equals("0")) {
+        if (width <= 0 || server.value(builtIn, listed).equals("0")) {
             return new Alphabet("", "", new Speller(1, Map.of()));
         }
         Speller speller = new Speller(width, new HashMap<>());

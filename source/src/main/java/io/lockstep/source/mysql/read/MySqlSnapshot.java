@@ -39,7 +39,8 @@ final class MySqlSnapshot implements Snapshot {
         mysql.visibility().awaitDelivered();
         this.connection = server.borrow();
         try {
-            this.before = binlogs.end();
+            // MariaDB lists a GTID before its transaction is committed.
+            this.before = mysql.variables().isMariaDb() ? binlogs.end().with(null) : binlogs.end();
             if (before.gtids() == null) {
                 mysql.visibility().awaitLogged();
             }

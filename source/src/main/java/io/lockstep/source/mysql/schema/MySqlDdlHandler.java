@@ -172,6 +172,7 @@ public final class MySqlDdlHandler {
             return reload(touched, "a statement on it was skipped");
         }
         history.adopt(outcome.schema());
+        suspectTemporary(outcome);
         List<SchemaChange> changes = new ArrayList<>(outcome.changes());
         changes.addAll(readProvisionally(outcome.unknown(), "a statement did not tell its definition"));
         changes.addAll(readProvisionally(withOtherEngine(before, outcome), "a statement did not tell its engine"));
@@ -179,6 +180,19 @@ public final class MySqlDdlHandler {
                 .flatMap(id -> new MergeTables(mysql, history).members(id, () -> table -> true).stream())
                 .forEach(id -> changes.add(new Change.RequestBackfill(id, MergeTables.WRITTEN_THROUGH)));
         return withForeignKeys(before.tables().keySet(), changes);
+    }
+
+    /** MariaDB logs the renaming of a temporary table too, though the table that this one hides keeps its name. */
+    private void suspectTemporary(DdlOutcome outcome) {
+        for (SchemaChange change : mysql.variables().isMariaDb() ? outcome.changes() : List.<SchemaChange>of()) {
+            TableId left = change instanceof SchemaChange.Rename rename ? rename.from() : null;
+            if (left != null
+                    && outcome.removed().contains(left)
+                    && mysql.catalog().engine(left).isPresent()) {
+                history.suspect(left);
+                history.suspect(((SchemaChange.Rename) change).to());
+            }
+        }
     }
 
     /** The log names neither a session's default engine, nor the substitute for one that the server lacks. */

@@ -1,7 +1,9 @@
 package io.lockstep.source.mysql.schema;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.Problem;
 import io.lockstep.model.SourceState;
 import java.io.UncheckedIOException;
@@ -15,7 +17,13 @@ import java.util.Set;
 
 /** The source state, as JSON values under keys, and the edits that have yet to be delivered with a position. */
 public final class MySqlState {
-    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final ObjectMapper JSON = new ObjectMapper().addMixIn(MySqlTable.class, StoredTable.class);
+
+    /** Only a system-versioned table has this field. */
+    private interface StoredTable {
+        @JsonInclude(JsonInclude.Include.NON_NULL)
+        String rowEnd();
+    }
 
     private final Map<String, String> values;
     private final Map<String, String> written = new HashMap<>();

@@ -9,7 +9,6 @@ import io.lockstep.model.Problem;
 import io.lockstep.source.mysql.connection.MySqlConnections;
 import io.lockstep.source.mysql.server.BinlogPosition.BinlogFile;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -17,25 +16,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Asks a server by SQL where its binlog ends, and whether it can be read from a given position. */
 public final class BinlogFiles {
-    /** A replica that has just taken over may still be applying what the old source sent it. */
-    private static final String CATCH_UP_SECONDS = "5";
 
     private final MySqlConnections server;
     private final ServerVariables variables;
+    private final ServerDialect dialect;
 
-    BinlogFiles(MySqlConnections server, ServerVariables variables) {
+    BinlogFiles(MySqlConnections server, ServerVariables variables, ServerDialect dialect) {
+        this.dialect = dialect;
         this.server = server;
         this.variables = variables;
     }
 
-    /** The end of the log. Its GTIDs are the committed ones, which may leave out the very last transactions. */
+    /** See {@link ServerDialect#end}. */
     public BinlogPosition end() {
-        List<String> status = server.rows(variables.logStatusQuery()).get(0);
-        return new BinlogPosition(
-                BinlogFile.of(variables.uuid(), status.get(0)),
-                Long.parseLong(status.get(1)),
-                variables.hasGtids() ? Gtids.parse(status.get(4)) : null,
-                "");
+        return dialect.end();
     }
 
     /** Where reading resumes for a saved position, or why it cannot. */
@@ -43,7 +37,7 @@ public final class BinlogFiles {
         /**
          * Where reading goes on.
          *
-         * @param position has no file if reading goes by its GTIDs
+         * @param position has no file, or one of no known server, if reading goes by its GTIDs
          * @param fork set if the server has lost transactions before the wanted position, so that this one is earlier
          */
         record Found(BinlogPosition position, Change.@Nullable Fork fork) implements Resumption {}
@@ -73,9 +67,9 @@ public final class BinlogFiles {
                             ? wanted + " belongs to another server, and without GTIDs it has no counterpart on this one"
                             : "binary log " + file.name() + " has been purged");
         }
-        return gtids.contains(purged())
-                ? new Resumption.Found(position.at(null, 0), null)
-                : new Resumption.Lost("binary logs after " + position + " have been purged");
+        return dialect.after(gtids)
+                .<Resumption>map(found -> new Resumption.Found(found.applying(position.applied()), null))
+                .orElseGet(() -> new Resumption.Lost("binary logs after " + position + " have been purged"));
     }
 
     /** Where the server's history diverges from the position's, if that can be told. */
@@ -88,17 +82,12 @@ public final class BinlogFiles {
                     size < position.offset() && file.created() != 0 && file.place(position.offset()) < end().place();
             return truncated ? new BinlogPosition(file, size, null, "") : null;
         }
-        if (ReplicationRole.read(server, variables).mayCatchUp()) {
+        if (ReplicationRole.read(server, dialect).mayCatchUp()) {
             throw new Problem.Outage(
                     server + " is read-only, and has yet to apply all of " + position.gtids() + ".", null);
         }
-        Gtids shared =
-                requireNonNull(position.gtids()).common(Gtids.parse(server.value("SELECT @@global.gtid_executed")));
-        return shared.size() > 0 && shared.contains(purged()) ? new BinlogPosition(null, 0, shared, "") : null;
-    }
-
-    private Gtids purged() {
-        return Gtids.parse(server.value("SELECT @@global.gtid_purged"));
+        Gtids shared = dialect.executedOf(requireNonNull(position.gtids()));
+        return shared.size() > 0 ? dialect.after(shared).orElse(null) : null;
     }
 
     /** Completes a position that an operator asks for, or throws a refusal. */
@@ -116,7 +105,7 @@ public final class BinlogFiles {
             throw new Problem.Refusal("Cannot go on from " + wanted + ". " + fork.reason());
         }
         BinlogPosition position = found.position();
-        if (position.file() == null) {
+        if (position.file() == null || position.goesByGtids()) {
             return position;
         }
         FileScan scan = scan(position);
@@ -136,11 +125,10 @@ public final class BinlogFiles {
             return "the binary log does not extend to " + position + why;
         }
         Gtids gtids = position.gtids();
-        if (gtids != null && variables.hasGtids()) {
-            String wait = "SELECT WAIT_FOR_EXECUTED_GTID_SET(?, " + CATCH_UP_SECONDS + ")";
-            if (!server.value(wait, gtids.toString()).equals("0")) {
-                return "the server has not executed all of " + gtids + why;
-            }
+        // MariaDB may forget a domain, so where it has the file, that decides.
+        boolean known = variables.isMariaDb() && file != null && sizes().containsKey(file.name());
+        if (gtids != null && variables.hasGtids() && !known && !dialect.awaitExecuted(gtids)) {
+            return "the server has not executed all of " + gtids + why;
         }
         return null;
     }
@@ -188,20 +176,22 @@ public final class BinlogFiles {
             long start = Long.parseLong(text(event[1]));
             long end = Long.parseLong(text(event[4]));
             String type = text(event[2]).toLowerCase(Locale.ROOT);
-            if (type.equals("previous_gtids")) {
+            boolean list = type.equals("previous_gtids") || type.equals("gtid_list");
+            if (list) {
                 before = Gtids.parse(text(event[5]));
             } else if (!pending.isEmpty()) {
                 before = before.with(Gtids.parse(pending));
                 pending = "";
             }
 
-            if (type.startsWith("gtid") && end < offset) {
-                pending = text(event[5]).split("'", -1)[1];
+            if (type.startsWith("gtid") && !list && end < offset) {
+                pending = text(event[5]).replaceFirst(".*GTID(?:_NEXT= '| )([^' ]+).*", "$1");
             }
             if (start == offset) {
                 boundary = type.contains("gtid")
                         || type.equals("rotate")
                         || type.equals("stop")
+                        || type.equals("binlog_checkpoint")
                         || start == BinlogPosition.FIRST_OFFSET;
             } else if (end == offset) {
                 boundary = true;

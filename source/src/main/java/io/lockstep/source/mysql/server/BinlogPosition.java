@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * A boundary between transactions. The file and offset hold on one server only; the GTIDs outlive a failover.
  *
  * @param file null where only the GTIDs are known
- * @param gtids the transactions before this position; null unless {@code gtid_mode} is ON
+ * @param gtids the transactions before this position; null if MySQL's {@code gtid_mode} is not ON
  * @param applied the transaction that starts here if its DDL has been delivered, as for CREATE ... SELECT; else empty
  */
 public record BinlogPosition(
@@ -41,6 +41,10 @@ public record BinlogPosition(
                 throw new Problem.Refusal("'" + name + "' is not a binlog file. Write it like binlog.000042.");
             }
             return new BinlogFile(server, name, Long.parseLong(parts.group(1)), 0);
+        }
+
+        public BinlogFile ofNoServer() {
+            return new BinlogFile("", name, number, created);
         }
 
         public BinlogFile createdAt(long second) {
@@ -96,6 +100,11 @@ public record BinlogPosition(
                 .results()
                 .map(MatchResult::group)
                 .collect(toSet());
+    }
+
+    /** Whether its GTIDs count, and not its file, which may hold some of them after the offset. */
+    public boolean goesByGtids() {
+        return gtids != null && (file == null || file.server.isEmpty());
     }
 
     /** See {@link BinlogFile#place}. Below every other if the file is not known. */

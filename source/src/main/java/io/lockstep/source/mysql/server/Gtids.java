@@ -12,11 +12,15 @@ import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 
-/** An immutable set of GTIDs. Adding one is cheap, so every transaction can have the set that it ends with. */
+/**
+ * An immutable set of GTIDs. Adding one is cheap, so every transaction can have the set that it ends with.
+ * MariaDB's {@code domain-server-number} stands for all that this server wrote in this domain up to that number.
+ */
 public final class Gtids {
     public static final Gtids NONE = new Gtids(Map.of());
 
@@ -24,7 +28,9 @@ public final class Gtids {
     private static final Pattern TAG = Pattern.compile("[a-z_][a-z0-9_]{0,31}");
     private static final Pattern RANGE = Pattern.compile("([1-9]\\d{0,18})(?:-([1-9]\\d{0,18}))?");
 
-    /** By origin, which is a server's UUID and optional tag. In rising order, and never adjacent. */
+    private static final Pattern OF_DOMAIN = Pattern.compile("(\\d{1,10}-\\d{1,10})-([1-9]\\d{0,18})");
+
+    /** By origin, which is a server's UUID and optional tag, or a domain and a server's id. In rising order, and never adjacent. */
     private final Map<String, List<Interval>> ranges;
 
     private record Interval(long first, long last) {}
@@ -33,16 +39,18 @@ public final class Gtids {
         this.ranges = ranges;
     }
 
-    /** Reads MySQL's notation, or throws a refusal. */
+    /** Reads either server's notation, or throws a refusal. */
     public static Gtids parse(String text) {
         Gtids set = NONE;
-        for (String entry : text.toLowerCase(Locale.ROOT).split(",", -1)) {
+        for (String entry :
+                text.toLowerCase(Locale.ROOT).replaceAll("^\\[|]$", "").split(",", -1)) {
             if (!entry.isBlank()) {
                 try {
                     set = set.withEntry(entry.strip().split(":", -1));
                 } catch (IllegalArgumentException malformed) {
                     throw new Problem.Refusal(
-                            "'" + text + "' is not a GTID set. Write it like 3e11fa47-71ca-11e1-9e33-c80aa9429562:1-5.",
+                            "'" + text
+                                    + "' is not a GTID set. Write it like 3e11fa47-71ca-11e1-9e33-c80aa9429562:1-5, or for MariaDB like 0-1-5.",
                             malformed);
                 }
             }
@@ -51,6 +59,10 @@ public final class Gtids {
     }
 
     private Gtids withEntry(String[] parts) {
+        Matcher last = OF_DOMAIN.matcher(parts[0]);
+        if (parts.length == 1 && last.matches()) {
+            return with(last.group(1), 1, Long.parseLong(last.group(2)));
+        }
         if (parts.length < 2 || !SERVER_UUID.matcher(parts[0]).matches()) {
             throw new IllegalArgumentException(parts[0]);
         }
@@ -137,6 +149,72 @@ public final class Gtids {
         return set;
     }
 
+    /** Whether an origin is MariaDB's. */
+    public static boolean hasDomain(String origin) {
+        return origin.indexOf('-') == origin.lastIndexOf('-');
+    }
+
+    boolean hasDomains() {
+        return ranges.keySet().stream().anyMatch(Gtids::hasDomain);
+    }
+
+    /** The highest number in this origin's domain, whoever wrote it; 0 if there is none. */
+    public long lastInDomain(String origin) {
+        String domain = origin.substring(0, origin.indexOf('-') + 1);
+        return ranges.keySet().stream()
+                .filter(other -> other.startsWith(domain))
+                .mapToLong(this::last)
+                .max()
+                .orElse(0);
+    }
+
+    /** Whether this set has that transaction of MariaDB's. Where it does not know the writer, the domain decides. */
+    public boolean reaches(String origin, long number) {
+        return number <= (ranges.containsKey(origin) ? last(origin) : lastInDomain(origin));
+    }
+
+    boolean reaches(Gtids other) {
+        return other.ranges.keySet().stream().allMatch(origin -> reaches(origin, other.last(origin)));
+    }
+
+    /** The origins that end before the other set does in their domain. */
+    Gtids before(Gtids other) {
+        return filter(origin -> last(origin) < other.lastInDomain(origin));
+    }
+
+    /** The origins that go beyond the other set's. */
+    Gtids without(Gtids other) {
+        return filter(origin -> !other.contains(origin, 1, last(origin)));
+    }
+
+    Gtids lastOfEachDomain() {
+        return filter(origin -> last(origin) == lastInDomain(origin));
+    }
+
+    Gtids writtenByOthers(String serverId) {
+        return filter(origin -> !origin.endsWith("-" + serverId));
+    }
+
+    /** MariaDB's server ids. */
+    List<String> writers() {
+        return ranges.keySet().stream()
+                .map(origin -> origin.substring(origin.indexOf('-') + 1))
+                .toList();
+    }
+
+    private long last(String origin) {
+        return ranges.getOrDefault(origin, List.of()).stream()
+                .mapToLong(Interval::last)
+                .max()
+                .orElse(0);
+    }
+
+    private Gtids filter(Predicate<String> origins) {
+        Map<String, List<Interval>> kept = new HashMap<>(ranges);
+        kept.keySet().removeIf(origins.negate());
+        return new Gtids(kept);
+    }
+
     int origins() {
         return ranges.size();
     }
@@ -160,10 +238,14 @@ public final class Gtids {
     public String toString() {
         StringJoiner text = new StringJoiner(",");
         new TreeMap<>(ranges)
-                .forEach((origin, own) -> text.add(own.stream()
-                        .map(range ->
-                                range.first == range.last ? ":" + range.first : ":" + range.first + "-" + range.last)
-                        .collect(joining("", origin, ""))));
+                .forEach((origin, own) -> text.add(
+                        hasDomain(origin)
+                                ? origin + "-" + last(origin)
+                                : own.stream()
+                                        .map(range -> range.first == range.last
+                                                ? ":" + range.first
+                                                : ":" + range.first + "-" + range.last)
+                                        .collect(joining("", origin, ""))));
         return text.toString();
     }
 }

@@ -27,13 +27,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MySqlCatalog {
     private static final int READ_ONE_BY_ONE = 20;
-    private static final String HOLDS_ROWS = "AND TABLE_TYPE = 'BASE TABLE' AND NOT ENGINE <=> 'MRG_MYISAM'";
+    private static final String HOLDS_ROWS =
+            "AND TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') AND NOT ENGINE <=> 'MRG_MYISAM'";
 
     private final MySqlConnections server;
     private final ServerVariables variables;
+    private final ServerDialect dialect;
     private final CaptureScope scope;
 
-    MySqlCatalog(MySqlConnections server, ServerVariables variables, CaptureScope scope) {
+    MySqlCatalog(MySqlConnections server, ServerVariables variables, ServerDialect dialect, CaptureScope scope) {
+        this.dialect = dialect;
         this.server = server;
         this.variables = variables;
         this.scope = scope;
@@ -121,6 +124,23 @@ public final class MySqlCatalog {
         return engine(id).filter(MySqlTable::isMerge).isPresent();
     }
 
+    /** Whether it is a MERGE table or one of MariaDB's sequences, which the binlog has rows of. */
+    public boolean isNoTable(TableId id) {
+        return !rows(only(id), "TABLES", "ENGINE", "AND (TABLE_TYPE = 'SEQUENCE' OR ENGINE = 'MRG_MYISAM')")
+                .isEmpty();
+    }
+
+    /** The unique keys that MariaDB enforces through a hidden column. */
+    public int hashedKeys(TableId id) {
+        return rows(
+                        only(id),
+                        "STATISTICS",
+                        "INDEX_NAME",
+                        "AND INDEX_TYPE = 'HASH' AND NON_UNIQUE = 0 AND SEQ_IN_INDEX = 1")
+                .getOrDefault(id, List.of())
+                .size();
+    }
+
     /** The expression of each generated column, by its name. That of a stored column is empty. */
     public Map<String, String> virtualExpressions(TableId id) {
         String columns = "COLUMN_NAME, IF(EXTRA LIKE '%VIRTUAL%', GENERATION_EXPRESSION, '')";
@@ -136,11 +156,11 @@ public final class MySqlCatalog {
     }
 
     private Map<TableId, MySqlTable> read(CatalogFilter filter) {
-        var headers = rows(filter, "TABLES", "TABLE_COLLATION, ENGINE, CREATE_OPTIONS", HOLDS_ROWS);
+        var headers = rows(filter, "TABLES", "TABLE_COLLATION, ENGINE, CREATE_OPTIONS, TABLE_TYPE", HOLDS_ROWS);
         var columns = rows(
                 filter,
                 "COLUMNS",
-                "COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE, EXTRA",
+                "COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE, EXTRA, GENERATION_EXPRESSION = 'ROW END'",
                 "ORDER BY ORDINAL_POSITION");
         var indexes = rows(filter, "STATISTICS", "INDEX_NAME, NON_UNIQUE, COLUMN_NAME", "ORDER BY SEQ_IN_INDEX");
         var foreignKeys = foreignKeys(filter);
@@ -149,6 +169,15 @@ public final class MySqlCatalog {
             List<List<String>> own = columns.get(id);
             if (own != null && scope.includes(id)) {
                 List<String> header = rows.get(0);
+                String rowEnd = own.stream()
+                        .filter(column -> column.get(5).equals("1"))
+                        .map(column -> column.get(0))
+                        .findFirst()
+                        .orElse("");
+                // Each unique key ends in that column, which has one value in all current rows.
+                List<List<String>> parts = indexes.getOrDefault(id, List.of()).stream()
+                        .filter(part -> rowEnd.isEmpty() || !part.get(2).equals(rowEnd))
+                        .toList();
                 tables.put(
                         id,
                         new MySqlTable(
@@ -156,9 +185,10 @@ public final class MySqlCatalog {
                                 own.stream().map(MySqlCatalog::column).toList(),
                                 header.get(0),
                                 header.get(1),
-                                indexes(indexes.getOrDefault(id, List.of())),
+                                indexes(parts),
                                 foreignKeys.getOrDefault(id, List.of()),
-                                header.get(2).contains("partitioned") ? partitioning(id) : null));
+                                header.get(2).contains("partitioned") ? partitioning(id) : null,
+                                header.get(3).equals("SYSTEM VERSIONED") ? rowEnd : null));
             }
         });
         return tables;
@@ -185,7 +215,14 @@ public final class MySqlCatalog {
             return null;
         }
         List<MySqlPartitioning.Partition> partitions = rows.stream()
-                .map(row -> new MySqlPartitioning.Partition(row.get(0), row.get(1)))
+                // MariaDB describes a DEFAULT partition as the one that lists 0.
+                .map(row -> new MySqlPartitioning.Partition(
+                        row.get(0),
+                        variables.isMariaDb()
+                                        && row.get(2).startsWith("LIST")
+                                        && row.get(1).equals("0")
+                                ? ""
+                                : row.get(1)))
                 .distinct()
                 .toList();
         return new MySqlPartitioning(rows.get(0).get(2), rows.get(0).get(3), partitions);
@@ -193,7 +230,7 @@ public final class MySqlCatalog {
 
     private Map<TableId, List<MySqlForeignKey>> foreignKeys(CatalogFilter filter) {
         var rules = rows(filter, "REFERENTIAL_CONSTRAINTS", "CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE", "");
-        if (rules.isEmpty()) {
+        if (rules.isEmpty() && !variables.isMariaDb()) {
             return Map.of();
         }
         var columns = rows(
@@ -202,9 +239,10 @@ public final class MySqlCatalog {
                 "CONSTRAINT_NAME, COLUMN_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME",
                 "AND REFERENCED_TABLE_NAME IS NOT NULL ORDER BY ORDINAL_POSITION");
         Map<TableId, List<MySqlForeignKey>> keys = new HashMap<>();
-        rules.forEach((id, own) -> {
-            Map<String, List<List<String>>> partsByName = byName(columns.getOrDefault(id, List.of()));
-            for (List<String> rule : own) {
+        columns.forEach((id, own) -> {
+            Map<String, List<List<String>>> partsByName = byName(own);
+            for (List<String> rule :
+                    rules.containsKey(id) ? rules.get(id) : dialect.hiddenRules(id, partsByName.keySet())) {
                 List<List<String>> parts = partsByName.get(rule.get(0));
                 if (parts != null) {
                     keys.computeIfAbsent(id, absent -> new ArrayList<>()).add(foreignKey(rule, parts));

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 final class MySqlDeclarations {
     /** Those in which each printable ASCII character has a weight of its own. Other languages join or skip some. */
     private static final Pattern IGNORING_CASE = Pattern.compile(
-            "utf8mb4_0900_a[is]_ci|utf8(mb[34])?_(general|unicode|unicode_520)_ci|(latin1_swedish|ascii_general)_ci");
+            "utf8mb4_0900_a[is]_ci|utf8(mb[34])?_(general|unicode|unicode_520|uca1400_a[is])_ci|(latin1_swedish|ascii_general)_ci");
 
     private static final Pattern MINDING_CASE = Pattern.compile("utf8mb4_0900_as_cs|(utf8(mb[34])?|latin1|ascii)_bin");
 

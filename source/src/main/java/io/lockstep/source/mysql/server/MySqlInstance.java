@@ -12,6 +12,7 @@ import java.util.Set;
 public record MySqlInstance(
         MySqlConnections server,
         ServerVariables variables,
+        ServerDialect dialect,
         CaptureScope scope,
         MySqlCatalog catalog,
         BinlogFiles binlogs,
@@ -22,29 +23,25 @@ public record MySqlInstance(
         MySqlConnections server = new MySqlConnections(host);
         ServerVariables variables = server.handOver(() -> ServerVariables.read(server));
         CaptureScope scope = new CaptureScope(settings.filter());
-        MySqlCatalog catalog = new MySqlCatalog(server, variables, scope);
-        BinlogFiles binlogs = new BinlogFiles(server, variables);
+        ServerDialect dialect = ServerDialect.of(server, variables);
         return new MySqlInstance(
                 server,
                 variables,
+                dialect,
                 scope,
-                catalog,
-                binlogs,
-                new MySqlVisibility(server, variables),
+                new MySqlCatalog(server, variables, dialect, scope),
+                new BinlogFiles(server, variables, dialect),
+                new MySqlVisibility(dialect),
                 new RowLimit(settings.tuning().rowBytes()));
     }
 
-    /** Without GTIDs, only the links between the servers show that they are of one cluster. */
     public SourceIdentity identity() {
         Set<String> ids = new HashSet<>(Set.of(variables.uuid()));
         if (variables.isOn("log_bin")) {
-            ids.addAll(binlogs.end().serverUuids());
-            ReplicationRole.read(server, variables).channels().forEach(channel -> ids.add(channel.source()));
-            server.rows(variables.version() >= 80022 ? "SHOW REPLICAS" : "SHOW SLAVE HOSTS")
-                    .forEach(replica -> ids.add(replica.get(replica.size() - 1)));
-            ids.remove("");
+            ids.addAll(dialect.clusterIds());
         }
-        return new SourceIdentity(server + " (server_uuid " + variables.uuid() + ")", ids, server.incarnation());
+        String id = variables.isMariaDb() ? "server_id" : "server_uuid";
+        return new SourceIdentity(server + " (" + id + " " + variables.get(id) + ")", ids, server.incarnation());
     }
 
     @Override

@@ -8,35 +8,20 @@ import java.util.OptionalLong;
 
 /** Whether a server is read-only, and which servers it replicates from, at one moment. */
 public record ReplicationRole(boolean readOnly, List<Channel> channels) {
-    private static final int RECEIVER_RUNNING = 10;
-    private static final int SECONDS_BEHIND = 32;
-    private static final int SOURCE_UUID = 40;
 
     /** A source that the server replicates from. */
-    record Channel(String source, boolean running, boolean caughtUp) {}
+    public record Channel(String source, boolean running, boolean caughtUp) {}
 
-    public static ReplicationRole read(MySqlConnections server, ServerVariables variables) {
-        return new ReplicationRole(
-                server.value("SELECT @@global.read_only").equals("1"),
-                server.rows(variables.version() >= 80022 ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS").stream()
-                        .map(row -> new Channel(
-                                row.get(SOURCE_UUID),
-                                !row.get(RECEIVER_RUNNING).equals("No"),
-                                row.get(SECONDS_BEHIND).equals("0")))
-                        .toList());
+    static ReplicationRole read(MySqlConnections server, ServerDialect dialect) {
+        return new ReplicationRole(!server.value("SELECT @@global.read_only").matches("0|OFF"), dialect.channels());
     }
 
-    /**
-     * See {@link PrimaryFinder#rank}. A promoted server has its predecessor's GTIDs and its own. A replica that takes
-     * writes comes last.
-     */
+    /** See {@link PrimaryFinder#rank}. A replica that takes writes comes last. */
     public static OptionalLong rank(SourceSettings host) {
         try (MySqlConnections server = new MySqlConnections(host)) {
-            ReplicationRole role = read(server, ServerVariables.read(server));
-            Gtids executed = Gtids.parse(server.value("SELECT @@global.gtid_executed"));
-            long rank = role.channels.stream().anyMatch(Channel::running)
-                    ? 0
-                    : PrimaryFinder.rank(1 + executed.origins(), executed.size());
+            ServerDialect dialect = ServerDialect.of(server, ServerVariables.read(server));
+            ReplicationRole role = read(server, dialect);
+            long rank = role.channels.stream().anyMatch(Channel::running) ? 0 : dialect.rank();
             return role.readOnly ? OptionalLong.empty() : OptionalLong.of(rank);
         }
     }

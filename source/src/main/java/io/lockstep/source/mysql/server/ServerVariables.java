@@ -3,6 +3,7 @@ package io.lockstep.source.mysql.server;
 import io.lockstep.ddl.parse.DdlSession;
 import io.lockstep.model.TableId;
 import io.lockstep.source.mysql.connection.MySqlConnections;
+import io.lockstep.source.mysql.connection.MySqlFlavor;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -21,7 +22,7 @@ public record ServerVariables(Map<String, String> variables, int version) {
                         SHOW GLOBAL VARIABLES WHERE Variable_name IN ('version', 'server_uuid', 'server_id', 'log_bin',
                             'gtid_mode', 'binlog_format', 'binlog_row_image', 'binlog_row_value_options',
                             'binlog_expire_logs_seconds', 'log_slave_updates', 'log_replica_updates', 'performance_schema',
-                            'lower_case_table_names', 'collation_server')""").forEach(row -> variables.put(row.get(0), row.get(1)));
+                            'lower_case_table_names', 'collation_server', 'binlog_storage_engine', 'wsrep_on')""").forEach(row -> variables.put(row.get(0), row.get(1)));
         Matcher version = Pattern.compile("(\\d+)\\.(\\d+)\\.(\\d+)").matcher(variables.getOrDefault("version", ""));
         int number = 0;
         if (version.lookingAt()) {
@@ -29,7 +30,29 @@ public record ServerVariables(Map<String, String> variables, int version) {
                 number = number * 100 + Integer.parseInt(version.group(part));
             }
         }
-        return new ServerVariables(variables, number);
+        ServerVariables read = new ServerVariables(variables, number);
+        if (read.isMariaDb()) {
+            variables.putAll(MariaDbDialect.identify(server, read.get("server_id")));
+        }
+        return read;
+    }
+
+    public MySqlFlavor flavor() {
+        return MySqlFlavor.of(get("version"));
+    }
+
+    public boolean isMariaDb() {
+        return flavor() == MySqlFlavor.MARIADB;
+    }
+
+    /** Whether a replica logs what it applies. */
+    public boolean logsApplied() {
+        return isOn("log_replica_updates") || isOn("log_slave_updates");
+    }
+
+    /** What {@code default_collation_for_utf8mb4} is unless a statement's event says otherwise. */
+    public String utf8mb4Collation() {
+        return isMariaDb() ? "utf8mb4_general_ci" : "utf8mb4_0900_ai_ci";
     }
 
     /** Empty if this version has no such variable. */
@@ -46,7 +69,7 @@ public record ServerVariables(Map<String, String> variables, int version) {
     }
 
     public boolean hasGtids() {
-        return isOn("gtid_mode");
+        return isOn("gtid_mode") || isMariaDb();
     }
 
     public boolean lowerCaseNames() {
@@ -63,7 +86,7 @@ public record ServerVariables(Map<String, String> variables, int version) {
     }
 
     public String logStatusQuery() {
-        return version >= 80200 ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
+        return version >= 80200 && !isMariaDb() ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
     }
 
     /** For a statement that comes without its session. */
@@ -74,8 +97,10 @@ public record ServerVariables(Map<String, String> variables, int version) {
                 version,
                 null,
                 get("collation_server"),
-                "utf8mb4_0900_ai_ci",
+                utf8mb4Collation(),
                 true,
-                lowerCaseNames());
+                lowerCaseNames(),
+                isMariaDb(),
+                Map.of());
     }
 }

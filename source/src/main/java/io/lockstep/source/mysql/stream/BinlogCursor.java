@@ -13,6 +13,7 @@ final class BinlogCursor {
 
     private final String server;
     private final long startPlace;
+    private final long mixedUntil;
     private BinlogFile file;
     private long offset;
     private Gtids seen;
@@ -21,12 +22,26 @@ final class BinlogCursor {
 
     private BinlogPosition boundary;
 
-    BinlogCursor(String server, BinlogPosition start) {
+    /** The new transactions before {@link #mixedUntil}. Only the first of each domain must follow on from the position. */
+    private Gtids joined = Gtids.NONE;
+
+    /** The log does not go on from the position. The message completes "the binary log has". */
+    static final class LogGap extends RuntimeException {
+        LogGap(String what) {
+            super(what);
+        }
+    }
+
+    /** @param mixedUntil the place up to which MariaDB's log may hold transactions that were seen on another server */
+    BinlogCursor(String server, BinlogPosition start, long mixedUntil) {
+        this.mixedUntil = mixedUntil;
         BinlogFile startFile = start.file();
         Gtids gtids = start.gtids();
         this.server = server;
         this.startPlace = start.place();
-        this.file = startFile == null ? new BinlogFile(server, "", 0, 0) : startFile;
+        this.file = startFile == null
+                ? new BinlogFile(server, "", 0, 0)
+                : BinlogFile.of(server, startFile.name()).createdAt(startFile.created());
         this.seen = gtids == null ? Gtids.NONE : gtids;
         this.complete = gtids != null;
         this.boundary = start;
@@ -67,6 +82,9 @@ final class BinlogCursor {
         boolean replayed = transaction.place() < startPlace;
         if (start.isAnonymous()) {
             complete = false;
+        } else if (Gtids.hasDomain(start.origin())) {
+            replayed |= transaction.place() < mixedUntil && wasSeenElsewhere(start);
+            seen = replayed ? seen : seen.with(start.origin(), 1, start.number());
         } else {
             // A replica may have logged transactions in another order than the server that it has replaced.
             replayed |= seen.contains(start.origin(), start.number(), start.number());
@@ -75,12 +93,26 @@ final class BinlogCursor {
         return new OpenTransaction(transaction, replayed);
     }
 
+    /** A server that was made from a backup has not logged the transactions in that. */
+    private boolean wasSeenElsewhere(GtidEvent start) {
+        if (seen.reaches(start.origin(), start.number())) {
+            return true;
+        }
+        if (joined.lastInDomain(start.origin()) == 0 && start.number() > seen.lastInDomain(start.origin()) + 1) {
+            throw new LogGap("nothing before the GTID " + start.origin() + "-" + start.number());
+        }
+        joined = joined.with(start.origin(), 1, start.number());
+        return false;
+    }
+
     /** Called after an event that leaves no transaction open. */
     void reachBoundary() {
+        // A position with no server resumes by its GTIDs.
+        BinlogFile saved = file.place(offset) < mixedUntil ? file.ofNoServer() : file;
         if (file.place(offset) >= startPlace && file.place(offset) != boundary.place()) {
-            boundary = new BinlogPosition(file, offset, complete ? seen : null, "");
+            boundary = new BinlogPosition(saved, offset, complete ? seen : null, "");
         } else if (file.place(offset) == boundary.place()) {
-            boundary = boundary.at(file, offset);
+            boundary = boundary.at(saved, offset);
         }
     }
 

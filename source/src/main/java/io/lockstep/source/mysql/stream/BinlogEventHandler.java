@@ -67,9 +67,6 @@ final class BinlogEventHandler {
 
     private record PendingWatermark(long token, BinlogPosition end) {}
 
-    /** The binlog has been reset, and has since grown a new file with the name of the position's. */
-    static final class BinlogReset extends RuntimeException {}
-
     /** Delivers the table list, which is a stream's first change. */
     BinlogEventHandler(
             MySqlInstance mysql, BinlogStart start, List<Pattern> ignoredDdl, boolean skipDdl, ChangeQueue queue) {
@@ -79,9 +76,10 @@ final class BinlogEventHandler {
         this.ddl = new MySqlDdlHandler(mysql, history, start.exclusions(), ignoredDdl, skipDdl);
         this.statements = new StatementTargets(mysql, history);
         this.queue = queue;
-        this.charsets = new ServerCharsets(mysql.server());
+        this.charsets = new ServerCharsets(mysql.server(), mysql.variables());
         this.rows = new RowsEventHandler(mysql, history, ddl, charsets, queue);
-        this.cursor = new BinlogCursor(mysql.variables().uuid(), start.position());
+        long mixedUntil = start.position().goesByGtids() ? mysql.binlogs().end().place() : 0;
+        this.cursor = new BinlogCursor(mysql.variables().uuid(), start.position(), mixedUntil);
         this.applied = start.position().applied();
         Position position = start.position().save();
         queue.put(new Change.TableList(ddl.schemas(), position, state.takeEdits(), start.gap(), start.fork()), 0);
@@ -110,6 +108,7 @@ final class BinlogEventHandler {
         switch (event.type()) {
             case BinlogEvent.GTID, BinlogEvent.ANONYMOUS_GTID, BinlogEvent.TAGGED_GTID ->
                 begin(GtidEvent.read(event), event);
+            case BinlogEvent.MARIADB_GTID -> beginOnMariaDb(event);
             case BinlogEvent.QUERY, BinlogEvent.EXECUTE_LOAD_QUERY -> query(event);
             case BinlogEvent.TABLE_MAP -> rows.tableMap(event.body());
             case BinlogEvent.WRITE_ROWS,
@@ -132,7 +131,7 @@ final class BinlogEventHandler {
 
     private void otherEvent(BinlogEvent event) {
         if (event.type() == BinlogEvent.FORMAT_DESCRIPTION && !cursor.isSameFile(event)) {
-            throw new BinlogReset();
+            throw new BinlogCursor.LogGap("been reset");
         }
         if (open == null) {
             BinlogPosition before = cursor.boundary();
@@ -161,6 +160,16 @@ final class BinlogEventHandler {
         mysql.visibility().begin(begun.transaction.place(), start.isAnonymous() ? null : cursor.seen());
         open = begun;
         return begun;
+    }
+
+    /** MariaDB logs no BEGIN and no XA START. */
+    private void beginOnMariaDb(BinlogEvent event) {
+        GtidEvent.OfMariaDb start = GtidEvent.OfMariaDb.read(event);
+        OpenTransaction begun = begin(start.gtid(), event);
+        begun.explicit = start.explicit();
+        if (start.xa()) {
+            xa(begun, "START", "");
+        }
     }
 
     /** Another replicator's position may lie just past a transaction's GTID event. */
@@ -192,7 +201,10 @@ final class BinlogEventHandler {
         } else if (sql.equals("ROLLBACK") || sql.startsWith("ROLLBACK TO ")) {
             // Logged only if a non-transactional table was changed too. The rows that were undone are logged as well.
             transaction.backfill(transaction.written, "a transaction was rolled back in part");
-        } else if (!transaction.replayed && !sql.equals("COMMIT") && !sql.startsWith("SAVEPOINT ")) {
+        } else if (!transaction.replayed
+                && query.takesEffect()
+                && !sql.equals("COMMIT")
+                && !sql.startsWith("SAVEPOINT ")) {
             statement(transaction, statement);
         }
         if (!transaction.explicit || sql.equals("COMMIT") || sql.equals("ROLLBACK")) {
@@ -233,7 +245,9 @@ final class BinlogEventHandler {
         if (verb.equals("START")) {
             transaction.explicit = true;
             transaction.xa = new OpenTransaction.XaBranch(xid, new XaRows(prepared.values()));
-        } else if (!verb.equals("END") && !transaction.replayed) {
+        } else if (verb.equals("END")) {
+            transaction.xa = transaction.xa == null ? null : new OpenTransaction.XaBranch(xid, transaction.xa.rows());
+        } else if (!transaction.replayed) {
             var saved = state.read(PREPARED_XA + xid, XaRows.PreparedTable[].class);
             state.erase(PREPARED_XA + xid);
             XaRows held = prepared.remove(xid);

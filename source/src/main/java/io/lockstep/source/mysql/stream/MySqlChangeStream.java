@@ -10,7 +10,7 @@ import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.TableReader;
 import io.lockstep.source.common.PrimaryFinder;
 import io.lockstep.source.debezium.ChangeQueue;
-import io.lockstep.source.mysql.binlog.BinlogTap;
+import io.lockstep.source.mysql.binlog.BinlogConnection;
 import io.lockstep.source.mysql.connection.ByteCursor;
 import io.lockstep.source.mysql.connection.MySqlErrors;
 import io.lockstep.source.mysql.read.MySqlReader;
@@ -35,7 +35,7 @@ public final class MySqlChangeStream implements ChangeStream {
     private final ChangeQueue queue = new ChangeQueue();
     private final BinlogEventHandler handler;
     private final GrantWatch grants;
-    private final BinlogTap tap;
+    private final BinlogConnection connection;
     private final TableReader reader;
     /** A watermark answers every lower token, so only the latest request waits. */
     private final ExecutorService watermarks = new ThreadPoolExecutor(
@@ -61,14 +61,15 @@ public final class MySqlChangeStream implements ChangeStream {
         this.grants = new GrantWatch(mysql, start.history());
         this.handler = new BinlogEventHandler(mysql, start, settings.policies().ignoredDdl(), skipDdl, queue);
         this.reader = new MySqlReader(mysql, start.history());
-        this.tap = new BinlogTap(mysql.server(), start.position(), mysql.rowLimit(), handler::accept, this::fail);
+        this.connection = BinlogConnection.open(mysql, start.position(), handler::accept, this::fail);
         primaryWatch = primary.watch(mysql.server().settings(), this::fail);
     }
 
     private void fail(Throwable cause) {
-        if (cause instanceof BinlogEventHandler.BinlogReset) {
-            onGap.accept("the binary log has been reset");
-            queue.fail(new Problem.Outage("The binary log of " + mysql.server() + " has been reset.", cause));
+        if (cause instanceof BinlogCursor.LogGap) {
+            onGap.accept("the binary log has " + cause.getMessage());
+            queue.fail(new Problem.Outage(
+                    "The binary log of " + mysql.server() + " has " + cause.getMessage() + ".", cause));
         } else if (MySqlErrors.isOtherGtidMode(cause)) {
             onGap.accept("gtid_mode has been changed");
             queue.fail(mysql.server().problem(cause));
@@ -104,16 +105,13 @@ public final class MySqlChangeStream implements ChangeStream {
         });
     }
 
-    /** Replicas come and go. And once GTIDs are on, the position should have them before any failover. */
+    /** Replicas and grants come and go, and settings change. */
     private void identifyIfDue() {
         if (System.nanoTime() - identifiedAt > IDENTIFY_NANOS) {
             identifiedAt = System.nanoTime();
             identity = mysql.identity();
             grants.check();
-            if (mysql.server().value("SELECT @@global.gtid_mode").equals("ON")
-                    != mysql.variables().hasGtids()) {
-                throw new Problem.Outage("The gtid_mode of " + mysql.server() + " has been changed.", null);
-            }
+            mysql.dialect().requireUnchanged();
         }
     }
 
@@ -136,7 +134,7 @@ public final class MySqlChangeStream implements ChangeStream {
         queue.close();
         watermarks.shutdownNow();
         primaryWatch.shutdownNow();
-        tap.close();
+        connection.close();
         mysql.close();
     }
 }

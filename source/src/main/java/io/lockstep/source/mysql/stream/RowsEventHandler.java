@@ -53,8 +53,10 @@ final class RowsEventHandler {
      * A table map, and what becomes of the rows that follow it.
      *
      * @param members the tables that those rows may have gone to instead
+     * @param versioned whether an update may delete a row
      */
-    private record MappedTable(byte[] event, TableId table, RowsAction action, List<TableId> members) {}
+    private record MappedTable(
+            byte[] event, TableId table, RowsAction action, List<TableId> members, boolean versioned) {}
 
     private sealed interface RowsAction {}
 
@@ -100,15 +102,21 @@ final class RowsEventHandler {
             byte[] event = body.take(body.remaining());
             TableId table = TableMapEvent.table(new ByteCursor(event), mysql.variables()::table);
             List<TableId> members = new MergeTables(mysql, history).members(table, () -> alike(event));
-            maps.put(number, new MappedTable(event, table, action(table, event), members));
+            boolean versioned = mysql.variables().isMariaDb()
+                    && parse(event).map(TableMapEvent::mayBeVersioned).orElse(true);
+            maps.put(number, new MappedTable(event, table, action(table, event), members, versioned));
         }
     }
 
     private Predicate<MySqlTable> alike(byte[] event) {
+        return parse(event).<Predicate<MySqlTable>>map(map -> map::hasTypesOf).orElse(other -> false);
+    }
+
+    private Optional<TableMapEvent> parse(byte[] event) {
         try {
-            return new TableMapEvent(new ByteCursor(event), mysql.variables()::table)::hasTypesOf;
+            return Optional.of(new TableMapEvent(new ByteCursor(event), mysql.variables()::table));
         } catch (ByteCursor.Malformed unknownType) {
-            return other -> false;
+            return Optional.empty();
         }
     }
 
@@ -118,7 +126,7 @@ final class RowsEventHandler {
         }
         MySqlTable definition = history.tables().get(table);
         if (definition == null) {
-            return mysql.catalog().isMerge(table)
+            return mysql.catalog().isNoTable(table)
                     ? new SkipRows()
                     : new Mismatch("no definition of " + table + " is known");
         }
@@ -127,13 +135,23 @@ final class RowsEventHandler {
         }
         try {
             TableMapEvent map = new TableMapEvent(new ByteCursor(event), mysql.variables()::table);
-            Optional<String> contradiction = map.contradiction(definition, charsets::charset);
+            Optional<String> contradiction = map.contradiction(
+                    definition, charsets::charset, mysql.variables().isMariaDb());
             if (contradiction.isPresent()) {
                 return new Mismatch(contradiction.get());
             }
+            if (map.hashes(definition) > 0
+                    && map.hashes(definition) != mysql.catalog().hashedKeys(table)) {
+                // Either later DDL has changed its keys, or a BIGINT was added with no statement in the log.
+                history.suspect(table);
+            }
             TableSchema schema = mysql.scope().schema(definition);
             BinlogRowDecoder decoder = new BinlogRowDecoder(
-                    map.fields(), definition.columns(), name -> mysql.scope().includes(table, name), charsets::toUtf8);
+                    map.fields(),
+                    definition.columns(),
+                    TableMapEvent.rowEnd(definition),
+                    name -> mysql.scope().includes(table, name),
+                    charsets::toUtf8);
             List<String> zoned = ZonedColumns.of(mysql, definition);
             if (!zoned.isEmpty() && warned.add(table)) {
                 LOG.warn(
@@ -172,6 +190,9 @@ final class RowsEventHandler {
         }
         open.backfill(mapped.members, MergeTables.WRITTEN_THROUGH);
         skip(mapped.table, event.type(), cascades, open);
+        if (mapped.versioned && event.type() == BinlogEvent.UPDATE_ROWS_V1) {
+            skip(mapped.table, BinlogEvent.DELETE_ROWS_V1, cascades, open);
+        }
     }
 
     private void mismatch(TableId table, String why, OpenTransaction open) {
@@ -203,10 +224,15 @@ final class RowsEventHandler {
             BinlogEvent event,
             boolean cascades,
             OpenTransaction open) {
+        if (decoded.changes().isEmpty()) {
+            return;
+        }
         TableId table = action.schema.id();
         long images = (decoded.changes().get(0) instanceof RowChange.Update ? 2L : 1L)
                 * decoded.changes().size();
-        long weight = event.size() + images * (HEAP_PER_ROW + (long) HEAP_PER_VALUE * action.decoder.width());
+        long weight = event.size()
+                + action.decoder.inflated()
+                + images * (HEAP_PER_ROW + (long) HEAP_PER_VALUE * action.decoder.width());
         open.written.add(table);
         if (open.xa != null) {
             open.xa.rows().add(action.schema, ordinal, decoded, cascades, weight);

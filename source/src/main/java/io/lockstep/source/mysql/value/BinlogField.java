@@ -1,6 +1,7 @@
 package io.lockstep.source.mysql.value;
 
 import io.lockstep.ddl.schema.MySqlColumn;
+import io.lockstep.ddl.schema.StringTypes;
 import io.lockstep.source.mysql.connection.ByteCursor;
 
 /**
@@ -8,8 +9,9 @@ import io.lockstep.source.mysql.connection.ByteCursor;
  *
  * @param size the bytes of a fixed value, of a blob's length, or of the longest string; a decimal's precision
  * @param scale digits after the point
+ * @param compressed whether MariaDB packs each value
  */
-public record BinlogField(FieldKind kind, int size, int scale) {
+public record BinlogField(FieldKind kind, int size, int scale, boolean compressed) {
     private static final int ENUM_CODE = 247;
     private static final int SET_CODE = 248;
     private static final int MAX_PRECISION = 65;
@@ -34,6 +36,10 @@ public record BinlogField(FieldKind kind, int size, int scale) {
         VECTOR
     }
 
+    BinlogField(FieldKind kind, int size, int scale) {
+        this(kind, size, scale, false);
+    }
+
     /** From a table map's type code and its metadata. */
     public static BinlogField read(int code, ByteCursor metadata) {
         return switch (code) {
@@ -52,6 +58,8 @@ public record BinlogField(FieldKind kind, int size, int scale) {
             case 254 -> string(metadata.u8(), metadata.u8());
             case 15 -> new BinlogField(FieldKind.VARCHAR, (int) metadata.little(2), 0);
             case 252 -> blob(FieldKind.BLOB, metadata);
+            case 140 -> new BinlogField(FieldKind.BLOB, within(metadata.u8(), 1, 4), 0, true);
+            case 141 -> new BinlogField(FieldKind.VARCHAR, (int) metadata.little(2), 0, true);
             case 245 -> blob(FieldKind.JSON, metadata);
             case 255 -> blob(FieldKind.GEOMETRY, metadata);
             case 242 -> blob(FieldKind.VECTOR, metadata);
@@ -128,6 +136,9 @@ public record BinlogField(FieldKind kind, int size, int scale) {
             case "decimal" -> is(FieldKind.DECIMAL, column.length()) && scale == column.scale();
             case "bit" -> is(FieldKind.BIT, (column.length() + 7) / 8);
             case "char" -> kind == FieldKind.CHAR;
+            case "uuid", "inet6" -> is(FieldKind.CHAR, 16);
+            case "inet4" -> is(FieldKind.CHAR, 4);
+            case "vector" -> kind == FieldKind.VECTOR || is(FieldKind.VARCHAR, Float.BYTES * column.length());
             case "binary" -> is(FieldKind.CHAR, column.length());
             case "varchar", "varbinary" -> kind == FieldKind.VARCHAR;
             case "tinytext", "text", "mediumtext", "longtext", "tinyblob", "blob", "mediumblob", "longblob" ->
@@ -137,6 +148,11 @@ public record BinlogField(FieldKind kind, int size, int scale) {
                         ? kind == FieldKind.GEOMETRY
                         : kind.name().equalsIgnoreCase(column.dataType()) && scale == column.scale();
         };
+    }
+
+    /** Whether a CHAR or VARCHAR has room for just that column's characters. Any other field does. */
+    public boolean hasLengthOf(MySqlColumn column) {
+        return !column.dataType().endsWith("char") || size - (compressed ? 1 : 0) == StringTypes.maxBytes(column);
     }
 
     private boolean is(FieldKind wanted, int wantedSize) {

@@ -38,7 +38,7 @@ public final class BinlogValues {
         int scale = field.scale();
         return switch (field.kind()) {
             case INTEGER -> column.unsigned() ? row -> row.little(size) : row -> row.signed(size);
-            case YEAR -> BinlogValues::year;
+            case YEAR -> column.length() == 2 ? row -> (long) row.u8() % 100 : BinlogValues::year;
             case REAL ->
                 size == Float.BYTES
                         ? row -> Float.intBitsToFloat((int) row.little(Float.BYTES))
@@ -59,9 +59,19 @@ public final class BinlogValues {
 
     /** The log leaves out the padding of CHAR and BINARY; a read, only that of CHAR. */
     private static FieldDecoder string(BinlogField field, MySqlColumn column, UnaryOperator<byte[]> toUtf8) {
-        return column.dataType().equals("binary")
-                ? row -> Arrays.copyOf(row.take(field.length(row)), field.size())
-                : row -> toUtf8.apply(row.take(field.length(row)));
+        if (field.compressed()) {
+            return row -> toUtf8.apply(MariaDbValues.inflate(row.slice(field.length(row))));
+        }
+        return switch (column.dataType()) {
+            case "binary" -> row -> padded(field, row);
+            case "uuid" -> row -> MariaDbValues.uuid(padded(field, row));
+            case "inet4", "inet6" -> row -> MariaDbValues.address(padded(field, row));
+            default -> row -> toUtf8.apply(row.take(field.length(row)));
+        };
+    }
+
+    private static byte[] padded(BinlogField field, ByteCursor row) {
+        return Arrays.copyOf(row.take(field.length(row)), field.size());
     }
 
     private static Object year(ByteCursor row) {

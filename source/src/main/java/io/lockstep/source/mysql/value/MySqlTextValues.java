@@ -6,6 +6,7 @@ import io.lockstep.ddl.schema.MySqlColumn;
 import io.lockstep.model.ColumnType;
 import io.lockstep.source.mysql.connection.MySqlQuote;
 import java.math.BigDecimal;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,6 +52,9 @@ public final class MySqlTextValues {
         }
         if (type instanceof ColumnType.Timestamp timestamp) {
             return text -> dateTime(text, timestamp.precision());
+        }
+        if (type instanceof ColumnType.Uuid) {
+            return text -> UUID.fromString(new String(text, US_ASCII));
         }
         return Spatial.is(column) ? Spatial::wkb : text -> text;
     }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.lockstep.ddl.schema.Charsets;
 import io.lockstep.source.mysql.connection.ByteCursor;
 import io.lockstep.source.mysql.connection.MySqlConnections;
+import io.lockstep.source.mysql.server.ServerVariables;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
@@ -15,10 +16,15 @@ import java.util.function.UnaryOperator;
 public final class ServerCharsets {
 
     private final MySqlConnections server;
+    private final String query;
     private final Map<Integer, String> collations = new HashMap<>();
     private final Map<String, UnaryOperator<byte[]>> converters = new HashMap<>();
 
-    public ServerCharsets(MySqlConnections server) {
+    public ServerCharsets(MySqlConnections server, ServerVariables variables) {
+        // From this version on, MariaDB lists one collation for several character sets, with no number.
+        this.query = variables.isMariaDb() && variables.version() >= 101000
+                ? "SELECT FULL_COLLATION_NAME FROM information_schema.COLLATION_CHARACTER_SET_APPLICABILITY WHERE ID = "
+                : "SELECT COLLATION_NAME FROM information_schema.COLLATIONS WHERE ID = ";
         this.server = server;
     }
 
@@ -27,7 +33,7 @@ public final class ServerCharsets {
     }
 
     private String readCollation(int id) {
-        var found = server.rows("SELECT COLLATION_NAME FROM information_schema.COLLATIONS WHERE ID = " + id);
+        var found = server.rows(query + id);
         ByteCursor.require(!found.isEmpty(), "the unknown collation " + id);
         return Charsets.canonical(found.get(0).get(0));
     }

@@ -137,6 +137,7 @@ class BinlogDecodingPropertiesTest {
                 columns.stream()
                         .map(parts -> MySqlColumn.fromCatalog("c", parts[2], null, true, ""))
                         .toList(),
+                -1,
                 name -> true,
                 charset -> text -> text);
         int type = List.of(
