@@ -139,7 +139,7 @@ final class HeldRows {
         private final Map<Row, List<Newest>> byKey = new HashMap<>();
         private final Map<String, MovedValues> moved = new HashMap<>();
         private final List<SinkState.Item> leaving = new ArrayList<>();
-        private final Map<PendingRow, List<Newest>> writes = new IdentityHashMap<>();
+        private final IdentityHashMap<PendingRow, List<Newest>> writes = new IdentityHashMap<>();
         private long room;
 
         Batch(List<PendingRow> changes) {

@@ -34,7 +34,7 @@ public record LogPlace(String log, long offset, long transaction, long micros) {
             case POSTGRES -> inWal(source, micros);
             case SQL_SERVER -> inTransactionLog(Structs.text(source, "commit_lsn"), micros);
             case MONGODB -> {
-                long time = micros / 1_000_000 << 31 | Structs.number(source, "ord");
+                long time = ((micros / 1_000_000) << 31) | Structs.number(source, "ord");
                 yield new LogPlace("oplog", time, time, micros);
             }
         };

@@ -118,7 +118,8 @@ record TableGrowth(ClickHouseDialect dialect, TableSchema schema, Map<String, Ob
                         .orElse(column);
     }
 
-    private Bookkeeping requireUsable(ReplicaTable table) {
+    /** Throws unless the table can be made to take these rows. */
+    Bookkeeping requireUsable(ReplicaTable table) {
         String fix = " Drop or rename the table, and have Debezium snapshot " + schema.id() + " again.";
         Bookkeeping bookkeeping = Bookkeeping.of(table, schema, dialect.layout())
                 .filter(found -> table.unstableKeyColumns(schema, found).isEmpty())

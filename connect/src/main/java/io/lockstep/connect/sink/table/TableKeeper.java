@@ -112,7 +112,7 @@ public final class TableKeeper {
                 turn.create(growth(destination).design(replicaOf(destination)), name);
                 warnOfNulls(growth(destination));
             } else if (!registry.holds(table, name)) {
-                wanted.apply(table);
+                growth(destination).requireUsable(table);
                 turn.adopt(table, name);
             }
             table = requireNonNull(describe(destination));
