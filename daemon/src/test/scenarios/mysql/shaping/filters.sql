@@ -32,5 +32,7 @@ UPDATE orders SET customer = 8 WHERE id = 1;
 DELETE FROM shops WHERE name = 'foreign-e';
 -- @expect SELECT arraySort(groupArray(id)) FROM app.orders FINAL => [5,6,8]
 -- @expect SELECT arraySort(groupArray(name)) FROM app.shops FINAL => ['f']
+-- @clickhouse ALTER TABLE app.orders DELETE WHERE 1 SETTINGS mutations_sync = 1
+-- @run repair => 0
 -- @run verify => 0
 -- @nowhere foreign-

@@ -26,6 +26,8 @@ ALTER TABLE shard_2.orders ADD coupon INT NOT NULL DEFAULT 3, MODIFY cents BIGIN
 INSERT INTO shard_2.orders VALUES (2, 5000000000, 4);
 -- @expect SELECT cents, coupon FROM sales.orders FINAL ORDER BY 1 => 11 \N 100 3 5000000000 4
 -- @expect SELECT count() FROM sales.orders FINAL WHERE coupon IS NULL AND _source LIKE '%1.orders' => 1
+ALTER TABLE shard_1.orders MODIFY cents BIGINT UNSIGNED NOT NULL;
+-- @expect SELECT any(toTypeName(cents)), sum(cents) FROM sales.orders FINAL => Int128 5000000111
 TRUNCATE shard_1.orders;
 CREATE DATABASE shard_3;
 CREATE TABLE shard_3.orders (id INT PRIMARY KEY, cents VARCHAR(9));

@@ -36,5 +36,7 @@ ALTER TABLE orders RENAME tenant TO customer;
 INSERT INTO orders VALUES ('i', 7, 'i'), ('j', 8, 'foreign-j');
 -- @start
 -- @expect SELECT arraySort(groupArray(id)) FROM app.orders FINAL => ['e','f','h','i']
+-- @clickhouse ALTER TABLE app.orders DELETE WHERE 1 SETTINGS mutations_sync = 1
+-- @run repair => 0
 -- @run verify => 0
 -- @nowhere foreign-

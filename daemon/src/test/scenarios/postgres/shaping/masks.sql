@@ -26,6 +26,8 @@ INSERT INTO people VALUES (4, 'clear-ann', 'clear-557', 'Rome clear-', 'clear-no
 -- @start
 -- @expect SELECT countIf(contact = left(lower(hex(SHA256('pepperclear-ann'))), 60)), groupUniqArray(note) FROM app.people FINAL => 3 ['****']
 -- @expect SELECT email = lower(hex(SHA256('pepperclear-cy'))), n FROM app.logins FINAL => 1 7
+-- @clickhouse ALTER TABLE app.logins UPDATE n = 0 WHERE 1 SETTINGS mutations_sync = 1
+-- @run repair => 0
 -- @run verify => 0
 -- @nowhere clear-
 -- @nowhere pepper

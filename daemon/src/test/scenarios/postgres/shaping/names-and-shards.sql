@@ -1,4 +1,4 @@
--- An existing table moves to a name that is configured later, and existing tables join a merged one.
+-- An existing table moves to a name that is configured later, and old and new tables join a merged one, whose views are checked.
 CREATE SCHEMA shard_1;
 CREATE SCHEMA shard_2;
 CREATE TABLE shard_1.orders (id int PRIMARY KEY, cents int);
@@ -23,4 +23,14 @@ TRUNCATE shard_1.orders;
 INSERT INTO a VALUES (2);
 -- @expect SELECT count(), sum(cents), count(coupon) FROM sales.orders FINAL => 2 300 1
 -- @expect SELECT count(), (SELECT groupArray(name) FROM system.tables WHERE database = 'app') FROM other.first FINAL => 2 ['parity_mark']
+-- @skip app.shard_3_orders
+-- @clickhouse CREATE MATERIALIZED VIEW sales.refreshed REFRESH EVERY 1 DAY ENGINE = Memory AS SELECT id FROM sales.orders
+-- @run check => 0
+-- @clickhouse CREATE MATERIALIZED VIEW sales.starved ENGINE = Memory AS SELECT id FROM sales.orders
+CREATE SCHEMA shard_3;
+CREATE TABLE shard_3.orders (id int PRIMARY KEY, cents bigint);
+INSERT INTO shard_3.orders VALUES (1, 1), (2, 5000);
+-- @expect SELECT count(), sum(cents) FROM sales.orders FINAL => 3 301
+-- @logged sales.starved gets no rows
+-- @run check => 1
 -- @run verify => 0

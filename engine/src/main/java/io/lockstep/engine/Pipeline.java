@@ -142,7 +142,7 @@ final class Pipeline implements AutoCloseable {
         this.isolation = new Isolation(settings, replica, store, writer, logIn, outages, status);
         Journal journal = new Journal(store, checkpointer, tables, isolation);
 
-        Inheritance inheritance = new Inheritance(replica, tables, status);
+        Inheritance inheritance = new Inheritance(replica, tables, stream.reader(), status);
         Retention retention = Retention.of(settings, replica, inheritance, versions);
         ViewCheck views = new ViewCheck(new PlainViews(clickHouse), status);
         MissedAlters missed = new MissedAlters(replica.planner(), views);
@@ -160,7 +160,7 @@ final class Pipeline implements AutoCloseable {
                 versions,
                 status);
         this.follower = new SchemaFollower(settings, views, reconciler, watermarks);
-        this.merger = new ShardMerger(settings, replica, tables);
+        this.merger = new ShardMerger(settings, replica, tables, status);
         this.hidden = new HiddenValueEraser(settings, store, replica, tables, status);
         this.startup =
                 new StartupSync(settings, startPoint, replica, tables, reconciler, follower, hidden, journal, status);
@@ -193,7 +193,7 @@ final class Pipeline implements AutoCloseable {
         this.commands = new TableCommands(tables, watermarks, reconciler, shared, consistent, this::saveAndReport);
         this.intake = settings.history() == null
                 ? this::apply
-                : new AuditLogWriter(settings, replica, writer, versions, this::flush, this::apply);
+                : new AuditLogWriter(settings, replica, writer, versions, applier.audits(), this::flush, this::apply);
         this.housekeeping = List.of(
                 new PeriodicTask(Duration.ofMillis(100), 50, this::report),
                 checking,
@@ -310,8 +310,10 @@ final class Pipeline implements AutoCloseable {
             return;
         }
         applier.flushAll(barrier.changes());
-        hidden.note(barrier.changes());
-        follower.follow(barrier.changes(), barrier.committed(), barrier.position(), barrier.sourceState());
+        hidden.noteAndFollow(
+                barrier.changes(),
+                () -> follower.follow(
+                        barrier.changes(), barrier.committed(), barrier.position(), barrier.sourceState()));
         merger.advance();
         checkpointer.reached(barrier.committed());
         status.schemaChange(barrier.statement());

@@ -2,6 +2,7 @@ package io.lockstep.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
@@ -31,6 +32,17 @@ public record Shaping(String filter, Map<String, String> masks, boolean named) {
     /** Empty if the column is not masked. */
     public String mask(String column) {
         return masks.getOrDefault(column, "");
+    }
+
+    /** Whether a column's mask hides what its earlier one showed. A hash that is cut to another length does not. */
+    public boolean hidesMore(String column, String earlierMask) {
+        String length = "^HASH \\d+";
+        return masks.containsKey(column)
+                && !mask(column).replaceFirst(length, "").equals(earlierMask.replaceFirst(length, ""));
+    }
+
+    public boolean masksAny(List<String> columns) {
+        return columns.stream().anyMatch(masks::containsKey);
     }
 
     /** Whether rows that passed the earlier filter may fail this one. */

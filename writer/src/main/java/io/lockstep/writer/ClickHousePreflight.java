@@ -16,6 +16,7 @@ import io.lockstep.writer.plan.ConfiguredKeys;
 import io.lockstep.writer.plan.Plan;
 import io.lockstep.writer.plan.Planner;
 import io.lockstep.writer.table.ClickHouseDdl;
+import io.lockstep.writer.table.MergedTable;
 import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.TableOwnership;
@@ -72,6 +73,10 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
                 String fix = "Upgrade it to " + OLDEST_VERSION[0] + "." + OLDEST_VERSION[1] + " or later.";
                 findings.add(Finding.error("ClickHouse " + version + " is older than Lockstep needs.", fix));
             }
+            ClickHouseDdl ddl = new ClickHouseDdl(settings.layout().cluster());
+            settings.shaping()
+                    .mergedTables()
+                    .forEach(name -> findings.addAll(new MergedTable(clickHouse, ddl, name).starvedViews()));
             ReplicaCatalog catalog = new ReplicaCatalog(clickHouse);
             TableOwnership ownership = new TableOwnership(settings);
             Map<TableId, Supplier<ReplicaTable>> existing = catalog.find(named.keySet());

@@ -8,6 +8,7 @@ import io.lockstep.config.Layout;
 import io.lockstep.config.Naming;
 import io.lockstep.config.SourceSettings;
 import io.lockstep.config.filter.Selector;
+import io.lockstep.config.filter.TableFilter;
 import io.lockstep.config.shaping.Condition;
 import io.lockstep.config.shaping.Mask;
 import io.lockstep.config.shaping.ShapingRules;
@@ -137,8 +138,11 @@ final class OverrideKeys {
     }
 
     private Optional<TableRule> nameRule(TableId table) {
+        // The copy that an online schema change makes of a shard would show its rows a second time.
+        boolean copy = TableFilter.withOriginals(table).count() > 1;
         return clauses.stream()
                 .filter(rule -> rule.names() && targets.containsKey(rule.value()) && applies(rule, table))
+                .filter(rule -> !copy || !rule.table().contains(ANY))
                 .min(MOST_SPECIFIC);
     }
 

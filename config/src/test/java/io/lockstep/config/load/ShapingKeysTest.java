@@ -74,6 +74,17 @@ class ShapingKeysTest {
     }
 
     @Test
+    void theWorkingCopyOfAShardIsNoShard() {
+        ShapingRules rules = SampleConfigs.mysql("databases.app.tables.*.merge_into=all.users")
+                .settings()
+                .shaping();
+
+        assertThat(rules.named())
+                .accepts(USERS, new TableId("app", "users_new"))
+                .rejects(new TableId("app", "_users_gho"));
+    }
+
+    @Test
     void aSaltIsNotShownAmongChangedKeysOrInAHint() {
         String mask = "column.mask.hash.v2.SHA-256.with.salt.pepper=app.users.email";
 

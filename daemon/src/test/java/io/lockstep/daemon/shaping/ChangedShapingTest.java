@@ -72,23 +72,50 @@ class ChangedShapingTest {
         assertThat(rig.run("check").out()).doesNotContain("rebuilt");
     }
 
-    @Test
-    void aLaterMaskKeepsTheHistoryOfOtherColumns(Rigs rigs) {
-        Rig rig = rigs.fresh(Flavor.MYSQL);
-        rig.source()
-                .sql("CREATE TABLE t (id int PRIMARY KEY, email varchar(20)); INSERT INTO t VALUES (1, 'hidden-1')");
+    @ParameterizedTest
+    @EnumSource
+    void historyIsShapedAndTheAuditTableHasNoOtherRowsKey(Flavor flavor, Rigs rigs) {
+        Rig rig = rigs.fresh(flavor);
+        rig.source().sql("""
+                CREATE TABLE t (id int PRIMARY KEY, email varchar(20));
+                CREATE TABLE logins (email varchar(64) PRIMARY KEY, tenant int);
+                CREATE TABLE shops (name varchar(20) PRIMARY KEY, tenant int);
+                INSERT INTO t VALUES (1, 'hidden-1');
+                INSERT INTO logins VALUES ('hidden-ann', 7), ('hidden-bob', 8);
+                INSERT INTO shops VALUES ('own-a', 7), ('foreign-b', 8), ('foreign-c', 8)""");
         rig.configure("replication.history.enable", true);
         rig.configure("commit.time.column", "_committed_at");
+        rig.configure("databases.app.tables.shops.where", "tenant + 0 = 7");
         rig.launch();
-        expect(rig, "SELECT count() FROM binlog_history.t FINAL", "1");
-        rig.source().sql("INSERT INTO t VALUES (2, 'hidden-2'); DELETE FROM t WHERE id = 1");
-        expect(rig, "SELECT count() FROM binlog_history.history FINAL", "2");
+        expect(rig, "SELECT count() FROM merge('binlog_history', '^(t|logins|shops)$') FINAL", "4");
+        // A version lasts for a second at least.
+        expect(rig, "SELECT max(_valid_from) < now() FROM binlog_history.logins", "1");
+        rig.source().sql("""
+                INSERT INTO t VALUES (2, 'hidden-2');
+                DELETE FROM t WHERE id = 1;
+                DELETE FROM logins;
+                INSERT INTO shops VALUES ('foreign-d', 8);
+                UPDATE shops SET name = 'own-c', tenant = 7 WHERE name = 'foreign-c';
+                DELETE FROM shops WHERE name IN ('own-a', 'foreign-b')""");
+        expect(
+                rig,
+                "SELECT before LIKE '%own-a%' FROM binlog_history.history FINAL WHERE _operation = 'DELETE' AND table = 'shops'",
+                "1");
         rig.product().stop();
+        rig.checkNowhere("foreign-");
 
         rig.configure("column.mask.with.2.chars", "t.email");
+        rig.configure("column.mask.hash.v2.SHA-256.with.salt.pepper", "logins.email");
+        rig.configure("databases.app.tables.logins.where", "tenant + 0 = 7");
         rig.launch();
-
+        assertThatThrownBy(rigs.daemon().ended()::join).hasMessageContaining("only the source can evaluate");
+        rig.product().kill();
+        assertThat(rig.replica().sql("SELECT value FROM lockstep.state FINAL WHERE key = 'unerased'"))
+                .doesNotContain("logins");
+        rig.configure("databases.app.tables.logins.where", "tenant = 7");
+        rig.launch();
         expect(rig, "SELECT uniqExact(id), max(email) FROM binlog_history.t", "2\t**");
+        expect(rig, "SELECT email = lower(hex(SHA256('pepperhidden-ann'))) FROM binlog_history.logins FINAL", "1");
         rig.await(() -> rig.checkNowhere("hidden-"));
     }
 

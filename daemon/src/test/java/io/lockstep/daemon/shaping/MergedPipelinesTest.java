@@ -7,32 +7,35 @@ import io.lockstep.daemon.rig.Rigs;
 import io.lockstep.testkit.Ports;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 @ExtendWith(Rigs.Shared.class)
 class MergedPipelinesTest {
-    @Test
-    void twoPipelinesMergeIntoOneTable(Rigs rigs) {
-        Rig rig = rigs.fresh(Flavor.MYSQL);
+    @ParameterizedTest
+    @EnumSource
+    void twoPipelinesMergeIntoOneTable(Flavor flavor, Rigs rigs) {
+        Rig rig = rigs.fresh(flavor);
+        String schema = flavor.pick("app", "public");
         rig.source().sql("""
                 CREATE TABLE east (id int PRIMARY KEY, cents int);
                 CREATE TABLE west (id int PRIMARY KEY, cents int, coupon int);
                 INSERT INTO east VALUES (1, 10);
                 INSERT INTO west VALUES (1, 100, 1)""");
         rig.configure("databases.app.tables.*st.merge_into", "sales.orders");
-        rig.configure("table.include.list", "app.east");
+        rig.configure("table.include.list", schema + ".east");
         rig.launch();
         rig.configure("name", "second");
-        rig.configure("table.include.list", "app.west");
+        rig.configure("table.include.list", schema + ".west");
         rig.configure("cli.port", Ports.free());
         rig.configure("metrics.port", Ports.free());
 
         Daemon second = Daemon.start(rig.configFile());
         try {
-            expect(rig, "parity/app.east\t10\t\\N\nsecond/app.west\t100\t1");
+            expect(rig, "parity/" + schema + ".east\t10\t\\N\nsecond/" + schema + ".west\t100\t1");
             rig.source().sql("TRUNCATE west; UPDATE east SET cents = 11");
-            expect(rig, "parity/app.east\t11\t\\N");
+            expect(rig, "parity/" + schema + ".east\t11\t\\N");
         } finally {
             second.abort();
         }

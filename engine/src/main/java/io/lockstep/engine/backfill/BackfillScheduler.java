@@ -13,6 +13,7 @@ import io.lockstep.engine.table.CapturedTables;
 import io.lockstep.engine.table.Isolation;
 import io.lockstep.engine.task.PeriodicTask;
 import io.lockstep.model.Problem;
+import io.lockstep.model.TableSchema;
 import io.lockstep.store.BackfillRequest;
 import io.lockstep.writer.client.StatementRejected;
 import io.lockstep.writer.type.UnfitValue;
@@ -138,6 +139,9 @@ public final class BackfillScheduler implements AutoCloseable {
     }
 
     private void start(CapturedTable table) {
+        if (!canResume(table)) {
+            table.backfillProgress(null);
+        }
         BackfillRequest.Progress progress = writers.apply(table)
                 .prepareBackfill(table, table.backfillRequests().get(0));
         BackfillRequest request = table.backfillRequests().get(0).at(progress);
@@ -156,6 +160,19 @@ public final class BackfillScheduler implements AutoCloseable {
         started.put(table, backfill);
         table.startBackfill(backfill);
         table.backfillProgress(request.progress());
+    }
+
+    /** After a new scan, the rows before the cursor are looked up by key, which for a masked key reads the whole table. */
+    private boolean canResume(CapturedTable table) {
+        BackfillRequest.Progress progress = table.backfillRequests().get(0).progress();
+        if (progress == null || progress.cursor() == null) {
+            return true;
+        }
+        TableSchema schema = table.schema();
+        return resources.source().knowsBound(schema, progress.cursor())
+                && (!schema.shaping().masksAny(schema.key())
+                        || (started.get(table) instanceof KeyedBackfill before
+                                && before.handsOnHashes(progress, table.columnIds())));
     }
 
     private static void discard(@Nullable Backfill backfill) {

@@ -143,6 +143,17 @@ final class KeyedBackfill extends Backfill {
         open.forEach(StagedRange::close);
     }
 
+    @Override
+    public boolean hasStaged(Row key) {
+        return open.stream().anyMatch(range -> range.hasStaged(key));
+    }
+
+    /** Whether a backfill that goes on from this one needs no new scan of the replica. */
+    boolean handsOnHashes(BackfillRequest.Progress progress, List<Long> currentIds) {
+        TableHashes whole = hashes;
+        return whole == null || whole.suits(progress, currentIds);
+    }
+
     /** No later backfill goes on from this one. */
     void discard() {
         TableHashes whole = hashes;

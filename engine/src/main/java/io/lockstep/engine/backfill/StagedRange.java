@@ -2,6 +2,7 @@ package io.lockstep.engine.backfill;
 
 import io.lockstep.engine.compare.KeyList;
 import io.lockstep.engine.compare.KeyedComparison;
+import io.lockstep.engine.compare.RowHasher;
 import io.lockstep.engine.task.Batches;
 import io.lockstep.model.Row;
 import io.lockstep.model.TableSchema;
@@ -9,17 +10,27 @@ import io.lockstep.writer.insert.StagedRows;
 import io.lockstep.writer.rows.ReplicaReader;
 import io.lockstep.writer.rows.ReplicaRows;
 import io.lockstep.writer.table.RowMetadata;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** What one read of a keyed backfill found to differ: the rows to write, and the keys whose old rows must go. */
 final class StagedRange implements AutoCloseable {
+    private static final RowHasher HASHES = new RowHasher(0);
+
     private final Backfill backfill;
     private final ReplicaReader replica;
     private final int[] columns;
     private final RowMetadata metadata;
     private final StagedRows rows;
     private final KeyList stale = new KeyList();
+    /** The hashes of a filtered table's staged keys. Those of a finished read are sorted when they are first needed. */
+    private final LongStream.@Nullable Builder stagedKeys;
+
+    private final int[] key;
+    private volatile long[] finishedKeys = {};
+    private boolean sorted;
     private long unchanged;
     private long accounted;
 
@@ -30,6 +41,9 @@ final class StagedRange implements AutoCloseable {
         this.columns = backfill.target.schema().indexes(hashed);
         this.metadata = RowMetadata.live(backfill.start.version());
         this.rows = new StagedRows(backfill.target);
+        TableSchema schema = backfill.target.schema();
+        this.key = schema.indexes(schema.key());
+        this.stagedKeys = schema.shaping().filtered() ? LongStream.builder() : null;
     }
 
     /** Takes a row of the source. With no comparison, the replica is known to lack it. */
@@ -61,6 +75,19 @@ final class StagedRange implements AutoCloseable {
     synchronized void finish() {
         accounted = rows.bytes();
         backfill.shared.stagedBytes().addAndGet(accounted);
+        if (stagedKeys != null) {
+            finishedKeys = stagedKeys.build().toArray();
+        }
+    }
+
+    /** For the pipeline's thread. */
+    boolean hasStaged(Row values) {
+        long[] hashes = finishedKeys;
+        if (!sorted && hashes.length > 0) {
+            Arrays.sort(hashes);
+            sorted = true;
+        }
+        return Arrays.binarySearch(hashes, HASHES.of(values)) >= 0;
     }
 
     long rowsRead() {
@@ -100,6 +127,9 @@ final class StagedRange implements AutoCloseable {
             unchanged++;
         } else {
             rows.add(row, metadata);
+            if (stagedKeys != null) {
+                stagedKeys.add(HASHES.of(row.project(key)));
+            }
         }
     }
 }

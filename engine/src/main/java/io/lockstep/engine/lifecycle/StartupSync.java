@@ -78,8 +78,8 @@ public record StartupSync(
                 .filter(schema -> tables.find(schema.id()).isEmpty())
                 .toList();
         changes.addAll(admit(fresh, gap == null ? startPoint.trust() : StartPoint.Trust.NONE));
-        hidden.note(changes);
-        follower.follow(changes, Instant.now(), list.position(), list.sourceState());
+        hidden.noteAndFollow(
+                changes, () -> follower.follow(changes, Instant.now(), list.position(), list.sourceState()));
         tables.all().stream()
                 .filter(table -> table.bound() && !table.suspended())
                 .toList()

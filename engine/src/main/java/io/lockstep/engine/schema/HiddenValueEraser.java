@@ -8,11 +8,15 @@ import io.lockstep.engine.table.CapturedTables;
 import io.lockstep.engine.table.Replica;
 import io.lockstep.model.Problem;
 import io.lockstep.model.SchemaChange;
+import io.lockstep.model.Shaping;
 import io.lockstep.model.TableId;
 import io.lockstep.store.OffsetStore;
 import io.lockstep.store.UnerasedTable;
 import io.lockstep.writer.client.StatementRejected;
 import io.lockstep.writer.insert.AuditTable;
+import io.lockstep.writer.plan.Unshapeable;
+import io.lockstep.writer.table.ReplicaTable;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -45,8 +49,22 @@ public final class HiddenValueEraser {
         this.pending = new LinkedHashSet<>(store.unerased());
     }
 
-    /** Notes the tables of which these changes hide something, before they are followed. A replay notes them again. */
-    public void note(List<SchemaChange> changes) {
+    /** Notes the tables of which these changes hide something, and has the changes followed. A replay notes them again. */
+    public void noteAndFollow(List<SchemaChange> changes, Runnable follow) {
+        Set<UnerasedTable> earlier = Set.copyOf(pending);
+        note(changes);
+        try {
+            follow.run();
+        } catch (Problem.Refusal refusal) {
+            // The operator may take the new key back, and must then have lost nothing.
+            if (refusal.getCause() instanceof Unshapeable && pending.retainAll(earlier)) {
+                store.batch().unerased(pending).save();
+            }
+            throw refusal;
+        }
+    }
+
+    private void note(List<SchemaChange> changes) {
         Map<TableId, CapturedTable> renamed = new HashMap<>();
         int known = pending.size();
         for (SchemaChange change : changes) {
@@ -58,18 +76,26 @@ public final class HiddenValueEraser {
                 pending.stream()
                         .filter(entry -> entry.source().equals(id))
                         .toList()
-                        .forEach(entry -> pending.add(new UnerasedTable(rename.to(), entry.replica())));
-            } else if (table != null
-                    && change instanceof SchemaChange.Alter alter
-                    && SchemaDiff.hides(table.schema(), alter, settings.filter())) {
-                pending.add(new UnerasedTable(id, table.replica()));
+                        .forEach(entry -> pending.add(
+                                new UnerasedTable(rename.to(), entry.replica(), entry.rows(), entry.columns())));
+            } else if (table != null && change instanceof SchemaChange.Alter alter) {
+                boolean rows = alter.schema().shaping().narrows(table.schema().shaping());
+                List<String> columns = SchemaDiff.hidden(table.schema(), alter, settings.filter());
+                if (rows || !columns.isEmpty()) {
+                    pending.add(new UnerasedTable(id, table.replica(), rows, columns));
+                }
             } else if (table == null
                     && change instanceof SchemaChange.Create create
                     && create.schema().shaping().hidesAny()) {
                 TableId name = settings.naming().replicaOf(id);
                 if (!replica.catalog().find(List.of(name)).isEmpty()
                         && replica.describeOwn(name).isEmpty()) {
-                    pending.add(new UnerasedTable(id, name));
+                    Shaping shaping = create.schema().shaping();
+                    pending.add(new UnerasedTable(
+                            id,
+                            name,
+                            shaping.filtered(),
+                            List.copyOf(shaping.masks().keySet())));
                 }
             }
         }
@@ -96,6 +122,11 @@ public final class HiddenValueEraser {
                     .flatMap(either -> replica.trash().trashedAs(either).stream())
                     .filter(old -> replica.describeOwn(old).isPresent())
                     .forEach(old -> replica.ddl().drop(old).run(replica.clickHouse()));
+            Stream.of(entry.replica(), name)
+                    .distinct()
+                    .flatMap(either -> replica.trash().keptAs(either).stream())
+                    .flatMap(kept -> replica.describeOwn(kept).stream())
+                    .forEach(kept -> eraseKept(entry, kept));
             HistorySettings history = settings.history();
             if (history != null) {
                 AuditTable.withoutImages(history, replica.ddl(), entry.source()).run(replica.clickHouse());
@@ -108,5 +139,18 @@ public final class HiddenValueEraser {
             failing = true;
         }
         return !failing;
+    }
+
+    /** Its rows exist nowhere else, so it loses no more than it must. */
+    private void eraseKept(UnerasedTable entry, ReplicaTable kept) {
+        List<String> columns = entry.columns().stream()
+                .filter(name -> kept.column(name).isPresent())
+                .toList();
+        if (entry.rows() || !Collections.disjoint(columns, kept.keyColumns())) {
+            replica.ddl().drop(kept.name()).run(replica.clickHouse());
+            status.warn("Dropped " + kept.name() + ", which held what the configuration now hides.");
+        } else {
+            columns.forEach(name -> replica.ddl().dropColumn(kept.name(), name).run(replica.clickHouse()));
+        }
     }
 }

@@ -9,17 +9,22 @@ import io.lockstep.engine.table.Replica;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
+import io.lockstep.model.source.RowShaper;
+import io.lockstep.model.source.TableReader;
 import io.lockstep.store.DroppedTable;
 import io.lockstep.writer.client.StatementRejected;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.plan.Plan;
 import io.lockstep.writer.plan.RetainedRowsCopier;
+import io.lockstep.writer.table.Bookkeeping;
 import io.lockstep.writer.table.ReplicaTable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /** Hands what the user added to a replica table on to the next table of its name, as when a dump is restored. */
-public record Inheritance(Replica replica, CapturedTables tables, StatusTracker status) {
+public record Inheritance(Replica replica, CapturedTables tables, TableReader source, StatusTracker status) {
     /** Remembers a dropped table's definition, if the user has added to it. */
     void remember(CapturedTable table, ReplicaTable actual) {
         TableSchema schema = table.schema();
@@ -37,8 +42,38 @@ public record Inheritance(Replica replica, CapturedTables tables, StatusTracker 
         return copier.addMissingTo(heir).map(List::of).orElseGet(() -> setAside(copier, old.name()));
     }
 
+    /**
+     * Has a shadow table made, and gives the steps that take to it what no backfill could bring: kept rows, or commit times.
+     *
+     * @param create makes the shadow table of a design
+     */
+    List<Step> carryOver(
+            CapturedTable table,
+            ReplicaTable old,
+            Plan.Rebuild plan,
+            boolean keepsRows,
+            UnaryOperator<ReplicaTable> create) {
+        TableSchema schema = table.schema();
+        RetainedRowsCopier copier = new RetainedRowsCopier(replica.clickHouse(), replica.dialect(), old, schema, plan);
+        if (!keepsRows) {
+            ReplicaTable shadow = create.apply(plan.design());
+            boolean timed = Bookkeeping.commitTime(schema, replica.dialect().layout())
+                    .flatMap(column -> old.column(column.name()))
+                    .isPresent();
+            // The backfill then rewrites only the rows that differ.
+            return timed && !schema.keyless() ? copier.into(shadow, null).steps() : List.of();
+        }
+        RowShaper shaper = copier.hidesAny() ? source.shaper(schema).orElseThrow() : null;
+        RetainedRowsCopier.CarryOver rows = copier.into(create.apply(copier.design()), shaper);
+        List<Step> steps = new ArrayList<>(rows.steps());
+        if (!rows.complete()) {
+            steps.addAll(setAside(copier, table.replica()));
+        }
+        return steps;
+    }
+
     /** The steps that put a table's rows where they never expire. */
-    List<Step> setAside(RetainedRowsCopier copier, TableId replicaName) {
+    private List<Step> setAside(RetainedRowsCopier copier, TableId replicaName) {
         TableId kept = replica.trash().permanentTrashName(replicaName);
         status.warn("Rows that only " + replicaName
                 + " has may not fit the table that replaces it. All its rows are also in " + kept

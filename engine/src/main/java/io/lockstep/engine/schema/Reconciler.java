@@ -21,7 +21,6 @@ import io.lockstep.writer.insert.ChunkWriter;
 import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.plan.Adoption;
 import io.lockstep.writer.plan.Plan;
-import io.lockstep.writer.plan.RetainedRowsCopier;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.type.ReplicaColumn;
 import io.lockstep.writer.type.UnfitValue;
@@ -285,18 +284,11 @@ public record Reconciler(
     /** Creates a shadow table before any state names it, since the state lacks its design. Returns the steps to journal. */
     private List<Step> shadow(CapturedTable table, Plan.Rebuild plan) {
         ReplicaTable old = table.actual();
-        if (old == null || !retention.keepsRows()) {
+        if (old == null) {
             createShadow(table, plan.design());
             return List.of();
         }
-        RetainedRowsCopier copier =
-                new RetainedRowsCopier(replica.clickHouse(), replica.dialect(), old, table.schema(), plan);
-        RetainedRowsCopier.CarryOver carryOver = copier.into(createShadow(table, copier.design()));
-        List<Step> steps = new ArrayList<>(carryOver.steps());
-        if (!carryOver.complete()) {
-            steps.addAll(inheritance.setAside(copier, table.replica()));
-        }
-        return steps;
+        return inheritance.carryOver(table, old, plan, retention.keepsRows(), design -> createShadow(table, design));
     }
 
     private ReplicaTable createShadow(CapturedTable table, ReplicaTable design) {

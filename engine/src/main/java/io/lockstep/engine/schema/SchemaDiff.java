@@ -5,6 +5,7 @@ import io.lockstep.model.Column;
 import io.lockstep.model.ColumnOrigin;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableSchema;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -27,19 +28,20 @@ public final class SchemaDiff {
                         || kept.name().equals(names.get(i)));
     }
 
-    /** Whether the configuration now hides rows or values that the table had before this change. */
-    public static boolean hides(TableSchema before, SchemaChange.Alter change, TableFilter replicated) {
+    /** The columns whose values the configuration hides as of this change, by their old names. */
+    static List<String> hidden(TableSchema before, SchemaChange.Alter change, TableFilter replicated) {
         TableSchema after = change.schema();
         List<String> names = after.names();
-        return after.shaping().narrows(before.shaping())
-                || before.names().stream().anyMatch(name -> !replicated.includes(after.id(), name))
-                || IntStream.range(0, names.size()).anyMatch(i -> {
-                    String mask = after.shaping().mask(names.get(i));
-                    String old = change.origins().get(i) instanceof ColumnOrigin.Kept kept ? kept.name() : names.get(i);
-                    return !mask.isEmpty()
-                            && before.column(old).isPresent()
-                            && !mask.equals(before.shaping().mask(old));
-                });
+        List<String> hidden = new ArrayList<>(before.names());
+        hidden.removeIf(name -> replicated.includes(after.id(), name));
+        for (int i = 0; i < names.size(); i++) {
+            String old = change.origins().get(i) instanceof ColumnOrigin.Kept kept ? kept.name() : names.get(i);
+            if (before.column(old).isPresent()
+                    && after.shaping().hidesMore(names.get(i), before.shaping().mask(old))) {
+                hidden.add(old);
+            }
+        }
+        return hidden;
     }
 
     private static ColumnOrigin origin(TableSchema before, Column column) {
@@ -50,11 +52,15 @@ public final class SchemaDiff {
         return old.equals(column) ? new ColumnOrigin.Kept(old.name()) : new ColumnOrigin.Converted(old.name());
     }
 
-    /** The columns whose name or values are new. */
-    static List<String> changed(SchemaChange.Alter change) {
+    /** The columns whose name, mask or values are new. */
+    static List<String> changed(TableSchema before, SchemaChange.Alter change) {
         List<String> names = change.schema().names();
         return IntStream.range(0, names.size())
-                .filter(i -> !change.origins().get(i).equals(new ColumnOrigin.Kept(names.get(i))))
+                .filter(i -> !change.origins().get(i).equals(new ColumnOrigin.Kept(names.get(i)))
+                        || !change.schema()
+                                .shaping()
+                                .mask(names.get(i))
+                                .equals(before.shaping().mask(names.get(i))))
                 .mapToObj(names::get)
                 .toList();
     }

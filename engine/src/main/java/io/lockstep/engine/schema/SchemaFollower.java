@@ -274,7 +274,7 @@ public record SchemaFollower(
                             reconciler.prepare(table, replica.planner().alter(before, change, actual))));
         }
         if (table.needsBackfill()) {
-            table.markUnfilled(SchemaDiff.changed(change));
+            table.markUnfilled(SchemaDiff.changed(before, change));
         }
         return steps;
     }

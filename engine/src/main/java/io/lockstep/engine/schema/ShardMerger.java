@@ -4,12 +4,14 @@ import static java.util.stream.Collectors.toSet;
 
 import io.lockstep.config.Settings;
 import io.lockstep.config.shaping.ShardNames;
+import io.lockstep.engine.status.StatusTracker;
 import io.lockstep.engine.table.CapturedTables;
 import io.lockstep.engine.table.Replica;
 import io.lockstep.engine.task.PeriodicTask;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.table.MergedTable;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -18,12 +20,14 @@ import java.util.Set;
 public final class ShardMerger {
     private final Replica replica;
     private final CapturedTables tables;
+    private final StatusTracker status;
     private final Set<TableId> merged;
     private final Set<String> databases;
     private final PeriodicTask updating = new PeriodicTask(Duration.ofSeconds(5), 100, this::update);
     private List<List<Object>> seen = List.of();
 
-    public ShardMerger(Settings settings, Replica replica, CapturedTables tables) {
+    public ShardMerger(Settings settings, Replica replica, CapturedTables tables, StatusTracker status) {
+        this.status = status;
         this.replica = replica;
         this.tables = tables;
         this.merged = settings.shaping().mergedTables();
@@ -48,6 +52,12 @@ public final class ShardMerger {
     }
 
     private void update() {
-        merged.forEach(name -> new MergedTable(replica.clickHouse(), replica.ddl(), name).update());
+        List<String> starved = new ArrayList<>();
+        for (TableId name : merged) {
+            MergedTable table = new MergedTable(replica.clickHouse(), replica.ddl(), name);
+            table.update();
+            table.starvedViews().forEach(view -> starved.add(view.problem() + " " + view.fix()));
+        }
+        status.starvedViews(starved);
     }
 }

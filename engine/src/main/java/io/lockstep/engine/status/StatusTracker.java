@@ -8,6 +8,7 @@ import io.lockstep.writer.type.UnfitValue;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
@@ -48,6 +49,7 @@ public final class StatusTracker {
     private BooleanSupplier stalled = () -> false;
     private List<Status.TableStatus> tables = List.of();
     private List<String> leftovers = List.of();
+    private List<String> starvedViews = List.of();
     private @Nullable Instant caughtUpTo;
     private @Nullable Position position;
     private @Nullable Instant viewsShow;
@@ -71,7 +73,9 @@ public final class StatusTracker {
                 tables.stream().map(this::withRowCount).toList(),
                 List.copyOf(events),
                 viewsShow == null && viewsWaitFor == null ? null : new Status.Views(age(viewsShow, now), viewsWaitFor),
-                Stream.concat(leftovers.stream(), widenings.stream()).toList());
+                Stream.of(leftovers, starvedViews, widenings)
+                        .flatMap(Collection::stream)
+                        .toList());
     }
 
     public synchronized Status.State state() {
@@ -209,6 +213,18 @@ public final class StatusTracker {
 
     public synchronized void leftovers(List<String> messages) {
         leftovers = messages.stream().map(StatusTracker::oneLine).toList();
+    }
+
+    /** Each is logged as an error once, and shown for as long as it lasts. */
+    public synchronized void starvedViews(List<String> messages) {
+        List<String> now = messages.stream().map(StatusTracker::oneLine).toList();
+        for (String message : now) {
+            if (!starvedViews.contains(message)) {
+                errors++;
+                LOG.error("{}", record(Status.Event.Kind.ERROR, message));
+            }
+        }
+        starvedViews = now;
     }
 
     public synchronized void setAside(TableId table, String cause) {

@@ -10,6 +10,7 @@ import io.lockstep.engine.table.Replica;
 import io.lockstep.model.Change;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Row;
+import io.lockstep.model.RowChange;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
@@ -23,8 +24,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * In history mode, sees each change before the pipeline applies it: tells the writer its commit time, and adds it to
@@ -37,6 +40,7 @@ public final class AuditLogWriter implements Consumer<Change> {
     private final VersionSequencer versions;
     private final Naming naming;
     private final boolean logOnly;
+    private final AuditQueue doubtful;
     private final Runnable flush;
     private final Consumer<Change> pipeline;
     private final Map<TableId, TableSchema> schemas = new HashMap<>();
@@ -48,6 +52,7 @@ public final class AuditLogWriter implements Consumer<Change> {
             Replica replica,
             ChunkWriter writer,
             VersionSequencer versions,
+            AuditQueue doubtful,
             Runnable flush,
             Consumer<Change> pipeline) {
         this.audit = new AuditTable(replica.clickHouse(), replica.dialect(), settings);
@@ -56,6 +61,7 @@ public final class AuditLogWriter implements Consumer<Change> {
         this.versions = versions;
         this.naming = settings.naming();
         this.logOnly = requireNonNull(settings.history()).logOnly();
+        this.doubtful = doubtful;
         this.flush = flush;
         this.pipeline = pipeline;
     }
@@ -65,12 +71,23 @@ public final class AuditLogWriter implements Consumer<Change> {
         if (change instanceof Change.Rows rows) {
             setCommitTime(rows.transaction().committed());
             TableSchema schema = requireNonNull(schemas.get(rows.table()));
-            append(IntStream.range(0, rows.changes().size()).mapToObj(index -> audit.entry(schema, rows, index)));
+            if (rows.fullBefore() || !schema.shaping().filtered()) {
+                append(IntStream.range(0, rows.changes().size())
+                        .mapToObj(index -> audit.entry(schema, rows, index, true)));
+            } else {
+                IntStream.range(0, rows.changes().size()).forEach(index -> appendFiltered(schema, rows, index));
+            }
         } else if (change instanceof Change.RequestRefetch refetch && refetch.cause() != null) {
             Transaction cause = refetch.cause();
             setCommitTime(cause.committed());
             TableSchema schema = requireNonNull(schemas.get(refetch.table()));
-            append(refetch.keys().stream().map(key -> audit.entry(schema, key, cause)));
+            if (!schema.shaping().filtered()) {
+                append(refetch.keys().stream().map(key -> audit.entry(schema, key, cause, true)));
+            } else {
+                refetch.keys()
+                        .forEach(key ->
+                                appendIfPassed(schema, key, null, shown -> audit.entry(schema, key, cause, shown)));
+            }
         } else if (change instanceof Change.Barrier barrier) {
             barrier.changes().forEach(this::follow);
             append(barrier.changes().stream()
@@ -89,6 +106,39 @@ public final class AuditLogWriter implements Consumer<Change> {
             second = committed.getEpochSecond();
             writer.setCommitSecond(second);
         }
+    }
+
+    /** For a change whose old row is only a key, and so may be one that does not pass. */
+    private void appendFiltered(TableSchema schema, Change.Rows rows, int index) {
+        int[] key = schema.indexes(schema.key());
+        RowChange change = rows.changes().get(index);
+        Change.Rows one = new Change.Rows(
+                rows.table(), rows.transaction(), rows.ordinal() + index, List.of(change), false, false);
+        Function<Boolean, Row> entry = shown -> audit.entry(schema, one, 0, shown);
+        if (change instanceof RowChange.Delete delete) {
+            appendIfPassed(schema, delete.before().project(key), null, entry);
+        } else if (change instanceof RowChange.Update update && !update.before().agrees(update.after(), key)) {
+            appendIfPassed(schema, update.before().project(key), update.after(), entry);
+        } else {
+            append(Stream.of(entry.apply(true)));
+        }
+    }
+
+    /**
+     * @param after a new row that passes, for which there is an entry in any case
+     * @param entry is told whether it may show the key
+     */
+    private void appendIfPassed(TableSchema schema, Row key, @Nullable Row after, Function<Boolean, Row> entry) {
+        if (logOnly) {
+            // There is no table to tell.
+            append(Stream.of(entry.apply(false)));
+            return;
+        }
+        doubtful.add(schema.id(), key, after == null ? 0 : after.weight(), passed -> {
+            if (passed || after != null) {
+                append(Stream.of(entry.apply(passed)));
+            }
+        });
     }
 
     private void append(Stream<Row> entries) {

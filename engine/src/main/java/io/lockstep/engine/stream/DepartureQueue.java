@@ -21,8 +21,8 @@ import java.util.stream.Stream;
  * Tombstones for rows of a filtered table, where the log does not tell whether the row passed the filter. Each is written
  * only if the replica has its row, since the key of any other must not reach ClickHouse.
  *
- * <p>A running backfill may have read such a row and have yet to write it, so the tombstone is held until that ends. The
- * checkpoint passes it, but the backfill's progress is not saved meanwhile: one that starts over removes the row itself.
+ * <p>A running backfill may have read such a row, and have yet to write it. So a tombstone is also written if a finished
+ * read has its key, and is held for the reads that finish later. No read is written before a flush has followed it.
  */
 public final class DepartureQueue {
     private static final long MOST_BYTES = 16 << 20;
@@ -31,18 +31,16 @@ public final class DepartureQueue {
     private final ChunkWriter writer;
     private final ReplicaRows replica;
     private final Isolation isolation;
-    private final boolean backfillsRemoveRows;
+
     private final Map<CapturedTable, Map<Row, RowMetadata>> queued = new LinkedHashMap<>();
     private final Map<CapturedTable, Map<Row, RowMetadata>> held = new LinkedHashMap<>();
     private long bytes;
 
-    public DepartureQueue(
-            RowWriter rows, ChunkWriter writer, ReplicaRows replica, Isolation isolation, boolean backfillsRemoveRows) {
+    public DepartureQueue(RowWriter rows, ChunkWriter writer, ReplicaRows replica, Isolation isolation) {
         this.rows = rows;
         this.writer = writer;
         this.replica = replica;
         this.isolation = isolation;
-        this.backfillsRemoveRows = backfillsRemoveRows;
     }
 
     /** Writes or queues a tombstone for a row of which only the key is known. */
@@ -64,18 +62,18 @@ public final class DepartureQueue {
         if (full()) {
             held.keySet().forEach(CapturedTable::stopBackfill);
         }
-        held.keySet().stream()
-                .filter(table -> !table.backfillRunning())
-                .toList()
-                .forEach(this::release);
+        held.keySet().removeIf(table -> !table.backfillRunning());
+        held.forEach(this::writeStaged);
         if (!queued.isEmpty()) {
+            // In this order, since a read is no longer staged once it is written.
+            queued.forEach(this::writeStaged);
             writer.drain();
             queued.forEach((table, tombstones) -> {
                 writePresent(table, tombstones);
                 tombstones.forEach((key, tombstone) ->
                         rows.dual().writeIfPresent(table, table.target().withKey(key), tombstone));
                 if (table.backfillRunning() && !tombstones.isEmpty()) {
-                    hold(table, tombstones);
+                    held.computeIfAbsent(table, none -> new HashMap<>()).putAll(tombstones);
                 }
             });
             queued.clear();
@@ -94,22 +92,13 @@ public final class DepartureQueue {
         flush();
     }
 
-    private void hold(CapturedTable table, Map<Row, RowMetadata> tombstones) {
-        if (backfillsRemoveRows) {
-            table.saveProgress(false);
-            held.computeIfAbsent(table, none -> new HashMap<>()).putAll(tombstones);
-        } else {
-            isolation.attempt(table, () -> tombstones.forEach((key, tombstone) -> write(table, key, tombstone)));
-        }
-    }
-
-    /** The table's backfill writes no more. */
-    void release(CapturedTable table) {
-        Map<Row, RowMetadata> tombstones = held.remove(table);
-        if (tombstones != null) {
-            writePresent(table, tombstones);
-            writer.drain();
-            table.saveProgress(true);
+    /** Leaves the others in the map. */
+    private void writeStaged(CapturedTable table, Map<Row, RowMetadata> tombstones) {
+        if (table.backfillRunning()) {
+            List<Row> staged =
+                    tombstones.keySet().stream().filter(table::hasStaged).toList();
+            isolation.attempt(
+                    table, () -> staged.forEach(key -> write(table, key, requireNonNull(tombstones.remove(key)))));
         }
     }
 

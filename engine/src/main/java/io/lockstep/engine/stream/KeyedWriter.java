@@ -44,7 +44,7 @@ public record KeyedWriter(
 
     @Override
     public void finishBackfill(CapturedTable table) {
-        departures.release(table);
+
         rows.dual().flush();
     }
 

@@ -205,7 +205,8 @@ final class LiveWriter implements ChunkWriter.Refusals {
             }
         }
         if (!deleted) {
-            store(change.row(), ownKey.length == 0 ? RowMetadata.live(version, id) : RowMetadata.live(version));
+            RowMetadata live = ownKey.length == 0 ? RowMetadata.live(version, id) : RowMetadata.live(version);
+            store(change.row(), live.committedAt(change.metadata().committed()));
             remember(new Stored(row, id), bySourceKey, taken);
         }
     }

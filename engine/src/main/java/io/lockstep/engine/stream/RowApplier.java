@@ -33,6 +33,7 @@ public final class RowApplier {
     private final CommitTimes commitTimes;
     private final DualWriter dual;
     private final DepartureQueue departures;
+    private final AuditQueue audits;
     private final RefetchQueue refetches;
     private final LostCommits lost;
     private final KeyedWriter keyed;
@@ -62,7 +63,8 @@ public final class RowApplier {
         this.commitTimes = new CommitTimes(settings.layout(), versions);
         this.dual = new DualWriter(replica, writer, replay, status);
         RowWriter rows = new RowWriter(versions, reconciler, dual, commitTimes);
-        this.departures = new DepartureQueue(rows, writer, replica.rows(), isolation, !policies.keepsRows());
+        this.departures = new DepartureQueue(rows, writer, replica.rows(), isolation);
+        this.audits = new AuditQueue(tables, writer, readers);
         RowRefetcher refetcher = new RowRefetcher(source, replica.rows(), writer, rows, departures, ignoreDeletes);
         boolean keepsRows = policies.keepsRows() || settings.history() != null;
         this.refetches = new RefetchQueue(tables, refetcher, isolation, checkpointer, watermarks, versions, keepsRows);
@@ -82,6 +84,10 @@ public final class RowApplier {
 
     public LostCommits lostCommits() {
         return lost;
+    }
+
+    public AuditQueue audits() {
+        return audits;
     }
 
     public TableWriter writerOf(CapturedTable table) {
@@ -122,6 +128,9 @@ public final class RowApplier {
         if (departures.full()) {
             departures.flush();
         }
+        if (audits.full()) {
+            flush();
+        }
     }
 
     /** Hands every change so far to the writer, and only then lets the checkpoint move. */
@@ -131,6 +140,7 @@ public final class RowApplier {
         departures.flush();
         keyless.flush();
         dual.flush();
+        audits.flush();
         commitTimes.clear();
         if (keyless.blockingCheckpoint().isEmpty()) {
             checkpointer.propose();

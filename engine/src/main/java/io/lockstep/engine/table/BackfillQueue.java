@@ -37,8 +37,16 @@ final class BackfillQueue {
                 : queue.stream().map(QueuedRequest::request).toList();
     }
 
-    List<BackfillRequest> withoutProgress() {
-        return list().stream().map(request -> request.at(null)).toList();
+    /** For the saved state of a filtered table, where a value may be that of a row which does not pass. */
+    List<BackfillRequest> withoutValues() {
+        BackfillQueue saved = new BackfillQueue(List.of());
+        queue.stream()
+                .filter(queued -> !(queued.request().scope() instanceof BackfillRequest.Matching))
+                .forEach(queued -> saved.queue.add(queued));
+        list().stream()
+                .filter(request -> request.scope() instanceof BackfillRequest.Matching)
+                .forEach(request -> saved.add(request.reason(), new BackfillRequest.Whole()));
+        return saved.list();
     }
 
     List<Status.BackfillStatus> status(@Nullable RunningBackfill running) {

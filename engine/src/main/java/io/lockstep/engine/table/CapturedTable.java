@@ -50,7 +50,7 @@ public final class CapturedTable {
     private long rewrittenAt;
     private boolean rewritten;
     private boolean emptied;
-    private boolean savesProgress = true;
+
     private long generation;
     private long readUntil;
     /** How rows get into the destination as it was last described. */
@@ -72,7 +72,8 @@ public final class CapturedTable {
         this.readUntil = saved.readAhead() ? Watermarks.FIRST : 0;
     }
 
-    TableState state(long savedWatermark, LongSupplier nextVersion) {
+    /** @param wholeSuffices whether a backfill of the whole table does all that one of some rows does */
+    TableState state(long savedWatermark, LongSupplier nextVersion, boolean wholeSuffices) {
         if (rewritten) {
             rewrittenAt = nextVersion.getAsLong();
             rewritten = false;
@@ -84,7 +85,7 @@ public final class CapturedTable {
                 shadow,
                 fingerprint,
                 readAhead,
-                savesProgress ? backfills.list() : backfills.withoutProgress(),
+                schema.shaping().filtered() && wholeSuffices ? backfills.withoutValues() : backfills.list(),
                 verification,
                 rewrittenAt,
                 overlap,
@@ -338,9 +339,9 @@ public final class CapturedTable {
         return running != null;
     }
 
-    /** Where it is not saved, a backfill starts over after a crash. */
-    public void saveProgress(boolean saves) {
-        savesProgress = saves;
+    /** See {@link RunningBackfill#hasStaged}. */
+    public boolean hasStaged(Row key) {
+        return running != null && running.hasStaged(key);
     }
 
     /** Of the first request, for the next checkpoint. With null it starts over. */

@@ -174,7 +174,10 @@ public final class CapturedTables {
         droppedEdits.forEach(name -> batch.dropped(name, dropped.get(name)));
         droppedEdits.clear();
         for (CapturedTable table : all()) {
-            TableState state = table.state(watermark, nextVersion);
+            TableState state = table.state(
+                    watermark,
+                    nextVersion,
+                    settings.policies().ignoreDeletes() || !settings.policies().keepsRows());
             if (!state.equals(saved.put(table.id(), state))) {
                 batch.table(state);
             }

@@ -69,7 +69,14 @@ public final class LiveTable {
             if (index >= 0) {
                 names.put(own, change.schema().names().get(index));
             }
-            if (kept < 0 && !converted.contains(own)) {
+            boolean same = kept >= 0
+                    && state.schema()
+                            .shaping()
+                            .mask(own)
+                            .equals(change.schema()
+                                    .shaping()
+                                    .mask(change.schema().names().get(kept)));
+            if (!same && !converted.contains(own)) {
                 converted.add(own);
             }
         });

@@ -2,6 +2,7 @@ package io.lockstep.engine.table;
 
 import io.lockstep.engine.status.Status;
 import io.lockstep.model.Change;
+import io.lockstep.model.Row;
 import io.lockstep.model.source.Snapshot;
 import io.lockstep.store.BackfillRequest;
 
@@ -19,6 +20,11 @@ public interface RunningBackfill {
     /** Whether the rows that it copies into a keyless table's shadow table hold these changes. Asked once for each. */
     default Snapshot.Holds holds(Change.Rows changes) {
         return Snapshot.Holds.NO;
+    }
+
+    /** Whether a finished read of a filtered table has the row of this key, and has yet to write it. */
+    default boolean hasStaged(Row key) {
+        return false;
     }
 
     /** Returns once it writes no more. */

@@ -23,6 +23,16 @@ public interface TableReader {
     @Nullable
     List<String> split(TableSchema table, @Nullable List<String> after, long rows);
 
+    /** Whether it can read on from a bound that an earlier run was given. */
+    default boolean knowsBound(TableSchema table, List<String> bound) {
+        return true;
+    }
+
+    /** Empty unless the source is shaped. */
+    default Optional<RowShaper> shaper(TableSchema table) {
+        return Optional.empty();
+    }
+
     /** Reads a range of a keyed table, or all of a keyless one. {@code where} is an operator's SQL condition. */
     void read(TableSchema table, KeyRange range, @Nullable String where, Consumer<Row> rows);
 

@@ -33,11 +33,16 @@ final class ConditionCompiler {
     private final Condition condition;
     private final TableSchema table;
     private final Map<String, String> columns;
+    private final boolean zeroDates;
     private int at;
     private boolean partial;
 
-    /** @param columns the column that each of the condition's names stands for */
-    ConditionCompiler(Condition condition, TableSchema table, Map<String, String> columns) {
+    /**
+     * @param columns the column that each of the condition's names stands for
+     * @param zeroDates whether a null date may be MySQL's zero date
+     */
+    ConditionCompiler(Condition condition, TableSchema table, Map<String, String> columns, boolean zeroDates) {
+        this.zeroDates = zeroDates;
         this.condition = condition;
         this.table = table;
         this.columns = columns;
@@ -146,7 +151,7 @@ final class ConditionCompiler {
             modulus = Long.parseLong(digits);
         }
         require(!call || take(")"));
-        return new Operand(table.names().indexOf(name), column, modulus, !condition.postgres());
+        return new Operand(table.names().indexOf(name), column, modulus, zeroDates);
     }
 
     private Object literal() {

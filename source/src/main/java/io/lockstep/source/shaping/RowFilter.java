@@ -32,6 +32,7 @@ final class RowFilter {
     private final Map<String, String> renamed = new HashMap<>();
     private final Function<Row, Truth> test;
     private final boolean partial;
+    private final boolean onKey;
 
     /** @param known the column that each of the condition's names has become, which counts if none has that name */
     RowFilter(Condition condition, TableSchema table, Map<String, String> known) {
@@ -46,9 +47,10 @@ final class RowFilter {
             own.or(() -> followed).ifPresent(column -> columns.put(name, column));
             followed.ifPresent(column -> renamed.put(name, column));
         }
-        ConditionCompiler compiler = new ConditionCompiler(condition, table, columns);
+        ConditionCompiler compiler = new ConditionCompiler(condition, table, columns, !condition.postgres());
         this.test = compiler.compile();
         this.partial = compiler.partial();
+        this.onKey = table.key().containsAll(columns.values());
     }
 
     /** Why the condition cannot be held to on this table. */
@@ -80,6 +82,16 @@ final class RowFilter {
 
     Truth test(Row row) {
         return test.apply(row);
+    }
+
+    /** The test for rows of the replica, whose readers know a zero date only as NULL. */
+    Function<Row, Truth> ofReplicaRows() {
+        return new ConditionCompiler(condition, table, columns, false).compile();
+    }
+
+    /** Whether it reads no column but the key's. */
+    boolean onKey() {
+        return onKey;
     }
 
     /** Whether only the source can tell for ordinary rows too. */

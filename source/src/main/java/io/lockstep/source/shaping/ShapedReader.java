@@ -1,6 +1,7 @@
 package io.lockstep.source.shaping;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.lockstep.model.ColumnType;
 import io.lockstep.model.Problem;
@@ -8,6 +9,7 @@ import io.lockstep.model.Row;
 import io.lockstep.model.TableSchema;
 import io.lockstep.model.Transaction;
 import io.lockstep.model.source.Collations;
+import io.lockstep.model.source.RowShaper;
 import io.lockstep.model.source.Snapshot;
 import io.lockstep.model.source.TableReader;
 import io.lockstep.source.common.OversizedRow;
@@ -81,7 +83,7 @@ final class ShapedReader implements TableReader {
     public @Nullable List<String> split(TableSchema table, @Nullable List<String> after, long rows) {
         TableShape shape = usable(table);
         List<String> bound = table.keyless() ? null : reader.split(shape.source(), clear(shape, after), rows);
-        if (bound == null || !hidesBounds(shape)) {
+        if (bound == null || !hidesBounds(table)) {
             return bound;
         }
         List<String> opaque = List.of(UUID.nameUUIDFromBytes((boundSalt + table.id() + bound).getBytes(UTF_8))
@@ -90,19 +92,26 @@ final class ShapedReader implements TableReader {
         return opaque;
     }
 
-    /** A bound is a row's key, which may be masked, or that of a row which does not pass. */
-    private static boolean hidesBounds(TableShape shape) {
-        TableSchema table = shape.schema();
-        return shape.masksAny(table.key())
-                || (table.shaping().filtered()
-                        && table.columns(table.key()).stream()
-                                .anyMatch(column ->
-                                        ColumnMask.isText(column) || column.type() instanceof ColumnType.Bytes));
+    @Override
+    public boolean knowsBound(TableSchema table, List<String> bound) {
+        return !hidesBounds(table) || clearBounds.containsKey(bound);
     }
 
-    /** A bound of an earlier run is open, so that its backfill reads the table from the start. */
+    /** A bound is a row's key, which may be masked, or that of a row which does not pass. An integer tells nothing. */
+    private static boolean hidesBounds(TableSchema table) {
+        return table.shaping().masksAny(table.key())
+                || (table.shaping().filtered()
+                        && !table.columns(table.key()).stream()
+                                .allMatch(column -> column.type() instanceof ColumnType.Int));
+    }
+
     private @Nullable List<String> clear(TableShape shape, @Nullable List<String> bound) {
-        return bound != null && hidesBounds(shape) ? clearBounds.get(bound) : bound;
+        return bound != null && hidesBounds(shape.schema()) ? requireNonNull(clearBounds.get(bound)) : bound;
+    }
+
+    @Override
+    public Optional<RowShaper> shaper(TableSchema table) {
+        return Optional.of(new KeptRowShaper(usable(table)));
     }
 
     @Override

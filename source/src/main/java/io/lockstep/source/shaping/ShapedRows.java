@@ -37,10 +37,8 @@ final class ShapedRows {
         this.rows = rows;
         this.references = references;
         this.keyless = shape.schema().keyless();
-        this.beforeSuffices = rows.fullBefore()
-                || shape.source()
-                        .key()
-                        .containsAll(shape.filter().map(RowFilter::columns).orElse(List.of()));
+        this.beforeSuffices =
+                rows.fullBefore() || shape.filter().map(RowFilter::onKey).orElse(true);
     }
 
     /** @param refetch gives the change that has the rows of these keys of the source read again */
@@ -99,7 +97,8 @@ final class ShapedRows {
             boolean full = passed == Truth.TRUE && rows.fullBefore();
             Row shown = shape.apply(after);
             // PostgreSQL gives the new row for the old one where the key has stayed.
-            Row old = before.equals(after) ? shown : shape.apply(full ? before : shape.keyOnly(before));
+            Row old =
+                    before.equals(after) ? shown : shape.applyLike(full ? before : shape.keyOnly(before), after, shown);
             emit(index, new RowChange.Update(old, shown), full);
             return;
         }

@@ -144,7 +144,7 @@ final class TableShape {
     }
 
     boolean masksAny(List<String> columns) {
-        return columns.stream().anyMatch(schema.shaping().masks()::containsKey);
+        return schema.shaping().masksAny(columns);
     }
 
     /** Whether the replica shows each change of these columns. */
@@ -163,6 +163,20 @@ final class TableShape {
         for (int i = 0; i < values.length; i++) {
             ColumnMask mask = masks[shown[i]];
             values[i] = mask == null ? row.get(shown[i]) : mask.apply(row.get(shown[i]));
+        }
+        return new Row(values);
+    }
+
+    /** The same, but a value that {@code other} has too is taken from its result, since a hash is costly. */
+    Row applyLike(Row row, Row other, Row result) {
+        if (sameRows) {
+            return row;
+        }
+        @Nullable Object[] values = new Object[shown.length];
+        for (int i = 0; i < values.length; i++) {
+            Object value = row.get(shown[i]);
+            boolean known = masks[shown[i]] != null && Row.same(value, other.get(shown[i]));
+            values[i] = known ? result.get(i) : applyTo(shown[i], value);
         }
         return new Row(values);
     }

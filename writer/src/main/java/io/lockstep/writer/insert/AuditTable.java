@@ -99,22 +99,22 @@ public final class AuditTable {
                 new TableSchema(schema.id(), COLUMNS, exact, List.of()), table, dialect.with(plain), rounded -> {});
     }
 
-    /** The step that removes the rows' values from a table's entries. */
+    /** The step that begins to remove the rows' values from a table's entries. ClickHouse finishes that by itself. */
     public static Step withoutImages(HistorySettings history, ClickHouseDdl ddl, TableId table) {
         return ddl.alter(
                 new TableId(history.database(), history.table()),
                 "UPDATE `before` = '', `after` = '' WHERE `database` = " + Sql.literal(table.namespace())
-                        + " AND `table` = " + Sql.literal(table.name()));
+                        + " AND `table` = " + Sql.literal(table.name()) + " SETTINGS mutations_sync = 0");
     }
 
     public TargetTable target() {
         return target;
     }
 
-    /** The entry for one of these changes. */
-    public Row entry(TableSchema schema, Change.Rows rows, int index) {
+    /** The entry for one of these changes. Of an old row that is only a key, it has that only if {@code showsKey}. */
+    public Row entry(TableSchema schema, Change.Rows rows, int index, boolean showsKey) {
         RowChange change = rows.changes().get(index);
-        List<String> known = rows.fullBefore() ? schema.names() : schema.key();
+        List<String> known = rows.fullBefore() ? schema.names() : showsKey ? schema.key() : List.of();
         byte[] before = NOTHING;
         byte[] after = NOTHING;
         String operation;
@@ -133,9 +133,9 @@ public final class AuditTable {
     }
 
     /** The entry for a row of which the log tells only the key. A digest stands in for its number. */
-    public Row entry(TableSchema schema, Row key, Transaction cause) {
+    public Row entry(TableSchema schema, Row key, Transaction cause, boolean showsKey) {
         Row wide = key.widen(schema.indexes(schema.key()), schema.columns().size());
-        byte[] image = image(schema, schema.key(), wide);
+        byte[] image = image(schema, showsKey ? schema.key() : List.of(), wide);
         return entry(schema.id(), "", image, NOTHING, "REREAD", cause, digest(schema.id() + new String(image, UTF_8)));
     }
 

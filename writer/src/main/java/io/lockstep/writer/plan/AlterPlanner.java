@@ -1,8 +1,5 @@
 package io.lockstep.writer.plan;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
-
 import io.lockstep.config.Layout;
 import io.lockstep.model.Column;
 import io.lockstep.model.ColumnOrigin;
@@ -23,7 +20,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -68,17 +64,7 @@ final class AlterPlanner {
         Optional<String> reason = rebuildReason(dropped);
         if (reason.isPresent()) {
             ReplicaTable design = designer.redesign(after, new TableDesigner.OldTable(table, before, renames, types));
-            Set<String> hidden = remasked()
-                    .filter(name -> !after.shaping()
-                            .mask(requireNonNull(renames.get(name)))
-                            .isEmpty())
-                    .collect(toSet());
-            return new Plan.Rebuild(
-                    design,
-                    reason.get(),
-                    Map.copyOf(renames),
-                    hidden,
-                    after.shaping().narrows(before.shaping()));
+            return new Plan.Rebuild(design, reason.get(), Map.copyOf(renames), before.shaping());
         }
         AlterBuilder alter = new AlterBuilder(dialect.layout(), table);
         dropped.forEach(alter::drop);

@@ -1,10 +1,11 @@
 package io.lockstep.writer.plan;
 
+import io.lockstep.model.Shaping;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.table.ReplicaTable;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The way to make a replica table match its source table. */
 public sealed interface Plan {
@@ -20,18 +21,15 @@ public sealed interface Plan {
      * A shadow table of this design is filled, and takes the table's place.
      *
      * @param renames from the old name of each source column that stays, to its new one
-     * @param hiddenColumns those whose old values must not be carried over, by their old names
-     * @param hidesRows whether the same goes for whole rows
+     * @param earlier the shaping that the old rows have; null if it is the table's present one
      */
     record Rebuild(
             ReplicaTable design,
             String reason,
             Map<String, String> renames,
-            Set<String> hiddenColumns,
-            boolean hidesRows)
-            implements Plan {
+            @Nullable Shaping earlier) implements Plan {
         public Rebuild(ReplicaTable design, String reason, Map<String, String> renames) {
-            this(design, reason, renames, Set.of(), false);
+            this(design, reason, renames, null);
         }
     }
 }

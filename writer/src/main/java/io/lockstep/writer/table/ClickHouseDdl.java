@@ -78,6 +78,10 @@ public record ClickHouseDdl(@Nullable String cluster) {
         return new Step("DROP TABLE IF EXISTS " + quote(table) + onCluster() + " SYNC");
     }
 
+    public Step dropColumn(TableId table, String column) {
+        return alter(table, "DROP COLUMN IF EXISTS " + quote(column));
+    }
+
     public Step alter(TableId table, String action) {
         return new Step("ALTER TABLE " + quote(table) + onCluster() + " " + action);
     }

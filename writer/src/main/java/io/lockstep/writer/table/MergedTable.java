@@ -3,6 +3,7 @@ package io.lockstep.writer.table;
 import static java.util.stream.Collectors.joining;
 
 import io.lockstep.config.shaping.ShardNames;
+import io.lockstep.model.Finding;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.client.ClickHouse;
@@ -41,6 +42,23 @@ public record MergedTable(ClickHouse clickHouse, ClickHouseDdl ddl, TableId name
             throw new Problem.Refusal("ClickHouse has a table named " + name
                     + ", where merge_into must put its own. Rename it, or merge into another name.");
         }
+    }
+
+    /** A problem for each materialized view that waits for inserts into it. A refreshable one does not. */
+    public List<Finding> starvedViews() {
+        return clickHouse
+                .rows(
+                        "SELECT database, name FROM system.tables WHERE engine = 'MaterializedView' AND (database, name) IN"
+                                + " (SELECT arrayJoin(arrayZip(dependencies_database, dependencies_table)) FROM system.tables WHERE "
+                                + Sql.isTable(name)
+                                + ") AND NOT match(create_table_query, ' REFRESH (EVERY|AFTER) ') ORDER BY 1, 2")
+                .stream()
+                .map(view -> Finding.error(
+                        "The materialized view " + new TableId(view.get(0), view.get(1))
+                                + " gets no rows, since nothing is" + " inserted into the merged table " + name + ".",
+                        "Make it a refreshable view, or put a view on each shard in " + new ShardNames(name).database()
+                                + "."))
+                .toList();
     }
 
     public void update() {
@@ -102,10 +120,17 @@ public record MergedTable(ClickHouse clickHouse, ClickHouseDdl ddl, TableId name
         try {
             String array = clickHouse.value("SELECT toTypeName([" + values + "])");
             return array.matches(".*(Variant|Dynamic).*")
-                    ? "String"
+                    ? widest(types)
                     : array.substring("Array(".length(), array.length() - 1);
         } catch (StatementRejected none) {
-            return "String";
+            return widest(types);
         }
+    }
+
+    /** ClickHouse finds no common type for UInt64 and a signed integer. */
+    private static String widest(List<String> types) {
+        return types.stream().allMatch(type -> type.matches("(Nullable\\()?U?Int(8|16|32|64)\\)?"))
+                ? "Int128"
+                : "String";
     }
 }

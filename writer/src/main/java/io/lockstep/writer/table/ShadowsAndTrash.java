@@ -23,6 +23,7 @@ import java.util.stream.Stream;
  */
 public final class ShadowsAndTrash {
     private static final Pattern EXPIRY = Pattern.compile(".*_until_(\\d{1,18})_[0-9a-f]{8}");
+    private static final Pattern KEPT = Pattern.compile(".*_kept_[0-9a-f]{8}");
     private static final String PREFIX = "_lockstep_";
 
     private final ReplicaCatalog catalog;
@@ -77,18 +78,29 @@ public final class ShadowsAndTrash {
                 .toList();
     }
 
-    /** The tables of the trash that had this name and will expire. Names that differ only in punctuation count as one. */
+    /** The tables of the trash that had this name and will expire. */
     public List<TableId> trashedAs(TableId original) {
-        String name = original.toString().replaceAll("(?U)\\W", "_");
         return trashed().stream()
-                .filter(table -> {
-                    int end = table.name().lastIndexOf("_until_");
-                    String start =
-                            table.name().substring(table.namespace().equals(trashDatabase) ? 0 : PREFIX.length(), end);
-                    return start.equals(NameLimit.start(
-                            name, room(table.namespace(), table.name().length() - start.length())));
-                })
+                .filter(table -> was(table, original, "_until_"))
                 .toList();
+    }
+
+    /** The tables of the trash that had this name and never expire. */
+    public List<TableId> keptAs(TableId original) {
+        return tables(trashDatabase, "")
+                .filter(table -> KEPT.matcher(table.name()).matches() && was(table, original, "_kept_"))
+                .toList();
+    }
+
+    /** Names that differ only in punctuation count as one. */
+    private boolean was(TableId table, TableId original, String marker) {
+        String start = table.name()
+                .substring(
+                        table.namespace().equals(trashDatabase) ? 0 : PREFIX.length(),
+                        table.name().lastIndexOf(marker));
+        return start.equals(NameLimit.start(
+                original.toString().replaceAll("(?U)\\W", "_"),
+                room(table.namespace(), table.name().length() - start.length())));
     }
 
     public boolean canMove(TableId from, TableId to) {
