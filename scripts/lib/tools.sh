@@ -25,6 +25,19 @@ need_server_tools() {
   fi
 }
 
+# Builds the plug-in for Kafka Connect when needed, and has the testkit's workers load it.
+need_plugin() {
+  need_server_tools
+  set -- connect/target/lockstep-connect-*.zip
+  if [ $# -gt 1 ] || [ ! -f "$1" ] || [ -n "$(find pom.xml ./*/pom.xml ./*/src/main connect/src/assembly -newer "$1")" ]; then
+    echo "Building the plug-in for Kafka Connect..." >&2
+    rm -f "$@"
+    ./mvnw -q -Dmaven.test.skip -pl connect -am package >&2
+    set -- connect/target/lockstep-connect-*.zip
+  fi
+  TESTKIT_OPTS="-Dlockstep.plugin=$1 ${TESTKIT_OPTS:-}"
+}
+
 # run_tool CLASS ARGUMENTS...: builds the testkit when needed, then becomes that class's main method.
 run_tool() {
   need_server_tools

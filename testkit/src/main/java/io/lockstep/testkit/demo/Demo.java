@@ -16,10 +16,9 @@ import picocli.CommandLine.Parameters;
 /** Replicates a small shop while it is being written to. */
 @Command(
         name = "scripts/demo",
-        description = "Starts a source and ClickHouse, and replicates a small shop between them.")
+        description = "Starts a source and ClickHouse, and replicates a small shop between them.",
+        footer = "%n'scripts/demo connect' replicates it through Kafka Connect.")
 public final class Demo implements Runnable {
-    private static final String TAKINGS =
-            "SELECT status, count(*), sum(cents) FROM app.orders%s GROUP BY status ORDER BY status";
     private static final int ROUNDS = 10;
 
     @Parameters(arity = "0..1", paramLabel = "SOURCE", description = "mysql (the default), mariadb or postgres")
@@ -50,9 +49,9 @@ public final class Demo implements Runnable {
                 shop.trade();
             }
             System.out.println("Adding a column on the source.");
-            rig.source().sql("ALTER TABLE orders ADD COLUMN gift boolean NOT NULL DEFAULT false");
-            shop.trade();
+            shop.addColumn();
             rig.sync();
+            shop.printTakings(rig.replica());
             report(rig);
             while (!once && !product.hasDied()) {
                 shop.trade();
@@ -63,18 +62,11 @@ public final class Demo implements Runnable {
     }
 
     private void report(Rig rig) {
-        System.out.println("\nOrders and cents by status, on the source:");
-        System.out.print(
-                rig.source().sql(TAKINGS.formatted("").replace("app.", "")).indent(2));
-        System.out.println("and on ClickHouse:");
-        System.out.print(rig.replica().sql(TAKINGS.formatted(" FINAL")).indent(2));
-        System.out.println("Every table is equal, value for value.\n");
         System.out.println("Status page:      http://" + Ports.LOOPBACK + ":"
                 + rig.settings().get("cli.port") + "/");
         if (!once) {
             SourceServer source = rig.source();
-            System.out.println("Query ClickHouse: curl " + rig.replica().host() + ":"
-                    + rig.replica().port() + " -d '" + TAKINGS.formatted(" FINAL") + "'");
+            System.out.println("Query ClickHouse: " + Shop.curlForTakings(rig.replica()));
             System.out.println("Write to source:  "
                     + rig.flavor()
                             .pick(

@@ -1,5 +1,6 @@
 package io.lockstep.testkit.demo;
 
+import io.lockstep.testkit.ClickHouseServer;
 import io.lockstep.testkit.SourceServer;
 import java.util.Random;
 
@@ -11,6 +12,8 @@ public final class Shop {
                 cents int NOT NULL, placed_on date NOT NULL);
             INSERT INTO customers VALUES (1, 'Corner Café', 'Zürich'), (2, 'Harbour Books', 'Lisboa'), (3, 'Night Market', NULL);
             """;
+    private static final String TAKINGS =
+            "SELECT status, count(*), sum(cents) FROM app.orders%s GROUP BY status ORDER BY status";
     private static final int ORDERS_PER_ROUND = 20;
 
     private final SourceServer source;
@@ -34,5 +37,28 @@ public final class Shop {
                     .formatted(random.nextBoolean() ? "paid" : "shipped", random.nextInt(orders)));
         }
         source.sql(sql + "DELETE FROM orders WHERE id = " + random.nextInt(orders));
+    }
+
+    int lastOrder() {
+        return orders;
+    }
+
+    /** Trades on afterwards. */
+    void addColumn() {
+        source.sql("ALTER TABLE orders ADD COLUMN gift boolean NOT NULL DEFAULT false");
+        trade();
+    }
+
+    /** For when both sides have been found equal. */
+    void printTakings(ClickHouseServer replica) {
+        System.out.println("\nOrders and cents by status, on the source:");
+        System.out.print(source.sql(TAKINGS.formatted("").replace("app.", "")).indent(2));
+        System.out.println("and on ClickHouse:");
+        System.out.print(replica.sql(TAKINGS.formatted(" FINAL")).indent(2));
+        System.out.println("Every table is equal, value for value.\n");
+    }
+
+    static String curlForTakings(ClickHouseServer replica) {
+        return "curl " + replica.host() + ":" + replica.port() + " -d '" + TAKINGS.formatted(" FINAL") + "'";
     }
 }
