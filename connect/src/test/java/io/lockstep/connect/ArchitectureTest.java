@@ -1,4 +1,4 @@
-package io.lockstep.daemon;
+package io.lockstep.connect;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
@@ -30,7 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What each module and package may know, and how classes are named. */
+/** What each module and package may know, and how classes are named. It is here since this module sees all others. */
 class ArchitectureTest {
     private static final JavaClasses PRODUCT = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
@@ -40,14 +40,15 @@ class ArchitectureTest {
     @ParameterizedTest(name = "{0} is used only by {1}")
     @CsvSource(delimiter = '|', textBlock = """
             io.lockstep.testkit | testkit
-            io.lockstep.daemon  | daemon
-            io.lockstep.engine  | engine daemon
+            io.lockstep.connect | connect
+            io.lockstep.daemon  | daemon connect.pipeline.isolated
+            io.lockstep.engine  | engine daemon connect
             io.lockstep.source  | source daemon
-            io.lockstep.ddl     | ddl source
-            io.lockstep.store   | store engine daemon
-            io.lockstep.writer  | writer store engine daemon
+            io.lockstep.ddl     | ddl source connect.sink
+            io.lockstep.store   | store engine daemon connect.sink
+            io.lockstep.writer  | writer store engine daemon connect.sink
             io.debezium         | source
-            org.apache.kafka    | source
+            org.apache.kafka    | source connect
             com.github.shyiko   | source.mysql
             com.mysql           | source.mysql
             org.postgresql      | source.postgres
