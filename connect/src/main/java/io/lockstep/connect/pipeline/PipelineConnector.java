@@ -7,7 +7,6 @@ import java.util.Map;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Importance;
-import org.apache.kafka.common.config.ConfigDef.Type;
 import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.source.SourceConnector;
@@ -26,14 +25,14 @@ public final class PipelineConnector extends SourceConnector {
         return new ConfigDef()
                 .define(
                         PipelineList.LIST,
-                        Type.LIST,
+                        ConfigDef.Type.LIST,
                         "",
                         Importance.HIGH,
                         "The names of the pipelines. Every key of the daemon applies to them all, and"
                                 + " pipelines.NAME.KEY to one. Without it, one pipeline has the connector's name.")
                 .define(
                         PipelineList.ON_HALT,
-                        Type.STRING,
+                        ConfigDef.Type.STRING,
                         "fail",
                         Importance.LOW,
                         "fail: a halt fails the task. wait: the task goes on, and the control port takes commands.");
