@@ -105,9 +105,7 @@ final class DrivenTask implements SinkTaskContext, AutoCloseable {
     /** Goes on until the ends of these partitions are committed. Throws what fails the task. */
     void consume(TopicPartition... partitions) {
         long deadline = System.nanoTime() + Await.PATIENCE.toNanos();
-        while (!Stream.of(partitions)
-                .allMatch(partition -> committed.getOrDefault(partition, 0L)
-                        == log.partitions.getOrDefault(partition, List.of()).size())) {
+        while (!Stream.of(partitions).allMatch(this::hasCommitted)) {
             assertThat(System.nanoTime() - deadline)
                     .as("the task stands at %s", committed)
                     .isNegative();
@@ -117,6 +115,11 @@ final class DrivenTask implements SinkTaskContext, AutoCloseable {
                 Await.pause(Duration.ofMillis(20));
             }
         }
+    }
+
+    boolean hasCommitted(TopicPartition partition) {
+        return committed.getOrDefault(partition, 0L)
+                == log.partitions.getOrDefault(partition, List.of()).size();
     }
 
     void consumeAll() {

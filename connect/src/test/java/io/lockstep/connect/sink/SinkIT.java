@@ -4,14 +4,18 @@ import static io.lockstep.connect.sink.SinkDeployment.keys;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lockstep.connect.SharedKafka;
 import io.lockstep.testkit.Await;
 import io.lockstep.testkit.ClickHouseServer;
+import io.lockstep.testkit.MongoServer;
 import io.lockstep.testkit.MySqlServer;
 import io.lockstep.testkit.PostgresServer;
 import io.lockstep.testkit.kafka.ConnectClient;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -30,6 +34,10 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(SharedKafka.Shared.class)
 class SinkIT {
     private static final ClickHouseServer REPLICA = ClickHouseServer.start();
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    /** Text that compresses so badly that PostgreSQL stores it out of line. */
+    private static final String LARGE = "(SELECT string_agg(md5(i::text), '') FROM generate_series(1, 400) i)";
 
     @BeforeEach
     void reset() {
@@ -98,6 +106,52 @@ class SinkIT {
     }
 
     @Test
+    void postgresEndsEqualThroughAvroAndNoPlaceholderIsStored(SharedKafka kafka) {
+        kafka.connect().workers(1);
+        SinkDeployment shop = new SinkDeployment(kafka, REPLICA, "postgres");
+        try (PostgresServer source = PostgresServer.start()) {
+            String everyType = """
+                    INSERT INTO types VALUES (%1$d, -1, true, 1.5, 1.10, 12.5, 'x', '\\x00ff', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', '2024-02-29', '2024-01-01 01:02:03.5',
+                      '2024-01-01 01:02:03.123456+02', '01:02:03.25', '{"a": 1}', '{1,NULL}', '{x,y}', '10.0.0.1', '[1,5)', B'0101', '(1,2.5)', 'b', '1 year -2 days 03:00:00.5');
+                    INSERT INTO types (id, day, ts, tz) VALUES (%1$d + 10, 'infinity', '-infinity', 'infinity'), (%1$d + 20, '-infinity', 'infinity', '-infinity');""";
+            source.sql("""
+                    CREATE TYPE letter AS ENUM ('a', 'b'); CREATE SCHEMA other;
+                    CREATE TABLE types (id int PRIMARY KEY, s smallint, b bool, r real, n numeric, de numeric(10,2), t text, bytes bytea, u uuid, day date, ts timestamp(3),
+                      tz timestamptz, ti time, j jsonb, ints int[], texts text[], ip inet, ra int4range, bits bit(4), p point, e letter, i interval);
+                    CREATE TABLE docs (id int PRIMARY KEY, n int, body text, bytes bytea, j jsonb, texts text[], ints int[], longs bigint[], ids uuid[]);
+                    INSERT INTO docs SELECT id, 0, %1$s, convert_to(%1$s, 'UTF8'), to_jsonb(%1$s), array[%1$s], a, a, u FROM generate_series(1, 6) id,
+                      (SELECT array_agg(hashint4(i)) a, array_agg(md5(i::text)::uuid) u FROM generate_series(1, 1000) i) arrays;
+                    CREATE TABLE other.emptied (id int PRIMARY KEY); INSERT INTO other.emptied VALUES (1), (2), (3);
+                    """.formatted(LARGE) + everyType.formatted(1));
+            Map<String, String> avro = kafka.registry().converterSettings();
+            Map<String, String> debezium = keys(
+                    "topic.creation.default.partitions",
+                    "3",
+                    "interval.handling.mode",
+                    "string",
+                    "schema.name.adjustment.mode",
+                    "avro",
+                    "column.propagate.source.type",
+                    ".*");
+            debezium.putAll(avro);
+            shop.debezium(source, debezium);
+            shop.sink(2, avro);
+            shop.awaitEqual(source);
+            source.sql(everyType.formatted(2) + """
+                    UPDATE docs SET n = 1; UPDATE docs SET id = id + 10 WHERE id > 1; DELETE FROM docs WHERE id = 12;
+                    ALTER TABLE docs ADD added int DEFAULT 3, ALTER n TYPE bigint; UPDATE docs SET n = 5000000000 WHERE id < 15;
+                    BEGIN; INSERT INTO other.emptied VALUES (4), (5); TRUNCATE other.emptied; INSERT INTO other.emptied VALUES (2), (6), (7); COMMIT;""");
+            shop.awaitEqual(source);
+            assertThat(REPLICA.sql(
+                            "SELECT count() FROM app.docs WHERE position(toString(tuple(*)), 'unavailable') > 0"))
+                    .isEqualTo("0");
+            source.sql("CREATE TABLE empty (id int PRIMARY KEY)");
+            shop.verify(source, 0, "verify");
+            assertThat(source.sql("SELECT slot_name FROM pg_replication_slots")).isEqualTo("postgres");
+        }
+    }
+
+    @Test
     void everyDecimalAndTimeModeGivesTheSameValues(SharedKafka kafka) {
         kafka.connect().workers(1);
         List<String> timeModes = List.of(
@@ -143,6 +197,59 @@ class SinkIT {
                         .isEqualTo("-12.25|0.5|1969-07-20|1969-07-20 20:17:40.125|2024-02-29 01:02:03." + fine
                                 + "|2024-02-28 23:02:03.123456|23:59:59.5|10:00:00+00|25:00:01.5"));
             }
+        }
+    }
+
+    @Test
+    void mongoDbsDocumentsArriveWholeOrAsUpdates(SharedKafka kafka) {
+        kafka.connect().workers(1);
+        try (MongoServer source = MongoServer.start()) {
+            source.sql(
+                    "{insert: 'people', documents: [{_id: 1, a: {b: 1}, list: [1, 2, 3], gone: true}, {_id: '1'}, {_id: 2}]}");
+            List<SinkDeployment> deployments = Stream.of("change_streams", "change_streams_update_full")
+                    .map(mode -> new SinkDeployment(kafka, REPLICA, mode))
+                    .toList();
+            for (SinkDeployment deployment : deployments) {
+                deployment.debezium(keys(
+                        "connector.class",
+                        "io.debezium.connector.mongodb.MongoDbConnector",
+                        "mongodb.connection.string",
+                        source.connectionString(),
+                        "capture.mode",
+                        deployment.name(),
+                        "database.include.list",
+                        "app",
+                        "topic.creation.default.partitions",
+                        "2"));
+            }
+            deployments
+                    .get(0)
+                    .sink(
+                            2,
+                            keys(
+                                    "topics.regex",
+                                    "change_streams.*",
+                                    "clickhouse.topic2table.map",
+                                    "change_streams.app.people:updated"));
+            Await.Check equal = () -> {
+                JsonNode wanted = JSON.readTree(source.sql("{find: 'people'}")).at("/cursor/firstBatch");
+                for (String table : List.of("people", "updated")) {
+                    assertThat(JSON.readTree("["
+                                    + REPLICA.sql("SELECT document FROM app." + table + " FINAL FORMAT TSVRaw")
+                                            .replace('\n', ',')
+                                    + "]"))
+                            .as(table)
+                            .containsExactlyInAnyOrderElementsOf(wanted);
+                }
+            };
+            deployments.get(0).await(equal);
+            source.sql("""
+                    {update: 'people', updates: [{q: {_id: 1}, u: {$set: {'a.b': 2, 'a.c.d': 'é', 'list.4': 5}, $unset: {gone: 1}}}]}
+                    {update: 'people', updates: [{q: {_id: 1}, u: [{$set: {list: {$slice: ['$list', 4]}}}]}, {q: {_id: '1'}, u: {replaced: true}}]}
+                    {update: 'people', updates: [{q: {_id: 2}, u: {$set: {n: 1}}}]}
+                    {delete: 'people', deletes: [{q: {_id: 2}, limit: 1}]}
+                    {insert: 'people', documents: [{_id: {$oid: '507f1f77bcf86cd799439011'}, n: 1.5}]}""");
+            deployments.get(0).await(equal);
         }
     }
 
