@@ -37,8 +37,9 @@ record SinkDeployment(SharedKafka kafka, ClickHouseServer replica, String name) 
         return keys;
     }
 
-    void debezium(SourceServer source, Map<String, String> further) {
-        Map<String, String> config = keys(
+    private static Map<String, String> connection(SourceServer source, String... further) {
+        Map<String, String> keys = keys(further);
+        keys.putAll(Map.of(
                 "database.hostname",
                 source.host(),
                 "database.port",
@@ -46,9 +47,12 @@ record SinkDeployment(SharedKafka kafka, ClickHouseServer replica, String name) 
                 "database.user",
                 source.user(),
                 "database.password",
-                source.password(),
-                "skipped.operations",
-                "none");
+                source.password()));
+        return keys;
+    }
+
+    void debezium(SourceServer source, Map<String, String> further) {
+        Map<String, String> config = connection(source, "skipped.operations", "none");
         config.putAll(
                 source instanceof MySqlServer
                         ? keys(
@@ -136,15 +140,8 @@ record SinkDeployment(SharedKafka kafka, ClickHouseServer replica, String name) 
 
     /** Runs the command with no daemon, checks its exit status, and gives what it prints. */
     String verify(SourceServer source, int status, String command) {
-        Map<String, String> config = keys(
-                "database.hostname",
-                source.host(),
-                "database.port",
-                Integer.toString(source.port()),
-                "database.user",
-                source.user(),
-                "database.password",
-                source.password(),
+        Map<String, String> config = connection(
+                source,
                 "cli.port",
                 Integer.toString(Ports.free()),
                 "clickhouse.server.url",

@@ -117,13 +117,10 @@ final class SinkTables implements ComparedTables {
         }
         TargetTable target = new TargetTable(schema, table, dialect, null);
         boolean clamps = settings.policies().onUnfitValue() == Policies.OnUnfitValue.NEAREST;
-        return new VerifySession.OpenTable(
-                target,
-                source.reader(),
-                new ReplicaReader(clickHouse, dialect, target, clamps),
-                throttle,
-                concurrency,
-                0);
+        // Debezium drops those zeros.
+        ReplicaReader replica = new ReplicaReader(
+                clickHouse, dialect, target, clamps, name -> source.fractional().test(id, name));
+        return new VerifySession.OpenTable(target, source.reader(), replica, throttle, concurrency, 0);
     }
 
     @Override

@@ -2,11 +2,13 @@ package io.lockstep.model.source;
 
 import io.lockstep.model.Finding;
 import io.lockstep.model.Position;
+import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** A source database, as the engine and the daemon see it. Every method may throw a {@code Problem}. */
@@ -57,8 +59,13 @@ public interface Source {
     /** A position to go on from; {@code skips} if changes lie between the current one and it. */
     record Jump(Position position, boolean skips) {}
 
-    /** Tables, and their reader. It holds connections until {@code end} has run. */
-    record Reading(List<TableSchema> tables, TableReader reader, Runnable end) {}
+    /**
+     * Tables, and their reader. It holds connections until {@code end} has run.
+     *
+     * @param fractional whether a column's values are text that ends in a fraction, whose trailing zeros mean nothing
+     */
+    record Reading(
+            List<TableSchema> tables, BiPredicate<TableId, String> fractional, TableReader reader, Runnable end) {}
 
     /** A table's size, and a remark for each thing that makes it costly to follow. */
     record TableSurvey(TableSchema schema, long rows, long bytes, List<String> remarks) {}

@@ -36,6 +36,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -80,7 +81,12 @@ public final class MySqlSource implements ShapeableSource {
             List<TableSchema> tables =
                     MySqlSurvey.run(mysql).stream().map(TableSurvey::schema).toList();
             history.adopt(new MySqlSchema(mysql.catalog().tables(), Map.of()));
-            return new Reading(tables, new MySqlReader(mysql, history), mysql::close);
+            BiPredicate<TableId, String> times =
+                    (table, name) -> Optional.ofNullable(history.tables().get(table))
+                            .flatMap(definition -> definition.column(name))
+                            .filter(column -> column.dataType().equals("time"))
+                            .isPresent();
+            return new Reading(tables, times, new MySqlReader(mysql, history), mysql::close);
         });
     }
 

@@ -43,6 +43,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -103,10 +104,15 @@ public final class PostgresSource implements ShapeableSource {
                     new RowLimit(settings.tuning().rowBytes()),
                     ReadableTables.withoutStream(settings.filter(), tables),
                     new PostgresVisibility(server, catalog.xids()));
+            BiPredicate<TableId, String> numerics = (id, name) -> tables.stream()
+                    .filter(table -> table.id().equals(id))
+                    .flatMap(table -> table.attributes().stream())
+                    .anyMatch(column -> column.name().equals(name) && column.isNumeric());
             return new Reading(
                     tables.stream()
                             .map(table -> table.schema(settings.filter()))
                             .toList(),
+                    numerics,
                     reader,
                     server::close);
         });

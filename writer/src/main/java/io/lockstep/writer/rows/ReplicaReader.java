@@ -1,6 +1,7 @@
 package io.lockstep.writer.rows;
 
 import static io.lockstep.writer.sql.Sql.quote;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.lockstep.model.Column;
@@ -27,6 +28,8 @@ import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -35,6 +38,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads a replica table as rows of its source, so that the two can be compared. Safe from any thread. */
 public final class ReplicaReader {
     private static final int BLOCK_BYTES = 64 << 10;
+    private static final Pattern TRAILING_ZEROS = Pattern.compile("(?:(\\.\\d*[1-9])|\\.)0*$");
 
     private final ReplicaRows replica;
     private final TargetTable target;
@@ -43,9 +47,21 @@ public final class ReplicaReader {
     private final int[] keyColumns;
     private final int[] placeColumns;
     private final List<ExpectedValue> expectedValues;
+    private final Predicate<String> fractional;
 
     /** @param clamps whether a value that does not fit is meant to be stored as the nearest that does */
     public ReplicaReader(ClickHouse clickHouse, ClickHouseDialect dialect, TargetTable target, boolean clamps) {
+        this(clickHouse, dialect, target, clamps, column -> false);
+    }
+
+    /** The same, where some text columns outside the key are compared without the trailing zeros of a fraction. */
+    public ReplicaReader(
+            ClickHouse clickHouse,
+            ClickHouseDialect dialect,
+            TargetTable target,
+            boolean clamps,
+            Predicate<String> fractional) {
+        this.fractional = fractional;
         this.replica = new ReplicaRows(clickHouse, dialect);
         this.target = target;
         this.schema = target.schema();
@@ -234,6 +250,16 @@ public final class ReplicaReader {
     }
 
     private @Nullable ExpectedValue meaning(Column column) {
+        if (column.type() instanceof ColumnType.Text
+                && !schema.key().contains(column.name())
+                && fractional.test(column.name())) {
+            return value -> value instanceof byte[] text
+                    ? TRAILING_ZEROS
+                            .matcher(new String(text, UTF_8))
+                            .replaceFirst("$1")
+                            .getBytes(UTF_8)
+                    : value;
+        }
         return replica.temporalKey(target, column).map(TemporalKey::meaning).orElse(null);
     }
 

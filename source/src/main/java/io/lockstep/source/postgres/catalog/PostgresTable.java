@@ -50,6 +50,9 @@ public record PostgresTable(
             @Nullable String missing,
             boolean uniform,
             boolean listed) {
+        public boolean isNumeric() {
+            return type.base() == TypeCatalog.NUMERIC;
+        }
 
         Attribute withoutMissing() {
             return new Attribute(

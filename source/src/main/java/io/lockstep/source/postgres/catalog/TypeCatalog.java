@@ -15,7 +15,7 @@ import java.util.TreeMap;
 
 /** Reads {@code pg_type} and {@code pg_enum} once, and resolves each column's type to a {@link PostgresType}. */
 final class TypeCatalog {
-    private static final long NUMERIC = 1700;
+    static final long NUMERIC = 1700;
     private static final int MONEY_DIGITS = 19;
     private static final int MAX_DIGITS = 76;
     private static final int MAX_DIMENSIONS = 6;
