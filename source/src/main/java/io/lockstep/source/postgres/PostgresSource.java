@@ -107,7 +107,7 @@ public final class PostgresSource implements ShapeableSource {
             BiPredicate<TableId, String> numerics = (id, name) -> tables.stream()
                     .filter(table -> table.id().equals(id))
                     .flatMap(table -> table.attributes().stream())
-                    .anyMatch(column -> column.name().equals(name) && column.isNumeric());
+                    .anyMatch(column -> column.name().equals(name) && column.numeric());
             return new Reading(
                     tables.stream()
                             .map(table -> table.schema(settings.filter()))

@@ -22,9 +22,10 @@ import java.util.stream.Stream;
  */
 public final class SchemaRecords {
     private static final Pattern MAY_MATTER =
-            Pattern.compile("(?i)\\b(RENAME|DROP|CHANGE|TRUNCATE|EXCHANGE|REPLACE|IMPORT|DISCARD)\\b");
+            Pattern.compile("(?i)\\b(RENAME|DROP|CHANGE|TRUNCATE|EXCHANGE|REPLACE|IMPORT|DISCARD|CONVERT|IGNORE)\\b");
+    private static final Pattern REPLACES = Pattern.compile("(?i)^[^(']*\\bCREATE\\s+OR\\s+REPLACE\\s+TABLE\\b");
     private static final long ANSI_QUOTES = 1L << 2;
-    private static final int SERVER_VERSION = 90_000;
+    private static final int NEWEST_SERVER = 999_999;
 
     /** What gh-ost and pt-online-schema-change call their copy of a table, and the original after the cut-over. */
     private static final String COPY = "_+%s_(gho|new)";
@@ -51,11 +52,23 @@ public final class SchemaRecords {
 
     private static List<TableAction> parse(Envelope envelope, String sql, boolean lowerCase) {
         String database = Structs.text(envelope.value(), "databaseName");
+        boolean mariaDb =
+                Structs.text(envelope.value().getStruct("source"), "connector").equals("mariadb");
         for (long sqlMode : List.of(0L, ANSI_QUOTES)) {
             DdlSession session = new DdlSession(
-                    database, sqlMode, SERVER_VERSION, null, "utf8mb4_bin", "utf8mb4_bin", true, lowerCase);
+                    database,
+                    sqlMode,
+                    NEWEST_SERVER,
+                    null,
+                    "utf8mb4_bin",
+                    "utf8mb4_bin",
+                    true,
+                    lowerCase,
+                    mariaDb,
+                    Map.of());
             try {
                 return StatementParser.parse(sql, session, table -> true)
+                        .map(statement -> asDrop(statement, sql))
                         .map(statement -> of(
                                 statement,
                                 id -> new CapturedName(envelope.table().server(), id.namespace(), "", id.name())))
@@ -66,6 +79,20 @@ public final class SchemaRecords {
         }
         throw new BadRecord("Its DDL cannot be parsed, and may rename or drop something. Make that change in ClickHouse"
                 + " yourself, and add a pattern that matches the statement to ignore.ddl.regex.");
+    }
+
+    /** MariaDB's CREATE OR REPLACE drops what had the name. */
+    private static DdlStatement asDrop(DdlStatement statement, String sql) {
+        if (statement instanceof DdlStatement.ReplaceDatabase replace) {
+            return new DdlStatement.DropDatabase(replace.name());
+        } else if (!REPLACES.matcher(sql).find()) {
+            return statement;
+        } else if (statement instanceof DdlStatement.CreateTable create) {
+            return new DdlStatement.DropTables(List.of(create.table()));
+        }
+        return statement instanceof DdlStatement.CreateLike like
+                ? new DdlStatement.DropTables(List.of(like.table()))
+                : statement;
     }
 
     private static List<TableAction> of(DdlStatement statement, Function<TableId, CapturedName> names) {
@@ -103,7 +130,8 @@ public final class SchemaRecords {
         List<TableAction> actions = new ArrayList<>();
         Map<String, String> renames = new LinkedHashMap<>();
         List<String> dropped = new ArrayList<>();
-        for (Clause clause : clauses) {
+        for (Clause written : clauses) {
+            Clause clause = written instanceof Clause.Conditional conditional ? conditional.clause() : written;
             if (clause instanceof Clause.RenameColumn rename) {
                 renames.put(rename.from(), rename.to());
             } else if (clause instanceof Clause.DefineColumn define && define.replaces() != null) {
@@ -112,13 +140,12 @@ public final class SchemaRecords {
                 dropped.add(drop.name());
             } else if (clause instanceof Clause.RemoveRows) {
                 actions.add(new TableAction(TableAction.Kind.TRUNCATE, table));
-            } else if (clause instanceof Clause.EmptyPartitions
-                    || clause instanceof Clause.ReplaceRows
-                    || clause instanceof Clause.Exchange) {
+            } else if (clause instanceof Clause.EmptyPartitions || clause instanceof Clause.ReplaceRows) {
                 actions.add(new TableAction(TableAction.Kind.UNLOGGED, table));
-            }
-            if (clause instanceof Clause.Exchange exchange) {
-                actions.add(new TableAction(TableAction.Kind.UNLOGGED, names.apply(exchange.other())));
+            } else if (clause instanceof Clause.Exchange exchange) {
+                actions.addAll(unlogged(table, names.apply(exchange.other())));
+            } else if (clause instanceof Clause.ConvertTable convert) {
+                actions.addAll(unlogged(table, names.apply(convert.other())));
             }
         }
         renames.entrySet().removeIf(rename -> rename.getKey().equals(rename.getValue()));
@@ -128,5 +155,10 @@ public final class SchemaRecords {
         Clause.last(clauses, Clause.RenameTable.class)
                 .ifPresent(rename -> renamed(table, names.apply(rename.to())).forEach(actions::add));
         return actions;
+    }
+
+    private static List<TableAction> unlogged(CapturedName one, CapturedName other) {
+        return List.of(
+                new TableAction(TableAction.Kind.UNLOGGED, one), new TableAction(TableAction.Kind.UNLOGGED, other));
     }
 }

@@ -50,7 +50,7 @@ public record PostgresTable(
             @Nullable String missing,
             boolean uniform,
             boolean listed) {
-        public boolean isNumeric() {
+        public boolean numeric() {
             return type.base() == TypeCatalog.NUMERIC;
         }
 
