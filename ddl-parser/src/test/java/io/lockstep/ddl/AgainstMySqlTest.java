@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.util.Comparator;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -20,7 +19,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** The followed definitions equal the catalog, and what is predicted of old rows is true of them. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class AgainstMySqlTest {
-    private static final int STATEMENTS = 200;
 
     private static final Pattern DDL =
             Pattern.compile("(?i)\\s*(/\\*|(CREATE|ALTER|DROP|RENAME|TRUNCATE|OPTIMIZE|ANALYZE|PREPARE|EXECUTE)\\b)");
@@ -59,25 +57,7 @@ class AgainstMySqlTest {
     @ParameterizedTest
     @MethodSource("seeds")
     void followsRandomDdl(long seed) throws SQLException {
-        RandomDdl random = new RandomDdl(seed);
-        try (MySqlComparison comparison = new MySqlComparison(server)) {
-            comparison.follow("CREATE DATABASE other CHARSET latin1");
-            for (int taken = 1; taken <= STATEMENTS; taken++) {
-                followOne(comparison, random);
-                comparison.schema().tables().values().stream()
-                        .sorted(Comparator.comparing(table -> table.id().toString()))
-                        .filter(table -> comparison.count(table) < 6)
-                        .forEach(table -> comparison.attempt(random.insert(table)));
-                if (taken % 5 == 0) {
-                    comparison.attempt(random.setting());
-                }
-                if (taken % 40 == 0) {
-                    comparison.forget();
-                }
-            }
-            assertThat(comparison.disagreements()).isEmpty();
-            assertThat(comparison.undecided()).hasSizeLessThan(STATEMENTS / 10);
-        }
+        RandomDdlRun.compare(server, seed, sql -> sql);
     }
 
     /** Forms that the random statements lack. MySQL must accept each, and the parser must need no catalog. */
@@ -117,14 +97,5 @@ class AgainstMySqlTest {
             }
             assertThat(comparison.disagreements()).isEmpty();
         }
-    }
-
-    private static void followOne(MySqlComparison comparison, RandomDdl random) {
-        for (int tries = 0; tries < 1000; tries++) {
-            if (comparison.offer(random.statement(comparison.schema()))) {
-                return;
-            }
-        }
-        throw new AssertionError("MySQL refuses every statement");
     }
 }

@@ -4,19 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import io.lockstep.ddl.apply.DdlOutcome;
+import io.lockstep.ddl.parse.DdlSession;
 import io.lockstep.ddl.schema.MySqlSchema;
 import io.lockstep.model.Problem;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whatever the text, the answer is an outcome or a short halt, and it comes soon. */
 class DdlFuzzTest {
@@ -29,8 +31,13 @@ class DdlFuzzTest {
             "CREATE TABLE t0 (a INT PRIMARY KEY, b INT NOT NULL, c VARCHAR(9), UNIQUE (b))",
             "CREATE TABLE t1 (a INT, b INT, c DATE) PARTITION BY RANGE (a) (PARTITION p0 VALUES LESS THAN (1))");
 
-    @Test
-    void answersMutatedStatements() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void answersMutatedStatements(boolean mariaDb) {
+        if (mariaDb) {
+            replay.under(new DdlSession(
+                    "app", 0, 101100, null, "utf8mb4_general_ci", "utf8mb4_general_ci", true, false, true, Map.of()));
+        }
         long seed = Long.getLong("lockstep.seed", 1);
         Random random = new Random(seed);
         RandomDdl ddl = new RandomDdl(seed);
@@ -38,7 +45,9 @@ class DdlFuzzTest {
         int halts = 0;
         for (int round = 0; round < rounds; round++) {
             MySqlSchema schema = replay.schema();
-            String sql = mutated(ddl.statement(schema), ddl.statement(schema), random);
+            String statement = ddl.statement(schema);
+            String sql = mutated(
+                    mariaDb ? AgainstMariaDbTest.respell(statement, random) : statement, ddl.statement(schema), random);
             try {
                 halts += halts(sql) ? 1 : 0;
             } catch (RuntimeException crash) {

@@ -1,5 +1,7 @@
 package io.lockstep.ddl;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.lockstep.ddl.apply.DdlOutcome;
 import io.lockstep.ddl.parse.DdlSession;
 import io.lockstep.ddl.schema.MySqlSchema;
@@ -7,6 +9,7 @@ import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
+import io.lockstep.testkit.MariaDbServer;
 import io.lockstep.testkit.MySqlServer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -21,10 +24,12 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Runs statements on a real MySQL, follows what it logs, and notes where the translator and the server disagree. */
 final class MySqlComparison implements AutoCloseable {
-    private static final Pattern LOGGED = Pattern.compile("(?:use `((?:[^`]|``)*)`; )?(.*)", Pattern.DOTALL);
+    private static final Pattern LOGGED =
+            Pattern.compile("(?:use `((?:[^`]|``)*)`; )?(?:set [^;]*=[01]; )?(.*)", Pattern.DOTALL);
 
     private final DdlTranslator translator = new DdlTranslator(table -> true, (table, column) -> true);
     private final Connection connection;
@@ -33,15 +38,17 @@ final class MySqlComparison implements AutoCloseable {
     private final List<String> disagreements = new ArrayList<>();
     private final List<String> undecided = new ArrayList<>();
     private final Map<TableId, List<Map<String, String>>> rows = new HashMap<>();
+    private final boolean mariaDb;
     private MySqlSchema actual;
     private MySqlSchema followed;
 
     MySqlComparison(MySqlServer server) throws SQLException {
         server.reset();
+        mariaDb = server instanceof MariaDbServer;
         connection = server.connect();
         own = new LiveCatalog(connection);
         catalog = new LiveCatalog(server.connect());
-        attempt("SET collation_connection = utf8mb4_0900_ai_ci, sql_mode = DEFAULT");
+        attempt("SET sql_mode = DEFAULT /*!80000 , collation_connection = utf8mb4_0900_ai_ci */");
         actual = catalog.schema();
         followed = actual;
     }
@@ -92,6 +99,12 @@ final class MySqlComparison implements AutoCloseable {
             follow(sql);
             return true;
         } catch (SQLException refused) {
+            if (mariaDb && sql.matches("(?s)(CREATE OR REPLACE|DROP) TABLE.*")) {
+                // It may have dropped a table before it failed.
+                actual = catalog.schema();
+                rows.clear();
+                forget();
+            }
             return false;
         }
     }
@@ -99,8 +112,11 @@ final class MySqlComparison implements AutoCloseable {
     void follow(String sql) throws SQLException {
         PredictedRows predicted = new PredictedRows();
         actual.tables().values().forEach(table -> predicted.hold(tableSchema(table), rows(table)));
-        List<String> end = catalog.query("SELECT LOCAL ->> '$.binary_log_file', LOCAL ->> '$.binary_log_position'"
-                        + " FROM performance_schema.log_status")
+        List<String> end = catalog.query(
+                        mariaDb
+                                ? "SHOW MASTER STATUS"
+                                : "SELECT LOCAL ->> '$.binary_log_file', LOCAL ->> '$.binary_log_position'"
+                                        + " FROM performance_schema.log_status")
                 .get(0);
         execute(sql);
         rows.clear();
@@ -170,7 +186,7 @@ final class MySqlComparison implements AutoCloseable {
         }
     }
 
-    private static Set<String> facts(MySqlSchema schema) {
+    private Set<String> facts(MySqlSchema schema) {
         Set<String> facts = new TreeSet<>();
         schema.databases().forEach((name, collation) -> facts.add(name + " " + collation));
         schema.tables().forEach((id, table) -> {
@@ -182,7 +198,9 @@ final class MySqlComparison implements AutoCloseable {
             table.indexes()
                     .forEach(
                             index -> facts.add(id + " index " + index.name() + " " + index.unique() + index.columns()));
-            table.foreignKeys().forEach(key -> facts.add(id + " " + key));
+            table.foreignKeys()
+                    .forEach(key ->
+                            facts.add(id + " " + (mariaDb ? key.toString().replace("RESTRICT", "NO_ACTION") : key)));
         });
         return facts;
     }
@@ -193,7 +211,8 @@ final class MySqlComparison implements AutoCloseable {
 
     private DdlSession session(String database) {
         List<String> row = own.query("SELECT @@sql_mode, @@version, @@time_zone, @@collation_server,"
-                        + " @@default_collation_for_utf8mb4, @@explicit_defaults_for_timestamp")
+                        + (mariaDb ? " 'utf8mb4_general_ci'" : " @@default_collation_for_utf8mb4")
+                        + ", @@explicit_defaults_for_timestamp, '' /*M!110200 , @@character_set_collations */")
                 .get(0);
         int version = Arrays.stream(row.get(1).split("\\D+"))
                 .limit(3)
@@ -207,7 +226,12 @@ final class MySqlComparison implements AutoCloseable {
                 row.get(3),
                 row.get(4),
                 row.get(5).equals("1"),
-                false);
+                false,
+                mariaDb,
+                Stream.of(row.get(row.size() - 1).split(","))
+                        .filter(pair -> !pair.isEmpty())
+                        .map(pair -> pair.split("="))
+                        .collect(toMap(pair -> pair[0], pair -> pair[1])));
     }
 
     @Override

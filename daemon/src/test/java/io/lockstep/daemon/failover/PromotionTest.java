@@ -14,6 +14,7 @@ import io.lockstep.testkit.SourceServer;
 import io.lockstep.testkit.TcpProxy;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
+import io.lockstep.testkit.scenario.SourceKind;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -68,8 +69,9 @@ class PromotionTest {
 
     @ParameterizedTest
     @EnumSource
-    void whatOnlyTheOldPrimaryHadLeavesAndOtherTablesAreNotCopied(Flavor flavor) {
-        try (Rig rig = Rigs.separate(flavor);
+    void whatOnlyTheOldPrimaryHadLeavesAndOtherTablesAreNotCopied(SourceKind kind) {
+        Flavor flavor = kind.flavor();
+        try (Rig rig = Rigs.separate(kind);
                 SourceServer standby = rig.source().startStandby()) {
             SourceServer primary = rig.source();
             primary.sql(TABLES);
