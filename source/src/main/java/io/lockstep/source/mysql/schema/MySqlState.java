@@ -21,6 +21,7 @@ public final class MySqlState {
 
     /** Only a system-versioned table has this field. */
     private interface StoredTable {
+        @SuppressWarnings("UnusedMethod") // Jackson reads its annotation.
         @JsonInclude(JsonInclude.Include.NON_NULL)
         String rowEnd();
     }

@@ -30,7 +30,7 @@ public final class Gtids {
 
     private static final Pattern OF_DOMAIN = Pattern.compile("(\\d{1,10}-\\d{1,10})-([1-9]\\d{0,18})");
 
-    /** By origin, which is a server's UUID and optional tag, or a domain and a server's id. In rising order, and never adjacent. */
+    /** By origin: a server's UUID and optional tag, or a domain and a server's id. Rising, and never adjacent. */
     private final Map<String, List<Interval>> ranges;
 
     private record Interval(long first, long last) {}
