@@ -52,7 +52,10 @@ groups:
         annotations:
           summary: "The source must keep {{ $value | humanize1024 }}B of log for {{ $labels.pipeline }}."
       - alert: LockstepCopyStalled
-        expr: lockstep_debts > 0 and on (instance, pipeline) rate(lockstep_rows_total{path="copy"}[15m]) == 0
+        expr: >-
+          lockstep_debts > 0
+          and on (instance, pipeline) rate(lockstep_rows_total{path="copy"}[15m]) == 0
+          and on (instance, pipeline) rate(lockstep_unchanged_rows_total[15m]) == 0
         for: 15m
         labels: {severity: warning}
         annotations:

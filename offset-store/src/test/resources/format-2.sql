@@ -23,4 +23,4 @@ INSERT INTO lockstep.state VALUES
   "verification":null,"rewrittenAt":12,"overlap":{"copy":11,"unfilled":["n"]},
   "rebuild":{"schema":{"id":{"namespace":"app","name":"or`ders"},"columns":[{"name":"n","type":{"is":"Bool"},"nullable":true}],
     "key":[],"foreignKeys":[]},"names":{"n":"m"},"converted":["n"],"missed":true,"copies":[9]},
-  "health":{"fault":{"kind":"REJECTED","message":"no"},"suspended":true,"staleSince":5,"former":null,"unseen":{"lowest":3,"highest":4}}}', 1800000000, 2199023255560, 0)
+  "health":{"fault":{"kind":"REJECTED","message":"no"},"suspended":true,"staleSince":5,"former":null,"unseen":{"lowest":3,"highest":4,"copies":[]}}}', 1800000000, 2199023255560, 0)

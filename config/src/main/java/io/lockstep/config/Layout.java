@@ -28,18 +28,6 @@ public record Layout(
         boolean infinities,
         @Nullable String commitTimeColumn) {
 
-    public Layout(
-            ZoneId timeZone,
-            BinaryForm binary,
-            String deleteColumn,
-            boolean fsync,
-            @Nullable String cluster,
-            Function<TableId, Overrides> overrides,
-            int historyDays,
-            boolean infinities) {
-        this(timeZone, binary, deleteColumn, fsync, cluster, overrides, historyDays, infinities, null);
-    }
-
     public enum BinaryForm {
         RAW,
         HEX,

@@ -22,6 +22,11 @@ public record Settings(
         ConsistentSettings consistent,
         @Nullable HistorySettings history,
         ShapingRules shaping) {
+    /** Whether the replica keeps rows or versions that the source no longer has, which no backfill could bring back. */
+    public boolean keepsPastRows() {
+        return history != null || policies.keepsRows();
+    }
+
     public Settings withFilter(TableFilter other) {
         return new Settings(
                 name,

@@ -217,7 +217,10 @@ class ControlCommandsTest {
 
     @Test
     void skipDdlPassesOverTheStatementAndCopiesItsTable(Rigs rigs) {
-        Rig rig = started(rigs.fresh(Flavor.MYSQL));
+        Rig rig = rigs.fresh(Flavor.MYSQL);
+        // The copy would not bring back rows that came and went, so the operator decides.
+        rig.configure("ignore_delete", true);
+        started(rig);
         Http api = Http.of(rig);
         api.awaitState("streaming");
         long copied = api.rowsRead();

@@ -5,6 +5,7 @@ import io.lockstep.ddl.apply.DmlTargets;
 import io.lockstep.ddl.apply.SchemaEdit;
 import io.lockstep.ddl.lex.Unparsable;
 import io.lockstep.ddl.parse.DdlSession;
+import io.lockstep.ddl.parse.DdlStatement;
 import io.lockstep.ddl.parse.StatementParser;
 import io.lockstep.ddl.schema.MySqlSchema;
 import io.lockstep.ddl.schema.MySqlTable;
@@ -62,6 +63,23 @@ public final class DdlTranslator {
     /** The replicated tables whose names occur in a statement, which need not be one that can be parsed. */
     public List<TableId> mentioned(MySqlSchema schema, String sql, DdlSession session) {
         return DmlTargets.mentioned(schema, sql, session);
+    }
+
+    /** Whether a statement drops or renames this table, which needs no definition. */
+    public static boolean removes(String sql, DdlSession session, TableId table) {
+        try {
+            DdlStatement statement =
+                    StatementParser.parse(sql, session, any -> false).orElse(null);
+            return (statement instanceof DdlStatement.DropTables drop
+                            && drop.tables().contains(table))
+                    || (statement instanceof DdlStatement.DropDatabase all
+                            && all.name().equals(table.namespace()))
+                    || Renaming.in(sql, session).stream()
+                            .anyMatch(one -> one instanceof Renaming.OfTable renamed
+                                    && renamed.from().equals(table));
+        } catch (Unparsable unparsable) {
+            return false;
+        }
     }
 
     private static String abridged(String text) {

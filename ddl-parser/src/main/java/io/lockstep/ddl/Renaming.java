@@ -12,7 +12,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** A table or column that a statement renames, or a table that it clones, whether or not it is replicated. */
 public sealed interface Renaming {
@@ -52,6 +54,13 @@ public sealed interface Renaming {
                     .ifPresent(rename -> found.add(new OfTable(alter.table(), rename.to())));
         }
         return found;
+    }
+
+    /** Whether a statement that cannot be parsed has a word without which it holds no renaming. */
+    static boolean mayBeIn(String sql, DdlSession session) {
+        return Stream.generate(session.lexer(sql)::next)
+                .takeWhile(Objects::nonNull)
+                .anyMatch(token -> token.is("RENAME") || token.is("CHANGE") || token.is("LIKE"));
     }
 
     /** Where the {@code whole} statement cannot be parsed, a table's new name still can. */

@@ -290,13 +290,11 @@ final class Pipeline implements AutoCloseable {
             checkpointer.watermark(watermark.token());
             flushing.run();
         } else if (change instanceof Change.TableFailure failure) {
-            tables.find(failure.table())
-                    .ifPresentOrElse(
-                            table -> {
-                                isolation.suspend(table, new Problem.Halt(failure.cause()));
-                                tables.backfillDescendants(table, "changes of its parent were dropped");
-                            },
-                            () -> status.warn(failure.cause()));
+            CapturedTable table = tables.get(failure.table());
+            isolation.cannotFollow(table, failure);
+            tables.backfillDescendants(table, "changes of its parent were dropped");
+        } else if (change instanceof Change.HiddenTables all) {
+            tables.hide(all.tables()).forEach(table -> status.setAside(table.table(), table.cause()));
         } else if (change instanceof Change.Barrier barrier) {
             follow(barrier);
         } else if (change instanceof Change.TableList list) {

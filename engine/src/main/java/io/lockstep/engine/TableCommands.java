@@ -8,6 +8,7 @@ import io.lockstep.engine.schema.Reconciler;
 import io.lockstep.engine.table.CapturedTable;
 import io.lockstep.engine.table.CapturedTables;
 import io.lockstep.engine.table.Isolation;
+import io.lockstep.model.Change;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.store.BackfillRequest;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator's resync, verification or repair does to the tables of one run, on the pipeline's thread. */
@@ -46,7 +48,10 @@ record TableCommands(
     }
 
     List<TableId> named(List<String> names) {
-        return tables.named(names).stream().map(CapturedTable::id).toList();
+        Stream<TableId> hidden =
+                tables.hidden().stream().map(Change.HiddenTable::table).filter(any -> names.isEmpty());
+        return Stream.concat(tables.named(names).stream().map(CapturedTable::id), hidden)
+                .toList();
     }
 
     Optional<String> reconcile(TableId id) {
@@ -86,6 +91,7 @@ record TableCommands(
     }
 
     CapturedTable find(TableId id) {
+        tables.requireUnhidden(id.toString());
         return tables.find(id).orElseThrow(() -> new Problem.Refusal(id + " was dropped or renamed meanwhile."));
     }
 

@@ -65,16 +65,35 @@ public sealed interface Change {
             boolean followedInFull)
             implements Change {}
 
+    /**
+     * Follows a {@link RequestRefetch} whose updates may have cascaded. Only their children are to be written.
+     *
+     * @param updates in their order, with no values but those of the table's key
+     */
+    record KeyUpdates(TableId table, List<RowChange> updates) implements Change {}
+
     /** Any row of the table may have changed without the log showing it, so the table must be copied again. */
     record RequestBackfill(TableId table, String reason) implements Change, SchemaChange {}
 
     /**
      * The table cannot be followed now, so it is set aside and a backfill is tried again and again. While the cause
-     * lasts, a read of the table throws a {@link Problem.Refusal}. It may be a table whose schema the source has never seen.
+     * lasts, a read of the table throws a {@link Problem.Refusal}.
      *
      * @param cause names the fix too
+     * @param deliverable whether a stream that resumes from before this would deliver the table's changes, once the cause is gone
      */
-    record TableFailure(TableId table, String cause) implements Change {}
+    record TableFailure(TableId table, String cause, boolean deliverable) implements Change {}
+
+    /** All tables that should be replicated, but whose schemas the source will not show. It replaces the last such list. */
+    record HiddenTables(List<HiddenTable> tables) implements Change {}
+
+    /**
+     * One of those.
+     *
+     * @param cause names the fix too
+     * @param since when it was first met
+     */
+    record HiddenTable(TableId table, String cause, Instant since) {}
 
     /** A boundary between transactions: a stream resumed here delivers exactly what follows. */
     record Commit(Position position, SourceState sourceState) implements Change {}

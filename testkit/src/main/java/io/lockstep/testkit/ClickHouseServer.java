@@ -27,6 +27,9 @@ public final class ClickHouseServer extends TestServer {
     /** One with no grant that Lockstep needs. */
     public static final String BARE = "bare";
 
+    /** One who may do anything but write to {@code app.unwritable} and drop {@code app.unswappable}. */
+    public static final String PARTLY_REVOKED = "partly_revoked";
+
     private static final String GRANTS =
             """
     <grants>
@@ -38,7 +41,8 @@ public final class ClickHouseServer extends TestServer {
             <query>GRANT TABLE ENGINE ON ReplacingMergeTree</query><query>GRANT TABLE ENGINE ON `Null`</query>
     </grants>""".formatted("SELECT, INSERT, ALTER TABLE, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE");
     private static final String ACCESS = "<networks><ip>::/0</ip></networks><quota>default</quota>";
-    private static final String USERS = """
+    private static final String USERS =
+            """
             <clickhouse>
               <profiles><default>LEAN</default><reading><readonly>2</readonly></reading>
                 <cutting><limit>2</limit><max_rows_to_read>2</max_rows_to_read><read_overflow_mode>break</read_overflow_mode>
@@ -51,8 +55,11 @@ public final class ClickHouseServer extends TestServer {
                 <%5$s><password>%4$s</password><profile>cutting</profile>%1$s%7$s</%5$s>
                 <%6$s><password>%4$s</password><profile>default</profile>%1$s
                 <grants><query>GRANT SELECT ON default.*</query></grants></%6$s>
+                <%8$s><password>%4$s</password><profile>default</profile>%1$s
+                <grants><query>GRANT ALL ON *.*</query><query>REVOKE INSERT ON app.unwritable</query>
+                <query>REVOKE DROP TABLE ON app.unswappable</query></grants></%8$s>
               </users>
-            </clickhouse>""".formatted(ACCESS, USER, READER, PASSWORD, LIMITED, BARE, GRANTS);
+            </clickhouse>""".formatted(ACCESS, USER, READER, PASSWORD, LIMITED, BARE, GRANTS, PARTLY_REVOKED);
     private static final String CONFIG = """
             <clickhouse>
               <users_config>%s/users.xml</users_config>

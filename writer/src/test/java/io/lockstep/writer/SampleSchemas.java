@@ -39,6 +39,6 @@ public final class SampleSchemas {
     }
 
     public static Layout layout(Layout.BinaryForm binary, Layout.Overrides overrides) {
-        return new Layout(ZoneOffset.UTC, binary, "is_deleted", false, null, table -> overrides, 0, false);
+        return new Layout(ZoneOffset.UTC, binary, "is_deleted", false, null, table -> overrides, 0, false, null);
     }
 }

@@ -79,7 +79,8 @@ class SettingsTest {
                         null,
                         settings.layout().overrides(),
                         0,
-                        false));
+                        false,
+                        null));
         assertThat(settings.policies()).isEqualTo(Policies.DEFAULT);
         assertThat(settings.tuning())
                 .isEqualTo(Tuning.forCores(Runtime.getRuntime().availableProcessors()));
@@ -153,7 +154,8 @@ class SettingsTest {
                         "{cluster}",
                         settings.layout().overrides(),
                         30,
-                        false));
+                        false,
+                        null));
         assertThat(settings.history()).isEqualTo(new HistorySettings("binlog_history", "history", 30, false));
         assertThat(mysql(
                                 "replication.history.enable=true",

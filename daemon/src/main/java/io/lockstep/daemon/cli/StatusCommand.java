@@ -9,7 +9,9 @@ import java.util.concurrent.TimeUnit;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "status", description = "Shows the state, the lag and each table. Exits 1 if the pipeline is halted.")
+@Command(
+        name = "status",
+        description = "Shows the state, the lag and each table. Exits 1 if it is halted or a table is set aside.")
 public final class StatusCommand extends RemoteCommand {
     private static final String PATH = "/api/status";
     private static final String CLEAR_SCREEN = "\033[H\033[2J";
@@ -25,7 +27,8 @@ public final class StatusCommand extends RemoteCommand {
         if (!watch) {
             StatusReport status = client.get(PATH, StatusReport.class);
             out.println(text(status));
-            return status.state().equals("halted") ? 1 : 0;
+            boolean aside = status.tables().stream().anyMatch(table -> table.error() != null);
+            return aside || status.state().equals("halted") ? 1 : 0;
         }
         // The error is a closed pipe, as after `| head`.
         while (!out.checkError()) {

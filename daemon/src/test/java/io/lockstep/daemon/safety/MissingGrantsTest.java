@@ -69,7 +69,7 @@ class MissingGrantsTest {
         rig.source().sql("""
                 CREATE TABLE revoked (id int PRIMARY KEY); CREATE TABLE altered (id int PRIMARY KEY);
                 CREATE TABLE hidden (id int PRIMARY KEY); CREATE TABLE quiet (id int PRIMARY KEY);
-                INSERT INTO altered VALUES (1); INSERT INTO quiet VALUES (1);
+                CREATE TABLE gone (id int); INSERT INTO altered VALUES (1); INSERT INTO quiet VALUES (1);
                 DROP USER IF EXISTS follower; CREATE USER follower IDENTIFIED BY '%s';
                 GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO follower; GRANT SELECT ON performance_schema.* TO follower;
                 GRANT SELECT ON parity_mark TO follower; GRANT SELECT ON revoked TO follower; GRANT SELECT ON altered TO follower
@@ -80,21 +80,29 @@ class MissingGrantsTest {
                 assertThat(rig.replica().sql("SELECT count() FROM app.altered")).isEqualTo("1"));
         rig.source().sql("""
                 REVOKE SELECT ON revoked FROM follower; REVOKE SELECT ON altered FROM follower;
-                INSERT INTO hidden VALUES (1);
+                INSERT INTO hidden VALUES (1); INSERT INTO gone VALUES (1);
                 SET sql_log_bin = OFF; ALTER TABLE altered ADD n int; SET sql_log_bin = ON; INSERT INTO altered VALUES (2, 2);
                 SET binlog_format = STATEMENT; INSERT INTO revoked VALUES (1)""");
         awaitSetAside(rig, "may not read app.revoked", "may not read app.altered");
-        assertThat(Http.of(rig).status().toString()).contains("GRANT SELECT ON `app`.`hidden`");
+        awaitSetAside(rig, "GRANT SELECT ON `app`.`hidden`", "may not read app.gone");
+        rig.source().sql("DROP TABLE gone");
+        rig.await(
+                () -> assertThat(Http.of(rig).status().get("tables").toString()).doesNotContain("app.gone"));
 
         rig.product().stop();
         rig.source().sql("INSERT INTO altered VALUES (3, 3)");
         rig.launch();
-        awaitSetAside(rig, "may not read app.altered");
+        awaitSetAside(rig, "may not read app.altered", "may not read app.hidden");
+        assertThat(Http.of(rig).get("/metrics").body())
+                .containsPattern("lockstep_table_set_aside\\{cause=\"denied\".*table=\"app.hidden\"} 1")
+                .containsPattern("lockstep_table_lag_seconds\\{.*table=\"app.hidden\"} \\d");
+        assertThat(rig.run("verify").out()).contains("may not read app.hidden");
         assertThat(rig.replica().sql("SELECT id FROM app.altered FINAL")).isEqualTo("1");
         rig.source().sql("GRANT SELECT ON *.* TO follower");
         rig.sync();
         rig.source().sql("INSERT INTO hidden VALUES (2); DELETE FROM altered WHERE id = 1");
         rig.sync();
+        rig.await(() -> assertThat(rig.run("status").status()).isZero());
     }
 
     private static void awaitSetAside(Rig rig, String... causes) {

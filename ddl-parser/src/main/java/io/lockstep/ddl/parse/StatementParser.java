@@ -47,6 +47,13 @@ public final class StatementParser {
                 });
     }
 
+    /** Whether it is one that creates, alters or empties one table, by its first words alone. */
+    public static boolean concernsOneTable(String sql, DdlSession session) {
+        TokenCursor head = session.lexer(sql).head();
+        boolean takesLists = head.at("DROP") || head.at("RENAME") || head.at("REPAIR");
+        return concernsTables(head) && (head.at("INDEX") || !(takesLists || head.atAny(DATABASES)));
+    }
+
     private static boolean concernsTables(TokenCursor head) {
         if (head.at("TRUNCATE") || head.at("REPAIR")) {
             return true;

@@ -50,6 +50,11 @@ public final class Charsets {
                 || (DdlLiterals.isAscii(text) && !UNLIKE_ASCII.contains(from) && !UNLIKE_ASCII.contains(to));
     }
 
+    /** Whether all its texts stay apart in UTF-8. The others have unassigned bytes, or a character twice. */
+    public static boolean convertsExactly(String charset) {
+        return charset.matches("binary|latin1|ucs2|utf.*");
+    }
+
     public static int maxBytes(String charset) {
         return switch (charset) {
             case "gb18030", "utf16", "utf16le", "utf32", "utf8mb4" -> 4;

@@ -71,6 +71,17 @@ public record MySqlTable(
                 .orElse(List.of());
     }
 
+    /** The same table, with the indexes over its {@link #key} no longer taken as unique. */
+    public MySqlTable withoutKey() {
+        List<String> key = key();
+        List<MySqlIndex> others = indexes.stream()
+                .map(index -> index.unique() && index.columns().equals(key)
+                        ? new MySqlIndex(index.name(), false, key, MySqlIndex.Origin.DECLARED)
+                        : index)
+                .toList();
+        return new MySqlTable(id, columns, collation, engine, others, foreignKeys, partitioning);
+    }
+
     /** An invalid ENUM value and the empty SET print as the empty label, and a label may be declared twice. */
     private static boolean printsAlike(List<String> labels) {
         return labels.contains("") || Set.copyOf(labels).size() < labels.size();

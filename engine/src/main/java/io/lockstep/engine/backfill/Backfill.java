@@ -34,6 +34,7 @@ public abstract sealed class Backfill implements RunningBackfill
     final TaskGroup tasks;
 
     private final String reason;
+    private final long unthrottledRows;
     private final LongAdder rowsRead = new LongAdder();
     private final long begunAt = System.nanoTime();
     private volatile long rowsEstimated;
@@ -69,6 +70,17 @@ public abstract sealed class Backfill implements RunningBackfill
 
     /** @param request with the progress that it starts from */
     Backfill(Resources shared, TargetTable target, BackfillRequest request, StatusTracker.CopyCounter counter) {
+        this(shared, target, request, counter, 0);
+    }
+
+    /** The same for one that follows a stopped backfill, and must read so many rows again: see {@link #reached}. */
+    Backfill(
+            Resources shared,
+            TargetTable target,
+            BackfillRequest request,
+            StatusTracker.CopyCounter counter,
+            long unthrottledRows) {
+        this.unthrottledRows = unthrottledRows;
         this.shared = shared;
         this.target = target;
         this.reason = request.reason();
@@ -134,6 +146,14 @@ public abstract sealed class Backfill implements RunningBackfill
         return 1000 * rowsRead.sum() / Math.max(1, elapsed().toMillis());
     }
 
+    /**
+     * How many rows the throttle has let pass. A keyless table is read in one statement, which gives way to DDL, so the
+     * next read begins at the first row. Were it to wait for these rows again, it might never get further.
+     */
+    long reached() {
+        return Math.max(unthrottledRows, rowsRead.sum());
+    }
+
     TableReader.Size estimate() {
         TableReader.Size size = shared.source().estimate(target.schema());
         rowsEstimated = size.rows();
@@ -147,7 +167,11 @@ public abstract sealed class Backfill implements RunningBackfill
                 target.schema().keyless(),
                 tasks::checkCancelled,
                 counted -> reads.accept(() -> {
-                    counted.run();
+                    if (unthrottledRows > 0 && rowsRead.sum() < unthrottledRows) {
+                        tasks.checkCancelled();
+                    } else {
+                        counted.run();
+                    }
                     rowsRead.increment();
                 }));
     }

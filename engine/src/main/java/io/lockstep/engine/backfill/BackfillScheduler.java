@@ -111,6 +111,7 @@ public final class BackfillScheduler implements AutoCloseable {
                 isolation.attempt(table, () -> reconciler.widen(table, unfit));
             } catch (KeylessBackfill.MostlyDifferent different) {
                 table.stopBackfill();
+                started.remove(table);
                 isolation.attempt(table, () -> reconciler.openShadow(table, false));
             } catch (Problem.SchemaChanged ahead) {
                 LOG.debug("{} has changed since the stream's position", table.id(), ahead);
@@ -149,9 +150,11 @@ public final class BackfillScheduler implements AutoCloseable {
                     resources, table, request, counter, before instanceof KeyedBackfill keyed ? keyed : null);
         } else {
             discard(before);
+            // A table that fails again and again must not be read at full speed each time.
+            long reached = before == null || table.health().fault() != null ? 0 : before.reached();
             backfill = table.shadow() == null
-                    ? new KeylessBackfill(resources, table.target(), request, counter, drain)
-                    : new ShadowBackfill(resources, table.target(), request, counter);
+                    ? new KeylessBackfill(resources, table.target(), request, counter, reached, drain)
+                    : new ShadowBackfill(resources, table.target(), request, counter, reached);
         }
         started.put(table, backfill);
         table.startBackfill(backfill);
@@ -184,13 +187,16 @@ public final class BackfillScheduler implements AutoCloseable {
             return Optional.empty();
         }
         writers.apply(table).finishBackfill(table);
-        List<CompletableFuture<Void>> waiters = table.endBackfill();
         if (table.shadow() != null) {
             reconciler.exchange(table);
         }
-        if (table.suspended()) {
-            waiters.forEach(waiter -> waiter.completeExceptionally(Isolation.refusal(table)));
-        } else if (request.scope() instanceof BackfillRequest.Whole) {
+        if (table.suspended() || !table.backfillRunning()) {
+            // Readers are no better off than before.
+            return Optional.empty();
+        }
+        List<CompletableFuture<Void>> waiters = table.endBackfill();
+        discard(started.remove(table));
+        if (request.scope() instanceof BackfillRequest.Whole) {
             Duration took = backfill.elapsed();
             table.delayNextBackfill(Collections.max(List.of(LEAST_REST, busy.multipliedBy(REST_FACTOR))));
             long rows = backfill.status().rowsDone();

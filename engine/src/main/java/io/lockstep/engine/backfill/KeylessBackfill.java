@@ -14,6 +14,7 @@ import io.lockstep.writer.insert.StagedRows;
 import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.rows.ReplicaReader;
 import io.lockstep.writer.rows.ReplicaRows;
+import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.RowId;
 import io.lockstep.writer.table.RowMetadata;
 import org.jspecify.annotations.Nullable;
@@ -53,8 +54,9 @@ final class KeylessBackfill extends Backfill {
             TargetTable target,
             BackfillRequest request,
             StatusTracker.CopyCounter counter,
+            long unthrottledRows,
             Runnable drain) {
-        super(shared, target, request, counter);
+        super(shared, target, request, counter, unthrottledRows);
         this.drain = drain;
         this.replica = shared.reader(target);
         this.difference = new StagedRows(target);
@@ -136,7 +138,8 @@ final class KeylessBackfill extends Backfill {
     private void read() {
         try (Snapshot source = requireNonNull(snapshot)) {
             comparison.seal();
-            feedsViews = shared.replica().contents(target, 0).feedsViews();
+            feedsViews = new ReplicaCatalog(shared.replica().clickHouse())
+                    .feedsViews(target.table().name());
             shared.concurrency()
                     .admit(
                             estimate(),

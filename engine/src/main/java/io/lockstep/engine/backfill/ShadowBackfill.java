@@ -16,8 +16,13 @@ final class ShadowBackfill extends Backfill {
     private long rows;
 
     /** Takes the snapshot at once, so that it holds exactly the changes that the stream has discarded. */
-    ShadowBackfill(Resources shared, TargetTable target, BackfillRequest request, StatusTracker.CopyCounter counter) {
-        super(shared, target, request, counter);
+    ShadowBackfill(
+            Resources shared,
+            TargetTable target,
+            BackfillRequest request,
+            StatusTracker.CopyCounter counter,
+            long unthrottledRows) {
+        super(shared, target, request, counter, unthrottledRows);
         this.snapshot = shared.source().snapshot(target.schema());
         tasks.submit(() -> {
             try (snapshot) {

@@ -67,7 +67,7 @@ public final class ReplayFilter implements ChunkWriter.Filter {
         this.clickHouse = clickHouse;
         this.tables = tables;
         this.versions = versions;
-        this.irreplaceable = settings.policies().keepsRows() || settings.history() != null;
+        this.irreplaceable = settings.keepsPastRows();
         this.mostRows = (int) (Math.min(settings.tuning().bufferBytes() / 2, 1L << 30) / LandedRows.BYTES_PER_ROW);
         this.room = mostRows;
         this.start = store.replayStart().orElse(new ReplayStart(0, 0));
@@ -81,11 +81,7 @@ public final class ReplayFilter implements ChunkWriter.Filter {
 
     /** Sees each change before it is applied. {@code flush} writes the rows that are still due for earlier ones. */
     public void take(Change change, Runnable flush) {
-        int changes = change instanceof Change.Rows rows
-                ? rows.changes().size()
-                : change instanceof Change.RequestRefetch request
-                        ? request.keys().size()
-                        : 0;
+        int changes = count(change);
         boolean aboveCeiling = delivered + changes > ceiling;
         if (active && (aboveCeiling || endsReplay(change))) {
             flush.run();
@@ -173,6 +169,15 @@ public final class ReplayFilter implements ChunkWriter.Filter {
             ceiling = delivered + headroom;
             batch.changeCeiling(ceiling);
         }
+    }
+
+    private static int count(Change change) {
+        if (change instanceof Change.Rows rows) {
+            return rows.changes().size();
+        } else if (change instanceof Change.RequestRefetch request) {
+            return request.keys().size();
+        }
+        return change instanceof Change.KeyUpdates keys ? keys.updates().size() : 0;
     }
 
     /** An earlier run would have saved the position past a logged barrier before it wrote any later row. */

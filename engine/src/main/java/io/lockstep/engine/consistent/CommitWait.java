@@ -43,6 +43,9 @@ public final class CommitWait {
                 .or(() -> obstacles.incomplete().stream()
                         .filter(id -> tables.find(id).isEmpty())
                         .map(Obstacles::unlogged)
+                        .findFirst())
+                .or(() -> tables.hidden().stream()
+                        .map(one -> Obstacles.setAside(one.table(), one.cause()))
                         .findFirst());
     }
 }

@@ -30,7 +30,7 @@ public final class Obstacles {
     Optional<String> of(CapturedTable table) {
         TableFault fault = table.health().fault();
         if (fault != null) {
-            return Optional.of(table.id() + ", which is set aside: " + fault.message());
+            return Optional.of(setAside(table.id(), fault.message()));
         } else if (table.needsBackfill()) {
             return Optional.of("the copy of " + table.id() + " ("
                     + table.backfillRequests().get(0).reason() + ")");
@@ -41,6 +41,10 @@ public final class Obstacles {
     /** The source may name a table that the stream has yet to deliver. */
     Set<TableId> incomplete() {
         return incomplete;
+    }
+
+    static String setAside(TableId table, String cause) {
+        return table + ", which is set aside: " + cause;
     }
 
     static String unlogged(TableId table) {

@@ -177,30 +177,8 @@ public record Reconciler(
     /** Puts a shadow table in its live table's place, once a backfill has filled it. */
     public void exchange(CapturedTable table) {
         writer.drain();
-        ReplicaTable shadow = table.target().table();
-        ReplicaTable live = replica.describe(table.replica()).orElse(null);
-        List<Step> steps = new ArrayList<>();
-        if (live == null) {
-            steps.add(replica.ddl().createDatabase(table.replica().namespace()));
-            steps.add(replica.ddl().rename(shadow.name(), table.replica()));
-        } else {
-            steps.add(replica.ddl().exchange(table.replica(), shadow));
-            retention.catchUpViews(table, live, shadow).ifPresent(steps::add);
-            // A keyless table may be copied this way again and again, and would fill the trash with itself.
-            if (!table.mode().copiesInParts() && live.columns().equals(shadow.columns())) {
-                steps.add(replica.ddl().drop(shadow.name()));
-            } else {
-                steps.addAll(replica.trash().trash(shadow.name(), table.replica()));
-            }
-        }
-        table.health().idsMayRecur(false);
-        table.expect(shadow.named(table.replica()), fingerprint(shadow));
-        journal.run(owned(table, steps));
-        if (table.suspended() && replica.describeOwn(shadow.name()).equals(Optional.of(shadow))) {
-            // It has not taken the live table's place.
-            expect(table, shadow);
-            table.live().stop();
-        }
+        new ShadowExchange(replica, retention, journal, versions)
+                .run(table, table.target().table());
         bind(List.of(table), Map.of());
     }
 

@@ -3,6 +3,7 @@ package io.lockstep.engine.status;
 import io.lockstep.model.Position;
 import io.lockstep.model.TableFault;
 import io.lockstep.model.TableId;
+import io.lockstep.store.TableState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -90,7 +91,12 @@ public record Status(
     public record Views(@Nullable Duration lag, @Nullable String waitingFor) {}
 
     /** A table's last verification. */
-    public record Verified(Instant at, long rows, long differences, long undecided) {}
+    public record Verified(Instant at, long rows, long differences, long undecided) {
+        public static Verified of(TableState.LastVerification last) {
+            return new Verified(
+                    Instant.ofEpochMilli(last.epochMillis()), last.rows(), last.differences(), last.undecided());
+        }
+    }
 
     public record Event(Instant at, Kind kind, String text) {
         public enum Kind {

@@ -8,6 +8,7 @@ import io.lockstep.model.ForeignKey;
 import io.lockstep.model.Row;
 import io.lockstep.model.RowChange;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,8 @@ final class CascadePlay {
     private final Map<CapturedTable, ChildTable> played = new LinkedHashMap<>();
     /** What each place held before the current change's cascade first touched it. */
     private final Map<Place, Optional<Row>> touched = new LinkedHashMap<>();
+
+    private final List<LiveCascades.Cascade> duringRebuilds = new ArrayList<>();
 
     private record Place(CapturedTable table, Row key) {}
 
@@ -52,7 +55,7 @@ final class CascadePlay {
     /** Returns the children's changes, at most one for each key. */
     List<Held> apply(Held held) {
         CapturedTable table = held.table();
-        if (!table.schema().foreignKeys().isEmpty()) {
+        if (held.written() && !table.schema().foreignKeys().isEmpty()) {
             played(table).apply(held);
         }
         Row before = held.before();
@@ -65,14 +68,15 @@ final class CascadePlay {
         follow(new Parent(table, before, after, differs, derives, 0), held.fullBefore());
 
         List<Held> effects = new ArrayList<>();
-        touched.forEach(
-                (place, old) -> change(old.orElse(null), played(place.table()).get(place.key()))
-                        .ifPresent(change -> effects.add(new Held(place.table(), held.number(), change, true, false))));
+        touched.forEach((place, old) -> change(
+                        old.orElse(null), played(place.table()).get(place.key()))
+                .ifPresent(change -> effects.add(new Held(place.table(), held.number(), change, true, false, true))));
         touched.clear();
         return effects;
     }
 
-    void requestBackfills() {
+    void requestBackfills(LiveCascades live) {
+        duringRebuilds.forEach(live::add);
         played.values().forEach(ChildTable::requestBackfills);
     }
 
@@ -116,7 +120,14 @@ final class CascadePlay {
             child.request(edge, Stream.concat(Stream.of(old), Stream.ofNullable(now)));
         }
         if (keys.isEmpty()) {
-            giveUpBelow(edge.child());
+            if (edge.child().shadow() != null) {
+                duringRebuilds.add(new LiveCascades.Cascade(edge, old, now));
+            }
+            if (action == ForeignKey.Action.SET_NULL || (action == ForeignKey.Action.CASCADE && now != null)) {
+                giveUpBelow(edge.child(), edge.key().columns());
+            } else {
+                giveUpBelow(edge.child());
+            }
             return;
         }
         List<String> columns = edge.key().columns();
@@ -169,6 +180,18 @@ final class CascadePlay {
     /** Without a table's rows, nothing says which of their children have changed. */
     private void giveUpBelow(CapturedTable table) {
         tables.descendants(table).forEach(below -> played(below).requestWhole());
+    }
+
+    /** The same for rows that stay, and have changed in these columns alone. */
+    private void giveUpBelow(CapturedTable table, List<String> changed) {
+        for (CascadeEdge edge : tables.children(table)) {
+            List<String> watched = edge.key().parentColumns();
+            if (edge.key().onUpdate() != ForeignKey.Action.NONE
+                    && (watched.isEmpty() || !Collections.disjoint(watched, changed))) {
+                played(edge.child()).requestWhole();
+                giveUpBelow(edge.child());
+            }
+        }
     }
 
     private ChildTable played(CapturedTable table) {

@@ -4,7 +4,6 @@ import io.lockstep.config.Policies;
 import io.lockstep.engine.table.CapturedTable;
 import io.lockstep.engine.table.CapturedTables;
 import io.lockstep.engine.table.CascadeEdge;
-import io.lockstep.model.Change;
 import io.lockstep.model.ForeignKey;
 import io.lockstep.model.RowChange;
 import io.lockstep.model.TableSchema;
@@ -18,12 +17,13 @@ import java.util.Set;
  * Derives what the cascades of held changes did, from the children that the replica has. It plays the changes on the
  * rows that it knows, looks up those that it turned out to need, and plays them again until none is missing.
  */
-public record Cascades(CapturedTables tables, ReplicaLookUp replica, Spellings spellings, Policies policies) {
+record Cascades(
+        CapturedTables tables, ReplicaLookUp replica, Spellings spellings, LiveCascades live, Policies policies) {
     /** Whether any of the changes reaches a child through one of these foreign keys. */
-    static boolean follow(List<CascadeEdge> children, TableSchema parent, Change.Rows rows) {
+    static boolean follow(List<CascadeEdge> children, TableSchema parent, List<RowChange> changes, boolean fullBefore) {
         for (CascadeEdge edge : children) {
-            int[] watched = edge.watched(parent, rows.fullBefore());
-            for (RowChange change : rows.changes()) {
+            int[] watched = edge.watched(parent, fullBefore);
+            for (RowChange change : changes) {
                 if (change instanceof RowChange.Update update
                         ? edge.key().onUpdate() != ForeignKey.Action.NONE
                                 && (watched.length == 0 || !update.before().agrees(update.after(), watched))
@@ -50,7 +50,7 @@ public record Cascades(CapturedTables tables, ReplicaLookUp replica, Spellings s
             changes.forEach(held -> effects.put(held.number(), play.apply(held)));
             try {
                 if (!children.lookUpMissing()) {
-                    play.requestBackfills();
+                    play.requestBackfills(live);
                     return effects;
                 }
             } catch (ReplicaLookUp.TooManyRows tooMany) {

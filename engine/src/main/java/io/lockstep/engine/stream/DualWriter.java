@@ -3,14 +3,17 @@ package io.lockstep.engine.stream;
 import io.lockstep.engine.checkpoint.ReplayFilter;
 import io.lockstep.engine.status.StatusTracker;
 import io.lockstep.engine.table.CapturedTable;
+import io.lockstep.engine.table.CascadeEdge;
 import io.lockstep.engine.table.Replica;
 import io.lockstep.model.Row;
 import io.lockstep.writer.insert.ChunkWriter;
 import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.table.RowMetadata;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Gives the changes of tables that are being rebuilt to their live tables too, so that readers and views keep up. */
@@ -50,6 +53,12 @@ public final class DualWriter {
         if (live != null) {
             live.writeIfPresent(row, tombstone);
         }
+    }
+
+    /** The keys of the live table's rows that refer to one of a parent's values, as far as it can tell. */
+    List<Row> keysReferringTo(CascadeEdge edge, Set<Row> values, Spellings spellings) {
+        LiveWriter live = liveWriter(edge.child());
+        return live == null ? List.of() : live.keysReferringTo(edge, values, spellings);
     }
 
     private @Nullable LiveWriter liveWriter(CapturedTable table) {

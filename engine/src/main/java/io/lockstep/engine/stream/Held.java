@@ -10,8 +10,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param number its place among the stream's changes, or that of the change whose cascade it is
  * @param cascades whether it may have changed children
+ * @param written false if only its children are to be written
  */
-record Held(CapturedTable table, long number, RowChange change, boolean fullBefore, boolean cascades) {
+record Held(CapturedTable table, long number, RowChange change, boolean fullBefore, boolean cascades, boolean written) {
     @Nullable
     Row before() {
         if (change instanceof RowChange.Update update) {
@@ -29,7 +30,7 @@ record Held(CapturedTable table, long number, RowChange change, boolean fullBefo
     }
 
     Held with(RowChange other, boolean full) {
-        return new Held(table, number, other, full, cascades);
+        return new Held(table, number, other, full, cascades, written);
     }
 
     long weight() {

@@ -35,7 +35,7 @@ public final class HeldChanges {
     /** How many changes are looked up together. It shrinks while their rows do not fit in memory. */
     private int batch = MOST_CHANGES;
 
-    public HeldChanges(
+    HeldChanges(
             CapturedTables tables,
             ReplicaLookUp replica,
             OldValues oldValues,
@@ -54,16 +54,13 @@ public final class HeldChanges {
 
     /** Returns whether it will write them. Of a keyless table's changes, it follows only the cascades. */
     public boolean take(CapturedTable table, Change.Rows rows) {
-        boolean reaches = rows.cascades() && Cascades.follow(tables.children(table), table.schema(), rows);
-        if (reaches && cascading.add(table)) {
-            waiting.addAll(tables.descendants(table));
-        }
+        boolean reaches = rows.cascades() && reaches(table, rows.changes(), rows.fullBefore());
         boolean holds = table.mode().copiesInParts()
                 && (reaches || waiting.contains(table) || oldValues.areNeeded(table, rows));
         if (holds || reaches) {
             long number = versions.change();
             for (RowChange change : rows.changes()) {
-                add(new Held(table, ++number, change, rows.fullBefore(), reaches));
+                add(new Held(table, ++number, change, rows.fullBefore(), reaches, holds));
             }
         }
         return holds;
@@ -75,7 +72,17 @@ public final class HeldChanges {
         long number = versions.change();
         for (RowChange.Update update : request.updates()) {
             number += update.before().agrees(update.after(), key) ? 1 : 2;
-            add(new Held(table, number, update, false, false));
+            add(new Held(table, number, update, false, false, true));
+        }
+    }
+
+    /** Follows their cascades. The rows themselves are refetched. */
+    public void take(CapturedTable table, Change.KeyUpdates keys) {
+        if (reaches(table, keys.updates(), false)) {
+            long number = versions.change();
+            for (RowChange update : keys.updates()) {
+                add(new Held(table, ++number, update, false, true, false));
+            }
         }
     }
 
@@ -102,10 +109,19 @@ public final class HeldChanges {
         bytes = 0;
     }
 
+    /** Whether the changes may have cascaded. If so, later changes to the tables below wait. */
+    private boolean reaches(CapturedTable table, List<RowChange> changes, boolean fullBefore) {
+        boolean reaches = Cascades.follow(tables.children(table), table.schema(), changes, fullBefore);
+        if (reaches && cascading.add(table)) {
+            waiting.addAll(tables.descendants(table));
+        }
+        return reaches;
+    }
+
     private void add(Held held) {
         queue.add(held);
         bytes += held.weight();
-        if (held.table().mode().copiesInParts()) {
+        if (held.written()) {
             waiting.add(held.table());
         }
     }
@@ -123,7 +139,7 @@ public final class HeldChanges {
                     one.table(),
                     () -> keyed.write(
                             one.table(), one.change(), one.fullBefore(), deleted -> deleted ? tombstone : live));
-            if (held.table().mode().copiesInParts()) {
+            if (held.written()) {
                 write.accept(held);
             }
             effects.getOrDefault(held.number(), List.of()).forEach(write);

@@ -53,7 +53,13 @@ public record KeyedWriter(
             rows.ofChange(table, insert.after(), false, versions);
         } else if (change instanceof RowChange.Update update) {
             if (!fullBefore && !table.target().tombstoneNeedsOnlyKey()) {
-                refetches.addRow(table, update.before());
+                refetchOld(
+                        table,
+                        update.before(),
+                        !table.target()
+                                .keyOf(update.before())
+                                .equals(table.target().keyOf(update.after())),
+                        versions);
             } else if (!table.target().replaces(update.before(), update.after())) {
                 tombstone(table, update.before(), fullBefore, versions);
             }
@@ -63,9 +69,17 @@ public record KeyedWriter(
             if (fullBefore || table.target().tombstoneNeedsOnlyKey()) {
                 tombstone(table, before, fullBefore, versions);
             } else {
-                refetches.addRow(table, before);
+                refetchOld(table, before, true, versions);
             }
         }
+    }
+
+    /** Only the source's key of the old row is known. A live table finds the row by that, if the key is {@code gone}. */
+    private void refetchOld(CapturedTable table, Row before, boolean gone, ChangeVersions versions) {
+        if (gone && table.shadow() != null) {
+            rows.dual().writeIfPresent(table, before, RowMetadata.ofChange(versions.of(true), true));
+        }
+        refetches.addRow(table, before);
     }
 
     private void tombstone(CapturedTable table, Row before, boolean full, ChangeVersions versions) {

@@ -79,9 +79,24 @@ record LiveColumns(TargetTable target, int[] picked, List<String> sourceKey, Map
                 new LiveColumns(target, source.indexes(sourceNames), source.keyless() ? names : sourceKey, exact));
     }
 
-    /** Whether the live table can hold this row, which has the {@link #picked} values. */
-    boolean holds(Row row) {
-        return exact.entrySet().stream().allMatch(column -> column.getValue().holds(row.get(column.getKey())))
-                && target.encode(IntStream.range(0, picked.length).toArray(), row, new RowBuffer());
+    /** The live table's names for these columns of the source, if it has them all. */
+    Optional<List<String>> named(TableSchema source, List<String> names) {
+        List<Integer> shared = IntStream.of(picked).boxed().toList();
+        int[] indexes = IntStream.of(source.indexes(names)).map(shared::indexOf).toArray();
+        return IntStream.of(indexes).anyMatch(index -> index < 0)
+                ? Optional.empty()
+                : Optional.of(IntStream.of(indexes)
+                        .mapToObj(target.schema().names()::get)
+                        .toList());
+    }
+
+    /** Whether the columns that hold another kind of value now would keep those of this row of {@link #picked} values. */
+    boolean keeps(Row row) {
+        return exact.entrySet().stream().allMatch(column -> column.getValue().holds(row.get(column.getKey())));
+    }
+
+    /** Whether a write of the row would find every value within its column's range. */
+    boolean fits(Row row) {
+        return target.encode(IntStream.range(0, picked.length).toArray(), row, new RowBuffer());
     }
 }

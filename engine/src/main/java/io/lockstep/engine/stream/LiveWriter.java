@@ -2,13 +2,14 @@ package io.lockstep.engine.stream;
 
 import io.lockstep.engine.status.StatusTracker;
 import io.lockstep.engine.table.CapturedTable;
+import io.lockstep.engine.table.CascadeEdge;
 import io.lockstep.engine.table.LiveTable;
-import io.lockstep.engine.table.RepeatedOutages;
 import io.lockstep.engine.table.Replica;
+import io.lockstep.engine.table.TableRefusals;
+import io.lockstep.engine.task.Batches;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Row;
 import io.lockstep.model.TableSchema;
-import io.lockstep.writer.client.ClickHouseErrors;
 import io.lockstep.writer.client.StatementRejected;
 import io.lockstep.writer.insert.ChunkWriter;
 import io.lockstep.writer.insert.TargetTable;
@@ -20,11 +21,13 @@ import io.lockstep.writer.type.UnfitValue;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -32,8 +35,9 @@ import java.util.function.Consumer;
  * Writes one table's changes to its live table during a rebuild, as far as that can hold them. Where the two sides tell
  * rows apart differently, changes are queued, and the rows that they replace are looked up in one query.
  */
-final class LiveWriter implements ChunkWriter.Refusals {
+final class LiveWriter {
     private static final long MOST_BYTES = 1 << 20;
+    private static final int MOST_CHILDREN = 100_000;
     /** Every other table waits for a look-up, so one that scans a large table is not worth its result. */
     private static final Duration LONGEST_LOOKUP = Duration.ofSeconds(5);
 
@@ -67,7 +71,8 @@ final class LiveWriter implements ChunkWriter.Refusals {
         this.replica = replica;
         this.reader = new ReplicaReader(replica.clickHouse(), replica.dialect(), target, false);
         this.writer = writer;
-        this.buffer = writer.buffer(target, rows -> {}, this);
+        this.buffer =
+                writer.buffer(target, rows -> {}, new TableRefusals(() -> false, (failure, rows) -> refused(failure)));
         this.status = status;
         TableSchema schema = target.schema();
         this.sourceKeyless = table.schema().keyless();
@@ -80,15 +85,15 @@ final class LiveWriter implements ChunkWriter.Refusals {
 
     /** @param replaying whether the table may be ahead of this change, so that no look-up can be trusted */
     void write(Row sourceRow, RowMetadata metadata, boolean replaying) {
-        if (stopped()) {
+        if (state.stopped()) {
             return;
         }
         Row row = sourceRow.project(columns.picked());
-        if (!metadata.deleted() && !columns.holds(row)) {
+        if (!metadata.deleted() && !columns.keeps(row)) {
             miss();
         } else if (sameIdentity || (sourceKeyless && ownKey.length == 0 && !metadata.deleted())) {
             store(row, metadata);
-        } else if (replaying) {
+        } else if (replaying || !(metadata.deleted() || columns.fits(row))) {
             miss();
         } else {
             queued.add(new Queued(row, metadata, false));
@@ -108,7 +113,7 @@ final class LiveWriter implements ChunkWriter.Refusals {
         List<Queued> changes = List.copyOf(queued);
         queued.clear();
         bytes = 0;
-        if (changes.isEmpty() || stopped()) {
+        if (changes.isEmpty() || state.stopped()) {
             return;
         }
         writer.drain();
@@ -126,22 +131,43 @@ final class LiveWriter implements ChunkWriter.Refusals {
         }
     }
 
-    @Override
-    public boolean givesUp(Problem.Outage outage, Duration waited) {
-        return ClickHouseErrors.concernsOneTable(outage) && waited.compareTo(RepeatedOutages.PATIENCE) > 0;
-    }
-
-    @Override
-    public void refused(RuntimeException failure, long lowest, long highest) {
-        refused(failure);
+    /**
+     * The source's keys of the rows that refer to one of a parent's values. Empty if those cannot be found here, or are
+     * too many.
+     */
+    List<Row> keysReferringTo(CascadeEdge edge, Set<Row> values, Spellings spellings) {
+        Optional<List<String>> referring = columns.named(
+                        table.schema(), edge.key().columns())
+                .filter(names -> Collections.disjoint(names, state.state().converted()));
+        // Under other masks, its keys may be none that the shadow table may get.
+        boolean shapedAlike =
+                state.state().schema().shaping().equals(table.schema().shaping());
+        if (referring.isEmpty() || !shapedAlike || state.stopped()) {
+            miss();
+            return List.of();
+        }
+        flush();
+        writer.drain();
+        List<String> key = columns.named(table.schema(), table.schema().key()).orElseThrow();
+        List<Row> keys = new ArrayList<>();
+        Batches.of(
+                spellings.in(target, referring.get(), edge, values).values().stream()
+                        .flatMap(Set::stream)
+                        .toList(),
+                some -> replica.rows()
+                        .find(target, key, replica.rows().matching(target, referring.get(), some), row -> {
+                            if (keys.size() <= MOST_CHILDREN) {
+                                keys.add(row);
+                            }
+                        }));
+        if (keys.size() > MOST_CHILDREN) {
+            miss();
+            return List.of();
+        }
+        return keys;
     }
 
     private void refused(RuntimeException failure) {
-        if (!(failure instanceof StatementRejected
-                || failure instanceof Problem.Refusal
-                || (failure instanceof Problem.Outage outage && ClickHouseErrors.concernsOneTable(outage)))) {
-            throw failure;
-        }
         stop(String.valueOf(failure.getMessage()));
     }
 
@@ -177,7 +203,7 @@ final class LiveWriter implements ChunkWriter.Refusals {
     }
 
     private void apply(Queued change, Map<Row, Deque<Stored>> bySourceKey, Set<Row> taken) {
-        if (stopped()) {
+        if (state.stopped()) {
             return;
         }
         long version = change.metadata().version();
@@ -213,7 +239,7 @@ final class LiveWriter implements ChunkWriter.Refusals {
     private void store(Row row, RowMetadata metadata) {
         try {
             buffer.write(row, metadata);
-        } catch (UnfitValue keyOfARowThatItLacks) {
+        } catch (UnfitValue unfit) {
             miss();
         }
     }
@@ -229,13 +255,9 @@ final class LiveWriter implements ChunkWriter.Refusals {
     }
 
     private void stop(String cause) {
-        if (!stopped()) {
+        if (!state.stopped()) {
             status.warn(table.replica() + " gets no more changes until it has been rebuilt. " + cause);
             state.stop();
         }
-    }
-
-    private boolean stopped() {
-        return state.state().names().isEmpty();
     }
 }

@@ -38,6 +38,7 @@ public final class RowApplier {
     private final KeyedWriter keyed;
     private final KeylessWriter keyless;
     private final HeldChanges held;
+    private final LiveCascades liveCascades;
 
     /** @param pool for queries that run beside the stream */
     public RowApplier(
@@ -76,7 +77,8 @@ public final class RowApplier {
         ReplicaLookUp stored =
                 new ReplicaLookUp(readers, writer, isolation, watermarks, replay, lost, settings.tuning());
         OldValues oldValues = new OldValues(tables, stored, source, refetches);
-        Cascades cascades = new Cascades(tables, stored, spellings, policies);
+        this.liveCascades = new LiveCascades(dual, spellings, refetcher, refetches, isolation);
+        Cascades cascades = new Cascades(tables, stored, spellings, liveCascades, policies);
         this.held = new HeldChanges(tables, stored, oldValues, cascades, keyed, versions, isolation);
     }
 
@@ -109,6 +111,8 @@ public final class RowApplier {
             } else {
                 held.take(table, request);
             }
+        } else if (change instanceof Change.KeyUpdates keys) {
+            held.take(tables.get(keys.table()), keys);
         } else if (change instanceof Change.RequestBackfill request) {
             refetches.backfillInstead(tables.get(request.table()), request.reason());
         } else if (change instanceof Change.Watermark) {
@@ -127,6 +131,7 @@ public final class RowApplier {
     /** Hands every change so far to the writer, and only then lets the checkpoint move. */
     public void flush() {
         held.flush();
+        liveCascades.flush();
         refetches.flush();
         departures.flush();
         keyless.flush();

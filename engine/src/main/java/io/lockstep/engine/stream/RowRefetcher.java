@@ -40,6 +40,10 @@ public record RowRefetcher(
                     .filter(one -> !ignoreDeletes || !gone.contains(one))
                     .toList();
             replica.sweep(table.target(), replica.matching(table.target(), schema.key(), swept), sweep);
+            if (!ignoreDeletes) {
+                gone.forEach(one ->
+                        rows.dual().writeIfPresent(table, table.target().withKey(one), RowMetadata.tombstone(sweep)));
+            }
         } else if (!ignoreDeletes) {
             gone.forEach(one -> departures.add(
                     table,

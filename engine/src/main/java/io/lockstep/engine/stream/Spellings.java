@@ -11,6 +11,7 @@ import io.lockstep.model.Row;
 import io.lockstep.model.source.Collations;
 import io.lockstep.model.source.TableReader;
 import io.lockstep.store.BackfillRequest;
+import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.rows.ReplicaRows;
 import java.util.Collection;
 import java.util.HashMap;
@@ -27,6 +28,11 @@ import java.util.stream.Stream;
 public record Spellings(TableReader source, ReplicaRows replica) {
     /** Each of the values, with all that equal it among the rows that ClickHouse has acknowledged. */
     Map<Row, Set<Row>> inReplica(CascadeEdge edge, Collection<Row> values) {
+        return in(edge.child().target(), edge.key().columns(), edge, values);
+    }
+
+    /** The same in any table that has the child's values in these columns. */
+    Map<Row, Set<Row>> in(TargetTable target, List<String> columns, CascadeEdge edge, Collection<Row> values) {
         Map<Row, Set<Row>> found = new HashMap<>();
         values.forEach(value -> found.put(value, new HashSet<>(Set.of(value))));
         if (!edge.key().collations().isEmpty()) {
@@ -34,7 +40,7 @@ public record Spellings(TableReader source, ReplicaRows replica) {
                 Map<Row, Set<Row>> some = new HashMap<>(found);
                 some.keySet().retainAll(Set.copyOf(batch));
                 Batches<Row> candidates = new Batches<>(each -> judge(edge, some, each));
-                replica.distinct(edge.child().target(), edge.key().columns(), mayEqual(edge, batch), candidates);
+                replica.distinct(target, columns, mayEqual(target, columns, edge, batch), candidates);
                 candidates.flush();
             });
         }
@@ -79,18 +85,18 @@ public record Spellings(TableReader source, ReplicaRows replica) {
         return source.collations().orElseThrow();
     }
 
-    private ReplicaRows.Filter mayEqual(CascadeEdge edge, List<Row> values) {
+    private ReplicaRows.Filter mayEqual(TargetTable target, List<String> columns, CascadeEdge edge, List<Row> values) {
         ReplicaRows.Filter filter = ReplicaRows.Filter.ALL;
-        for (int i = 0; i < edge.key().columns().size(); i++) {
+        for (int i = 0; i < columns.size(); i++) {
             int[] index = {i};
-            String column = edge.key().columns().get(i);
+            String column = columns.get(i);
             String collation = edge.key().collations().get(i);
             List<Row> parts = values.stream()
                     .map(value -> value.project(index))
                     .distinct()
                     .toList();
             if (collation.isEmpty()) {
-                filter = filter.and(replica.matching(edge.child().target(), List.of(column), parts));
+                filter = filter.and(replica.matching(target, List.of(column), parts));
             } else {
                 List<byte[]> texts = parts.stream()
                         .map(part -> (byte[]) requireNonNull(part.get(0)))

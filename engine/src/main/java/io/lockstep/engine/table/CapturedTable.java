@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.lockstep.engine.clock.Watermarks;
 import io.lockstep.engine.status.Status;
 import io.lockstep.model.Change;
-import io.lockstep.model.ColumnOrigin;
 import io.lockstep.model.Row;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.TableId;
@@ -18,7 +17,6 @@ import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.RowMetadata;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
@@ -34,12 +32,11 @@ public final class CapturedTable {
     private final BackfillQueue backfills;
     private final BackfillPacing pacing = new BackfillPacing();
     private final TableHealth health;
+    private final ColumnIds columnIds = new ColumnIds();
     private TableSchema schema;
     private WriteMode mode;
-    private List<Long> columnIds;
-    private long lastColumnId;
     private TableId replica;
-    private LiveTable live;
+    private @Nullable LiveTable live;
     private @Nullable TableId shadow;
     private ReplicaTable.@Nullable Fingerprint fingerprint;
     private TableState.@Nullable LastVerification verification;
@@ -59,10 +56,10 @@ public final class CapturedTable {
     CapturedTable(TableState saved, WriteMode mode) {
         this.schema = saved.schema();
         this.mode = mode;
-        this.columnIds = schema.columns().stream().map(any -> ++lastColumnId).toList();
+        columnIds.renew(schema);
         this.replica = saved.replica();
         this.shadow = saved.shadow();
-        this.live = new LiveTable(schema, saved.rebuild(), shadow != null);
+        this.live = shadow == null ? null : new LiveTable(schema, saved.rebuild(), true);
         this.fingerprint = saved.fingerprint();
         this.verification = saved.verification();
         this.rewrittenAt = saved.rewrittenAt();
@@ -88,17 +85,13 @@ public final class CapturedTable {
                 verification,
                 rewrittenAt,
                 overlap,
-                shadow == null ? null : live.state(),
+                shadow == null ? null : live().state(),
                 health.state(needsBackfill()));
     }
 
     Status.TableStatus status() {
         List<Status.BackfillStatus> pending = backfills.status(running);
-        TableState.LastVerification last = verification;
-        Status.Verified verified = last == null
-                ? null
-                : new Status.Verified(
-                        Instant.ofEpochMilli(last.epochMillis()), last.rows(), last.differences(), last.undecided());
+        Status.Verified verified = verification == null ? null : Status.Verified.of(verification);
         return new Status.TableStatus(
                 id(), replica, schema.names(), 0, pending, verified, health.fault(), health.completeAt());
     }
@@ -140,7 +133,15 @@ public final class CapturedTable {
 
     /** Of use while it has a shadow table. */
     public LiveTable live() {
+        if (live == null) {
+            live = new LiveTable(schema, null, false);
+        }
         return live;
+    }
+
+    /** After an exchange that has failed. */
+    public void live(LiveTable unchanged) {
+        live = unchanged;
     }
 
     /** Where rows go: the shadow table while there is one. */
@@ -176,19 +177,15 @@ public final class CapturedTable {
         requireNonNull(binding).buffer().write(row, metadata);
     }
 
-    /** For each column, a number that it keeps within a run, for as long as it keeps its values and its table's name. */
+    /** See {@link ColumnIds}. */
     public List<Long> columnIds() {
-        return columnIds;
+        return columnIds.list();
     }
 
     void alter(SchemaChange.Alter change, WriteMode newMode) {
         health.altered(schema);
-        columnIds = change.origins().stream()
-                .map(origin -> origin instanceof ColumnOrigin.Kept kept
-                        ? columnIds.get(schema.names().indexOf(kept.name()))
-                        : Long.valueOf(++lastColumnId))
-                .toList();
-        live.follow(change);
+        columnIds.follow(schema, change);
+        live().follow(change);
         schema = change.schema();
         mode = newMode;
         binding = null;
@@ -197,7 +194,7 @@ public final class CapturedTable {
     void rename(TableId source, TableId newReplica) {
         health.altered(schema);
         schema = schema.renamed(source);
-        columnIds = columnIds.stream().map(any -> ++lastColumnId).toList();
+        columnIds.renew(schema);
         binding = null;
         replica = newReplica;
         actual = actual == null ? null : actual.named(destination());
@@ -206,7 +203,7 @@ public final class CapturedTable {
     /** Records what the destination is or is about to be; null if it is gone. Under another name it is a shadow. */
     public void expect(@Nullable ReplicaTable table, ReplicaTable.@Nullable Fingerprint itsFingerprint) {
         shadow = table == null || table.name().equals(replica) ? null : table.name();
-        live = table != null && shadow == null ? new LiveTable(schema, null, false) : live;
+        live = table != null && shadow == null ? null : live;
         actual = table;
         fingerprint = itsFingerprint;
         binding = null;
@@ -294,7 +291,9 @@ public final class CapturedTable {
      * already need not wait longer: a replay would raise this one again.
      */
     public void requestRecurringBackfill(String reason, BackfillRequest.Scope scope) {
-        live.markIncomplete(shadow != null);
+        if (shadow != null) {
+            live().markIncomplete();
+        }
         if (backfills.isEmpty()) {
             pacing.awaitNewWatermark();
         }
@@ -303,7 +302,9 @@ public final class CapturedTable {
 
     /** Requests a backfill of every row, and discards what one has done so far. */
     public void recopy(String reason) {
-        live.markIncomplete(needsBackfill());
+        if (needsBackfill()) {
+            live().markIncomplete();
+        }
         stopBackfill();
         pacing.expedite();
         backfills.restart(reason);
@@ -329,7 +330,7 @@ public final class CapturedTable {
     public void startBackfill(RunningBackfill backfill) {
         running = backfill;
         if (shadow != null) {
-            live.copiedAt(backfill.progress().version());
+            live().copiedAt(backfill.progress().version());
         }
         pacing.started(backfills.list().size() > 1);
     }

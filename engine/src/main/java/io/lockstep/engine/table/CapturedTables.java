@@ -4,8 +4,10 @@ import static java.util.stream.Collectors.groupingBy;
 
 import io.lockstep.config.Settings;
 import io.lockstep.engine.status.Status;
+import io.lockstep.model.Change;
 import io.lockstep.model.Problem;
 import io.lockstep.model.SchemaChange;
+import io.lockstep.model.TableFault;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
 import io.lockstep.store.BackfillRequest;
@@ -27,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The replicated tables by source name, the foreign keys between them, and what is remembered of dropped ones. */
@@ -37,6 +40,8 @@ public final class CapturedTables {
     private final Map<TableId, List<CapturedTable>> byReplica = new HashMap<>();
     private final Map<TableId, DroppedTable> dropped = new HashMap<>();
     private final Set<TableId> droppedEdits = new HashSet<>();
+    private List<Change.HiddenTable> hidden = List.of();
+
     /** By parent; null once a table has changed, until they are needed again. */
     private @Nullable Map<TableId, List<CascadeEdge>> edges;
 
@@ -74,6 +79,28 @@ public final class CapturedTables {
         return names.isEmpty()
                 ? List.copyOf(all())
                 : names.stream().map(this::named).distinct().toList();
+    }
+
+    /** Those that should be replicated, but have no schema yet. They count as set aside. */
+    public List<Change.HiddenTable> hidden() {
+        return hidden;
+    }
+
+    /** Returns those that are new. */
+    public List<Change.HiddenTable> hide(List<Change.HiddenTable> all) {
+        List<Change.HiddenTable> added =
+                all.stream().filter(table -> !hidden.contains(table)).toList();
+        hidden = all;
+        return added;
+    }
+
+    /** Throws a refusal if an operator's name is that of a hidden table. */
+    public void requireUnhidden(String name) {
+        for (Change.HiddenTable one : hidden) {
+            if (one.table().toString().equals(name) || one.table().name().equals(name)) {
+                throw Isolation.refusal(one.table(), one.cause());
+            }
+        }
     }
 
     public boolean writesTo(TableId replica) {
@@ -182,7 +209,22 @@ public final class CapturedTables {
     }
 
     public List<Status.TableStatus> status() {
-        return all().stream().map(CapturedTable::status).toList();
+        return Stream.concat(
+                        all().stream().map(CapturedTable::status),
+                        hidden.stream().map(this::status))
+                .toList();
+    }
+
+    private Status.TableStatus status(Change.HiddenTable one) {
+        return new Status.TableStatus(
+                one.table(),
+                settings.naming().replicaOf(one.table()),
+                List.of(),
+                0,
+                List.of(new Status.BackfillStatus("first copy", false, 0, 0)),
+                null,
+                new TableFault(TableFault.Kind.DENIED, one.cause()),
+                one.since());
     }
 
     private CapturedTable add(TableState state) {
@@ -208,6 +250,7 @@ public final class CapturedTables {
                     .toList();
         }
         if (found.size() != 1) {
+            requireUnhidden(name);
             throw new Problem.Refusal((found.isEmpty() ? "No" : "More than one") + " replicated table is named " + name
                     + ". Name it as the status does, with its database or schema.");
         }

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.lockstep.config.Policies;
 import io.lockstep.config.Settings;
 import io.lockstep.engine.status.StatusTracker;
+import io.lockstep.model.Change;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableFault;
+import io.lockstep.model.TableId;
 import io.lockstep.store.BackfillRequest;
 import io.lockstep.store.OffsetStore;
 import io.lockstep.writer.client.ClickHouseErrors;
@@ -17,7 +19,6 @@ import io.lockstep.writer.insert.ChunkWriter;
 import io.lockstep.writer.plan.UnseenRows;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.type.UnfitValue;
-import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +50,7 @@ public final class Isolation {
             Runnable logIn,
             RepeatedOutages outages,
             StatusTracker status) {
-        this.dropsChanges = settings.history() == null && !settings.policies().keepsRows();
+        this.dropsChanges = !settings.keepsPastRows();
         this.haltsOnUnfit = settings.policies().onUnfitValue() == Policies.OnUnfitValue.HALT;
         this.replica = replica;
         this.store = store;
@@ -86,10 +87,23 @@ public final class Isolation {
 
     /** The mark is saved with the next checkpoint, so no later than the position that passes a dropped change. */
     public void suspend(CapturedTable table, RuntimeException failure) {
-        if (!dropsChanges || !isOwn(table, failure)) {
+        // What a table keeps begins with its first copy.
+        boolean notBegun = table.needsBackfill() && table.fingerprint() == null && table.actual() == null;
+        if (!(dropsChanges || notBegun) || !isOwn(table, failure)) {
             throw failure;
         }
         setAside(table, failure, true);
+    }
+
+    /** The source drops the table's changes. Where a halt would not save those, the table still follows its DDL. */
+    public void cannotFollow(CapturedTable table, Change.TableFailure failure) {
+        Problem.Halt cause = new Problem.Halt(failure.cause());
+        if (dropsChanges || failure.deliverable()) {
+            suspend(table, cause);
+        } else {
+            table.recopy(REASON);
+            setAside(table, cause, false);
+        }
     }
 
     /** A running backfill that fails keeps its progress, and the stream goes on writing to its table. */
@@ -97,7 +111,9 @@ public final class Isolation {
         boolean inView = ClickHouseErrors.arisesInView(failure);
         BackfillRequest.Progress progress =
                 table.backfillRunning() ? table.backfillRequests().get(0).progress() : null;
-        if (progress == null || !table.mode().copiesInParts() || (inView && !dropsChanges)) {
+        boolean waits =
+                dropsChanges ? progress != null && table.mode().copiesInParts() : !inView && takesChanges(table);
+        if (!waits || !table.bound()) {
             attempt(table, () -> {
                 throw failure;
             });
@@ -145,6 +161,14 @@ public final class Isolation {
         return leftovers;
     }
 
+    /** A keyless table that is being rebuilt gives its changes to the live table alone until its backfill runs. */
+    private static boolean takesChanges(CapturedTable table) {
+        return table.needsBackfill()
+                && (table.mode() != WriteMode.KEYLESS
+                        || table.shadow() == null
+                        || table.live().stopped());
+    }
+
     private void postpone(CapturedTable table, RuntimeException failure) {
         if (!store.journal().isEmpty() || !isOwn(table, failure)) {
             throw failure;
@@ -155,35 +179,20 @@ public final class Isolation {
 
     /** What the writer does with a chunk that cannot be inserted into {@code bound}; null if none may be dropped. */
     public ChunkWriter.@Nullable Refusals refusals(CapturedTable table, ReplicaTable bound) {
-        return !dropsChanges
-                ? null
-                : new ChunkWriter.Refusals() {
-                    @Override
-                    public boolean givesUp(Problem.Outage outage, Duration waited) {
-                        return ClickHouseErrors.concernsOneTable(outage)
-                                && (table.health().fault() != null || waited.compareTo(RepeatedOutages.PATIENCE) > 0);
-                    }
-
-                    @Override
-                    public void refused(RuntimeException failure, long lowest, long highest) {
-                        chunkRefused(table, bound, failure);
-                        if (ClickHouseErrors.arisesInView(failure)) {
-                            table.health().addUnseen(new UnseenRows(lowest, highest));
-                        }
-                    }
-                };
+        return dropsChanges
+                ? new TableRefusals(
+                        () -> table.health().fault() != null,
+                        (failure, rows) -> chunkRefused(table, bound, failure, rows))
+                : null;
     }
 
-    private void chunkRefused(CapturedTable table, ReplicaTable bound, RuntimeException failure) {
-        boolean own = failure instanceof Problem.Outage outage
-                ? ClickHouseErrors.concernsOneTable(outage)
-                : isRefusal(failure);
-        // A new run corrects a table that was changed by hand, and its replay costs less than a backfill.
-        if (!own
-                || (failure instanceof StatementRejected
-                        && table.health().fault() == null
-                        && !ClickHouseErrors.arisesInView(failure)
-                        && !replica.describeOwn(bound.name()).equals(Optional.of(bound)))) {
+    private void chunkRefused(CapturedTable table, ReplicaTable bound, RuntimeException failure, UnseenRows rows) {
+        if (ClickHouseErrors.arisesInView(failure)) {
+            table.health().addUnseen(rows);
+        } else if (failure instanceof StatementRejected
+                && table.health().fault() == null
+                && !replica.describeOwn(bound.name()).equals(Optional.of(bound))) {
+            // A new run corrects a table that was changed by hand, and its replay costs less than a backfill.
             throw failure;
         }
         setAside(table, failure, true);
@@ -235,7 +244,10 @@ public final class Isolation {
 
     /** The answer to an operator's request for a table that is set aside. */
     public static Problem.Refusal refusal(CapturedTable table) {
-        return new Problem.Refusal(table.id() + " is set aside, and catches up by itself once the cause is gone. "
-                + requireNonNull(table.health().fault()).message());
+        return refusal(table.id(), requireNonNull(table.health().fault()).message());
+    }
+
+    static Problem.Refusal refusal(TableId table, String cause) {
+        return new Problem.Refusal(table + " is set aside, and catches up by itself once the cause is gone. " + cause);
     }
 }

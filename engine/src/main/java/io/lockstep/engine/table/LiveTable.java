@@ -41,15 +41,14 @@ public final class LiveTable {
         state = new TableState.Rebuild(state.schema(), Map.of(), List.of(), true, state.copies(), state.incomplete());
     }
 
+    public boolean stopped() {
+        return state.names().isEmpty();
+    }
+
     /** It may lack rows that no change will bring. */
-    void markIncomplete(boolean owed) {
+    void markIncomplete() {
         state = new TableState.Rebuild(
-                state.schema(),
-                state.names(),
-                state.converted(),
-                state.missed(),
-                state.copies(),
-                state.incomplete() || owed);
+                state.schema(), state.names(), state.converted(), state.missed(), state.copies(), true);
     }
 
     void copiedAt(long version) {

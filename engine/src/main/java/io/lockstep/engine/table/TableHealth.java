@@ -102,7 +102,7 @@ public final class TableHealth {
         return unseen;
     }
 
-    void addUnseen(UnseenRows rows) {
+    public void addUnseen(UnseenRows rows) {
         unseen = unseen == null ? rows : unseen.and(rows);
     }
 
@@ -159,7 +159,7 @@ public final class TableHealth {
         before.columns().stream()
                 .filter(column -> oldest.column(column.name()).isEmpty())
                 .forEach(columns::add);
-        former = new TableSchema(before.id(), columns, oldest.key(), List.of());
+        former = new TableSchema(before.id(), columns, oldest.key(), List.of(), oldest.shaping());
     }
 
     void followed() {

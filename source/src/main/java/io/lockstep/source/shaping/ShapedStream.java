@@ -72,11 +72,13 @@ final class ShapedStream implements ChangeStream {
                                     request.updates(),
                                     request.followedInFull()),
                     shaped);
+        } else if (change instanceof Change.KeyUpdates keys
+                && !tables.get(keys.table()).plain()) {
+            tables.referencesTo(keys.table()).forEach(reference -> shaped.add(ShapedRows.cascadeTo(reference.child())));
         } else if (change instanceof Change.RequestBackfill request) {
             unseen(tables.get(request.table()), request, shaped);
         } else if (change instanceof Change.TableFailure failure) {
-            tables.find(failure.table())
-                    .ifPresentOrElse(shape -> unseen(shape, failure, shaped), () -> shaped.add(failure));
+            unseen(tables.get(failure.table()), failure, shaped);
         } else if (change instanceof Change.TableList list) {
             List<TableSchema> schemas = tables.begin(list.tables());
             shaped.add(new Change.TableList(
@@ -150,7 +152,7 @@ final class ShapedStream implements ChangeStream {
                 TableId table = shape.source().id();
                 failing.put(table, problem);
                 if (!problem.equals(before.get(table))) {
-                    shaped.add(new Change.TableFailure(table, problem));
+                    shaped.add(new Change.TableFailure(table, problem, true));
                 }
             });
         }

@@ -77,7 +77,15 @@ public final class AuditTable {
         Layout layout = settings.layout();
         Function<TableId, Layout.Overrides> none = id -> Layout.Overrides.NONE;
         Layout plain = new Layout(
-                layout.timeZone(), layout.binary(), "is_deleted", layout.fsync(), layout.cluster(), none, 0, false);
+                layout.timeZone(),
+                layout.binary(),
+                "is_deleted",
+                layout.fsync(),
+                layout.cluster(),
+                none,
+                0,
+                false,
+                null);
         TableSchema schema = new TableSchema(new TableId(history.database(), history.table()), COLUMNS, KEY, List.of());
         ClickHouseDdl ddl = new ClickHouseDdl(layout.cluster());
         ddl.createDatabase(history.database()).run(clickHouse);

@@ -306,8 +306,8 @@ public final class ChunkWriter implements AutoCloseable {
             }
             Chunk current = current();
             int added = current.batch.add(row, metadata, second);
-            current.lowest = Math.min(current.lowest, metadata.version());
-            current.highest = Math.max(current.highest, metadata.version());
+            current.lowest = Math.min(current.lowest, metadata.plainVersion());
+            current.highest = Math.max(current.highest, metadata.plainVersion());
             current.rows++;
             current.bytes += added;
             bufferedBytes += added;

@@ -65,7 +65,12 @@ public record RowMetadata(
         return new RowMetadata(Long.MIN_VALUE | version, true, row, by, Origin.UNIQUE);
     }
 
-    /** SQL for a stored version without the 2^63 of a {@link #retirement}. */
+    /** The version without the 2^63 of a {@link #retirement}. */
+    public long plainVersion() {
+        return version & Long.MAX_VALUE;
+    }
+
+    /** SQL for the same of a stored version. */
     public static String plainVersion(String stored) {
         return "bitAnd(" + stored + ", " + Long.MAX_VALUE + ")";
     }

@@ -73,7 +73,7 @@ public final class BinlogRowDecoder {
             List<BinlogField> fields,
             List<MySqlColumn> columns,
             Predicate<String> replicated,
-            Function<String, UnaryOperator<byte[]>> toUtf8) {
+            Function<MySqlColumn, UnaryOperator<byte[]>> toUtf8) {
         this.fields = fields.toArray(BinlogField[]::new);
         this.decoders = new BinlogValues.FieldDecoder[fields.size()];
         this.slots = new int[fields.size()];

@@ -154,7 +154,7 @@ public final class MySqlReader implements TableReader {
 
     @Override
     public Snapshot snapshot(TableSchema table) {
-        TableSelect select = new TableSelect(mysql, table, columns(table, table.names()));
+        TableSelect select = new TableSelect(mysql, history, table, columns(table, table.names()));
         boolean transactional = definition(table).engine().equalsIgnoreCase("InnoDB");
         return new MySqlSnapshot(mysql, transactional, select, "WHERE " + filter, () -> history.suspect(table.id()));
     }
@@ -163,7 +163,7 @@ public final class MySqlReader implements TableReader {
     private void select(TableSchema table, List<MySqlColumn> columns, String rest, Consumer<Row> rows) {
         try {
             mysql.server().use(connection -> {
-                new TableSelect(mysql, table, columns).run(connection, rest, rows);
+                new TableSelect(mysql, history, table, columns).run(connection, rest, rows);
                 return table;
             });
         } catch (Problem.SchemaChanged e) {

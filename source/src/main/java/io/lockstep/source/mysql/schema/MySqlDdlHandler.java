@@ -1,9 +1,12 @@
 package io.lockstep.source.mysql.schema;
 
+import io.lockstep.config.Settings;
 import io.lockstep.config.filter.TableFilter;
 import io.lockstep.ddl.DdlTranslator;
+import io.lockstep.ddl.Renaming;
 import io.lockstep.ddl.apply.DdlOutcome;
 import io.lockstep.ddl.apply.DmlTargets;
+import io.lockstep.ddl.parse.StatementParser;
 import io.lockstep.ddl.schema.MySqlSchema;
 import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.Change;
@@ -46,6 +49,7 @@ public final class MySqlDdlHandler {
     private final SchemaHistory history;
     private final RenamedExclusions exclusions;
     private final List<Pattern> ignored;
+    private final boolean keepsPastRows;
     private final DdlTranslator translator;
     private CascadingKeys cascades;
     private boolean skipOnce;
@@ -54,12 +58,13 @@ public final class MySqlDdlHandler {
             MySqlInstance mysql,
             SchemaHistory history,
             RenamedExclusions exclusions,
-            List<Pattern> ignored,
+            Settings settings,
             boolean skipOnce) {
         this.mysql = mysql;
         this.history = history;
         this.exclusions = exclusions;
-        this.ignored = ignored;
+        this.ignored = settings.policies().ignoredDdl();
+        this.keepsPastRows = settings.keepsPastRows();
         this.skipOnce = skipOnce;
         this.translator = mysql.scope().translator();
         this.cascades = new CascadingKeys(mysql, history.tables());
@@ -76,16 +81,19 @@ public final class MySqlDdlHandler {
                 .toList();
     }
 
-    /** The tables that cannot be followed now, with the cause of each. */
+    /** The defined tables that cannot be followed now, with the cause of each. */
     public Map<TableId, String> failures() {
         Map<TableId, String> failures = new HashMap<>();
-        Stream.concat(history.tables().keySet().stream(), history.unreadable().tables().stream())
-                .forEach(id -> history.failure(id).ifPresent(cause -> failures.put(id, cause)));
+        history.tables().keySet().forEach(id -> history.failure(id).ifPresent(cause -> failures.put(id, cause)));
         return failures;
     }
 
     /** Throws a halt if the statement cannot be parsed and may not be skipped. */
     public List<SchemaChange> handle(QueryEvent.LoggedStatement statement) {
+        history.hidden().stream()
+                .map(Change.HiddenTable::table)
+                .filter(id -> DdlTranslator.removes(statement.sql(), statement.session(), id))
+                .forEach(history.unreadable()::remove);
         MySqlSchema before = history.schema();
         TableFilter filter = mysql.scope().filter();
         if (!exclusions.trackRenames(statement, before)) {
@@ -144,10 +152,12 @@ public final class MySqlDdlHandler {
         try {
             outcome = translator.apply(before, statement.sql(), statement.session());
         } catch (Problem.Halt unparsable) {
-            if (!ignore && !skipOnce) {
-                throw unparsable;
+            if (!ignore && !isHarmlessToSkip(statement)) {
+                if (!skipOnce) {
+                    throw unparsable;
+                }
+                skipOnce = false;
             }
-            skipOnce &= ignore;
             LOG.warn("Skipping a statement that cannot be followed. Copying again what it names: {}", mentioned);
             Set<TableId> names = new LinkedHashSet<>(mentioned);
             mysql.catalog().names().stream()
@@ -179,6 +189,18 @@ public final class MySqlDdlHandler {
                 .flatMap(id -> new MergeTables(mysql, history).members(id, () -> table -> true).stream())
                 .forEach(id -> changes.add(new Change.RequestBackfill(id, MergeTables.WRITTEN_THROUGH)));
         return withForeignKeys(before.tables().keySet(), changes);
+    }
+
+    /**
+     * The catalog and a copy make up for a statement on one table. They bring back no row that came and went meanwhile,
+     * and do not tell which new name is that of something excluded or masked.
+     */
+    private boolean isHarmlessToSkip(QueryEvent.LoggedStatement statement) {
+        TableFilter filter = mysql.scope().filter();
+        return !keepsPastRows
+                && StatementParser.concernsOneTable(statement.sql(), statement.session())
+                && (filter.equals(filter.withoutExclusions())
+                        || !Renaming.mayBeIn(statement.sql(), statement.session()));
     }
 
     /** The log names neither a session's default engine, nor the substitute for one that the server lacks. */
@@ -220,6 +242,16 @@ public final class MySqlDdlHandler {
                                 .equals(Optional.ofNullable(found.get(id)).map(MySqlTable::columns)))
                 .toList();
         return changed.isEmpty() ? List.of() : reload(changed, "it changed with no statement in the log");
+    }
+
+    /** The table is replicated by another of its keys from now on, or as keyless. */
+    public List<SchemaChange> giveUpKey(MySqlTable table) {
+        LOG.warn("Two keys of {} may be alike in UTF-8, so it is rebuilt without the key {}.", table.id(), table.key());
+        MySqlTable next = table.withoutKey();
+        history.adopt(history.schema().with(next));
+        return withForeignKeys(
+                history.tables().keySet(),
+                List.of(alterKeepingColumns(mysql.scope().schema(next))));
     }
 
     /** Takes the definitions from the catalog, and requests a backfill of each table. */

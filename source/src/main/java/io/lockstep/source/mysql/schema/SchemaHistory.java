@@ -2,10 +2,13 @@ package io.lockstep.source.mysql.schema;
 
 import io.lockstep.ddl.schema.MySqlSchema;
 import io.lockstep.ddl.schema.MySqlTable;
+import io.lockstep.model.Change;
 import io.lockstep.model.TableId;
+import io.lockstep.model.TableSchema;
 import io.lockstep.source.mysql.connection.MySqlQuote;
 import io.lockstep.source.mysql.server.BinlogFiles;
 import io.lockstep.source.mysql.server.BinlogPosition;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -31,6 +34,7 @@ public final class SchemaHistory {
     private final UnreadableTables unreadable;
     private final Map<TableId, Provisional> provisional = new HashMap<>();
     private final Map<TableId, Long> suspects = new ConcurrentHashMap<>();
+    private final Map<TableId, List<String>> distrustedKeys = new ConcurrentHashMap<>();
     private volatile MySqlSchema schema;
     private @Nullable List<MySqlTable> myIsamTables;
     private long nextConfirmation = Long.MAX_VALUE;
@@ -75,6 +79,13 @@ public final class SchemaHistory {
 
     public UnreadableTables unreadable() {
         return unreadable;
+    }
+
+    /** The unreadable tables that have no definition. Safe on any thread. */
+    public List<Change.HiddenTable> hidden() {
+        return unreadable.list().stream()
+                .filter(one -> !tables().containsKey(one.table()))
+                .toList();
     }
 
     /** Why the table cannot be followed now, and the fix. Safe on any thread. */
@@ -167,6 +178,26 @@ public final class SchemaHistory {
                 .map(Map.Entry::getKey)
                 .toList();
         due.forEach(suspects::remove);
+        return due;
+    }
+
+    /** Safe on any thread. The table has a key whose text does not convert back from UTF-8. */
+    public void distrustKey(TableSchema table) {
+        distrustedKeys.put(table.id(), table.key());
+    }
+
+    /** The tables that still have such a key. */
+    public List<MySqlTable> takeDistrustedKeys() {
+        if (distrustedKeys.isEmpty()) {
+            return List.of();
+        }
+        List<MySqlTable> due = new ArrayList<>();
+        for (TableId id : distrustedKeys.keySet()) {
+            List<String> key = distrustedKeys.remove(id);
+            Optional.ofNullable(tables().get(id))
+                    .filter(table -> table.key().equals(key))
+                    .ifPresent(due::add);
+        }
         return due;
     }
 

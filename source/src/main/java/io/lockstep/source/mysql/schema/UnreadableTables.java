@@ -1,6 +1,11 @@
 package io.lockstep.source.mysql.schema;
 
+import io.lockstep.ddl.schema.MySqlSchema;
+import io.lockstep.model.Change;
 import io.lockstep.model.TableId;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -15,28 +20,35 @@ public final class UnreadableTables {
     private static final String KEY = "unreadable";
 
     private final MySqlState state;
-    private final Map<TableId, String> causes = new ConcurrentHashMap<>();
+    private final Map<TableId, UnreadableTable> causes = new ConcurrentHashMap<>();
 
-    /** Saved as JSON in the source state. */
-    record UnreadableTable(TableId table, String cause) {}
+    /** Saved as JSON in the source state, with the epoch milliseconds at which it was first met. */
+    record UnreadableTable(TableId table, String cause, long since) {}
 
     UnreadableTables(MySqlState state) {
         this.state = state;
         state.read(KEY, UnreadableTable[].class).stream()
                 .flatMap(Stream::of)
-                .forEach(saved -> causes.put(saved.table, saved.cause));
+                .forEach(saved -> causes.put(saved.table, saved));
     }
 
     public Set<TableId> tables() {
         return Set.copyOf(causes.keySet());
     }
 
+    List<Change.HiddenTable> list() {
+        return causes.values().stream()
+                .sorted(Comparator.comparing(UnreadableTable::table, MySqlSchema.BY_NAME))
+                .map(one -> new Change.HiddenTable(one.table, one.cause, Instant.ofEpochMilli(one.since)))
+                .toList();
+    }
+
     Optional<String> cause(TableId table) {
-        return Optional.ofNullable(causes.get(table));
+        return Optional.ofNullable(causes.get(table)).map(UnreadableTable::cause);
     }
 
     void add(TableId table, String cause) {
-        causes.put(table, cause);
+        causes.putIfAbsent(table, new UnreadableTable(table, cause, System.currentTimeMillis()));
         save();
     }
 
@@ -47,10 +59,6 @@ public final class UnreadableTables {
     }
 
     private void save() {
-        state.writeUnlessEmpty(
-                KEY,
-                causes.entrySet().stream()
-                        .map(entry -> new UnreadableTable(entry.getKey(), entry.getValue()))
-                        .toList());
+        state.writeUnlessEmpty(KEY, List.copyOf(causes.values()));
     }
 }

@@ -1,7 +1,9 @@
 package io.lockstep.source.mysql.stream;
 
+import io.lockstep.config.Settings;
 import io.lockstep.ddl.Passwords;
 import io.lockstep.ddl.apply.DmlTargets;
+import io.lockstep.ddl.schema.MySqlTable;
 import io.lockstep.model.Change;
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
@@ -63,6 +65,7 @@ final class BinlogEventHandler {
     private final Map<String, XaRows> prepared = new HashMap<>();
     private @Nullable OpenTransaction open;
     private Map<TableId, String> failures;
+    private List<Change.HiddenTable> hidden = List.of();
     private boolean warnedOfStatements;
 
     private record PendingWatermark(long token, BinlogPosition end) {}
@@ -71,12 +74,11 @@ final class BinlogEventHandler {
     static final class BinlogReset extends RuntimeException {}
 
     /** Delivers the table list, which is a stream's first change. */
-    BinlogEventHandler(
-            MySqlInstance mysql, BinlogStart start, List<Pattern> ignoredDdl, boolean skipDdl, ChangeQueue queue) {
+    BinlogEventHandler(MySqlInstance mysql, BinlogStart start, Settings settings, boolean skipDdl, ChangeQueue queue) {
         this.mysql = mysql;
         this.state = start.state();
         this.history = start.history();
-        this.ddl = new MySqlDdlHandler(mysql, history, start.exclusions(), ignoredDdl, skipDdl);
+        this.ddl = new MySqlDdlHandler(mysql, history, start.exclusions(), settings, skipDdl);
         this.statements = new StatementTargets(mysql, history);
         this.queue = queue;
         this.charsets = new ServerCharsets(mysql.server());
@@ -216,7 +218,7 @@ final class BinlogEventHandler {
             }
             // In CREATE ... SELECT, rows follow the DDL. So resume at the transaction's start, but past its DDL.
             BinlogPosition position = transaction.explicit ? cursor.boundary().applying(id.id()) : cursor.boundary();
-            barrier(changes, Passwords.hide(statement.sql()), id.committed(), position);
+            barrier(changes, Passwords.hide(statement.sql()), id.committed(), position, true);
         }
     }
 
@@ -285,18 +287,19 @@ final class BinlogEventHandler {
         if (!transaction.mismatched.isEmpty()) {
             String why = "its rows in the log do not fit its definition";
             Instant committed = transaction.transaction.committed();
-            barrier(ddl.reload(transaction.mismatched, why), UNLOGGED, committed, cursor.boundary());
+            barrier(ddl.reload(transaction.mismatched, why), UNLOGGED, committed, cursor.boundary(), true);
         }
         rows.trimTableMaps();
         commit();
         atBoundary();
     }
 
-    private void barrier(List<SchemaChange> changes, String statement, Instant committed, BinlogPosition position) {
+    private void barrier(
+            List<SchemaChange> changes, String statement, Instant committed, BinlogPosition position, boolean logged) {
         rows.forgetTableMaps();
         if (!changes.isEmpty()) {
             Change barrier =
-                    new Change.Barrier(changes, statement, committed, position.save(), state.takeEdits(), true);
+                    new Change.Barrier(changes, statement, committed, position.save(), state.takeEdits(), logged);
             queue.put(barrier, 8L * statement.length());
         }
         reportFailures();
@@ -307,9 +310,14 @@ final class BinlogEventHandler {
         failures = ddl.failures();
         failures.forEach((table, cause) -> {
             if (!cause.equals(reported.get(table))) {
-                queue.put(new Change.TableFailure(table, cause), 0);
+                queue.put(new Change.TableFailure(table, cause, false), 0);
             }
         });
+        List<Change.HiddenTable> known = hidden;
+        hidden = history.hidden();
+        if (!hidden.equals(known)) {
+            queue.put(new Change.HiddenTables(hidden), 0);
+        }
     }
 
     /** Confirms provisional definitions, checks suspect ones, and delivers the watermark that is due. */
@@ -320,7 +328,10 @@ final class BinlogEventHandler {
         }
         List<TableId> suspects = history.takeSuspects(place);
         if (!suspects.isEmpty()) {
-            barrier(ddl.reloadIfChanged(suspects), UNLOGGED, Instant.now(), cursor.boundary());
+            barrier(ddl.reloadIfChanged(suspects), UNLOGGED, Instant.now(), cursor.boundary(), false);
+        }
+        for (MySqlTable table : history.takeDistrustedKeys()) {
+            barrier(ddl.giveUpKey(table), "another key for " + table.id(), Instant.now(), cursor.boundary(), false);
         }
         PendingWatermark reached = null;
         while (!watermarks.isEmpty() && watermarks.getFirst().end.place() <= place) {

@@ -89,9 +89,9 @@ public record BinlogStart(
         if (!leftOut.isEmpty()) {
             history.adopt(history.schema().without(Set.copyOf(leftOut)::contains));
         }
-        // MySQL denies a table whether or not it still exists, so one with no definition waits for its next row.
-        history.unreadable().tables().stream()
-                .filter(id -> !history.tables().containsKey(id))
+        history.hidden().stream()
+                .map(Change.HiddenTable::table)
+                .filter(id -> !scope.includes(id) || mysql.catalog().denial(id).isEmpty())
                 .forEach(history.unreadable()::remove);
         if (state.read(RULES, String.class).equals(Optional.of(scope.tableRules()))) {
             mysql.catalog().names().stream()

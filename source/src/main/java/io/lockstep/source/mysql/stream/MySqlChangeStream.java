@@ -59,7 +59,7 @@ public final class MySqlChangeStream implements ChangeStream {
         this.identity = mysql.identity();
         this.onGap = onGap;
         this.grants = new GrantWatch(mysql, start.history());
-        this.handler = new BinlogEventHandler(mysql, start, settings.policies().ignoredDdl(), skipDdl, queue);
+        this.handler = new BinlogEventHandler(mysql, start, settings, skipDdl, queue);
         this.reader = new MySqlReader(mysql, start.history());
         this.tap = new BinlogTap(mysql.server(), start.position(), mysql.rowLimit(), handler::accept, this::fail);
         primaryWatch = primary.watch(mysql.server().settings(), this::fail);

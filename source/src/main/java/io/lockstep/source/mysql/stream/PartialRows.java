@@ -71,6 +71,15 @@ final class PartialRows {
                                         update.before().get(i), update.after().get(i)))));
     }
 
+    /** The updates that are refetched, with no values but those of their keys. */
+    List<RowChange> keyUpdates() {
+        return updates.stream()
+                .<RowChange>map(update -> new RowChange.Update(
+                        update.before().project(key).widen(key, update.before().size()),
+                        newKey(update).widen(key, update.after().size())))
+                .toList();
+    }
+
     /** An update's image leaves out only what it has not changed. */
     private Row newKey(RowChange.Update update) {
         return new Row(Arrays.stream(key)

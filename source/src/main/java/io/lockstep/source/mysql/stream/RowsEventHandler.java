@@ -16,6 +16,7 @@ import io.lockstep.source.mysql.schema.MySqlDdlHandler;
 import io.lockstep.source.mysql.schema.SchemaHistory;
 import io.lockstep.source.mysql.schema.ZonedColumns;
 import io.lockstep.source.mysql.server.MySqlInstance;
+import io.lockstep.source.mysql.value.IrreversibleKey;
 import io.lockstep.source.mysql.value.ServerCharsets;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -133,7 +134,10 @@ final class RowsEventHandler {
             }
             TableSchema schema = mysql.scope().schema(definition);
             BinlogRowDecoder decoder = new BinlogRowDecoder(
-                    map.fields(), definition.columns(), name -> mysql.scope().includes(table, name), charsets::toUtf8);
+                    map.fields(),
+                    definition.columns(),
+                    name -> mysql.scope().includes(table, name),
+                    column -> charsets.toUtf8(column.charset(), schema.key().contains(column.name())));
             List<String> zoned = ZonedColumns.of(mysql, definition);
             if (!zoned.isEmpty() && warned.add(table)) {
                 LOG.warn(
@@ -166,6 +170,9 @@ final class RowsEventHandler {
                 open.backfill(List.of(mapped.table), "one event of the log has more of its rows than row.max.bytes");
             } catch (ByteCursor.Malformed e) {
                 mismatch(mapped.table, "a row of " + mapped.table + " holds " + e.getMessage(), open);
+            } catch (IrreversibleKey e) {
+                history.distrustKey(action.schema);
+                open.backfill(List.of(mapped.table), "two of its keys may be alike in UTF-8");
             }
         } else if (mapped.action instanceof Mismatch mismatch) {
             mismatch(mapped.table, mismatch.why, open);
@@ -229,7 +236,12 @@ final class RowsEventHandler {
             queue.put(new Change.RequestRefetch(table, keys.get(), open.transaction, List.of(), false), weight);
             if (cascades
                     && partial.mayChange(action.schema.indexes(ddl.cascades().referenced(table)))) {
-                open.backfill(ddl.cascades().affected(table, false), CASCADE);
+                if (partial.deliverable().isEmpty()) {
+                    queue.put(new Change.KeyUpdates(table, partial.keyUpdates()), weight);
+                } else {
+                    // The event's rows are out of their order, on which the cascades depend.
+                    open.backfill(ddl.cascades().affected(table, false), CASCADE);
+                }
             }
         }
         if (event.rest() == null && warned.add(table)) {

@@ -33,7 +33,7 @@ public final class BinlogValues {
 
     /** The field must match the column. */
     public static FieldDecoder decoder(
-            BinlogField field, MySqlColumn column, Function<String, UnaryOperator<byte[]>> toUtf8) {
+            BinlogField field, MySqlColumn column, Function<MySqlColumn, UnaryOperator<byte[]>> toUtf8) {
         int size = field.size();
         int scale = field.scale();
         return switch (field.kind()) {
@@ -53,7 +53,7 @@ public final class BinlogValues {
             case SET -> set(size, labels(column));
             case JSON -> row -> BinaryJson.text(row.slice(field.length(row)));
             case GEOMETRY -> row -> Spatial.wkb(row.take(field.length(row)));
-            case CHAR, VARCHAR, BLOB, VECTOR -> string(field, column, toUtf8.apply(column.charset()));
+            case CHAR, VARCHAR, BLOB, VECTOR -> string(field, column, toUtf8.apply(column));
         };
     }
 

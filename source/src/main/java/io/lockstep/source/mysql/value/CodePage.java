@@ -15,44 +15,52 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
 /**
  * Converts one character set to UTF-8 exactly as a read does, by asking the server about each character once. Java's
  * tables differ from MySQL's, even for latin1.
  */
-final class CodePage implements UnaryOperator<byte[]> {
+final class CodePage {
     private static final int MAX_CACHED = 100_000;
     private static final int CHARACTERS_PER_QUERY = 500;
 
     private final String charset;
     private final MySqlConnections server;
-    private final byte[][] singleByte;
+    private final Converted[] singleByte;
     private final boolean extendsAscii;
-    private final Map<Long, byte[]> multiByte = new HashMap<>();
+    private final boolean asciiIsReversible;
+    private final Map<Long, Converted> multiByte = new HashMap<>();
+
+    /** @param reversible whether the server converts it back to the same bytes */
+    private record Converted(byte[] utf8, boolean reversible) {}
 
     CodePage(String charset, MySqlConnections server) {
         this.charset = charset;
         this.server = server;
         this.singleByte = convert(
                         IntStream.range(0, 256).mapToObj("%02x"::formatted).toList())
-                .toArray(byte[][]::new);
-        this.extendsAscii =
-                IntStream.range(0, 128).allMatch(code -> Arrays.equals(singleByte[code], new byte[] {(byte) code}));
+                .toArray(Converted[]::new);
+        this.extendsAscii = IntStream.range(0, 128)
+                .allMatch(code -> Arrays.equals(singleByte[code].utf8, new byte[] {(byte) code}));
+        this.asciiIsReversible = IntStream.range(0, 128).allMatch(code -> singleByte[code].reversible);
     }
 
-    @Override
-    public byte[] apply(byte[] text) {
-        if (extendsAscii && isAscii(text)) {
+    /** Throws {@link IrreversibleKey} for the text of a {@code key} that is one. */
+    byte[] toUtf8(byte[] text, boolean key) {
+        if (extendsAscii && (asciiIsReversible || !key) && isAscii(text)) {
             return text;
         }
         fetchUnknown(text);
         ByteArrayOutputStream utf8 = new ByteArrayOutputStream(text.length + text.length / 2);
         for (int at = 0, width; at < text.length; at += width) {
             width = width(text, at);
-            utf8.writeBytes(
-                    width == 1 ? singleByte[text[at] & 0xFF] : requireNonNull(multiByte.get(code(text, at, width))));
+            Converted next =
+                    width == 1 ? singleByte[text[at] & 0xFF] : requireNonNull(multiByte.get(code(text, at, width)));
+            if (key && !next.reversible) {
+                throw new IrreversibleKey();
+            }
+            utf8.writeBytes(next.utf8);
         }
         return utf8.toByteArray();
     }
@@ -69,23 +77,26 @@ final class CodePage implements UnaryOperator<byte[]> {
             }
         }
         if (!unknown.isEmpty()) {
-            Iterator<byte[]> answers = convert(List.copyOf(unknown.values())).iterator();
+            Iterator<Converted> answers = convert(List.copyOf(unknown.values())).iterator();
             unknown.keySet().forEach(code -> multiByte.put(code, answers.next()));
         }
     }
 
-    private List<byte[]> convert(List<String> hexCharacters) {
-        List<byte[]> converted = new ArrayList<>();
-        String template = "IFNULL(HEX(CONVERT(CONVERT(x'%s' USING %s) USING utf8mb4)), '3F')";
+    private List<Converted> convert(List<String> hexCharacters) {
+        List<Converted> converted = new ArrayList<>();
         for (int from = 0; from < hexCharacters.size(); from += CHARACTERS_PER_QUERY) {
             String query = hexCharacters.stream()
                     .skip(from)
                     .limit(CHARACTERS_PER_QUERY)
-                    .map(hex -> template.formatted(hex, MySqlQuote.name(charset)))
+                    .map(hex -> "CONVERT(x'" + hex + "' USING " + MySqlQuote.name(charset) + ")")
+                    .map(text -> "IFNULL(HEX(CONVERT(" + text + " USING utf8mb4)), '3F'), "
+                            + IrreversibleKey.ruledOut(text, charset))
                     .collect(joining(", ", "SELECT ", ""));
-            server.rows(query)
-                    .get(0)
-                    .forEach(hex -> converted.add(HexFormat.of().parseHex(hex)));
+            Iterator<String> answers = server.rows(query).get(0).iterator();
+            while (answers.hasNext()) {
+                converted.add(new Converted(
+                        HexFormat.of().parseHex(answers.next()), answers.next().equals("1")));
+            }
         }
         return converted;
     }

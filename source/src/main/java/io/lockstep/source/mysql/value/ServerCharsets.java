@@ -16,7 +16,7 @@ public final class ServerCharsets {
 
     private final MySqlConnections server;
     private final Map<Integer, String> collations = new HashMap<>();
-    private final Map<String, UnaryOperator<byte[]>> converters = new HashMap<>();
+    private final Map<String, CodePage> codePages = new HashMap<>();
 
     public ServerCharsets(MySqlConnections server) {
         this.server = server;
@@ -37,14 +37,22 @@ public final class ServerCharsets {
     }
 
     public UnaryOperator<byte[]> toUtf8(String charset) {
-        return converters.computeIfAbsent(charset, absent -> switch (charset) {
+        return toUtf8(charset, false);
+    }
+
+    /** The conversion of a {@code key} may throw {@link IrreversibleKey}. */
+    public UnaryOperator<byte[]> toUtf8(String charset, boolean key) {
+        return switch (charset) {
             case "utf8mb4", "utf8mb3", "binary" -> text -> text;
             case "utf16" -> text -> new String(text, StandardCharsets.UTF_16BE).getBytes(UTF_8);
             case "utf16le" -> text -> new String(text, StandardCharsets.UTF_16LE).getBytes(UTF_8);
             case "ucs2" -> text -> fromCodePoints(new ByteCursor(text), 2);
             case "utf32" -> text -> fromCodePoints(new ByteCursor(text), 4);
-            default -> new CodePage(charset, server);
-        });
+            default -> {
+                CodePage page = codePages.computeIfAbsent(charset, absent -> new CodePage(charset, server));
+                yield text -> page.toUtf8(text, key);
+            }
+        };
     }
 
     /** MySQL lets a lone surrogate through as three bytes, where Java would put a question mark. */

@@ -219,7 +219,7 @@ final class TrackedTables {
         failures.forEach((oid, cause) -> {
             TrackedTable tracked = tables.get(oid);
             if (tracked != null && !cause.equals(reported.get(oid))) {
-                news.add(new Change.TableFailure(tracked.table().id(), cause));
+                news.add(new Change.TableFailure(tracked.table().id(), cause, false));
             }
         });
         reported = failures;
