@@ -86,7 +86,7 @@ public final class BinlogRowDecoder {
             List<MySqlColumn> columns,
             int rowEnd,
             Predicate<String> replicated,
-            Function<String, UnaryOperator<byte[]>> toUtf8) {
+            Function<MySqlColumn, UnaryOperator<byte[]>> toUtf8) {
         this.rowEnd = rowEnd;
         this.fields = fields.toArray(BinlogField[]::new);
         this.decoders = new BinlogValues.FieldDecoder[fields.size()];
