@@ -21,6 +21,8 @@ import io.lockstep.model.ForeignKey;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Shaping;
 import io.lockstep.model.TableSchema;
+import io.lockstep.writer.table.Block;
+import io.lockstep.writer.table.ReplicaTable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,10 @@ final class StateJson {
         }
         mapper.configOverride(Column.class).setIgnorals(JsonIgnoreProperties.Value.forIgnoredProperties("declaration"));
         mapper.addMixIn(TableSchema.class, Shaped.class);
+        // What only a sharded table has.
+        mapper.configOverride(Block.class).setInclude(JsonInclude.Value.construct(JsonInclude.Include.NON_EMPTY, null));
+        mapper.configOverride(ReplicaTable.class)
+                .setInclude(JsonInclude.Value.construct(JsonInclude.Include.NON_NULL, null));
     }
 
     String write(Object value) {

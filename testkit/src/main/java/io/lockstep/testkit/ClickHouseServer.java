@@ -67,6 +67,7 @@ public final class ClickHouseServer extends TestServer {
                     + " interactive_delay = 60000000 FORMAT Null";
 
     private final @Nullable TcpProxy tlsFront;
+    private volatile boolean shard;
 
     private ClickHouseServer(ServerOptions options) {
         super(Software.clickHouse(options.versionOr("lockstep.clickhouse", "26.7.3-stable.1")), options);
@@ -93,12 +94,21 @@ public final class ClickHouseServer extends TestServer {
         return requireNonNull(tlsFront, "the server was started without TLS").port();
     }
 
+    /** From its next start it listens for other shards, and has this further configuration and these further users. */
+    void join(String config, String users) {
+        serverHost.script("mkdir -p config.d users.d");
+        serverHost.write("config.d/shard.xml", config);
+        serverHost.write("users.d/shard.xml", users.formatted(PASSWORD, ACCESS, GRANTS.replace("</grants>", "")));
+        shard = true;
+    }
+
     /** Runs one statement. */
     @Override
     public String sql(String text) {
         try {
             URI address = URI.create("http://" + host() + ":" + port() + "/?async_insert=0&wait_end_of_query=1"
-                    + LeanServers.clickHouseParameters());
+                    + LeanServers.clickHouseParameters()
+                    + (shard ? TwoShards.SETTINGS : ""));
             HttpURLConnection http = (HttpURLConnection) address.toURL().openConnection(Proxy.NO_PROXY);
             http.setReadTimeout((int) Duration.ofMinutes(30).toMillis());
             http.setDoOutput(true);
@@ -143,7 +153,7 @@ public final class ClickHouseServer extends TestServer {
                 "--path=" + serverHost.folder() + "/data",
                 "--listen_host=" + serverHost.listenAddress(),
                 "--http_port=" + serverHost.listenPort(),
-                "--query=SYSTEM START LISTEN HTTP; " + STAY_UP);
+                "--query=" + (shard ? "SYSTEM START LISTEN TCP; " : "") + "SYSTEM START LISTEN HTTP; " + STAY_UP);
     }
 
     @Override

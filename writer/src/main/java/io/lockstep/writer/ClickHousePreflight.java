@@ -9,6 +9,7 @@ import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
 import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.Shards;
 import io.lockstep.writer.client.StatementRejected;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.plan.Adoption;
@@ -66,7 +67,12 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
                     .filter(settings.consistent()::includes)
                     .map(settings.naming()::replicaOf)
                     .toList();
-            findings.addAll(grants(clickHouse, settings, named.keySet(), consistent));
+            findings.addAll(grants(clickHouse, "", settings, named.keySet(), consistent));
+            clickHouse.shards().stream()
+                    .flatMap(shards -> shards.all().stream())
+                    .filter(shard -> !shard.server().equals(clickHouse))
+                    .forEach(shard -> findings.addAll(
+                            grants(shard.server(), " on " + shard.name(), settings, named.keySet(), consistent)));
             String version = clickHouse.value("SELECT version()");
             IntStream numbers = Stream.of(version.split("\\D+")).limit(2).mapToInt(Integer::parseInt);
             if (Arrays.compare(numbers.toArray(), OLDEST_VERSION) < 0) {
@@ -125,7 +131,7 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
     }
 
     private static List<Finding> grants(
-            ClickHouse clickHouse, Settings settings, Set<TableId> tables, List<TableId> consistent) {
+            ClickHouse clickHouse, String where, Settings settings, Set<TableId> tables, List<TableId> consistent) {
         String state = settings.clickHouse().stateDatabase();
         String rights = "SELECT, INSERT, ALTER TABLE, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE";
         boolean clustered = settings.clickHouse().cluster() != null;
@@ -150,10 +156,15 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
             grants.add("GRANT TABLE ENGINE ON Merge");
         }
         grants.addAll(clustered ? List.of("GRANT CLUSTER ON *.*", "GRANT REMOTE ON *.*") : List.of());
+        if (settings.clickHouse().shards() != null) {
+            grants.add("GRANT " + rights + " ON " + identifier(Shards.database(settings.clickHouse())) + ".*");
+            Stream.of("SELECT ON system.clusters", "TABLE ENGINE ON Distributed", "REMOTE ON *.*", "KILL QUERY ON *.*")
+                    .forEach(grant -> grants.add("GRANT " + grant));
+        }
         String user = identifier(settings.clickHouse().user());
         return grants.stream()
                 .filter(grant -> lacks(clickHouse, grant))
-                .map(grant -> Finding.error("ClickHouse's user lacks a grant.", grant + " TO " + user))
+                .map(grant -> Finding.error("ClickHouse's user lacks a grant" + where + ".", grant + " TO " + user))
                 .toList();
     }
 

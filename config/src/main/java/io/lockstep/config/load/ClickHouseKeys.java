@@ -1,17 +1,23 @@
 package io.lockstep.config.load;
 
 import io.lockstep.config.ClickHouseSettings;
+import io.lockstep.config.ShardSettings;
+import io.lockstep.config.SourceSettings;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the keys of the ClickHouse connection. */
 final class ClickHouseKeys {
     static final int HTTP_PORT = 8123;
     static final int HTTPS_PORT = 8443;
 
+    static final String SHARDS_KEY = "clickhouse.sharded.cluster";
+
+    private static final String ADDRESSES_KEY = "clickhouse.sharded.addresses";
     private static final String URL_KEY = "clickhouse.server.url";
     private static final String PORT_KEY = "clickhouse.server.port";
     private static final String OPTIONS_KEY = "clickhouse.jdbc.params";
@@ -44,16 +50,43 @@ final class ClickHouseKeys {
                 sslOption || scheme.map("https"::equalsIgnoreCase).orElse(port.orElse(0) == HTTPS_PORT));
         boolean replicated = keys.flag("auto.create.tables.replicated", false);
         String host = valid ? parts.group(2) : "";
+        int httpPort = port.orElse(tls ? HTTPS_PORT : HTTP_PORT);
+        String cluster = keys.text("clickhouse.cluster").orElse(replicated ? "{cluster}" : null);
+        ShardSettings shards = shards(keys, httpPort);
+        if (shards != null && cluster != null) {
+            keys.refuse(
+                    SHARDS_KEY,
+                    "does not work with replicated tables. Remove it, or remove clickhouse.cluster and auto.create.tables.replicated.");
+        }
         return new ClickHouseSettings(
                 host,
-                port.orElse(tls ? HTTPS_PORT : HTTP_PORT),
+                httpPort,
                 tls,
                 keys.text("clickhouse.server.user").orElse("default"),
                 keys.secret("clickhouse.server.password"),
                 Map.copyOf(options),
                 keys.text("clickhouse.state.database").orElse("lockstep"),
                 keys.flag("clickhouse.compress", !Hosts.isLoopback(host)),
-                keys.text("clickhouse.cluster").orElse(replicated ? "{cluster}" : null));
+                cluster,
+                shards);
+    }
+
+    private static @Nullable ShardSettings shards(ConfigKeys keys, int defaultPort) {
+        String form =
+                "pairs of a shard's host in the cluster and its HTTP address, such as ch2=10.0.0.2:8123,ch3=10.0.0.3";
+        Map<String, SourceSettings.Address> addresses = new HashMap<>();
+        keys.parsed(ADDRESSES_KEY, Format.pairs("=", form))
+                .orElse(Map.of())
+                .forEach((shard, address) -> Hosts.addresses(address, defaultPort)
+                        .ifPresentOrElse(
+                                found -> addresses.put(shard, found.get(0)),
+                                () -> keys.refuse(ADDRESSES_KEY, "must be " + form + ".")));
+        Optional<String> cluster = keys.text(SHARDS_KEY);
+        if (cluster.isEmpty() && !addresses.isEmpty()) {
+            keys.warn(ADDRESSES_KEY, "has no effect without " + SHARDS_KEY + ".");
+        }
+        return cluster.map(name -> new ShardSettings(name, Map.copyOf(addresses)))
+                .orElse(null);
     }
 
     private static Map<String, String> options(ConfigKeys keys) {

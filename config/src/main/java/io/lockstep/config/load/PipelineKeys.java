@@ -193,10 +193,11 @@ record PipelineKeys(ConfigKeys keys, boolean altinity) {
             keys.refuse(
                     key,
                     "does not work in history mode, whose tables hold every version of a row. Remove it, or run a second pipeline without history for the views.");
-        } else if (clickHouse.cluster() != null) {
+        } else if (clickHouse.cluster() != null || clickHouse.shards() != null) {
             keys.refuse(
                     key,
-                    "needs a single ClickHouse server, since a cut is made of one server's files. Remove it, or replicate without clickhouse.cluster.");
+                    "needs a single ClickHouse server, since a cut is made of one server's files. Remove it, or replicate without "
+                            + (clickHouse.shards() == null ? "clickhouse.cluster" : ClickHouseKeys.SHARDS_KEY) + ".");
         }
         return new ConsistentSettings(tables, interval.orElse(Duration.ofSeconds(1)));
     }

@@ -61,9 +61,8 @@ public final class RestoreCheck {
     /** Looks for rows that are newer than the saved state, and begins to watch the bound tables. */
     public void begin() {
         inspect(tables.all().stream().filter(RestoreCheck::watched).toList(), (table, span) -> {
-            Block block = newest.get(uuid(table));
-            long known = block == null ? 0 : block.number();
-            long highest = span.filter(now -> now.last().number() > known)
+            Block known = newest.getOrDefault(uuid(table), Block.NONE);
+            long highest = span.filter(now -> now.last().follows(known))
                     .map(now -> blocks.highestVersionAfter(table.target().table(), known))
                     .orElse(0L);
             versions.raiseAbove(highest);

@@ -97,9 +97,9 @@ public final class LeaderElection {
     private static Runnable gate(Fence fence, RestartDetector restarts) {
         return () -> {
             fence.pass();
-            if (restarts.restarted()) {
-                fence.lose(new Problem.Outage("ClickHouse has restarted. Going on from the state that it has.", null));
-            }
+            restarts.change()
+                    .ifPresent(what ->
+                            fence.lose(new Problem.Outage(what + " Going on from the state that it has.", null)));
             fence.pass();
         };
     }

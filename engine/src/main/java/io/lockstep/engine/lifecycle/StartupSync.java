@@ -44,6 +44,7 @@ public record StartupSync(
         StatusTracker status) {
 
     public void sync(Change.TableList list) {
+        replica.mend(status::warn);
         finishJournal();
         backfillWhatReplayMisses();
         Map<TableId, TableSchema> schemas = list.tables().stream().collect(toMap(TableSchema::id, schema -> schema));

@@ -87,6 +87,7 @@ public final class DeletedRowEraser implements AutoCloseable {
 
     /** Drops the tables in the trash that have expired, and shadow tables that are no longer in use. */
     public void emptyTrash() {
+        replica.mend(status::warn);
         Set<TableId> inUse =
                 tables.all().stream().map(CapturedTable::destination).collect(toSet());
         try {

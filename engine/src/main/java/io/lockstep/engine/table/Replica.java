@@ -10,11 +10,13 @@ import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.ShadowsAndTrash;
 import io.lockstep.writer.table.TableOwnership;
+import io.lockstep.writer.table.Upkeep;
 import io.lockstep.writer.type.ClickHouseDialect;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** The ClickHouse side of a pipeline: the writer module's tools, built on one connection pool. */
@@ -67,6 +69,11 @@ public record Replica(
     /** Empty also if it is another pipeline's. */
     public Optional<ReplicaTable> describeOwn(TableId name) {
         return catalog.describeOwn(name, ownership);
+    }
+
+    /** Mends what belongs to the tables in ClickHouse, and that no journal covers. */
+    public void mend(Consumer<String> warnings) {
+        new Upkeep(clickHouse, ownership, trash).run(warnings);
     }
 
     public void create(ReplicaTable design) {

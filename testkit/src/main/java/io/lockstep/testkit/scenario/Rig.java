@@ -9,6 +9,7 @@ import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.Ports;
 import io.lockstep.testkit.Scratch;
 import io.lockstep.testkit.SourceServer;
+import io.lockstep.testkit.TwoShards;
 import io.lockstep.testkit.Unchecked;
 import io.lockstep.testkit.oracle.Oracle;
 import java.nio.file.Path;
@@ -24,10 +25,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A source, a ClickHouse and the product between them, driven from outside. It owns the two servers. */
 public final class Rig implements AutoCloseable {
     private final SourceKind kind;
+    private static final String SHARDS_KEY = "clickhouse.sharded.cluster";
+
     private final SourceServer ownSource;
     private final ClickHouseServer replica;
     private final Product product;
@@ -37,6 +41,7 @@ public final class Rig implements AutoCloseable {
     private final Set<String> skipped = new HashSet<>();
     private volatile SourceServer source;
     private int mark;
+    private @Nullable TwoShards shards;
 
     public Rig(Flavor flavor, Product product) {
         this(SourceKind.of(flavor), product, Map.of(), List.of());
@@ -97,6 +102,35 @@ public final class Rig implements AutoCloseable {
         configure("cli.port", Ports.free());
         configure("metrics.port", Ports.free());
         config.putAll(furtherSettings);
+        if (shards != null) {
+            shards.reset();
+        }
+        if (Boolean.getBoolean("lockstep.sharded")) {
+            shard();
+        }
+    }
+
+    /** From the next start until {@link #reset}, the replica is spread over two shards. */
+    public TwoShards shard() {
+        if (shards == null) {
+            shards = new TwoShards(replica);
+        }
+        config.putIfAbsent(SHARDS_KEY, "two");
+        return shards;
+    }
+
+    /** Runs a statement on ClickHouse, as a user would. */
+    public void onReplica(String statement) {
+        if (config.containsKey(SHARDS_KEY)) {
+            shard().sql(statement);
+        } else {
+            replica.sql(statement);
+        }
+    }
+
+    /** Each server on which a reader must find the replica. */
+    private List<ClickHouseServer> replicas() {
+        return config.getOrDefault(SHARDS_KEY, "one").equals("one") ? List.of(replica) : shard().servers();
     }
 
     /** A setting for the next start. */
@@ -221,22 +255,28 @@ public final class Rig implements AutoCloseable {
         checkMark();
         List<String> databases =
                 List.of(config.getOrDefault("database.include.list", "app").split(","));
-        List<String> differences = new Oracle(source, replica, databases, skipped).differences();
-        if (!differences.isEmpty()) {
-            throw new AssertionError(String.join("\n", differences));
+        for (ClickHouseServer server : replicas()) {
+            List<String> differences = new Oracle(source, server, databases, skipped).differences();
+            if (!differences.isEmpty()) {
+                throw new AssertionError(String.join("\n", differences));
+            }
         }
     }
 
     /** Throws if any version of any row in ClickHouse, deleted or not, or the daemon's log has this text. */
     public void checkNowhere(String text) {
+        replicas().forEach(server -> checkNowhere(text, server));
+    }
+
+    private void checkNowhere(String text, ClickHouseServer server) {
         String search = "SELECT count() FROM %s WHERE position(toString(tuple(*)), unhex('%s')) > 0 SETTINGS"
                 + " apply_deleted_mask = 0";
         String hex = HexFormat.of().formatHex(text.getBytes(UTF_8));
-        List<String> holders = new ArrayList<>(replica.sql("""
+        List<String> holders = new ArrayList<>(server.sql("""
         SELECT '`' || database || '`.`' || replaceAll(name, '`', '``') || '`' FROM system.tables
         WHERE engine LIKE '%MergeTree' AND database != 'system' FORMAT TSVRaw""")
                 .lines()
-                .filter(table -> !replica.sql(search.formatted(table, hex)).equals("0"))
+                .filter(table -> !server.sql(search.formatted(table, hex)).equals("0"))
                 .toList());
         if (product.log().contains(text)) {
             holders.add("the log");
@@ -262,6 +302,9 @@ public final class Rig implements AutoCloseable {
                 ownSource;
                 replica) {
             product.kill();
+            if (shards != null) {
+                shards.close();
+            }
         }
     }
 }

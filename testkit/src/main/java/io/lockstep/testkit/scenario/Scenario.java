@@ -82,7 +82,7 @@ public record Scenario(String name, String script) {
             case "config" -> rig.configure(argument.split(": ", 2)[0], argument.split(": ", 2)[1]);
             case "skip" -> rig.skip(argument);
             case "sleep" -> Await.pause(Duration.ofMillis(Math.round(1000 * Double.parseDouble(argument))));
-            case "clickhouse" -> rig.replica().sql(argument);
+            case "clickhouse" -> rig.onReplica(argument);
             case "crash" -> server(rig, argument).restart();
             case "expect" ->
                 rig.await(() -> expect(

@@ -28,11 +28,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Duration;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
@@ -42,6 +42,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The ClickHouse client. A call succeeds or throws an outage, a refusal or a rejection; the caller retries. */
@@ -50,7 +51,6 @@ public final class ClickHouse implements AutoCloseable {
     private static final int LONGEST_WAIT_MILLIS = Integer.MAX_VALUE;
 
     private static final int MAX_QUORUM_WAITS = 6;
-    private static final Duration WRITING_WAIT = Duration.ofSeconds(10);
     private static final ClickHouseFormat TYPED_ROWS = ClickHouseFormat.RowBinaryWithNamesAndTypes;
 
     private final ClickHouseSettings settings;
@@ -60,7 +60,8 @@ public final class ClickHouse implements AutoCloseable {
     private final PinnedSettings pinned;
     private final LateInserts late;
     private final Map<TableId, CompletableFuture<?>> quorumInserts = new ConcurrentHashMap<>();
-    private final String session = UUID.randomUUID().toString();
+    private final String session;
+    private final @Nullable Shards shards;
     private final AtomicLong requests = new AtomicLong();
     private volatile ReplicaSet replicas = new ReplicaSet(null, false);
 
@@ -74,8 +75,14 @@ public final class ClickHouse implements AutoCloseable {
      * @param fence runs before every request, and throws unless this process may still write
      */
     public ClickHouse(ClickHouseSettings settings, String queryIdPrefix, Runnable fence) {
+        this(settings, queryIdPrefix + ":", fence, UUID.randomUUID().toString());
+    }
+
+    private ClickHouse(ClickHouseSettings settings, String queryIdPrefix, Runnable fence, String session) {
         this.settings = settings;
-        this.queryIdPrefix = queryIdPrefix + ":";
+        this.queryIdPrefix = queryIdPrefix;
+        this.session = session;
+        this.shards = settings.shards() == null ? null : new Shards(this, settings, settings.shards());
         this.fence = fence;
         this.pinned = new PinnedSettings(settings);
         try {
@@ -107,26 +114,44 @@ public final class ClickHouse implements AutoCloseable {
             scan(sql, row -> {});
         } else if (head.verb().equals("INSERT")) {
             write(head.tables().get(0), textQuery(sql, row -> {}));
+        } else if (shards != null) {
+            new ShardedTables(shards).execute(late.guard(head, this), limit);
         } else {
             String database = head.tables().get(0).namespace();
             boolean distributesItself = !head.onCluster().isEmpty()
                     && databases("'Replicated', 'Shared'").contains(database);
-            Request request = textQuery(late.guard(head, this).sql(distributesItself), row -> {});
-            request.settings().put("max_execution_time", Long.toString(limit.toSeconds()));
-            send(request, fence);
+            run(late.guard(head, this).sql(distributesItself), limit);
         }
+    }
+
+    /** Sends DDL to this server as it is. */
+    void run(String sql, Duration limit) {
+        Request request = textQuery(sql, row -> {});
+        request.settings().put("max_execution_time", Long.toString(limit.toSeconds()));
+        send(request, fence);
+    }
+
+    /** Empty unless replica tables are sharded. */
+    public Optional<Shards> shards() {
+        return Optional.ofNullable(shards);
+    }
+
+    /** This one, and then each shard that is another. */
+    public List<ClickHouse> servers() {
+        Stream<Shards.Shard> others = shards().stream().flatMap(cluster -> cluster.all().stream());
+        return Stream.concat(Stream.of(this), others.map(Shards.Shard::server))
+                .distinct()
+                .toList();
+    }
+
+    /** To a shard, behind the same fence. */
+    ClickHouse connect(ClickHouseSettings shard) {
+        return new ClickHouse(shard, queryIdPrefix, fence, session + "@" + shard);
     }
 
     /** Asks the server for its time zone, its range of years and its version. */
     public ClickHouseDialect dialect(Layout layout) {
-        String sql = "SELECT timezone(), toString(fromUnixTimestamp64Milli(toInt64(-62135596800000), 'UTC')),"
-                + " arrayMap(part -> toUInt32OrZero(part), splitByChar('.', version())) >= [26, 7]";
-        List<String> facts = rows(sql).get(0);
-        return new ClickHouseDialect(
-                ZoneId.of(facts.get(0)),
-                facts.get(1).startsWith("0001-01-01"),
-                facts.get(2).equals("1"),
-                layout);
+        return ClickHouseDialect.of(rows(ClickHouseDialect.QUERY).get(0), shards != null, layout);
     }
 
     /** A small result as text. NULL is the empty string. */
@@ -202,7 +227,8 @@ public final class ClickHouse implements AutoCloseable {
 
     /** Kills the queries that an earlier leader, or an earlier connection of this one, left running. */
     public void endEarlierQueries() {
-        kill("NOT startsWith(query_id, " + literal(queryIdPrefix + session) + ")");
+        String earlier = "NOT startsWith(initial_query_id, " + literal(queryIdPrefix + session) + ")";
+        servers().forEach(server -> server.kill(earlier));
     }
 
     /** No insert that was sent before this call lands in the table after it. */
@@ -219,18 +245,9 @@ public final class ClickHouse implements AutoCloseable {
         return reply != null && reply.getCode() != 0;
     }
 
-    /**
-     * Kills those of this pipeline's queries that meet a condition on {@code system.processes}. An insert that is writing
-     * gets time to end, since its table may have its rows while a materialized view does not.
-     */
+    /** Kills those of this pipeline's queries on this server that meet a condition on {@code system.processes}. */
     void kill(String condition) {
-        String own = "startsWith(query_id, " + literal(queryIdPrefix) + ") AND " + condition;
-        long deadline = System.nanoTime() + WRITING_WAIT.toNanos();
-        while (!value(replicas.countQueries(own + " AND written_rows > 0")).equals("0")
-                && System.nanoTime() - deadline < 0) {
-            Threads.sleep(Duration.ofMillis(50));
-        }
-        execute(replicas.kill(own));
+        replicas.end("startsWith(initial_query_id, " + literal(queryIdPrefix) + ") AND " + condition, this);
     }
 
     /** The databases that have one of these engines. */
@@ -241,6 +258,7 @@ public final class ClickHouse implements AutoCloseable {
     @Override
     public void close() {
         pool.close();
+        shards().ifPresent(Shards::close);
     }
 
     private Request textQuery(String sql, Consumer<List<byte @Nullable []>> rows) {

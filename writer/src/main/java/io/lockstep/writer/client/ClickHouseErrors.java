@@ -27,7 +27,7 @@ public final class ClickHouseErrors {
             // Not ClickHouse's own answer, but a proxy's.
             "0",
             // The network, and other servers.
-            "23 24 33 95 96 198 209 210 265 279 369 410 1000",
+            "23 24 33 95 96 198 209 210 265 279 369 410 519 1000",
             // Time-outs, cancellations, locks and restarts.
             "159 160 216 236 384 394 473 667 677 696 733 735 738",
             // Too many parts, mutations or pending bytes.
@@ -39,6 +39,9 @@ public final class ClickHouseErrors {
 
     /** The end of the data came early. In a statement that is an empty text where a number or a date must be. */
     private static final Set<Integer> CUT_SHORT = Set.of(3, 32);
+
+    /** Says that it was a shard's answer that ended early. */
+    private static final String FROM_SHARD = "while receiving packet from";
 
     /** A table is read-only or locked, or has too many parts, mutations or pending bytes. */
     private static final Set<Integer> OF_ONE_TABLE = codes("242 252 473 574 692 774");
@@ -122,7 +125,7 @@ public final class ClickHouseErrors {
             return new Problem.Outage(clickHouse + " rejected " + what + " as arriving too late. " + fix, reply);
         }
         boolean failedMutation = code == UNFINISHED && message.contains("during execution of mutation");
-        boolean cutShort = CUT_SHORT.contains(code) && what.startsWith(INSERT);
+        boolean cutShort = CUT_SHORT.contains(code) && (what.startsWith(INSERT) || message.contains(FROM_SHARD));
         return BUSY.contains(code) || (TRANSIENT.contains(code) && !failedMutation) || cutShort
                 ? new Problem.Outage(clickHouse + " cannot serve now: " + message, reply)
                 : new StatementRejected("ClickHouse refused " + what + ": " + message, reply);

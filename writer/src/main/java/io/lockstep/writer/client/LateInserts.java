@@ -57,11 +57,17 @@ public final class LateInserts {
 
     /** An insert that began before the constraint does not see it, but is running by then. */
     void refuseEarlierInserts(TableId table, String onCluster, ClickHouse clickHouse) {
-        String where = Sql.isTable(table) + " AND endsWith(engine, 'MergeTree')";
+        String where = Sql.isTable(table) + " AND (endsWith(engine, 'MergeTree') OR " + DistributedTable.IS_ONE + ")";
         if (clickHouse.hasRows("SELECT 1 FROM system.tables WHERE " + where)) {
             clickHouse.execute("ALTER TABLE " + Sql.quote(table) + onCluster + " DROP CONSTRAINT IF EXISTS "
                     + CONSTRAINT + ", ADD " + constraint());
             clickHouse.kill("startsWith(query, " + Sql.literal("INSERT INTO " + Sql.quote(table)) + ")");
+            // A shard may outlast the initiator's part of an insert.
+            LocalTable.of(clickHouse, table).stream()
+                    .filter(local -> !local.name().equals(table))
+                    .forEach(local -> local.server()
+                            .kill("query_kind = 'Insert' AND position(query, "
+                                    + Sql.literal(local.name().name()) + ") > 0"));
         }
     }
 

@@ -74,6 +74,16 @@ final class PinnedSettings {
     /** A majority has an insert before it is acknowledged. Sequential consistency needs them one after the other. */
     private static final Map<String, String> QUORUM = pairs("insert_quorum=auto insert_quorum_parallel=0");
 
+    /**
+     * An insert is acknowledged once each shard has its rows, which go by their own sharding key even where they come
+     * from another sharded table. A query and its subqueries each see every shard.
+     */
+    private static final Map<String, String> SHARDED = pairs("""
+            distributed_foreground_insert=1 distributed_background_insert_timeout=0 insert_shard_id=0
+            parallel_distributed_insert_select=0 distributed_product_mode=global prefer_global_in_and_join=1
+            distributed_group_by_no_merge=0 optimize_skip_unused_shards=0 force_optimize_skip_unused_shards=0\
+            """);
+
     /** An INSERT SELECT may be meant to write the same rows again. */
     static final Map<String, String> STATEMENT = pairs("""
         insert_deduplicate=0 deduplicate_insert=disable deduplicate_insert_select=disable
@@ -105,6 +115,7 @@ final class PinnedSettings {
         all.putAll(LIFTED);
         all.putAll(replicas.cluster() == null ? Map.of() : REPLICATED);
         all.putAll(replicas.needsQuorum() ? QUORUM : Map.of());
+        all.putAll(server.shards() == null ? Map.of() : SHARDED);
         all.putAll(further);
         all.keySet().removeAll(leftOut);
         return all;

@@ -1,6 +1,8 @@
 package io.lockstep.writer.client;
 
+import io.lockstep.model.concurrent.Threads;
 import io.lockstep.writer.sql.Sql;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param cloud whether they share their storage, as in ClickHouse Cloud
  */
 record ReplicaSet(@Nullable String cluster, boolean cloud) {
+    private static final Duration WRITING_WAIT = Duration.ofSeconds(10);
+
     ReplicaSet {
         cluster = cluster == null && cloud ? "default" : cluster;
     }
@@ -26,6 +30,18 @@ record ReplicaSet(@Nullable String cluster, boolean cloud) {
                 ? "SELECT count() FROM system.processes" + where
                 : "SELECT count() FROM clusterAllReplicas(" + Sql.literal(cluster) + ", system.processes)" + where
                         + " SETTINGS skip_unavailable_shards = 1";
+    }
+
+    /** An insert that is writing gets time to end, since its table may have its rows while a materialized view does not. */
+    void end(String condition, ClickHouse clickHouse) {
+        long deadline = System.nanoTime() + WRITING_WAIT.toNanos();
+        while (!clickHouse
+                        .value(countQueries(condition + " AND written_rows > 0"))
+                        .equals("0")
+                && System.nanoTime() - deadline < 0) {
+            Threads.sleep(Duration.ofMillis(50));
+        }
+        clickHouse.execute(kill(condition));
     }
 
     /** KILL is local unless it is sent to the cluster. A replica that is down runs nothing, and is not waited for. */

@@ -2,7 +2,6 @@ package io.lockstep.writer.client;
 
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
-import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.sql.StatementHead;
 import java.time.Duration;
 import java.util.List;
@@ -42,9 +41,13 @@ public record TimedAlter(ClickHouse clickHouse, Duration limit) {
 
     private List<String> unfinishedMutations(TableId table) {
         try {
-            return clickHouse.column("SELECT command FROM system.mutations WHERE database = "
-                    + Sql.literal(table.namespace()) + " AND table = " + Sql.literal(table.name())
-                    + " AND NOT is_done AND match(command, '^[(]?(DROP|MODIFY|RENAME) COLUMN')");
+            return LocalTable.of(clickHouse, table).stream()
+                    .flatMap(local -> local
+                            .server()
+                            .column("SELECT command FROM system.mutations WHERE " + local.condition()
+                                    + " AND NOT is_done AND match(command, '^[(]?(DROP|MODIFY|RENAME) COLUMN')")
+                            .stream())
+                    .toList();
         } catch (Problem.Refusal notGranted) {
             return List.of();
         }

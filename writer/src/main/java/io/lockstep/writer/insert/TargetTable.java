@@ -83,9 +83,10 @@ public final class TargetTable {
                 validity == null ? new ReplacingWriter(this) : new HistoryWriter(this, identity, validity, dialect);
     }
 
-    /** Whether the table has every column that a row of this schema is written to. */
+    /** Whether the table has every column that a row of this schema is written to, and on every shard. */
     public static boolean hasColumns(TableSchema schema, ReplicaTable table, ClickHouseDialect dialect) {
-        return schema.names().stream().allMatch(name -> table.column(name).isPresent())
+        return table.flaw().isEmpty()
+                && schema.names().stream().allMatch(name -> table.column(name).isPresent())
                 && Bookkeeping.of(table, schema, dialect.layout()).isPresent();
     }
 

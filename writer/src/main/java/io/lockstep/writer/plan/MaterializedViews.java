@@ -4,7 +4,6 @@ import static io.lockstep.writer.sql.Sql.quote;
 
 import io.lockstep.model.TableSchema;
 import io.lockstep.writer.client.Step;
-import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.table.InsertBlocks;
 import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
@@ -13,7 +12,6 @@ import io.lockstep.writer.type.ReplicaColumn;
 import io.lockstep.writer.type.ReplicaType;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -54,14 +52,7 @@ public record MaterializedViews(ReplicaCatalog catalog, long period) {
         }
         List<String> stored = shadow.storedColumns();
         // Nothing else writes to the table until the journal has ended, so a further block is this step's.
-        long lastBlock = Optional.ofNullable(new InsertBlocks(catalog.clickHouse())
-                        .of(Set.of(shadow.name()))
-                        .get(shadow.name()))
-                .map(range -> range.last().number())
-                .orElse(0L);
-        String done = "SELECT count() > 0 FROM system.parts WHERE database = "
-                + Sql.literal(old.name().namespace()) + " AND table = "
-                + Sql.literal(old.name().name()) + " AND active AND max_block_number > " + lastBlock;
+        String done = new InsertBlocks(catalog.clickHouse()).insertedSinceNow(shadow.name(), old.name());
         return Optional.of(new Step(
                 Step.insertSelect(old.name(), stored, quote(stored) + unseen).sql(), done));
     }

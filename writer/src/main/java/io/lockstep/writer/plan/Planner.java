@@ -189,6 +189,9 @@ public final class Planner {
 
     /** What is wrong with a table that only a rebuild can fix. */
     private Optional<String> rebuildReason(TableSchema schema, ReplicaTable table) {
+        if (dialect.sharded() && (table.sharding() == null || table.flaw().isPresent())) {
+            return table.flaw().or(() -> Optional.of("it is not spread over the shards"));
+        }
         for (Column column : schema.columns()) {
             Optional<ReplicaColumn> actual = table.column(column.name());
             if (actual.isPresent() && !suits(schema, column, actual.get())) {

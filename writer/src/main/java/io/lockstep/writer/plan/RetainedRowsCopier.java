@@ -9,6 +9,7 @@ import static java.util.stream.Collectors.toSet;
 import io.lockstep.model.Column;
 import io.lockstep.model.ColumnType;
 import io.lockstep.model.Shaping;
+import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
 import io.lockstep.model.source.RowShaper;
@@ -41,6 +42,11 @@ public record RetainedRowsCopier(
         ClickHouse clickHouse, ClickHouseDialect dialect, ReplicaTable old, TableSchema schema, Plan.Rebuild plan) {
     /** The plan's design, in which a column whose old values would not survive its new type is text. */
     public ReplicaTable design() {
+        if (old.sharding() != null && old.sharding().incomplete()) {
+            throw new Problem.Halt("Some rows of " + old.name() + " are on no shard of the cluster any more, and the"
+                    + " source may not have them. Put the missing shard back, or rename the table in ClickHouse to go"
+                    + " on without its old rows. Then resume.");
+        }
         ReplicaTable design = plan.design();
         List<String> expressions = new ArrayList<>(design.engine().orderBy());
         expressions.removeIf(part -> design.column(Sql.unquote(part)).isPresent());

@@ -12,6 +12,7 @@ import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.sql.SqlTokens;
 import io.lockstep.writer.table.Bookkeeping;
 import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.table.Sharding;
 import io.lockstep.writer.table.ValidityColumns;
 import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ReplicaColumn;
@@ -32,10 +33,12 @@ import java.util.stream.Stream;
 public final class TableDesigner {
     private final Layout layout;
     private final boolean separateArrays;
+    private final boolean sharded;
 
     public TableDesigner(ClickHouseDialect dialect) {
         this.layout = dialect.layout();
         this.separateArrays = dialect.separateArrays();
+        this.sharded = dialect.sharded();
     }
 
     /**
@@ -78,7 +81,12 @@ public final class TableDesigner {
         List<String> extras = new ArrayList<>(table.extras());
         extras.replaceAll(extra -> renameInBody(extra, renames));
         ReplicaTable.Engine engine = engine(schema, bookkeeping, old, renames, columns);
-        return new ReplicaTable(table.name(), "", List.copyOf(columns.values()), extras, engine, table.comment());
+        Sharding sharding = sharded
+                ? Sharding.by(
+                        bookkeeping.identity().key().stream().map(columns::get).toList())
+                : null;
+        return new ReplicaTable(
+                table.name(), "", List.copyOf(columns.values()), extras, engine, table.comment(), sharding);
     }
 
     /** The type of a column that nothing has been decided for yet. */

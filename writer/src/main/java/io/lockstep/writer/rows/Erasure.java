@@ -4,7 +4,10 @@ import static io.lockstep.writer.sql.Sql.literal;
 import static io.lockstep.writer.sql.Sql.quote;
 import static java.util.stream.Collectors.joining;
 
+import io.lockstep.model.TableId;
 import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.DistributedTable;
+import io.lockstep.writer.client.LocalTable;
 import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.RowMetadata;
@@ -28,6 +31,14 @@ public record Erasure(ClickHouse clickHouse, ReplicaTable table, String tombston
 
     /** For a table that nothing writes to any more. */
     public static Erasure ofUnused(ClickHouse clickHouse, ReplicaTable table) {
+        // CREATE TABLE AS gives a sharded table a second name, and the rows under both are the same.
+        if (table.sharding() != null
+                && DistributedTable.all(clickHouse).stream()
+                                .filter(other -> other.local().name().equals(table.uuid()))
+                                .count()
+                        > 1) {
+            return new Erasure(clickHouse, table, "0");
+        }
         String deleted = table.engine().deleted();
         String signed = table.column("_sign").isPresent() ? "`_sign` = -1" : "0";
         return new Erasure(clickHouse, table, deleted.isEmpty() ? signed : quote(deleted) + " = 1");
@@ -35,16 +46,23 @@ public record Erasure(ClickHouse clickHouse, ReplicaTable table, String tombston
 
     /** Merges away every old version, which may take long. Gives the partitions whose tombstones now hide nothing. */
     public List<String> merge() {
+        return LocalTable.of(clickHouse, table.name()).stream()
+                .flatMap(local -> merge(local.server(), local.name()).stream())
+                .distinct()
+                .toList();
+    }
+
+    private List<String> merge(ClickHouse server, TableId name) {
         String id = hidesPartitions() ? "materialize('')" : "_partition_id";
-        String byPartition = "SELECT " + id + ", count(), countIf(" + tombstones + ") FROM " + quote(table.name());
+        String byPartition = "SELECT " + id + ", count(), countIf(" + tombstones + ") FROM " + quote(name);
         String visible = " FINAL GROUP BY " + id + " SETTINGS do_not_merge_across_partitions_select_final = 1";
         Map<String, Long> current = new HashMap<>();
-        clickHouse.rows(byPartition + visible).forEach(row -> current.put(row.get(0), Long.valueOf(row.get(1))));
+        server.rows(byPartition + visible).forEach(row -> current.put(row.get(0), Long.valueOf(row.get(1))));
         List<String> merged = new ArrayList<>();
-        for (List<String> row : clickHouse.rows(byPartition + " GROUP BY " + id)) {
+        for (List<String> row : server.rows(byPartition + " GROUP BY " + id)) {
             boolean hasTombstones = !row.get(2).equals("0");
             if (hasTombstones || Long.parseLong(row.get(1)) > current.getOrDefault(row.get(0), 0L)) {
-                clickHouse.execute("OPTIMIZE TABLE " + quote(table.name()) + partition(" ", row.get(0))
+                server.execute("OPTIMIZE TABLE " + quote(name) + partition(" ", row.get(0))
                         + " FINAL SETTINGS optimize_throw_if_noop = 1, optimize_skip_merged_partitions = 0");
             }
             if (hasTombstones) {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.lockstep.model.TableId;
 import java.util.Collection;
 import java.util.HexFormat;
+import java.util.function.Function;
 
 /** Quotes names and values for ClickHouse's SQL, so that a user's text is never read as syntax. */
 public final class Sql {
@@ -39,6 +40,21 @@ public final class Sql {
     /** The condition for a table's row in {@code system.tables}. */
     public static String isTable(TableId table) {
         return "database = " + literal(table.namespace()) + " AND name = " + literal(table.name());
+    }
+
+    /**
+     * A condition that a system table's rows for these tables meet, and perhaps some others.
+     *
+     * @param column the one that has a table's name
+     * @param mostNamed beyond so many tables, it is cheaper to read their whole databases
+     */
+    public static String amongTables(Collection<TableId> tables, String column, int mostNamed) {
+        String names = tables.size() > mostNamed ? "" : " AND " + column + " IN " + list(tables, TableId::name);
+        return tables.isEmpty() ? "0" : "database IN " + list(tables, TableId::namespace) + names;
+    }
+
+    private static String list(Collection<TableId> tables, Function<TableId, String> part) {
+        return tables.stream().map(part).distinct().map(Sql::literal).collect(joining(", ", "(", ")"));
     }
 
     /** The column or text that a token stands for. */

@@ -6,6 +6,7 @@ import static io.lockstep.writer.sql.Sql.quote;
 import static java.util.stream.Collectors.joining;
 
 import io.lockstep.model.TableId;
+import io.lockstep.writer.client.Slots;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.sql.StatementHead;
@@ -23,7 +24,11 @@ public record ClickHouseDdl(@Nullable String cluster) {
 
     public Step create(ReplicaTable table) {
         ReplicaTable.Engine engine = table.engine();
-        String elements = Stream.concat(table.columns().stream().map(ReplicaColumn::sql), table.extras().stream())
+        String elements = Stream.of(
+                        Stream.ofNullable(table.sharding()).map(sharding -> Slots.placeholder(sharding.key())),
+                        table.columns().stream().map(ReplicaColumn::sql),
+                        table.extras().stream())
+                .flatMap(some -> some)
                 .collect(joining(",\n  ", StatementHead.COLUMN_LIST, "\n)"));
         List<String> names = new ArrayList<>(List.of(engine.version(), engine.deleted()));
         names.removeIf(String::isEmpty);

@@ -2,11 +2,12 @@ package io.lockstep.writer.table;
 
 import static io.lockstep.writer.sql.Sql.literal;
 import static io.lockstep.writer.sql.Sql.quote;
-import static java.util.stream.Collectors.joining;
 
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.DistributedTable;
+import io.lockstep.writer.client.Shards;
 import io.lockstep.writer.sql.Sql;
 import java.util.Collection;
 import java.util.HashMap;
@@ -14,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Looks up tables in ClickHouse. */
@@ -34,16 +34,29 @@ public record ReplicaCatalog(ClickHouse clickHouse) {
         if (tables.isEmpty()) {
             return found;
         }
-        Set<TableId> wanted = Set.copyOf(tables);
-        String names = wanted.size() > MAX_NAMED ? "" : " AND name IN " + list(wanted, TableId::name);
-        for (List<String> row : clickHouse.rows("SELECT " + SystemTablesParser.COLUMNS
-                + " FROM system.tables WHERE database IN " + list(wanted, TableId::namespace) + names)) {
-            TableId id = new TableId(row.get(0), row.get(1));
-            if (wanted.contains(id)) {
+        Shards shards = clickHouse.shards().orElse(null);
+        Map<TableId, DistributedTable> sharded = new HashMap<>();
+        rows(clickHouse, SystemTablesParser.COLUMNS, Set.copyOf(tables)).forEach((id, row) -> {
+            Optional<DistributedTable> table = DistributedTable.parse(row.get(SystemTablesParser.ENGINE));
+            if (shards != null && table.isPresent()) {
+                sharded.put(id, table.get());
+            } else {
                 found.put(id, () -> SystemTablesParser.table(id, row));
             }
+        });
+        if (shards != null && !sharded.isEmpty()) {
+            found.putAll(new ShardedCatalog(shards).find(sharded));
         }
         return found;
+    }
+
+    /** Of {@code system.tables}. The columns begin with the database and the name. */
+    static Map<TableId, List<String>> rows(ClickHouse server, String columns, Set<TableId> tables) {
+        Map<TableId, List<String>> rows = new HashMap<>();
+        server.rows("SELECT " + columns + " FROM system.tables WHERE " + Sql.amongTables(tables, "name", MAX_NAMED))
+                .forEach(row -> rows.put(new TableId(row.get(0), row.get(1)), row));
+        rows.keySet().retainAll(tables);
+        return rows;
     }
 
     /** The table, if it exists and belongs to this pipeline. */
@@ -65,7 +78,9 @@ public record ReplicaCatalog(ClickHouse clickHouse) {
 
     /** Of a table of any kind; empty if there is none. */
     public Optional<String> uuid(TableId table) {
-        return clickHouse.column("SELECT toString(uuid) FROM system.tables WHERE " + Sql.isTable(table)).stream()
+        return clickHouse
+                .column("SELECT " + DistributedTable.IDENTITY + " FROM system.tables WHERE " + Sql.isTable(table))
+                .stream()
                 .findFirst();
     }
 
@@ -93,9 +108,5 @@ public record ReplicaCatalog(ClickHouse clickHouse) {
         String version = quote(table.engine().version());
         return "SELECT maxIf(" + version + ", " + version + " <= " + Long.toUnsignedString(limit) + ") FROM "
                 + quote(table.name());
-    }
-
-    static String list(Set<TableId> tables, Function<TableId, String> part) {
-        return tables.stream().map(part).distinct().map(Sql::literal).collect(joining(", ", "(", ")"));
     }
 }

@@ -3,6 +3,7 @@ package io.lockstep.writer.table;
 import io.lockstep.config.Layout;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
+import io.lockstep.writer.client.DistributedTable;
 import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.sql.SqlTokens;
 import io.lockstep.writer.type.ReplicaColumn;
@@ -12,15 +13,23 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A ClickHouse table, as it is or as it is to be made. Expressions are ClickHouse's SQL, and empty where absent.
  *
- * @param uuid empty until the table exists
+ * @param uuid empty until the table exists. For a sharded table it is the name of its local table.
  * @param extras its indexes, projections and constraints
+ * @param sharding null unless it is spread over shards. All but its name is then that of its local tables.
  */
 public record ReplicaTable(
-        TableId name, String uuid, List<ReplicaColumn> columns, List<String> extras, Engine engine, String comment) {
+        TableId name,
+        String uuid,
+        List<ReplicaColumn> columns,
+        List<String> extras,
+        Engine engine,
+        String comment,
+        @Nullable Sharding sharding) {
     private static final Pattern VOLATILE = Pattern.compile("\\b(now|today|rand|generate)\\w*\\(");
 
     /**
@@ -37,6 +46,22 @@ public record ReplicaTable(
             String ttl,
             List<String> settings) {}
 
+    /** On one server. */
+    public ReplicaTable(
+            TableId name,
+            String uuid,
+            List<ReplicaColumn> columns,
+            List<String> extras,
+            Engine engine,
+            String comment) {
+        this(name, uuid, columns, extras, engine, comment, null);
+    }
+
+    /** See {@link Sharding#flaw}. */
+    public Optional<String> flaw() {
+        return Optional.ofNullable(sharding).map(Sharding::flaw).filter(flaw -> !flaw.isEmpty());
+    }
+
     public Optional<ReplicaColumn> column(String wanted) {
         return columns.stream().filter(column -> column.name().equals(wanted)).findFirst();
     }
@@ -50,16 +75,16 @@ public record ReplicaTable(
 
     /** A query that gives 1 if this very table has that name, and else 0. */
     public String countNamed(TableId id) {
-        return "SELECT count() FROM system.tables WHERE " + Sql.isTable(id) + " AND toString(uuid) = "
-                + Sql.literal(uuid);
+        return "SELECT count() FROM system.tables WHERE " + Sql.isTable(id) + " AND " + DistributedTable.IDENTITY
+                + " = " + Sql.literal(uuid);
     }
 
     public ReplicaTable named(TableId newName) {
-        return new ReplicaTable(newName, uuid, columns, extras, engine, comment);
+        return new ReplicaTable(newName, uuid, columns, extras, engine, comment, sharding);
     }
 
     public ReplicaTable with(List<ReplicaColumn> newColumns) {
-        return new ReplicaTable(name, uuid, List.copyOf(newColumns), extras, engine, comment);
+        return new ReplicaTable(name, uuid, List.copyOf(newColumns), extras, engine, comment, sharding);
     }
 
     /** The columns of the sorting and partition keys. ClickHouse can neither rename nor retype them. */

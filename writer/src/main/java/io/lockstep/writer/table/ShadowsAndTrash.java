@@ -57,8 +57,12 @@ public final class ShadowsAndTrash {
 
     /** Moves a table to the trash if it exists. Its name there tells what it was and when it goes. */
     public List<Step> trash(TableId table, TableId original) {
+        return moveToTrash(table, trashName(table, original));
+    }
+
+    TableId trashName(TableId table, TableId original) {
         long until = Instant.now().plus(retention).getEpochSecond();
-        return moveToTrash(table, newName(table, trashDatabase, "", original, "_until_" + until));
+        return newName(table, trashDatabase, "", original, "_until_" + until);
     }
 
     /** A name in the trash that never expires, for a table with rows that exist nowhere else. */

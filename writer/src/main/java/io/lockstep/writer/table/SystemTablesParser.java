@@ -2,6 +2,7 @@ package io.lockstep.writer.table;
 
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
+import io.lockstep.writer.client.DistributedTable;
 import io.lockstep.writer.client.LateInserts;
 import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.sql.SqlTokens;
@@ -15,6 +16,8 @@ final class SystemTablesParser {
     static final String COLUMNS =
             "database, name, toString(uuid), create_table_query, engine_full, sorting_key, partition_key, comment";
 
+    static final int ENGINE = 4;
+
     private static final Set<String> KINDS = Set.of("DEFAULT", "MATERIALIZED", "ALIAS", "EPHEMERAL");
     private static final Set<String> OPTIONS = Set.of("COMMENT", "CODEC", "STATISTICS", "TTL", "SETTINGS");
 
@@ -26,7 +29,11 @@ final class SystemTablesParser {
             throw new Problem.Halt("ClickHouse has a view or dictionary named " + id
                     + ", where a replica table must go. Rename it, or map the source's database to another name.");
         }
-        SqlTokens engine = SqlTokens.of(row.get(4));
+        DistributedTable.parse(row.get(ENGINE)).ifPresent(sharded -> {
+            throw new Problem.Halt("ClickHouse's " + id + " is spread over the shards of the cluster '"
+                    + sharded.cluster() + "'. Set clickhouse.sharded.cluster, if need be to a cluster of one shard.");
+        });
+        SqlTokens engine = SqlTokens.of(row.get(ENGINE));
         if (!engine.get(0).endsWith("ReplacingMergeTree")) {
             throw new Problem.Halt("ClickHouse has a " + engine.get(0) + " table named " + id
                     + ", where a replica table must go. Lockstep writes only ReplacingMergeTree tables, and"

@@ -6,6 +6,7 @@ import io.lockstep.config.Settings;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.DistributedTable;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.type.ReplicaColumn;
@@ -44,9 +45,15 @@ public final class TableOwnership {
 
     /** Every table that is this pipeline's, in the trash too. */
     public List<TableId> tables(ClickHouse clickHouse) {
+        return tables(clickHouse, false);
+    }
+
+    /** The same, or else the local tables that one server has of those. */
+    List<TableId> tables(ClickHouse clickHouse, boolean local) {
         String sql = "SELECT database, table FROM system.columns WHERE comment = " + literal(PREFIX + pipeline);
         return clickHouse.rows(sql).stream()
                 .map(row -> new TableId(row.get(0), row.get(1)))
+                .filter(table -> DistributedTable.isLocal(table) == local)
                 .toList();
     }
 

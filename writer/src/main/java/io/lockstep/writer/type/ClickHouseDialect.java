@@ -9,16 +9,33 @@ import io.lockstep.model.Verbatim;
 import java.time.ZoneId;
 import java.util.Base64;
 import java.util.HexFormat;
+import java.util.List;
 
 /**
  * All that decides how values are stored, apart from their types: the server's abilities and the user's settings.
  *
  * @param wideYears whether {@code DateTime64} holds years 0 to 9999; older servers stop at 1900 and 2299
  * @param separateArrays whether a table can have the setting {@code share_nested_offsets}
+ * @param sharded whether replica tables are spread over shards
  */
-public record ClickHouseDialect(ZoneId serverZone, boolean wideYears, boolean separateArrays, Layout layout) {
+public record ClickHouseDialect(
+        ZoneId serverZone, boolean wideYears, boolean separateArrays, boolean sharded, Layout layout) {
+    /** Gives one row of facts for {@link #of}. */
+    public static final String QUERY =
+            "SELECT timezone(), toString(fromUnixTimestamp64Milli(toInt64(-62135596800000), 'UTC')),"
+                    + " arrayMap(part -> toUInt32OrZero(part), splitByChar('.', version())) >= [26, 7]";
+
+    public static ClickHouseDialect of(List<String> facts, boolean sharded, Layout layout) {
+        return new ClickHouseDialect(
+                ZoneId.of(facts.get(0)),
+                facts.get(1).startsWith("0001-01-01"),
+                facts.get(2).equals("1"),
+                sharded,
+                layout);
+    }
+
     public ClickHouseDialect with(Layout other) {
-        return new ClickHouseDialect(serverZone, wideYears, separateArrays, other);
+        return new ClickHouseDialect(serverZone, wideYears, separateArrays, sharded, other);
     }
 
     public ZoneId zoneOf(ReplicaType.DateTimeType type) {

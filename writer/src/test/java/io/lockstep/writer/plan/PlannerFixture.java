@@ -36,7 +36,7 @@ abstract class PlannerFixture {
     final ReplicaTable table = planner.design(SOURCE, SCHEMA);
 
     static Planner planner(Layout layout) {
-        return new Planner(new ClickHouseDialect(ZoneOffset.UTC, true, true, layout));
+        return new Planner(new ClickHouseDialect(ZoneOffset.UTC, true, true, false, layout));
     }
 
     void override(Layout.Overrides overrides) {

@@ -1,0 +1,55 @@
+package io.lockstep.writer.table;
+
+import static io.lockstep.writer.sql.Sql.quote;
+
+import io.lockstep.model.Problem;
+import io.lockstep.model.TableId;
+import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.DistributedTable;
+import io.lockstep.writer.client.ShardedTables;
+import io.lockstep.writer.client.Shards;
+import io.lockstep.writer.client.StatementRejected;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Mends what a crash, a new shard or a user has left undone around a pipeline's sharded tables. One server needs none. */
+public record Upkeep(ClickHouse clickHouse, TableOwnership ownership, ShadowsAndTrash trash) {
+    /** No table of the pipeline may be created meanwhile. */
+    public void run(Consumer<String> warnings) {
+        try {
+            clickHouse.shards().map(ShardedTables::new).ifPresent(tables -> {
+                Set<TableId> names = new HashSet<>();
+                clickHouse.servers().forEach(server -> names.addAll(ownership.tables(server)));
+                tables.derive(names)
+                        .forEach((name, local) -> warnings.accept(name + " has been given the columns of its local"
+                                + " table. To change those, alter " + local + " on every shard."));
+                removeOrphans(tables);
+            });
+        } catch (StatementRejected | Problem.Refusal failure) {
+            warnings.accept("A Distributed table may be out of date on some shard. " + failure.getMessage());
+        }
+    }
+
+    /** A local table that has lost its name may hold rows that exist nowhere else, so it goes to the trash. */
+    private void removeOrphans(ShardedTables tables) {
+        Map<TableId, List<ClickHouse>> orphans = new HashMap<>();
+        for (Shards.Shard shard : tables.shards().all()) {
+            ownership.tables(shard.server(), true).forEach(local -> orphans.computeIfAbsent(
+                            local, none -> new ArrayList<>())
+                    .add(shard.server()));
+        }
+        DistributedTable.all(clickHouse).forEach(table -> orphans.remove(table.local()));
+        orphans.forEach((local, holders) -> {
+            if (holders.stream().anyMatch(server -> server.hasRows("SELECT 1 FROM " + quote(local) + " LIMIT 1"))) {
+                tables.name(trash.trashName(local, local), local, "rand()");
+            } else {
+                tables.drop(local);
+            }
+        });
+    }
+}
