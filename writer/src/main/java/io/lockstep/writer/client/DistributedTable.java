@@ -29,8 +29,6 @@ public record DistributedTable(String cluster, TableId local, String key) {
     /** What tells the table of a row there from every other. A Distributed table's own UUID changes with its columns. */
     public static final String IDENTITY = "if(" + IS_ONE + ", extract(engine_full, " + IN_ENGINE + "), toString(uuid))";
 
-    static final int MOST_NAMED = 50;
-
     /** Empty for any other engine, and for a Distributed table of the user's. */
     public static Optional<DistributedTable> parse(String engine) {
         if (!engine.startsWith("Distributed(")) {
@@ -55,16 +53,6 @@ public record DistributedTable(String cluster, TableId local, String key) {
         return server.column("SELECT engine_full FROM system.tables WHERE engine = 'Distributed'").stream()
                 .flatMap(engine -> parse(engine).stream())
                 .toList();
-    }
-
-    /** Has an entry for each of these names that a server has a table of, which is empty if that is of another kind. */
-    static Map<TableId, Optional<DistributedTable>> find(ClickHouse server, Set<TableId> names) {
-        Map<TableId, Optional<DistributedTable>> found = new HashMap<>();
-        server.rows("SELECT database, name, engine_full FROM system.tables WHERE "
-                        + Sql.amongTables(names, "name", MOST_NAMED))
-                .forEach(row -> found.put(new TableId(row.get(0), row.get(1)), parse(row.get(2))));
-        found.keySet().retainAll(names);
-        return found;
     }
 
     /** All of a CREATE TABLE after the name. */

@@ -19,12 +19,13 @@ public record LocalTable(ClickHouse server, TableId name) {
     public static Map<TableId, List<LocalTable>> of(ClickHouse clickHouse, Set<TableId> tables) {
         Map<TableId, List<LocalTable>> found = new HashMap<>();
         tables.forEach(table -> found.put(table, List.of(new LocalTable(clickHouse, table))));
-        clickHouse.shards().ifPresent(shards -> DistributedTable.find(clickHouse, tables)
-                .forEach((name, table) -> table.ifPresent(sharded -> found.put(
-                        name,
-                        shards.all().stream()
+        Shards shards = clickHouse.shards().orElse(null);
+        if (shards != null) {
+            Definition.read(clickHouse, tables).forEach((name, table) -> table.distributed()
+                    .ifPresent(sharded -> found.put(name, shards.all().stream()
                                 .map(shard -> new LocalTable(shard.server(), sharded.local()))
-                                .toList()))));
+                                .toList())));
+        }
         return found;
     }
 

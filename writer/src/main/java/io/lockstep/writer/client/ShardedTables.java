@@ -1,5 +1,10 @@
 package io.lockstep.writer.client;
 
+import java.util.HashSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
+
 import static io.lockstep.writer.sql.Sql.identifier;
 import static io.lockstep.writer.sql.Sql.quote;
 import static java.util.stream.Collectors.toSet;
@@ -39,7 +44,7 @@ public record ShardedTables(Shards shards) {
             create(name, key.get(), head.rest());
             return;
         }
-        TableId local = localOf(name).orElse(null);
+        TableId local = Definition.read(shards.initiator(), name).flatMap(Definition::distributed).map(DistributedTable::local).orElse(null);
         if (local != null && head.verb().equals("ALTER")) {
             alter(head, local, limit);
         } else if (local != null && head.verb().equals("TRUNCATE")) {
@@ -49,7 +54,7 @@ public record ShardedTables(Shards shards) {
                 drop(local);
             }
             shards.initiator().run(head.sql(false), limit);
-            if (local != null || head.tables().size() > 1) {
+            if ((local != null || head.tables().size() > 1) && !head.tables().stream().allMatch(this::isHidden)) {
                 derive(Set.copyOf(head.tables()));
             }
         }
@@ -62,71 +67,74 @@ public record ShardedTables(Shards shards) {
      * @return the local table of each whose columns had to be changed on the initiator
      */
     public Map<TableId, TableId> derive(Set<TableId> names) {
+        Map<TableId, Definition> named = Definition.read(shards.initiator(), names);
         Map<TableId, DistributedTable> wanted = new HashMap<>();
-        DistributedTable.find(shards.initiator(), names)
-                .forEach((name, table) -> table.ifPresent(
-                        found -> wanted.put(name, new DistributedTable(shards.cluster(), found.local(), found.key()))));
-        Map<TableId, List<ReplicaColumn>> columns =
-                complete(wanted.values().stream().map(DistributedTable::local).collect(toSet()));
+        named.forEach((name, table) -> table.distributed()
+                .ifPresent(now -> wanted.put(name, new DistributedTable(shards.cluster(), now.local(), now.key()))));
+        Set<TableId> all = new HashSet<>(names);
+        wanted.values().forEach(table -> all.add(table.local()));
+        Map<ClickHouse, Map<TableId, Definition>> byShard = read(all);
         Map<TableId, TableId> changed = new HashMap<>();
-        for (ClickHouse server : shards.initiator().servers()) {
-            boolean initiates = server.equals(shards.initiator());
-            Set<TableId> shown =
-                    names.stream().filter(name -> initiates || !isHidden(name)).collect(toSet());
-            Map<TableId, Optional<DistributedTable>> actual = DistributedTable.find(server, shown);
-            Map<TableId, List<ReplicaColumn>> actualColumns = columns(server, shown);
-            // A table of another kind is the user's.
-            shown.removeIf(name -> actual.containsKey(name) && actual.get(name).isEmpty());
-            for (TableId name : shown) {
-                DistributedTable table = wanted.get(name);
-                List<ReplicaColumn> own = table == null ? null : columns.get(table.local());
-                if (table == null && actual.containsKey(name) && !initiates) {
+        for (TableId name : names) {
+            DistributedTable table = wanted.get(name);
+            Optional<List<ReplicaColumn>> columns =
+                    table == null ? Optional.empty() : complete(table.local(), byShard);
+            if (table != null && columns.isPresent() && !columns.equals(Optional.ofNullable(named.get(name)).map(Definition::columns))) {
+                changed.put(name, table.local());
+            }
+            for (ClickHouse server : holders(name)) {
+                Definition actual = server.equals(shards.initiator())
+                        ? named.get(name)
+                        : requireNonNull(byShard.get(server)).get(name);
+                // A table of another kind is the user's.
+                boolean own = actual != null && actual.distributed().isPresent();
+                if (table == null && own) {
                     server.run("DROP TABLE IF EXISTS " + quote(name) + " SYNC", Duration.ZERO);
-                } else if (table != null && own != null) {
-                    boolean sameColumns = own.equals(actualColumns.get(name));
-                    if (!sameColumns || !Optional.of(table).equals(actual.get(name))) {
-                        define(server, "CREATE OR REPLACE TABLE ", name, table.definition(own));
-                    }
-                    if (!sameColumns && initiates) {
-                        changed.put(name, table.local());
-                    }
+                } else if (table != null && columns.isPresent() && (actual == null || own)) {
+                    update(server, name, actual, table, columns.get());
                 }
             }
         }
         return changed;
     }
 
-    /** Puts a Distributed table of this name over a local table, unless the name is taken. */
-    public void name(TableId name, TableId local, String key) {
-        List<ReplicaColumn> columns = complete(Set.of(local)).get(local);
-        if (columns != null) {
-            String definition = new DistributedTable(shards.cluster(), local, key).definition(columns);
-            define(shards.initiator(), "CREATE TABLE IF NOT EXISTS ", name, definition);
-        }
+    /** Puts a Distributed table of this name over a local table that has none. */
+    public void name(TableId name, TableId local) {
+        complete(local, read(Set.of(local)))
+                .ifPresent(columns -> update(
+                        shards.initiator(), name, null, new DistributedTable(shards.cluster(), local, "rand()"), columns));
     }
 
     public void drop(TableId local) {
         onEach("DROP TABLE IF EXISTS " + quote(local) + " SYNC");
     }
 
+    /** The initiator's Distributed table comes after the local ones, so that a crash leaves the table missing. */
     private void create(TableId name, String key, String definition) {
-        Optional<TableId> old = localOf(name);
-        if (old.isPresent() && complete(Set.of(old.get())).isEmpty()) {
+        Definition old = Definition.read(shards.initiator(), name).orElse(null);
+        if (old != null) {
+            if (old.distributed().filter(this::hasNoLocalTable).isEmpty()) {
+                derive(Set.of(name));
+                return;
+            }
             shards.initiator().run("DROP TABLE IF EXISTS " + quote(name) + " SYNC", Duration.ZERO);
         }
-        if (shards.initiator().value("EXISTS TABLE " + quote(name)).equals("0")) {
-            TableId local = newLocalName(name);
-            String placeholder = Slots.placeholder(key);
-            int at = definition.indexOf(placeholder);
-            for (Shards.Shard shard : shards.all()) {
-                String own = definition.substring(0, at)
-                        + shard.slots().constraint(key)
-                        + definition.substring(at + placeholder.length());
-                define(shard.server(), "CREATE TABLE ", local, own);
-            }
-            name(name, local, key);
+        DistributedTable table = new DistributedTable(shards.cluster(), newLocalName(name), key);
+        String placeholder = Slots.placeholder(key);
+        int at = definition.indexOf(placeholder);
+        for (Shards.Shard shard : shards.all()) {
+            String own = definition.substring(0, at)
+                    + shard.slots().constraint(key)
+                    + definition.substring(at + placeholder.length());
+            create(shard.server(), table.local(), "CREATE TABLE " + quote(table.local()) + own);
         }
-        derive(Set.of(name));
+        List<ReplicaColumn> columns = Definition.read(shards.all().get(0).server(), table.local())
+                .orElseThrow(() -> new Problem.Outage(table.local() + " vanished from ClickHouse just now.", null))
+                .columns();
+        create(shards.initiator(), name, "CREATE TABLE IF NOT EXISTS " + quote(name) + table.definition(columns));
+        if (!isHidden(name)) {
+            derive(Set.of(name));
+        }
     }
 
     private void alter(StatementHead head, TableId local, Duration limit) {
@@ -155,31 +163,40 @@ public record ShardedTables(Shards shards) {
         }
     }
 
-    /** Creates each of these local tables where it is missing, and gives the columns of those that any shard has. */
-    private Map<TableId, List<ReplicaColumn>> complete(Set<TableId> locals) {
-        Map<ClickHouse, Map<TableId, List<ReplicaColumn>>> byShard = new LinkedHashMap<>();
-        shards.all().forEach(shard -> byShard.put(shard.server(), columns(shard.server(), locals)));
-        Map<TableId, List<ReplicaColumn>> found = new HashMap<>();
-        byShard.forEach((holder, tables) -> tables.forEach((local, columns) -> {
-            if (found.putIfAbsent(local, columns) == null) {
-                byShard.forEach((other, has) -> {
-                    if (!has.containsKey(local)) {
-                        String create = holder.value(
-                                "SELECT create_table_query FROM system.tables WHERE " + Sql.isTable(local));
-                        createDatabase(other, local);
-                        other.run(Slots.withNone(create), Duration.ZERO);
-                    }
-                });
-            }
-        }));
-        return found;
+    /** Creates a local table where it is missing, and gives its columns. Empty if no shard has it. */
+    private static Optional<List<ReplicaColumn>> complete(TableId local, Map<ClickHouse, Map<TableId, Definition>> byShard) {
+        Optional<Definition> first = byShard.values().stream()
+                .flatMap(tables -> Stream.ofNullable(tables.get(local)))
+                .findFirst();
+        first.ifPresent(table -> byShard.forEach((server, tables) -> tables.computeIfAbsent(local, missing -> {
+            create(server, local, Slots.withNone(table.create()));
+            return table;
+        })));
+        return first.map(Definition::columns);
     }
 
-    private Optional<TableId> localOf(TableId name) {
-        return DistributedTable.find(shards.initiator(), Set.of(name)).values().stream()
-                .flatMap(Optional::stream)
-                .map(DistributedTable::local)
-                .findFirst();
+    private static void update(
+            ClickHouse server, TableId name, @Nullable Definition actual, DistributedTable table, List<ReplicaColumn> columns) {
+        if (actual == null) {
+            create(server, name, "CREATE TABLE IF NOT EXISTS " + quote(name) + table.definition(columns));
+        } else if (!actual.columns().equals(columns) || !actual.distributed().equals(Optional.of(table))) {
+            server.run("CREATE OR REPLACE TABLE " + quote(name) + table.definition(columns), Duration.ZERO);
+        }
+    }
+
+    private Map<ClickHouse, Map<TableId, Definition>> read(Set<TableId> tables) {
+        Map<ClickHouse, Map<TableId, Definition>> byShard = new LinkedHashMap<>();
+        shards.all().forEach(shard -> byShard.put(shard.server(), Definition.read(shard.server(), tables)));
+        return byShard;
+    }
+
+    private boolean hasNoLocalTable(DistributedTable table) {
+        return read(Set.of(table.local())).values().stream().allMatch(Map::isEmpty);
+    }
+
+    /** The servers that have a Distributed table of this name. */
+    private List<ClickHouse> holders(TableId name) {
+        return isHidden(name) ? List.of(shards.initiator()) : shards.initiator().servers();
     }
 
     /** Shadow tables and the trash are for no reader, so the initiator alone has their names. */
@@ -201,26 +218,12 @@ public record ShardedTables(Shards shards) {
         shards.all().forEach(shard -> shard.server().run(sql, Duration.ZERO));
     }
 
-    private static void define(ClickHouse server, String verb, TableId name, String definition) {
-        createDatabase(server, name);
-        server.run(verb + quote(name) + definition, Duration.ZERO);
-    }
-
-    private static void createDatabase(ClickHouse server, TableId table) {
-        server.run("CREATE DATABASE IF NOT EXISTS " + identifier(table.namespace()), Duration.ZERO);
-    }
-
-    /** As far as a Distributed table can have them: with no codec or TTL. */
-    private static Map<TableId, List<ReplicaColumn>> columns(ClickHouse server, Set<TableId> tables) {
-        Map<TableId, List<ReplicaColumn>> found = new HashMap<>();
-        for (List<String> row : server.rows("SELECT database, table, name, type, default_kind, default_expression,"
-                + " comment FROM system.columns WHERE " + Sql.amongTables(tables, "table", DistributedTable.MOST_NAMED)
-                + " ORDER BY position")) {
-            found.computeIfAbsent(new TableId(row.get(0), row.get(1)), none -> new ArrayList<>())
-                    .add(new ReplicaColumn(ReservedColumns.inSource(row.get(2)), row.get(3), row.get(4), row.get(5), "")
-                            .commented(row.get(6)));
+    private static void create(ClickHouse server, TableId table, String sql) {
+        try {
+            server.run(sql, Duration.ZERO);
+        } catch (StatementRejected maybeNoDatabase) {
+            server.run("CREATE DATABASE IF NOT EXISTS " + identifier(table.namespace()), Duration.ZERO);
+            server.run(sql, Duration.ZERO);
         }
-        found.keySet().retainAll(tables);
-        return found;
     }
 }

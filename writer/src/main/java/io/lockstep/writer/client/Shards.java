@@ -1,5 +1,7 @@
 package io.lockstep.writer.client;
 
+import java.time.Duration;
+
 import static io.lockstep.writer.sql.Sql.literal;
 import static io.lockstep.writer.sql.Sql.quote;
 
@@ -18,11 +20,15 @@ import java.util.function.Predicate;
  * queries go through the initiator, which is the configured server. Only DDL and checks go to the shards themselves.
  */
 public final class Shards {
+    /** No hurry: meanwhile the local tables refuse each row that is not theirs. */
+    private static final long CONFIRMED_NANOS = Duration.ofSeconds(2).toNanos();
+
     private final ClickHouse initiator;
     private final ClickHouseSettings settings;
     private final ShardSettings configured;
     private final List<Shard> connected = new ArrayList<>();
     private List<Member> members = List.of();
+    private long confirmedAt = System.nanoTime();
 
     /** One shard. {@code name} says which, for a message. */
     public record Shard(String name, ClickHouse server, Slots slots) {}
@@ -68,7 +74,12 @@ public final class Shards {
 
     /** Whether ClickHouse defines the cluster otherwise by now. */
     synchronized boolean changed() {
-        return !connected.isEmpty() && !members().equals(members);
+        if (connected.isEmpty() || System.nanoTime() - confirmedAt < CONFIRMED_NANOS) {
+            return false;
+        }
+        boolean changed = !members().equals(members);
+        confirmedAt = changed ? confirmedAt : System.nanoTime();
+        return changed;
     }
 
     synchronized void close() {

@@ -18,8 +18,6 @@ final class SystemTablesParser {
 
     static final int ENGINE = 4;
 
-    private static final Set<String> KINDS = Set.of("DEFAULT", "MATERIALIZED", "ALIAS", "EPHEMERAL");
-    private static final Set<String> OPTIONS = Set.of("COMMENT", "CODEC", "STATISTICS", "TTL", "SETTINGS");
 
     private SystemTablesParser() {}
 
@@ -44,22 +42,12 @@ final class SystemTablesParser {
         for (String element : create.arguments()) {
             SqlTokens tokens = SqlTokens.of(element);
             if (element.startsWith("`")) {
-                columns.add(column(tokens));
+                columns.add(ReplicaColumn.parse(tokens));
             } else if (!tokens.has(0, "CONSTRAINT", LateInserts.CONSTRAINT)) {
                 extras.add(element);
             }
         }
         return new ReplicaTable(id, row.get(2), columns, extras, engine(engine, row.get(5), row.get(6)), row.get(7));
-    }
-
-    /** {@code name type [kind expression] [options]}, where EPHEMERAL needs no expression. */
-    private static ReplicaColumn column(SqlTokens tokens) {
-        int typeEnd = tokens.get(2).startsWith("(") ? 3 : 2;
-        String kind = KINDS.contains(tokens.get(typeEnd)) ? tokens.get(typeEnd) : "";
-        int start = kind.isEmpty() ? typeEnd : typeEnd + 1;
-        int end = tokens.findKeyword(kind.isEmpty() || kind.equals("EPHEMERAL") ? start - 1 : start, OPTIONS);
-        String name = Sql.unquote(tokens.get(0));
-        return new ReplicaColumn(name, tokens.text(1, typeEnd), kind, tokens.text(start, end), tokens.textFrom(end));
     }
 
     /** {@code name[(arguments)] keys [TTL rules] [SETTINGS list]} */

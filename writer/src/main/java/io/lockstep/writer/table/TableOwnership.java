@@ -45,15 +45,16 @@ public final class TableOwnership {
 
     /** Every table that is this pipeline's, in the trash too. */
     public List<TableId> tables(ClickHouse clickHouse) {
-        return tables(clickHouse, false);
+        return withLocalTables(clickHouse).stream()
+                .filter(table -> !DistributedTable.isLocal(table))
+                .toList();
     }
 
-    /** The same, or else the local tables that one server has of those. */
-    List<TableId> tables(ClickHouse clickHouse, boolean local) {
-        String sql = "SELECT database, table FROM system.columns WHERE comment = " + literal(PREFIX + pipeline);
+    /** The same, and the local tables that this server has of them. */
+    List<TableId> withLocalTables(ClickHouse clickHouse) {
+        String sql = "SELECT database, table FROM system.columns WHERE database != 'system' AND comment = " + literal(PREFIX + pipeline);
         return clickHouse.rows(sql).stream()
                 .map(row -> new TableId(row.get(0), row.get(1)))
-                .filter(table -> DistributedTable.isLocal(table) == local)
                 .toList();
     }
 

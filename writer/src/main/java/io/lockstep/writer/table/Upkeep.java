@@ -22,31 +22,40 @@ public record Upkeep(ClickHouse clickHouse, TableOwnership ownership, ShadowsAnd
     /** No table of the pipeline may be created meanwhile. */
     public void run(Consumer<String> warnings) {
         try {
-            clickHouse.shards().map(ShardedTables::new).ifPresent(tables -> {
-                Set<TableId> names = new HashSet<>();
-                clickHouse.servers().forEach(server -> names.addAll(ownership.tables(server)));
-                tables.derive(names)
-                        .forEach((name, local) -> warnings.accept(name + " has been given the columns of its local"
-                                + " table. To change those, alter " + local + " on every shard."));
-                removeOrphans(tables);
-            });
+            clickHouse.shards().ifPresent(shards -> run(new ShardedTables(shards), warnings));
         } catch (StatementRejected | Problem.Refusal failure) {
             warnings.accept("A Distributed table may be out of date on some shard. " + failure.getMessage());
         }
     }
 
-    /** A local table that has lost its name may hold rows that exist nowhere else, so it goes to the trash. */
-    private void removeOrphans(ShardedTables tables) {
-        Map<TableId, List<ClickHouse>> orphans = new HashMap<>();
-        for (Shards.Shard shard : tables.shards().all()) {
-            ownership.tables(shard.server(), true).forEach(local -> orphans.computeIfAbsent(
-                            local, none -> new ArrayList<>())
-                    .add(shard.server()));
+    private void run(ShardedTables tables, Consumer<String> warnings) {
+        Set<TableId> names = new HashSet<>();
+        Map<TableId, List<ClickHouse>> locals = new HashMap<>();
+        for (ClickHouse server : clickHouse.servers()) {
+            for (TableId table : ownership.withLocalTables(server)) {
+                if (DistributedTable.isLocal(table)) {
+                    locals.computeIfAbsent(table, none -> new ArrayList<>()).add(server);
+                } else {
+                    names.add(table);
+                }
+            }
         }
+        if (!names.isEmpty()) {
+            tables.derive(names)
+                    .forEach((name, local) -> warnings.accept(name + " has been given the columns of its local"
+                            + " table. To change those, alter " + local + " on every shard."));
+        }
+        if (!locals.isEmpty()) {
+            removeOrphans(tables, locals);
+        }
+    }
+
+    /** A local table that has lost its name may hold rows that exist nowhere else, so it goes to the trash. */
+    private void removeOrphans(ShardedTables tables, Map<TableId, List<ClickHouse>> orphans) {
         DistributedTable.all(clickHouse).forEach(table -> orphans.remove(table.local()));
         orphans.forEach((local, holders) -> {
             if (holders.stream().anyMatch(server -> server.hasRows("SELECT 1 FROM " + quote(local) + " LIMIT 1"))) {
-                tables.name(trash.trashName(local, local), local, "rand()");
+                tables.name(trash.trashName(local, local), local);
             } else {
                 tables.drop(local);
             }

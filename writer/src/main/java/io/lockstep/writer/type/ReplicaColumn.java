@@ -1,5 +1,7 @@
 package io.lockstep.writer.type;
 
+import java.util.Set;
+
 import static io.lockstep.writer.sql.Sql.quote;
 import static java.util.stream.Collectors.joining;
 
@@ -14,8 +16,21 @@ import java.util.stream.Stream;
  * @param options its comment, codec, statistics and TTL
  */
 public record ReplicaColumn(String name, String type, String kind, String expression, String options) {
+    private static final Set<String> KINDS = Set.of("DEFAULT", "MATERIALIZED", "ALIAS", "EPHEMERAL");
+    private static final Set<String> OPTIONS = Set.of("COMMENT", "CODEC", "STATISTICS", "TTL", "SETTINGS");
+
     public ReplicaColumn(String name, String type) {
         this(name, type, "", "", "");
+    }
+
+    /** As ClickHouse prints it: {@code name type [kind expression] [options]}, where EPHEMERAL needs no expression. */
+    public static ReplicaColumn parse(SqlTokens tokens) {
+        int typeEnd = tokens.get(2).startsWith("(") ? 3 : 2;
+        String kind = KINDS.contains(tokens.get(typeEnd)) ? tokens.get(typeEnd) : "";
+        int start = kind.isEmpty() ? typeEnd : typeEnd + 1;
+        int end = tokens.findKeyword(kind.isEmpty() || kind.equals("EPHEMERAL") ? start - 1 : start, OPTIONS);
+        String name = Sql.unquote(tokens.get(0));
+        return new ReplicaColumn(name, tokens.text(1, typeEnd), kind, tokens.text(start, end), tokens.textFrom(end));
     }
 
     /** Whether it keeps what is inserted. */
