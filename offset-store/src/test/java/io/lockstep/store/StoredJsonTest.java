@@ -48,6 +48,12 @@ class StoredJsonTest {
         assertWrittenAs(entry(2, "table/"), TableState.class);
     }
 
+    @Test
+    void aShardedTableHasABlockForEachShard() throws IOException {
+        assertWrittenAs(
+                trees.readTree("{\"number\":0,\"expires\":0,\"others\":[{\"number\":7,\"expires\":9}]}"), Block.class);
+    }
+
     private void assertWrittenAs(JsonNode stored, Class<?> type) throws IOException {
         String written = json.write(json.read(type.getSimpleName(), stored.toString(), type));
 

@@ -1,5 +1,7 @@
 package io.lockstep.config.load;
 
+import io.lockstep.config.ShardSettings;
+
 import static io.lockstep.config.load.SampleConfigs.mysql;
 import static io.lockstep.config.load.SampleConfigs.postgres;
 import static io.lockstep.config.load.SampleConfigs.refusal;
@@ -47,10 +49,25 @@ class SettingsTest {
                 .containsExactly("x in consistent.tables matches nothing.");
         assertThat(refusal(() -> mysql("consistent.tables=.*", "clickhouse.cluster=c")))
                 .contains("a single ClickHouse server");
+        assertThat(refusal(() -> mysql("consistent.tables=.*", "clickhouse.sharded.cluster=c")))
+                .contains("a single ClickHouse server", "without clickhouse.sharded.cluster");
         assertThat(refusal(() -> mysql("consistent.tables=.*", "replication.history.enable=true")))
                 .contains("history mode");
         assertThat(refusal(() -> mysql("consistent.tables=(", "consistent.interval=1")))
                 .contains("regular expressions", "with a unit");
+    }
+
+    @Test
+    void readsShards() {
+        String cluster = "clickhouse.sharded.cluster=c";
+        assertThat(mysql(cluster, "clickhouse.sharded.addresses=a=x, b:9001=[::1]:81").settings().clickHouse().shards())
+                .isEqualTo(new ShardSettings(
+                        "c",
+                        Map.of("a", new SourceSettings.Address("x", 8123), "b:9001", new SourceSettings.Address("::1", 81))));
+        assertThat(refusal(() -> mysql(cluster, "clickhouse.sharded.addresses=a=http://x")))
+                .contains("ch2=10.0.0.2:8123");
+        assertThat(refusal(() -> mysql(cluster, "auto.create.tables.replicated=true")))
+                .contains("does not work with replicated tables");
     }
 
     @Test

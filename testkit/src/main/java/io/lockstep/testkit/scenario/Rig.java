@@ -130,7 +130,7 @@ public final class Rig implements AutoCloseable {
 
     /** Each server on which a reader must find the replica. */
     private List<ClickHouseServer> replicas() {
-        return config.getOrDefault(SHARDS_KEY, "one").equals("one") ? List.of(replica) : shard().servers();
+        return config.getOrDefault(SHARDS_KEY, "").matches("|one") ? List.of(replica) : shard().servers();
     }
 
     /** A setting for the next start. */

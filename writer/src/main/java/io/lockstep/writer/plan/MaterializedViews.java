@@ -47,7 +47,7 @@ public record MaterializedViews(ReplicaCatalog catalog, long period) {
         String unseen = old.versioned() ? changes + " AND " + notIn(exchange, changes) : changes;
         List<String> key = exchange.schema().key();
         if (incomplete && !key.isEmpty() && key.stream().allMatch(name -> isAlike(exchange, name, converted))) {
-            unseen += " OR (" + copied + " AND " + text(key) + " NOT IN (SELECT " + text(key) + " FROM "
+            unseen += " OR (" + copied + " AND " + text(key) + " GLOBAL NOT IN (SELECT " + text(key) + " FROM "
                     + quote(shadow.name()) + " UNION ALL SELECT " + text(key) + changes + "))";
         }
         List<String> stored = shadow.storedColumns();
@@ -69,7 +69,8 @@ public record MaterializedViews(ReplicaCatalog catalog, long period) {
         String key = quote(successor.storedColumns().stream()
                 .filter(successor.keyColumns()::contains)
                 .toList());
-        return version + " NOT IN (SELECT " + oldVersion + oldRows + ") AND " + notReplayed(exchange, changes)
+        // GLOBAL, here and elsewhere, since with shards the old table may be on the initiator alone.
+        return version + " GLOBAL NOT IN (SELECT " + oldVersion + oldRows + ") AND " + notReplayed(exchange, changes)
                 + " AND (" + version + " > (SELECT max("
                 + oldVersion
                 + ")" + oldRows + ") OR (" + key + ", " + stored + ") IN (SELECT " + key + ", max(" + stored + ")"
@@ -98,7 +99,7 @@ public record MaterializedViews(ReplicaCatalog catalog, long period) {
                     : RowMetadata.plainVersion(version) + " % " + period;
             return text(keys) + ", " + slot;
         };
-        return "(" + change.apply(shadow) + ") NOT IN (SELECT " + change.apply(old) + " FROM " + quote(shadow.name())
+        return "(" + change.apply(shadow) + ") GLOBAL NOT IN (SELECT " + change.apply(old) + " FROM " + quote(shadow.name())
                 + " WHERE " + text(keys) + " IN (SELECT " + text(keys) + changes + "))";
     }
 
