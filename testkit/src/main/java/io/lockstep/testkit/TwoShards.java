@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 
 /**
  * Makes a ClickHouse server the first of two shards, and owns the second. Both know the clusters {@code two},
- * {@code swapped}, {@code weighted}, {@code one} with the first server alone, and {@code replicas} with both in one shard.
+ * {@code weighted}, {@code cutting} with {@link #LIMITED} as its user, {@code one} with the first server alone, and {@code replicas} with both in one shard.
  * The servers must be native ones, since they reach each other on loopback.
  */
 public final class TwoShards implements AutoCloseable {
@@ -26,15 +26,17 @@ public final class TwoShards implements AutoCloseable {
     private static final String CONFIG = """
             <clickhouse><tcp_port>%1$d</tcp_port><remote_servers>
               <two><shard>%4$s</shard><shard>%5$s</shard></two>
-              <swapped><shard>%3$s</shard><shard>%2$s</shard></swapped>
               <weighted><shard>%2$s</shard><shard><weight>3</weight>%3$s</shard></weighted>
+              <cutting><shard>%2$s</shard><shard>%6$s</shard></cutting>
               <one><shard>%2$s</shard></one>
               <replicas><shard>%2$s%3$s</shard></replicas>
             </remote_servers></clickhouse>""";
+    private static final String LOGIN = "<user>" + LIMITED + "</user><password>" + TestServer.PASSWORD + "</password>";
     private static final Pattern ON_PARTS = Pattern.compile(
             "(ALTER TABLE|OPTIMIZE TABLE|TRUNCATE TABLE|DELETE FROM|SYSTEM \\w+ MERGES) (\\w+\\.\\w+)(.*)");
 
     private final List<Integer> ports = List.of(Ports.free(), Ports.free());
+    private final List<GentleRelay> relays = ports.stream().map(GentleRelay::new).toList();
     private final List<ClickHouseServer> servers;
     private boolean swapped;
 
@@ -51,9 +53,9 @@ public final class TwoShards implements AutoCloseable {
         return servers.get(1);
     }
 
-    /** The second server as the clusters name it. */
+    /** The second server as the first one names it. */
     public String secondMember() {
-        return Ports.LOOPBACK + ":" + ports.get(1);
+        return Ports.LOOPBACK + ":" + relays.get(1).port();
     }
 
     /** Reverses the order of the shards of {@code two}, which restarts both servers. */
@@ -94,22 +96,27 @@ public final class TwoShards implements AutoCloseable {
 
     @Override
     public void close() {
+        relays.forEach(GentleRelay::close);
         second().close();
     }
 
     private void define() {
-        List<String> members = ports.stream()
-                .map(port -> "<replica><host>" + Ports.LOOPBACK + "</host><port>" + port + "</port></replica>")
-                .toList();
         for (int i = 0; i < servers.size(); i++) {
+            List<String> members = List.of(member(0, i), member(1, i));
             String config = CONFIG.formatted(
                     ports.get(i),
                     members.get(0),
                     members.get(1),
                     members.get(swapped ? 1 : 0),
-                    members.get(swapped ? 0 : 1));
+                    members.get(swapped ? 0 : 1), members.get(1).replace("</port>", "</port>" + LOGIN));
             servers.get(i).join(config, USERS);
         }
         servers.parallelStream().forEach(ClickHouseServer::restart);
+    }
+
+    /** A server knows itself by its own port. */
+    private String member(int server, int seenFrom) {
+        int port = server == seenFrom ? ports.get(server) : relays.get(server).port();
+        return "<replica><host>" + Ports.LOOPBACK + "</host><port>" + port + "</port></replica>";
     }
 }

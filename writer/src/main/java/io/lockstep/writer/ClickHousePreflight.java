@@ -68,11 +68,16 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
                     .map(settings.naming()::replicaOf)
                     .toList();
             findings.addAll(grants(clickHouse, "", settings, named.keySet(), consistent));
-            clickHouse.shards().stream()
+            try {
+                clickHouse.shards().stream()
                     .flatMap(shards -> shards.all().stream())
                     .filter(shard -> !shard.server().equals(clickHouse))
                     .forEach(shard -> findings.addAll(
                             grants(shard.server(), " on " + shard.name(), settings, named.keySet(), consistent)));
+            } catch (Problem.Refusal unusable) {
+                findings.add(Finding.error(String.valueOf(unusable.getMessage()), "Do that before the start."));
+                return new ClickHousePreflight(findings, tables);
+            }
             String version = clickHouse.value("SELECT version()");
             IntStream numbers = Stream.of(version.split("\\D+")).limit(2).mapToInt(Integer::parseInt);
             if (Arrays.compare(numbers.toArray(), OLDEST_VERSION) < 0) {

@@ -179,6 +179,8 @@ class ShardsTest {
     void whatDoesNotWorkAcrossShardsIsRefusedByName() {
         rig.configure(CLUSTER, "replicas");
         assertRefused("has several replicas");
+        rig.configure(CLUSTER, "cutting");
+        assertRefused("as a user whose profile sets");
         rig.configure(CLUSTER, "it's none");
         assertRefused("has no cluster 'it's none'");
         rig.configure(CLUSTER, "two");

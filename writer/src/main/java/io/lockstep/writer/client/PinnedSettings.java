@@ -81,6 +81,7 @@ final class PinnedSettings {
     private static final Map<String, String> SHARDED = pairs("""
             distributed_foreground_insert=1 distributed_background_insert_timeout=0 insert_shard_id=0
             parallel_distributed_insert_select=0 distributed_product_mode=global prefer_global_in_and_join=0
+            allow_push_predicate_ast_for_distributed_subqueries=0
             distributed_group_by_no_merge=0 optimize_skip_unused_shards=0 force_optimize_skip_unused_shards=0\
             """);
 
@@ -108,6 +109,11 @@ final class PinnedSettings {
 
     PinnedSettings(ClickHouseSettings server) {
         this.server = server;
+    }
+
+    /** The names of those without which a result or a write could be wrong. */
+    static Set<String> required() {
+        return REQUIRED.keySet();
     }
 
     Map<String, String> of(ReplicaSet replicas, Map<String, String> further) {

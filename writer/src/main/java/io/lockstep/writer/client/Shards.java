@@ -1,5 +1,10 @@
 package io.lockstep.writer.client;
 
+import io.lockstep.writer.sql.Sql;
+import java.util.Collection;
+import java.util.HashMap;
+import static java.util.stream.Collectors.joining;
+
 import java.time.Duration;
 
 import static io.lockstep.writer.sql.Sql.literal;
@@ -110,6 +115,7 @@ public final class Shards {
             from += member.weight();
         }
         requireState();
+        requireSettings();
     }
 
     private List<Member> members() {
@@ -148,6 +154,34 @@ public final class Shards {
                             + " or give its address in clickhouse.sharded.addresses. " + unknown.getMessage(),
                     unknown);
         }
+    }
+
+    /**
+     * The initiator passes on only the settings that differ from its own profile's. For the others, a shard goes by the
+     * profile of the user that the cluster logs in as.
+     */
+    private void requireSettings() {
+        String required = "name IN " + list(PinnedSettings.required());
+        String pair = "concat(name, '=', value)";
+        String wanted = list(initiator.column("SELECT " + pair + " FROM system.settings WHERE " + required));
+        Map<Integer, String> others = new HashMap<>();
+        initiator
+                .rows("SELECT _shard_num, arrayStringConcat(groupArrayIf(name, changed AND " + required + " AND "
+                        + pair + " NOT IN " + wanted + "), ', ') FROM cluster(" + literal(cluster())
+                        + ", system.settings) GROUP BY _shard_num")
+                .forEach(row -> others.put(Integer.valueOf(row.get(0)), row.get(1)));
+        for (int i = 0; i < members.size(); i++) {
+            String names = others.getOrDefault(members.get(i).number(), "a limit on results");
+            if (!names.isEmpty()) {
+                throw new Problem.Refusal("The cluster '" + cluster() + "' logs in to " + connected.get(i).name()
+                        + " as a user whose profile sets " + names + ", which could make Lockstep's reads or writes"
+                        + " wrong. Remove that from the profile, or define a cluster with another user.");
+            }
+        }
+    }
+
+    private static String list(Collection<String> texts) {
+        return texts.stream().map(Sql::literal).collect(joining(", ", "(", ")"));
     }
 
     /** With a second state, two leaders could write to the same local tables. */
