@@ -12,7 +12,8 @@ import java.net.Socket;
  * when a query needs no more rows. A real server logs that, but the embedded one aborts.
  */
 final class GentleRelay implements AutoCloseable {
-    private final ServerSocket listener = Unchecked.get(() -> new ServerSocket(0, 128, InetAddress.getByName(Ports.LOOPBACK)));
+    private final ServerSocket listener =
+            Unchecked.get(() -> new ServerSocket(0, 128, InetAddress.getByName(Ports.LOOPBACK)));
     private final int target;
 
     GentleRelay(int target) {

@@ -36,7 +36,8 @@ public final class TwoShards implements AutoCloseable {
             "(ALTER TABLE|OPTIMIZE TABLE|TRUNCATE TABLE|DELETE FROM|SYSTEM \\w+ MERGES) (\\w+\\.\\w+)(.*)");
 
     private final List<Integer> ports = List.of(Ports.free(), Ports.free());
-    private final List<GentleRelay> relays = ports.stream().map(GentleRelay::new).toList();
+    private final List<GentleRelay> relays =
+            ports.stream().map(GentleRelay::new).toList();
     private final List<ClickHouseServer> servers;
     private boolean swapped;
 
@@ -108,7 +109,8 @@ public final class TwoShards implements AutoCloseable {
                     members.get(0),
                     members.get(1),
                     members.get(swapped ? 1 : 0),
-                    members.get(swapped ? 0 : 1), members.get(1).replace("</port>", "</port>" + LOGIN));
+                    members.get(swapped ? 0 : 1),
+                    members.get(1).replace("</port>", "</port>" + LOGIN));
             servers.get(i).join(config, USERS);
         }
         servers.parallelStream().forEach(ClickHouseServer::restart);

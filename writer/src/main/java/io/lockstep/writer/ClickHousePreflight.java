@@ -70,10 +70,10 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
             findings.addAll(grants(clickHouse, "", settings, named.keySet(), consistent));
             try {
                 clickHouse.shards().stream()
-                    .flatMap(shards -> shards.all().stream())
-                    .filter(shard -> !shard.server().equals(clickHouse))
-                    .forEach(shard -> findings.addAll(
-                            grants(shard.server(), " on " + shard.name(), settings, named.keySet(), consistent)));
+                        .flatMap(shards -> shards.all().stream())
+                        .filter(shard -> !shard.server().equals(clickHouse))
+                        .forEach(shard -> findings.addAll(
+                                grants(shard.server(), " on " + shard.name(), settings, named.keySet(), consistent)));
             } catch (Problem.Refusal unusable) {
                 findings.add(Finding.error(String.valueOf(unusable.getMessage()), "Do that before the start."));
                 return new ClickHousePreflight(findings, tables);

@@ -1,7 +1,5 @@
 package io.lockstep.config.load;
 
-import io.lockstep.config.ShardSettings;
-
 import static io.lockstep.config.load.SampleConfigs.mysql;
 import static io.lockstep.config.load.SampleConfigs.postgres;
 import static io.lockstep.config.load.SampleConfigs.refusal;
@@ -15,6 +13,7 @@ import io.lockstep.config.Layout;
 import io.lockstep.config.Policies;
 import io.lockstep.config.ServiceSettings;
 import io.lockstep.config.Settings;
+import io.lockstep.config.ShardSettings;
 import io.lockstep.config.SourceSettings;
 import io.lockstep.config.Tuning;
 import io.lockstep.config.VerifySettings;
@@ -60,10 +59,17 @@ class SettingsTest {
     @Test
     void readsShards() {
         String cluster = "clickhouse.sharded.cluster=c";
-        assertThat(mysql(cluster, "clickhouse.sharded.addresses=a=x, b:9001=[::1]:81").settings().clickHouse().shards())
+        assertThat(mysql(cluster, "clickhouse.sharded.addresses=a=x, b:9001=[::1]:81")
+                        .settings()
+                        .clickHouse()
+                        .shards())
                 .isEqualTo(new ShardSettings(
                         "c",
-                        Map.of("a", new SourceSettings.Address("x", 8123), "b:9001", new SourceSettings.Address("::1", 81))));
+                        Map.of(
+                                "a",
+                                new SourceSettings.Address("x", 8123),
+                                "b:9001",
+                                new SourceSettings.Address("::1", 81))));
         assertThat(refusal(() -> mysql(cluster, "clickhouse.sharded.addresses=a=http://x")))
                 .contains("ch2=10.0.0.2:8123");
         assertThat(refusal(() -> mysql(cluster, "auto.create.tables.replicated=true")))

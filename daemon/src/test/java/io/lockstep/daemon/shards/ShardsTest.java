@@ -1,5 +1,8 @@
 package io.lockstep.daemon.shards;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.lockstep.daemon.rig.Rigs;
 import io.lockstep.engine.status.Status;
 import io.lockstep.testkit.ClickHouseProxy;
@@ -12,13 +15,9 @@ import io.lockstep.testkit.scenario.Rig;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /** What only a sharded ClickHouse has. {@code -Dlockstep.sharded=true} plays any scenario on two shards. */
 @ExtendWith(Rigs.Shared.class)
@@ -57,7 +56,9 @@ class ShardsTest {
         assertSpread("app.t", "id");
         assertSpread("app.keyless", "_row_id");
 
-        shards.second().sql("ALTER TABLE " + shards.local("app.keyless") + " UPDATE n = -1 WHERE 1 SETTINGS mutations_sync = 2");
+        shards.second()
+                .sql("ALTER TABLE " + shards.local("app.keyless")
+                        + " UPDATE n = -1 WHERE 1 SETTINGS mutations_sync = 2");
         assertThat(rig.run("verify").status()).isEqualTo(1);
         rig.run("repair").orThrow();
         rig.checkEqual();
@@ -66,7 +67,9 @@ class ShardsTest {
         shards.second().sql("TRUNCATE TABLE " + shards.local("app.t"));
         rig.configure("trash.retention", "1s");
         rig.start();
-        assertThat(rig.product().log()).contains("lost rows that it had acknowledged").doesNotContain("lacks a grant");
+        assertThat(rig.product().log())
+                .contains("lost rows that it had acknowledged")
+                .doesNotContain("lacks a grant");
         expect("SELECT (SELECT count() FROM app.t), (SELECT count() FROM app.keyless)", "30\t40");
     }
 
@@ -98,12 +101,16 @@ class ShardsTest {
     @Test
     void aSchemaChangeThatHasReachedOneShardIsFinished() {
         try (ClickHouseProxy proxy = new ClickHouseProxy(shards.second())) {
-            rig.configure("clickhouse.sharded.addresses", shards.secondMember() + "=" + Ports.LOOPBACK + ":" + proxy.port());
+            rig.configure(
+                    "clickhouse.sharded.addresses", shards.secondMember() + "=" + Ports.LOOPBACK + ":" + proxy.port());
             rig.start();
             Map<String, String> cutAt = new LinkedHashMap<>();
             cutAt.put("ALTER TABLE t RENAME n TO m", "ALTER TABLE .* RENAME COLUMN.*");
-            cutAt.put("ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (m)", "CREATE OR REPLACE TABLE `app`.`t`.*");
-            cutAt.put("CREATE TABLE u AS SELECT 1 AS id; ALTER TABLE u ADD PRIMARY KEY (id)", "CREATE TABLE `lockstep_local`.*");
+            cutAt.put(
+                    "ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (m)", "CREATE OR REPLACE TABLE `app`.`t`.*");
+            cutAt.put(
+                    "CREATE TABLE u AS SELECT 1 AS id; ALTER TABLE u ADD PRIMARY KEY (id)",
+                    "CREATE TABLE `lockstep_local`.*");
             cutAt.forEach((change, statement) -> {
                 AtomicBoolean cut = new AtomicBoolean();
                 proxy.handleWith(call -> {
@@ -144,7 +151,8 @@ class ShardsTest {
         assertThat(rig.product().log()).contains("it is not spread over the shards", "the shards have changed");
 
         // As if the cluster had changed just now.
-        String other = "INSERT INTO FUNCTION cluster(two, " + shards.local("app.t") + ", sipHash64(id) + 1) (id) VALUES (1)";
+        String other =
+                "INSERT INTO FUNCTION cluster(two, " + shards.local("app.t") + ", sipHash64(id) + 1) (id) VALUES (1)";
         assertThatThrownBy(() -> shards.sql(other)).hasMessageContaining("lockstep_shard");
     }
 
@@ -187,12 +195,15 @@ class ShardsTest {
         shards.second().sql("CREATE DATABASE app");
         shards.second().sql("CREATE TABLE app.keyless ENGINE Memory AS SELECT 7 AS mine");
         rig.launch();
-        rig.await(() -> assertThat(rig.product().log()).containsPattern("shard 2 .* has another table named app.keyless"));
+        rig.await(() ->
+                assertThat(rig.product().log()).containsPattern("shard 2 .* has another table named app.keyless"));
         assertThat(shards.second().sql("SELECT mine FROM app.keyless")).isEqualTo("7");
         expect("SELECT count() FROM app.t", "40");
         rig.product().stop();
 
-        shards.second().sql("CREATE MATERIALIZED VIEW app.local_view ENGINE Memory AS SELECT id FROM " + shards.local("app.t"));
+        shards.second()
+                .sql("CREATE MATERIALIZED VIEW app.local_view ENGINE Memory AS SELECT id FROM "
+                        + shards.local("app.t"));
         assertRefused("reads the local table");
         rig.configure("clickhouse.server.port", shards.second().port());
         assertRefused("state is on shard 1");
@@ -226,6 +237,8 @@ class ShardsTest {
     }
 
     private void expect(String query, String text) {
-        rig.await(() -> assertThat(rig.replica().sql(query)).as("%s", rig.product().log()).isEqualTo(text));
+        rig.await(() -> assertThat(rig.replica().sql(query))
+                .as("%s", rig.product().log())
+                .isEqualTo(text));
     }
 }

@@ -37,7 +37,8 @@ record Definition(String create, String engine) {
         return SqlTokens.of(create).arguments().stream()
                 .filter(element -> element.startsWith("`"))
                 .map(element -> ReplicaColumn.parse(SqlTokens.of(element)))
-                .map(it -> new ReplicaColumn(it.name(), it.type(), it.kind(), it.expression(), "").commented(it.comment()))
+                .map(it ->
+                        new ReplicaColumn(it.name(), it.type(), it.kind(), it.expression(), "").commented(it.comment()))
                 .toList();
     }
 }

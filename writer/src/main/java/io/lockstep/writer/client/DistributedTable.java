@@ -7,11 +7,8 @@ import io.lockstep.model.TableId;
 import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.sql.SqlTokens;
 import io.lockstep.writer.type.ReplicaColumn;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * The Distributed table that stands under a sharded replica table's name. Its local table has one name on all shards

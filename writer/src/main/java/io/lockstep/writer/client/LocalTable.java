@@ -22,9 +22,11 @@ public record LocalTable(ClickHouse server, TableId name) {
         Shards shards = clickHouse.shards().orElse(null);
         if (shards != null) {
             Definition.read(clickHouse, tables).forEach((name, table) -> table.distributed()
-                    .ifPresent(sharded -> found.put(name, shards.all().stream()
-                                .map(shard -> new LocalTable(shard.server(), sharded.local()))
-                                .toList())));
+                    .ifPresent(sharded -> found.put(
+                            name,
+                            shards.all().stream()
+                                    .map(shard -> new LocalTable(shard.server(), sharded.local()))
+                                    .toList())));
         }
         return found;
     }

@@ -1,31 +1,26 @@
 package io.lockstep.writer.client;
 
-import java.util.HashSet;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
-
 import static io.lockstep.writer.sql.Sql.identifier;
 import static io.lockstep.writer.sql.Sql.quote;
-import static java.util.stream.Collectors.toSet;
+import static java.util.Objects.requireNonNull;
 
 import io.lockstep.config.text.NameLimit;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
-import io.lockstep.writer.sql.ReservedColumns;
-import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.sql.SqlTokens;
 import io.lockstep.writer.sql.StatementHead;
 import io.lockstep.writer.type.ReplicaColumn;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a statement that was written for one server on a table that may be sharded. Each can be repeated after it has
@@ -44,7 +39,10 @@ public record ShardedTables(Shards shards) {
             create(name, key.get(), head.rest());
             return;
         }
-        TableId local = Definition.read(shards.initiator(), name).flatMap(Definition::distributed).map(DistributedTable::local).orElse(null);
+        TableId local = Definition.read(shards.initiator(), name)
+                .flatMap(Definition::distributed)
+                .map(DistributedTable::local)
+                .orElse(null);
         if (local != null && head.verb().equals("ALTER")) {
             alter(head, local, limit);
         } else if (local != null && head.verb().equals("TRUNCATE")) {
@@ -54,7 +52,8 @@ public record ShardedTables(Shards shards) {
                 drop(local);
             }
             shards.initiator().run(head.sql(false), limit);
-            if ((local != null || head.tables().size() > 1) && !head.tables().stream().allMatch(this::isHidden)) {
+            if ((local != null || head.tables().size() > 1)
+                    && !head.tables().stream().allMatch(this::isHidden)) {
                 derive(Set.copyOf(head.tables()));
             }
         }
@@ -77,9 +76,10 @@ public record ShardedTables(Shards shards) {
         Map<TableId, TableId> changed = new HashMap<>();
         for (TableId name : names) {
             DistributedTable table = wanted.get(name);
-            Optional<List<ReplicaColumn>> columns =
-                    table == null ? Optional.empty() : complete(table.local(), byShard);
-            if (table != null && columns.isPresent() && !columns.equals(Optional.ofNullable(named.get(name)).map(Definition::columns))) {
+            Optional<List<ReplicaColumn>> columns = table == null ? Optional.empty() : complete(table.local(), byShard);
+            if (table != null
+                    && columns.isPresent()
+                    && !columns.equals(Optional.ofNullable(named.get(name)).map(Definition::columns))) {
                 changed.put(name, table.local());
             }
             for (ClickHouse server : holders(name)) {
@@ -102,7 +102,11 @@ public record ShardedTables(Shards shards) {
     public void name(TableId name, TableId local) {
         complete(local, read(Set.of(local)))
                 .ifPresent(columns -> update(
-                        shards.initiator(), name, null, new DistributedTable(shards.cluster(), local, "rand()"), columns));
+                        shards.initiator(),
+                        name,
+                        null,
+                        new DistributedTable(shards.cluster(), local, "rand()"),
+                        columns));
     }
 
     public void drop(TableId local) {
@@ -164,7 +168,8 @@ public record ShardedTables(Shards shards) {
     }
 
     /** Creates a local table where it is missing, and gives its columns. Empty if no shard has it. */
-    private static Optional<List<ReplicaColumn>> complete(TableId local, Map<ClickHouse, Map<TableId, Definition>> byShard) {
+    private static Optional<List<ReplicaColumn>> complete(
+            TableId local, Map<ClickHouse, Map<TableId, Definition>> byShard) {
         Optional<Definition> first = byShard.values().stream()
                 .flatMap(tables -> Stream.ofNullable(tables.get(local)))
                 .findFirst();
@@ -176,7 +181,11 @@ public record ShardedTables(Shards shards) {
     }
 
     private static void update(
-            ClickHouse server, TableId name, @Nullable Definition actual, DistributedTable table, List<ReplicaColumn> columns) {
+            ClickHouse server,
+            TableId name,
+            @Nullable Definition actual,
+            DistributedTable table,
+            List<ReplicaColumn> columns) {
         if (actual == null) {
             create(server, name, "CREATE TABLE IF NOT EXISTS " + quote(name) + table.definition(columns));
         } else if (!actual.columns().equals(columns) || !actual.distributed().equals(Optional.of(table))) {

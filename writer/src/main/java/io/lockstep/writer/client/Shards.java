@@ -1,21 +1,19 @@
 package io.lockstep.writer.client;
 
-import io.lockstep.writer.sql.Sql;
-import java.util.Collection;
-import java.util.HashMap;
-import static java.util.stream.Collectors.joining;
-
-import java.time.Duration;
-
 import static io.lockstep.writer.sql.Sql.literal;
 import static io.lockstep.writer.sql.Sql.quote;
+import static java.util.stream.Collectors.joining;
 
 import io.lockstep.config.ClickHouseSettings;
 import io.lockstep.config.ShardSettings;
 import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
+import io.lockstep.writer.sql.Sql;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -173,7 +171,8 @@ public final class Shards {
         for (int i = 0; i < members.size(); i++) {
             String names = others.getOrDefault(members.get(i).number(), "a limit on results");
             if (!names.isEmpty()) {
-                throw new Problem.Refusal("The cluster '" + cluster() + "' logs in to " + connected.get(i).name()
+                throw new Problem.Refusal("The cluster '" + cluster() + "' logs in to "
+                        + connected.get(i).name()
                         + " as a user whose profile sets " + names + ", which could make Lockstep's reads or writes"
                         + " wrong. Remove that from the profile, or define a cluster with another user.");
             }

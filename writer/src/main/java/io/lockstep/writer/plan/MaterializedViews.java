@@ -99,8 +99,8 @@ public record MaterializedViews(ReplicaCatalog catalog, long period) {
                     : RowMetadata.plainVersion(version) + " % " + period;
             return text(keys) + ", " + slot;
         };
-        return "(" + change.apply(shadow) + ") GLOBAL NOT IN (SELECT " + change.apply(old) + " FROM " + quote(shadow.name())
-                + " WHERE " + text(keys) + " IN (SELECT " + text(keys) + changes + "))";
+        return "(" + change.apply(shadow) + ") GLOBAL NOT IN (SELECT " + change.apply(old) + " FROM "
+                + quote(shadow.name()) + " WHERE " + text(keys) + " IN (SELECT " + text(keys) + changes + "))";
     }
 
     /** Whether a row has the same text in this column of both tables. */

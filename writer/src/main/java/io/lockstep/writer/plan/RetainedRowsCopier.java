@@ -8,8 +8,8 @@ import static java.util.stream.Collectors.toSet;
 
 import io.lockstep.model.Column;
 import io.lockstep.model.ColumnType;
-import io.lockstep.model.Shaping;
 import io.lockstep.model.Problem;
+import io.lockstep.model.Shaping;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
 import io.lockstep.model.source.RowShaper;

@@ -18,7 +18,6 @@ final class SystemTablesParser {
 
     static final int ENGINE = 4;
 
-
     private SystemTablesParser() {}
 
     static ReplicaTable table(TableId id, List<String> row) {

@@ -52,7 +52,8 @@ public final class TableOwnership {
 
     /** The same, and the local tables that this server has of them. */
     List<TableId> withLocalTables(ClickHouse clickHouse) {
-        String sql = "SELECT database, table FROM system.columns WHERE database != 'system' AND comment = " + literal(PREFIX + pipeline);
+        String sql = "SELECT database, table FROM system.columns WHERE database != 'system' AND comment = "
+                + literal(PREFIX + pipeline);
         return clickHouse.rows(sql).stream()
                 .map(row -> new TableId(row.get(0), row.get(1)))
                 .toList();

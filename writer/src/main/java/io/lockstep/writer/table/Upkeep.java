@@ -7,7 +7,6 @@ import io.lockstep.model.TableId;
 import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.client.DistributedTable;
 import io.lockstep.writer.client.ShardedTables;
-import io.lockstep.writer.client.Shards;
 import io.lockstep.writer.client.StatementRejected;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,12 +1,11 @@
 package io.lockstep.writer.type;
 
-import java.util.Set;
-
 import static io.lockstep.writer.sql.Sql.quote;
 import static java.util.stream.Collectors.joining;
 
 import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.sql.SqlTokens;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
