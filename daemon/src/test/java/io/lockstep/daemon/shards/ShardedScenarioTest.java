@@ -23,7 +23,7 @@ class ShardedScenarioTest {
                 .filter(one -> one.name().equals(name))
                 .findFirst()
                 .orElseThrow();
-        Rig rig = rigs.fresh(scenario.flavor());
+        Rig rig = rigs.fresh(scenario.kind());
         rig.shard();
         scenario.play(rig);
     }
