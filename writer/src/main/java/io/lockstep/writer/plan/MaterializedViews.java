@@ -4,7 +4,6 @@ import static io.lockstep.writer.sql.Sql.quote;
 
 import io.lockstep.model.TableSchema;
 import io.lockstep.writer.client.Step;
-import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.table.InsertBlocks;
 import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
@@ -13,7 +12,6 @@ import io.lockstep.writer.type.ReplicaColumn;
 import io.lockstep.writer.type.ReplicaType;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -49,19 +47,12 @@ public record MaterializedViews(ReplicaCatalog catalog, long period) {
         String unseen = old.versioned() ? changes + " AND " + notIn(exchange, changes) : changes;
         List<String> key = exchange.schema().key();
         if (incomplete && !key.isEmpty() && key.stream().allMatch(name -> isAlike(exchange, name, converted))) {
-            unseen += " OR (" + copied + " AND " + text(key) + " NOT IN (SELECT " + text(key) + " FROM "
+            unseen += " OR (" + copied + " AND " + text(key) + " GLOBAL NOT IN (SELECT " + text(key) + " FROM "
                     + quote(shadow.name()) + " UNION ALL SELECT " + text(key) + changes + "))";
         }
         List<String> stored = shadow.storedColumns();
         // Nothing else writes to the table until the journal has ended, so a further block is this step's.
-        long lastBlock = Optional.ofNullable(new InsertBlocks(catalog.clickHouse())
-                        .of(Set.of(shadow.name()))
-                        .get(shadow.name()))
-                .map(range -> range.last().number())
-                .orElse(0L);
-        String done = "SELECT count() > 0 FROM system.parts WHERE database = "
-                + Sql.literal(old.name().namespace()) + " AND table = "
-                + Sql.literal(old.name().name()) + " AND active AND max_block_number > " + lastBlock;
+        String done = new InsertBlocks(catalog.clickHouse()).insertedSinceNow(shadow.name(), old.name());
         return Optional.of(new Step(
                 Step.insertSelect(old.name(), stored, quote(stored) + unseen).sql(), done));
     }
@@ -78,7 +69,8 @@ public record MaterializedViews(ReplicaCatalog catalog, long period) {
         String key = quote(successor.storedColumns().stream()
                 .filter(successor.keyColumns()::contains)
                 .toList());
-        return version + " NOT IN (SELECT " + oldVersion + oldRows + ") AND " + notReplayed(exchange, changes)
+        // GLOBAL, here and elsewhere, since with shards the old table may be on the initiator alone.
+        return version + " GLOBAL NOT IN (SELECT " + oldVersion + oldRows + ") AND " + notReplayed(exchange, changes)
                 + " AND (" + version + " > (SELECT max("
                 + oldVersion
                 + ")" + oldRows + ") OR (" + key + ", " + stored + ") IN (SELECT " + key + ", max(" + stored + ")"
@@ -107,8 +99,8 @@ public record MaterializedViews(ReplicaCatalog catalog, long period) {
                     : RowMetadata.plainVersion(version) + " % " + period;
             return text(keys) + ", " + slot;
         };
-        return "(" + change.apply(shadow) + ") NOT IN (SELECT " + change.apply(old) + " FROM " + quote(shadow.name())
-                + " WHERE " + text(keys) + " IN (SELECT " + text(keys) + changes + "))";
+        return "(" + change.apply(shadow) + ") GLOBAL NOT IN (SELECT " + change.apply(old) + " FROM "
+                + quote(shadow.name()) + " WHERE " + text(keys) + " IN (SELECT " + text(keys) + changes + "))";
     }
 
     /** Whether a row has the same text in this column of both tables. */

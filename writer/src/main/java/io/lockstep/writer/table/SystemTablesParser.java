@@ -2,6 +2,7 @@ package io.lockstep.writer.table;
 
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
+import io.lockstep.writer.client.DistributedTable;
 import io.lockstep.writer.client.LateInserts;
 import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.sql.SqlTokens;
@@ -15,8 +16,7 @@ final class SystemTablesParser {
     static final String COLUMNS =
             "database, name, toString(uuid), create_table_query, engine_full, sorting_key, partition_key, comment";
 
-    private static final Set<String> KINDS = Set.of("DEFAULT", "MATERIALIZED", "ALIAS", "EPHEMERAL");
-    private static final Set<String> OPTIONS = Set.of("COMMENT", "CODEC", "STATISTICS", "TTL", "SETTINGS");
+    static final int ENGINE = 4;
 
     private SystemTablesParser() {}
 
@@ -26,7 +26,11 @@ final class SystemTablesParser {
             throw new Problem.Halt("ClickHouse has a view or dictionary named " + id
                     + ", where a replica table must go. Rename it, or map the source's database to another name.");
         }
-        SqlTokens engine = SqlTokens.of(row.get(4));
+        DistributedTable.parse(row.get(ENGINE)).ifPresent(sharded -> {
+            throw new Problem.Halt("ClickHouse's " + id + " is spread over the shards of the cluster '"
+                    + sharded.cluster() + "'. Set clickhouse.sharded.cluster, if need be to a cluster of one shard.");
+        });
+        SqlTokens engine = SqlTokens.of(row.get(ENGINE));
         if (!engine.get(0).endsWith("ReplacingMergeTree")) {
             throw new Problem.Halt("ClickHouse has a " + engine.get(0) + " table named " + id
                     + ", where a replica table must go. Lockstep writes only ReplacingMergeTree tables, and"
@@ -37,22 +41,12 @@ final class SystemTablesParser {
         for (String element : create.arguments()) {
             SqlTokens tokens = SqlTokens.of(element);
             if (element.startsWith("`")) {
-                columns.add(column(tokens));
+                columns.add(ReplicaColumn.parse(tokens));
             } else if (!tokens.has(0, "CONSTRAINT", LateInserts.CONSTRAINT)) {
                 extras.add(element);
             }
         }
         return new ReplicaTable(id, row.get(2), columns, extras, engine(engine, row.get(5), row.get(6)), row.get(7));
-    }
-
-    /** {@code name type [kind expression] [options]}, where EPHEMERAL needs no expression. */
-    private static ReplicaColumn column(SqlTokens tokens) {
-        int typeEnd = tokens.get(2).startsWith("(") ? 3 : 2;
-        String kind = KINDS.contains(tokens.get(typeEnd)) ? tokens.get(typeEnd) : "";
-        int start = kind.isEmpty() ? typeEnd : typeEnd + 1;
-        int end = tokens.findKeyword(kind.isEmpty() || kind.equals("EPHEMERAL") ? start - 1 : start, OPTIONS);
-        String name = Sql.unquote(tokens.get(0));
-        return new ReplicaColumn(name, tokens.text(1, typeEnd), kind, tokens.text(start, end), tokens.textFrom(end));
     }
 
     /** {@code name[(arguments)] keys [TTL rules] [SETTINGS list]} */

@@ -6,6 +6,7 @@ import io.lockstep.config.Settings;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.DistributedTable;
 import io.lockstep.writer.client.Step;
 import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.type.ReplicaColumn;
@@ -44,7 +45,15 @@ public final class TableOwnership {
 
     /** Every table that is this pipeline's, in the trash too. */
     public List<TableId> tables(ClickHouse clickHouse) {
-        String sql = "SELECT database, table FROM system.columns WHERE comment = " + literal(PREFIX + pipeline);
+        return withLocalTables(clickHouse).stream()
+                .filter(table -> !DistributedTable.isLocal(table))
+                .toList();
+    }
+
+    /** The same, and the local tables that this server has of them. */
+    List<TableId> withLocalTables(ClickHouse clickHouse) {
+        String sql = "SELECT database, table FROM system.columns WHERE database != 'system' AND comment = "
+                + literal(PREFIX + pipeline);
         return clickHouse.rows(sql).stream()
                 .map(row -> new TableId(row.get(0), row.get(1)))
                 .toList();
