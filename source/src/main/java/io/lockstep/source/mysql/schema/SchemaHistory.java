@@ -192,7 +192,7 @@ public final class SchemaHistory {
             return List.of();
         }
         List<MySqlTable> due = new ArrayList<>();
-        for (TableId id : distrustedKeys.keySet()) {
+        for (TableId id : List.copyOf(distrustedKeys.keySet())) {
             List<String> key = distrustedKeys.remove(id);
             Optional.ofNullable(tables().get(id))
                     .filter(table -> table.key().equals(key))
