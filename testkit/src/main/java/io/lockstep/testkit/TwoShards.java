@@ -1,13 +1,16 @@
 package io.lockstep.testkit;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
  * Makes a ClickHouse server the first of two shards, and owns the second. Both know the clusters {@code two},
- * {@code weighted}, {@code cutting} with {@link #LIMITED} as its user, {@code one} with the first server alone, and {@code replicas} with both in one shard.
- * The servers must be native ones, since they reach each other on loopback.
+ * {@code weighted}, {@code retiring} with no weight on the second, {@code cutting} with {@link #LIMITED} as its user,
+ * {@code one} with the first server alone, and {@code replicas} with both in one shard. In {@code unlike}, the second
+ * server knows only itself. The servers must be native ones, since they reach each other on loopback.
  */
 public final class TwoShards implements AutoCloseable {
     /** A user like {@link ClickHouseServer#LIMITED}, with the documented grants for shards too. */
@@ -27,8 +30,10 @@ public final class TwoShards implements AutoCloseable {
             <clickhouse><tcp_port>%1$d</tcp_port><remote_servers>
               <two><shard>%4$s</shard><shard>%5$s</shard></two>
               <weighted><shard>%2$s</shard><shard><weight>3</weight>%3$s</shard></weighted>
+              <retiring><shard>%2$s</shard><shard><weight>0</weight>%3$s</shard></retiring>
               <cutting><shard>%2$s</shard><shard>%6$s</shard></cutting>
               <one><shard>%2$s</shard></one>
+              <unlike>%7$s</unlike>
               <replicas><shard>%2$s%3$s</shard></replicas>
             </remote_servers></clickhouse>""";
     private static final String LOGIN = "<user>" + LIMITED + "</user><password>" + TestServer.PASSWORD + "</password>";
@@ -110,7 +115,8 @@ public final class TwoShards implements AutoCloseable {
                     members.get(1),
                     members.get(swapped ? 1 : 0),
                     members.get(swapped ? 0 : 1),
-                    members.get(1).replace("</port>", "</port>" + LOGIN));
+                    members.get(1).replace("</port>", "</port>" + LOGIN),
+                    members.stream().skip(i).collect(joining("</shard><shard>", "<shard>", "</shard>")));
             servers.get(i).join(config, USERS);
         }
         servers.parallelStream().forEach(ClickHouseServer::restart);

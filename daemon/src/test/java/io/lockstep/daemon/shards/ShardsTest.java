@@ -46,6 +46,7 @@ class ShardsTest {
         rig.configure("clickhouse.server.user", ClickHouseServer.LIMITED);
         assertThat(rig.run("check").out()).contains("system.clusters", "`lockstep_local`.*", "Distributed");
         rig.configure("clickhouse.server.user", TwoShards.LIMITED);
+        rig.configure(CLUSTER, "weighted");
         rig.configure("databases.app.tables.t.primary_key", "n, id");
         rig.configure("databases.app.tables.t.partition_by", "n % 3");
         rig.run("check").orThrow();
@@ -96,6 +97,34 @@ class ShardsTest {
         rig.sync();
         expect("SELECT count(), uniqExact(id) FROM app.local_seen", "20\t20");
         assertThat(rig.product().log()).doesNotContain("Set aside", " again: ");
+    }
+
+    @Test
+    void aViewGetsTheRowsThatOneShardTookWhileAnotherRefused() {
+        rig.start();
+        rig.await(rig::checkSettled);
+        shards.sql("CREATE TABLE app.local_seen (id Int32) ENGINE MergeTree ORDER BY id");
+        shards.sql("CREATE MATERIALIZED VIEW app.local_view TO app.local_seen AS SELECT id FROM app.t");
+        String alter = "ALTER TABLE " + shards.local("app.t");
+        shards.second().sql(alter + " ADD CONSTRAINT small CHECK id <= 40");
+        rig.source().sql("INSERT INTO t SELECT i, i FROM generate_series(41, 60) i");
+        rig.await(() -> assertThat(rig.product().log()).contains("Set aside"));
+        shards.second().sql(alter + " DROP CONSTRAINT small");
+        expect("SELECT count(), uniqExact(id) FROM app.local_seen", "20\t20");
+    }
+
+    @Test
+    void aShardFromABackupBringsNoTruncatedRowBack() {
+        rig.start();
+        rig.product().stop();
+        shards.second().backUp("full");
+        rig.source().sql("TRUNCATE t");
+        rig.start();
+        rig.await(rig::checkSettled);
+        rig.product().stop();
+        shards.second().restore("full");
+        rig.start();
+        assertThat(rig.product().log()).contains("app.t again: a shard has rows again");
     }
 
     @Test
@@ -159,6 +188,8 @@ class ShardsTest {
     @Test
     void historyMovesWithTheShardsUnlessOneIsGone() {
         String versions = "SELECT count(), countIf(_valid_to = '2100-01-01 00:00:00') FROM binlog_history.t FINAL";
+        String ofDropped = versions.replace(".t ", ".gone ");
+        rig.source().sql("CREATE TABLE gone (LIKE t INCLUDING ALL); INSERT INTO gone SELECT * FROM t");
         rig.configure("replication.history.enable", true);
         rig.launch();
         expect(versions, "40\t40");
@@ -167,6 +198,8 @@ class ShardsTest {
         rig.source().sql("UPDATE t SET n = n + 1; DELETE FROM t WHERE id > 30");
         expect(versions, "70\t30");
         assertSpread("binlog_history.t", "id");
+        rig.source().sql("DROP TABLE gone");
+        expect(ofDropped, "40\t0");
 
         rig.product().stop();
         rig.configure(CLUSTER, "one");
@@ -176,11 +209,13 @@ class ShardsTest {
 
         rig.product().stop();
         String before = shards.local("binlog_history.t");
-        rig.configure(CLUSTER, "weighted");
+        rig.configure(CLUSTER, "retiring");
         rig.launch();
         rig.await(() -> assertThat(shards.local("binlog_history.t")).isNotEqualTo(before));
         expect(versions, "70\t30");
-        assertSpread("binlog_history.t", "id");
+        expect(ofDropped, "40\t0");
+        expect("SELECT max(_shard_num) FROM binlog_history.t", "1");
+        expect("SELECT max(_shard_num) FROM binlog_history.gone", "1");
     }
 
     @Test
@@ -191,7 +226,13 @@ class ShardsTest {
         assertRefused("as a user whose profile sets");
         rig.configure(CLUSTER, "it's none");
         assertRefused("has no cluster 'it's none'");
+        rig.configure(CLUSTER, "unlike");
+        assertRefused("does not define the cluster 'unlike' as");
         rig.configure(CLUSTER, "two");
+        String address = shards.secondMember() + "=" + Ports.LOOPBACK + ":";
+        rig.configure("clickhouse.sharded.addresses", address + rig.replica().port());
+        assertRefused("leads to another server");
+        rig.configure("clickhouse.sharded.addresses", address + shards.second().port());
         shards.second().sql("CREATE DATABASE app");
         shards.second().sql("CREATE TABLE app.keyless ENGINE Memory AS SELECT 7 AS mine");
         rig.launch();
@@ -201,6 +242,11 @@ class ShardsTest {
         expect("SELECT count() FROM app.t", "40");
         rig.product().stop();
 
+        String view = "CREATE MATERIALIZED VIEW app.local_everywhere ENGINE Memory AS SELECT id FROM app.t";
+        shards.second().sql(view);
+        assertRefused("gets no rows");
+        rig.replica().sql(view);
+        assertThat(rig.run("check").out()).doesNotContain("local_everywhere");
         shards.second()
                 .sql("CREATE MATERIALIZED VIEW app.local_view ENGINE Memory AS SELECT id FROM "
                         + shards.local("app.t"));
@@ -209,6 +255,7 @@ class ShardsTest {
         assertRefused("state is on shard 1");
         rig.configure("clickhouse.server.port", rig.replica().port());
         rig.configure(CLUSTER, "");
+        rig.configure("clickhouse.sharded.addresses", "");
         assertRefused("is spread over the shards of the cluster 'two'");
     }
 

@@ -9,6 +9,7 @@ import io.lockstep.engine.table.CapturedTables;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.store.OffsetStore;
+import io.lockstep.store.ReplayStart;
 import io.lockstep.writer.table.Block;
 import io.lockstep.writer.table.InsertBlocks;
 import io.lockstep.writer.table.ReplicaTable;
@@ -36,6 +37,7 @@ public final class RestoreCheck {
     private final VersionSequencer versions;
     private final StatusTracker status;
     private final long savedCeiling;
+    private final long checkpointVersion;
     /** By the table's UUID, which follows it through a rename. */
     private final Map<String, Block> newest;
 
@@ -55,6 +57,7 @@ public final class RestoreCheck {
         this.versions = versions;
         this.status = status;
         this.savedCeiling = store.ceiling();
+        this.checkpointVersion = store.replayStart().map(ReplayStart::version).orElse(0L);
         this.newest = new HashMap<>(store.newestBlocks());
     }
 
@@ -62,12 +65,15 @@ public final class RestoreCheck {
     public void begin() {
         inspect(tables.all().stream().filter(RestoreCheck::watched).toList(), (table, span) -> {
             Block known = newest.getOrDefault(uuid(table), Block.NONE);
-            long highest = span.filter(now -> now.last().follows(known))
-                    .map(now -> blocks.highestVersionAfter(table.target().table(), known))
-                    .orElse(0L);
+            if (span.filter(now -> now.last().follows(known)).isEmpty()) {
+                return;
+            }
+            long highest = blocks.highestVersionAfter(table.target().table(), known);
             versions.raiseAbove(highest);
             if (highest > savedCeiling && !table.rewrittenAfter(savedCeiling)) {
                 recopy(table, "it has rows that are newer than the saved state");
+            } else if (hasRestoredShard(table, known)) {
+                recopy(table, "a shard has rows again that had been removed");
             }
         });
         begun = true;
@@ -110,6 +116,14 @@ public final class RestoreCheck {
             }
             remember(uuid(table), span.map(InsertBlocks.BlockRange::last).orElse(null), batch);
         });
+    }
+
+    /** A shard is restored without the state. Only backfills and barriers write old versions after a checkpoint. */
+    private boolean hasRestoredShard(CapturedTable table, Block known) {
+        return !known.others().isEmpty()
+                && !table.needsBackfill()
+                && !table.rewrittenAfter(checkpointVersion)
+                && blocks.resurrected(table.target().table(), known, checkpointVersion);
     }
 
     private void inspect(List<CapturedTable> due, BiConsumer<CapturedTable, Optional<InsertBlocks.BlockRange>> each) {

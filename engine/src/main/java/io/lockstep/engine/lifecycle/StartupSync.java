@@ -1,6 +1,7 @@
 package io.lockstep.engine.lifecycle;
 
 import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
 import io.lockstep.config.Settings;
 import io.lockstep.engine.checkpoint.Journal;
@@ -85,6 +86,8 @@ public record StartupSync(
                 .filter(table -> table.bound() && !table.suspended())
                 .toList()
                 .forEach(this::applyConfiguredKeys);
+        replica.keptTables()
+                .spread(tables.all().stream().map(CapturedTable::replica).collect(toSet()), status::warn);
     }
 
     private void applyConfiguredKeys(CapturedTable table) {

@@ -187,13 +187,17 @@ public final class Isolation {
     }
 
     private void chunkRefused(CapturedTable table, ReplicaTable bound, RuntimeException failure, UnseenRows rows) {
-        if (ClickHouseErrors.arisesInView(failure)) {
-            table.health().addUnseen(rows);
-        } else if (failure instanceof StatementRejected
+        boolean inView = ClickHouseErrors.arisesInView(failure);
+        if (!inView
+                && failure instanceof StatementRejected
                 && table.health().fault() == null
                 && !replica.describeOwn(bound.name()).equals(Optional.of(bound))) {
             // A new run corrects a table that was changed by hand, and its replay costs less than a backfill.
             throw failure;
+        }
+        // Where one shard refuses an insert, the others keep their rows, and views get none.
+        if (inView || (bound.sharding() != null && bound.name().equals(table.replica()))) {
+            table.health().addUnseen(rows);
         }
         setAside(table, failure, true);
     }

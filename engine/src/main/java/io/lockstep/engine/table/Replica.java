@@ -6,6 +6,7 @@ import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.plan.Planner;
 import io.lockstep.writer.rows.ReplicaRows;
 import io.lockstep.writer.table.ClickHouseDdl;
+import io.lockstep.writer.table.KeptTables;
 import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.ShadowsAndTrash;
@@ -74,6 +75,10 @@ public record Replica(
     /** Mends what belongs to the tables in ClickHouse, and that no journal covers. */
     public void mend(Consumer<String> warnings) {
         new Upkeep(clickHouse, ownership, trash).run(warnings);
+    }
+
+    public KeptTables keptTables() {
+        return new KeptTables(catalog, ddl, ownership, trash);
     }
 
     public void create(ReplicaTable design) {

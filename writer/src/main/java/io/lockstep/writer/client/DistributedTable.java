@@ -52,6 +52,14 @@ public record DistributedTable(String cluster, TableId local, String key) {
                 .toList();
     }
 
+    /** CREATE TABLE AS gives a sharded table a second name, and the rows under both are the same. */
+    public static boolean isShared(ClickHouse initiator, String localName) {
+        return all(initiator).stream()
+                        .filter(table -> table.local().name().equals(localName))
+                        .count()
+                > 1;
+    }
+
     /** All of a CREATE TABLE after the name. */
     String definition(List<ReplicaColumn> columns) {
         return columns.stream().map(ReplicaColumn::sql).collect(joining(", ", " (", ")")) + " ENGINE = Distributed("

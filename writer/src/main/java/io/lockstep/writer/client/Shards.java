@@ -1,19 +1,13 @@
 package io.lockstep.writer.client;
 
 import static io.lockstep.writer.sql.Sql.literal;
-import static io.lockstep.writer.sql.Sql.quote;
-import static java.util.stream.Collectors.joining;
 
 import io.lockstep.config.ClickHouseSettings;
 import io.lockstep.config.ShardSettings;
 import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Problem;
-import io.lockstep.model.TableId;
-import io.lockstep.writer.sql.Sql;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -37,7 +31,11 @@ public final class Shards {
     public record Shard(String name, ClickHouse server, Slots slots) {}
 
     /** A row of {@code system.clusters}. */
-    private record Member(int number, long weight, String host, String port, boolean isInitiator) {}
+    private record Member(int number, long weight, String host, String port, boolean isLocal) {
+        String name() {
+            return "shard " + number + " (" + host + ":" + port + ")";
+        }
+    }
 
     Shards(ClickHouse initiator, ClickHouseSettings settings, ShardSettings configured) {
         this.initiator = initiator;
@@ -67,7 +65,7 @@ public final class Shards {
         return List.copyOf(connected);
     }
 
-    ClickHouse initiator() {
+    public ClickHouse initiator() {
         return initiator;
     }
 
@@ -80,7 +78,7 @@ public final class Shards {
         if (connected.isEmpty() || System.nanoTime() - confirmedAt < CONFIRMED_NANOS) {
             return false;
         }
-        boolean changed = !members().equals(members);
+        boolean changed = !members(initiator).equals(members);
         confirmedAt = changed ? confirmedAt : System.nanoTime();
         return changed;
     }
@@ -94,7 +92,7 @@ public final class Shards {
     }
 
     private void connect() {
-        members = members();
+        members = members(initiator);
         long total = members.stream().mapToLong(Member::weight).sum();
         if (total == 0) {
             throw new Problem.Refusal("ClickHouse at " + settings + " has no cluster '" + cluster()
@@ -105,19 +103,44 @@ public final class Shards {
                     + " does not replicate sharded tables. Name a cluster with one server for each shard, or"
                     + " replicate a single shard with clickhouse.cluster.");
         }
+        ClusterCheck check = new ClusterCheck(initiator, settings, cluster());
+        check.requireSafeProfiles(members.stream().map(Member::name).toList());
         long from = 0;
         for (Member member : members) {
-            String name = "shard " + member.number() + " (" + member.host() + ":" + member.port() + ")";
-            ClickHouse server = member.isInitiator() ? initiator : initiator.connect(address(member, name));
-            connected.add(new Shard(name, server, new Slots(from, from + member.weight(), total)));
+            ClickHouse server = member.isLocal() ? initiator : initiator.connect(address(member, check));
+            connected.add(new Shard(member.name(), server, new Slots(from, from + member.weight(), total)));
             from += member.weight();
         }
-        requireState();
-        requireSettings();
+        check.requireRightAddresses(connected);
+        requireAlike();
+        check.requireState(connected);
     }
 
-    private List<Member> members() {
-        return initiator
+    /**
+     * A query on a shard reads the servers that this shard lists, so with another list it would miss rows. It is an
+     * outage, since a new configuration reaches the servers one by one.
+     */
+    private void requireAlike() {
+        for (int i = 0; i < connected.size(); i++) {
+            List<Member> own = members(connected.get(i).server());
+            int number = members.get(i).number();
+            if (!weights(own).equals(weights(members))
+                    || own.stream().anyMatch(member -> member.isLocal() && member.number() != number)) {
+                throw new Problem.Outage(
+                        "ClickHouse's " + connected.get(i).name() + " does not define the cluster '" + cluster()
+                                + "' as ClickHouse at " + settings + " does, so a query there could miss rows. Give"
+                                + " every server the same shards, in the same order and with the same weights.",
+                        null);
+            }
+        }
+    }
+
+    private static List<Long> weights(List<Member> members) {
+        return members.stream().map(Member::weight).toList();
+    }
+
+    private List<Member> members(ClickHouse server) {
+        return server
                 .rows("SELECT shard_num, shard_weight, host_name, port, is_local FROM system.clusters WHERE cluster = "
                         + literal(cluster()) + " ORDER BY shard_num, replica_num")
                 .stream()
@@ -131,7 +154,7 @@ public final class Shards {
     }
 
     /** The cluster has only the port of ClickHouse's own protocol, so the shard is asked for the other. */
-    private ClickHouseSettings address(Member member, String name) {
+    private ClickHouseSettings address(Member member, ClusterCheck check) {
         Map<String, SourceSettings.Address> given = configured.addresses();
         SourceSettings.Address address =
                 given.getOrDefault(member.host() + ":" + member.port(), given.get(member.host()));
@@ -142,58 +165,17 @@ public final class Shards {
         // A loopback address means the initiator's machine, not Lockstep's.
         String host = member.host().matches("localhost|127\\.[\\d.]+|::1") ? settings.host() : member.host();
         try {
+            String ports = check.onEach("SELECT getServerPort('" + port + "') AS port");
             return settings.at(
                     host,
-                    Integer.parseInt(initiator.value("SELECT getServerPort('" + port + "') FROM cluster("
-                            + literal(cluster()) + ", system.one) WHERE _shard_num = " + member.number())));
+                    Integer.parseInt(
+                            initiator.value("SELECT port FROM " + ports + " WHERE _shard_num = " + member.number())));
         } catch (StatementRejected unknown) {
             throw new Problem.Refusal(
-                    "Cannot ask " + name + " of the cluster '" + cluster() + "' for its " + port + ". Remove the cause,"
-                            + " or give its address in clickhouse.sharded.addresses. " + unknown.getMessage(),
+                    "Cannot ask " + member.name() + " of the cluster '" + cluster() + "' for its " + port
+                            + ". Remove the cause," + " or give its address in clickhouse.sharded.addresses. "
+                            + unknown.getMessage(),
                     unknown);
-        }
-    }
-
-    /**
-     * The initiator passes on only the settings that differ from its own profile's. For the others, a shard goes by the
-     * profile of the user that the cluster logs in as.
-     */
-    private void requireSettings() {
-        String required = "name IN " + list(PinnedSettings.required());
-        String pair = "concat(name, '=', value)";
-        String wanted = list(initiator.column("SELECT " + pair + " FROM system.settings WHERE " + required));
-        Map<Integer, String> others = new HashMap<>();
-        initiator
-                .rows("SELECT _shard_num, arrayStringConcat(groupArrayIf(name, changed AND " + required + " AND "
-                        + pair + " NOT IN " + wanted + "), ', ') FROM cluster(" + literal(cluster())
-                        + ", system.settings) GROUP BY _shard_num")
-                .forEach(row -> others.put(Integer.valueOf(row.get(0)), row.get(1)));
-        for (int i = 0; i < members.size(); i++) {
-            String names = others.getOrDefault(members.get(i).number(), "a limit on results");
-            if (!names.isEmpty()) {
-                throw new Problem.Refusal("The cluster '" + cluster() + "' logs in to "
-                        + connected.get(i).name()
-                        + " as a user whose profile sets " + names + ", which could make Lockstep's reads or writes"
-                        + " wrong. Remove that from the profile, or define a cluster with another user.");
-            }
-        }
-    }
-
-    private static String list(Collection<String> texts) {
-        return texts.stream().map(Sql::literal).collect(joining(", ", "(", ")"));
-    }
-
-    /** With a second state, two leaders could write to the same local tables. */
-    private void requireState() {
-        String exists = "EXISTS TABLE " + quote(new TableId(settings.stateDatabase(), "state"));
-        if (initiator.value(exists).equals("0")) {
-            for (Shard shard : connected) {
-                if (shard.server().value(exists).equals("1")) {
-                    throw new Problem.Refusal(
-                            "Lockstep's state is on " + shard.name() + ", and not on ClickHouse at " + settings
-                                    + ". Set clickhouse.server.url to that one server, and not to a load balancer. If that state is other pipelines', set clickhouse.state.database.");
-                }
-            }
         }
     }
 }

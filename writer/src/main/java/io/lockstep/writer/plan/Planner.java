@@ -25,6 +25,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -74,7 +75,11 @@ public final class Planner {
             return Optional.empty();
         }
         Plan plan = alter(before, change, table);
-        return Optional.of(plan instanceof Plan.Rebuild rebuild ? rebuild.design() : ((Plan.InPlace) plan).result());
+        return Optional.of(
+                plan instanceof Plan.Rebuild rebuild
+                        ? rebuild.design()
+                        // The table may have been dropped before there were shards.
+                        : designer.spread(change.schema(), ((Plan.InPlace) plan).result()));
     }
 
     /** Rebuilds a table that others have filled, and that may hold what the schema's shaping hides. */
@@ -205,6 +210,11 @@ public final class Planner {
         Optional<Bookkeeping> bookkeeping = Bookkeeping.of(table, schema, layout);
         if (bookkeeping.isEmpty()) {
             return Optional.of("it is no ReplacingMergeTree with the version, delete and row columns that it needs");
+        }
+        Set<String> identity = Set.copyOf(bookkeeping.get().identity().key());
+        if (table.sharding() != null && !table.sharding().columns().equals(identity)) {
+            return Optional.of(
+                    "it is spread over the shards by " + table.sharding().key() + ", and not by its key");
         }
         List<String> sorted =
                 table.engine().orderBy().stream().map(Sql::unquote).toList();

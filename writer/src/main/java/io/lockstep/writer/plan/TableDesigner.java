@@ -81,12 +81,21 @@ public final class TableDesigner {
         List<String> extras = new ArrayList<>(table.extras());
         extras.replaceAll(extra -> renameInBody(extra, renames));
         ReplicaTable.Engine engine = engine(schema, bookkeeping, old, renames, columns);
-        Sharding sharding = sharded
-                ? Sharding.by(
-                        bookkeeping.identity().key().stream().map(columns::get).toList())
-                : null;
-        return new ReplicaTable(
-                table.name(), "", List.copyOf(columns.values()), extras, engine, table.comment(), sharding);
+        return spread(
+                bookkeeping,
+                new ReplicaTable(table.name(), "", List.copyOf(columns.values()), extras, engine, table.comment()));
+    }
+
+    /** The same table, over the shards if there are any. */
+    ReplicaTable spread(TableSchema schema, ReplicaTable table) {
+        return Bookkeeping.of(table, schema, layout)
+                .map(found -> spread(found, table))
+                .orElse(table);
+    }
+
+    private ReplicaTable spread(Bookkeeping bookkeeping, ReplicaTable table) {
+        Stream<ReplicaColumn> key = bookkeeping.identity().key().stream().flatMap(name -> table.column(name).stream());
+        return table.spread(sharded ? Sharding.by(key.toList()) : null);
     }
 
     /** The type of a column that nothing has been decided for yet. */

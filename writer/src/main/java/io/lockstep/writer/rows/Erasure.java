@@ -31,12 +31,7 @@ public record Erasure(ClickHouse clickHouse, ReplicaTable table, String tombston
 
     /** For a table that nothing writes to any more. */
     public static Erasure ofUnused(ClickHouse clickHouse, ReplicaTable table) {
-        // CREATE TABLE AS gives a sharded table a second name, and the rows under both are the same.
-        if (table.sharding() != null
-                && DistributedTable.all(clickHouse).stream()
-                                .filter(other -> other.local().name().equals(table.uuid()))
-                                .count()
-                        > 1) {
+        if (table.sharding() != null && DistributedTable.isShared(clickHouse, table.uuid())) {
             return new Erasure(clickHouse, table, "0");
         }
         String deleted = table.engine().deleted();

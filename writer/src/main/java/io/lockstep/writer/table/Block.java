@@ -8,7 +8,7 @@ import java.util.stream.IntStream;
  * An insert into a table, by the number that ClickHouse gave it. Merges keep that number in a part's range.
  *
  * @param expires the epoch second from which a TTL may have removed all of that part; 0 if that is not known
- * @param others in a sharded table, the same for each shard after the first. Number 0 stands for a shard with no rows.
+ * @param others in a sharded table, the same for each shard after the first. Never empty there. Number 0 stands for a shard with no rows.
  */
 public record Block(long number, long expires, List<Block> others) {
     public static final Block NONE = new Block(0, 0);

@@ -37,7 +37,7 @@ public record InsertBlocks(ClickHouse clickHouse) {
         }
     }
 
-    /** The range of each of these tables that has rows. */
+    /** The range of each of these tables that has rows or is sharded. */
     public Map<TableId, BlockRange> of(Set<TableId> tables) {
         Map<TableId, List<LocalTable>> locals = LocalTable.of(clickHouse, tables);
         Map<LocalTable, BlockRange> found = new HashMap<>();
@@ -48,12 +48,15 @@ public record InsertBlocks(ClickHouse clickHouse) {
                         read(server, own.stream().map(LocalTable::name).toList(), found));
         Map<TableId, BlockRange> ranges = new HashMap<>();
         locals.forEach((table, shards) -> {
-            if (shards.stream().anyMatch(found::containsKey)) {
+            boolean sharded = !shards.get(0).name().equals(table);
+            if (sharded || found.containsKey(shards.get(0))) {
                 List<BlockRange> each = shards.stream()
                         .map(local -> found.getOrDefault(local, BlockRange.EMPTY))
                         .toList();
                 Block head = each.get(0).last();
-                List<Block> others = each.stream().skip(1).map(BlockRange::last).toList();
+                List<Block> others = sharded && each.size() == 1
+                        ? List.of(Block.NONE)
+                        : each.stream().skip(1).map(BlockRange::last).toList();
                 List<Long> first =
                         each.stream().map(range -> range.first().get(0)).toList();
                 ranges.put(table, new BlockRange(first, new Block(head.number(), head.expires(), others)));
@@ -76,12 +79,26 @@ public record InsertBlocks(ClickHouse clickHouse) {
         for (int shard = 0; shard < locals.size(); shard++) {
             LocalTable local = locals.get(shard);
             String all = ReplicaCatalog.highestVersionQuery(table.named(local.name()), RowMetadata.HIGHEST_ADOPTABLE);
-            String later = hidesParts(table)
-                    ? ""
-                    : " WHERE " + LAST + " > " + block.on(shard).number();
-            highest = Math.max(highest, Long.parseLong(local.server().value(all + later)));
+            highest = Math.max(highest, Long.parseLong(local.server().value(all + after(table, block.on(shard)))));
         }
         return highest;
+    }
+
+    /**
+     * Whether some shard has later blocks than this one, and yet no version above that in them. Such rows had been
+     * removed before, as by a TRUNCATE, and are back from a backup.
+     */
+    public boolean resurrected(ReplicaTable table, Block block, long version) {
+        List<LocalTable> locals = LocalTable.of(clickHouse, table.name());
+        String old = "SELECT count() > 0 AND max("
+                + RowMetadata.plainVersion(quote(table.engine().version())) + ") <= " + version + " FROM ";
+        return IntStream.range(0, locals.size()).anyMatch(shard -> {
+            LocalTable local = locals.get(shard);
+            return (!hidesParts(table) || isNone(block, shard))
+                    && local.server()
+                            .value(old + quote(local.name()) + after(table, block.on(shard)))
+                            .equals("1");
+        });
     }
 
     /** A query that gives 1 once this table, which is about to get that name, has had a further insert. */
@@ -98,6 +115,10 @@ public record InsertBlocks(ClickHouse clickHouse) {
                 .toList();
         return start + "cluster(" + literal(clickHouse.shards().orElseThrow().cluster()) + ", system.parts) WHERE "
                 + locals.get(0).condition() + later + numbers + "[_shard_num]";
+    }
+
+    private static String after(ReplicaTable table, Block block) {
+        return hidesParts(table) ? "" : " WHERE " + LAST + " > " + block.number();
     }
 
     private static void read(ClickHouse server, List<TableId> tables, Map<LocalTable, BlockRange> ranges) {

@@ -44,21 +44,17 @@ public record MergedTable(ClickHouse clickHouse, ClickHouseDdl ddl, TableId name
         }
     }
 
-    /** A problem for each materialized view that waits for inserts into it. A refreshable one does not. */
+    /** A problem for each materialized view that waits for inserts into it. */
     public List<Finding> starvedViews() {
-        return clickHouse
-                .rows(
-                        "SELECT database, name FROM system.tables WHERE engine = 'MaterializedView' AND (database, name) IN"
-                                + " (SELECT arrayJoin(arrayZip(dependencies_database, dependencies_table)) FROM system.tables WHERE "
-                                + Sql.isTable(name)
-                                + ") AND NOT match(create_table_query, ' REFRESH (EVERY|AFTER) ') ORDER BY 1, 2")
-                .stream()
-                .map(view -> Finding.error(
-                        "The materialized view " + new TableId(view.get(0), view.get(1))
-                                + " gets no rows, since nothing is" + " inserted into the merged table " + name + ".",
-                        "Make it a refreshable view, or put a view on each shard in " + new ShardNames(name).database()
-                                + "."))
-                .toList();
+        return new ReplicaCatalog(clickHouse)
+                .viewsOfInserts(name).stream()
+                        .map(view -> Finding.error(
+                                "The materialized view " + view
+                                        + " gets no rows, since nothing is inserted into the merged table " + name
+                                        + ".",
+                                "Make it a refreshable view, or put a view on each shard in "
+                                        + new ShardNames(name).database() + "."))
+                        .toList();
     }
 
     public void update() {

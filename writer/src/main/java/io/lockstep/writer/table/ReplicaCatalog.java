@@ -94,6 +94,18 @@ public record ReplicaCatalog(ClickHouse clickHouse) {
         return clickHouse.value(feedsViewsQuery(table)).equals("1");
     }
 
+    /** The materialized views that wait for inserts into a table. A refreshable one does not. */
+    List<TableId> viewsOfInserts(TableId table) {
+        return clickHouse
+                .rows("SELECT database, name FROM system.tables WHERE engine = 'MaterializedView' AND (database, name)"
+                        + " IN (SELECT arrayJoin(arrayZip(dependencies_database, dependencies_table)) FROM"
+                        + " system.tables WHERE " + Sql.isTable(table)
+                        + ") AND NOT match(create_table_query, ' REFRESH (EVERY|AFTER) ') ORDER BY 1, 2")
+                .stream()
+                .map(row -> new TableId(row.get(0), row.get(1)))
+                .toList();
+    }
+
     /** It gives 1 or 0. */
     public static String feedsViewsQuery(TableId table) {
         return "SELECT count() FROM system.tables WHERE " + Sql.isTable(table) + " AND notEmpty(dependencies_table)";

@@ -87,6 +87,10 @@ public record ReplicaTable(
         return new ReplicaTable(name, uuid, List.copyOf(newColumns), extras, engine, comment, sharding);
     }
 
+    public ReplicaTable spread(@Nullable Sharding newSharding) {
+        return new ReplicaTable(name, uuid, columns, extras, engine, comment, newSharding);
+    }
+
     /** The columns of the sorting and partition keys. ClickHouse can neither rename nor retype them. */
     public Set<String> keyColumns() {
         return SqlTokens.names(String.join(", ", engine.orderBy()) + ", " + engine.partitionBy());

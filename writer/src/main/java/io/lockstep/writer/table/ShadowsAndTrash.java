@@ -82,6 +82,11 @@ public final class ShadowsAndTrash {
                 .toList();
     }
 
+    /** This pipeline's shadow tables. */
+    Stream<TableId> shadows() {
+        return tables(stateDatabase, shadowPrefix);
+    }
+
     /** The tables of the trash that had this name and will expire. */
     public List<TableId> trashedAs(TableId original) {
         return trashed().stream()
@@ -122,7 +127,7 @@ public final class ShadowsAndTrash {
         long now = Instant.now().getEpochSecond();
         Stream<TableId> expired = trashed().stream()
                 .filter(table -> Long.parseLong(EXPIRY.matcher(table.name()).replaceFirst("$1")) <= now);
-        Stream<TableId> orphans = tables(stateDatabase, shadowPrefix).filter(table -> !shadowsInUse.contains(table));
+        Stream<TableId> orphans = shadows().filter(table -> !shadowsInUse.contains(table));
         return Stream.concat(expired, orphans).map(ddl::drop).toList();
     }
 

@@ -62,6 +62,7 @@ record ShardedCatalog(Shards shards) {
         long covered =
                 held.stream().mapToLong(slots -> slots.until() - slots.from()).sum();
         boolean incomplete = held.stream().anyMatch(slots -> slots.total() > covered);
+        boolean alike = locals.stream().map(ShardedCatalog::essence).distinct().count() == 1;
         ReplicaTable first = locals.get(0);
         return new ReplicaTable(
                 name,
@@ -72,10 +73,10 @@ record ShardedCatalog(Shards shards) {
                         .toList(),
                 first.engine(),
                 first.comment(),
-                new Sharding(table.key(), flaws.isEmpty() ? "" : flaws.get(0), incomplete));
+                new Sharding(table.key(), flaws.isEmpty() ? "" : flaws.get(0), incomplete, alike));
     }
 
-    private static void requireUsable(
+    private void requireUsable(
             TableId name,
             DistributedTable table,
             Shards.Shard shard,
@@ -86,6 +87,18 @@ record ShardedCatalog(Shards shards) {
                         .isEmpty()) {
             throw new Problem.Halt("ClickHouse's " + shard.name() + " has another table named " + name
                     + ", where the Distributed table must go. Rename it.");
+        }
+        if (namesake != null
+                && !namesake.get(VIEWS).isEmpty()
+                && !shard.server().equals(shards.initiator())) {
+            // One that was created on every server gets all rows on the initiator.
+            List<TableId> starved = new ArrayList<>(new ReplicaCatalog(shard.server()).viewsOfInserts(name));
+            starved.removeAll(new ReplicaCatalog(shards.initiator()).viewsOfInserts(name));
+            if (!starved.isEmpty()) {
+                throw new Problem.Halt("The materialized view " + starved.get(0) + " on " + shard.name()
+                        + " gets no rows, since nothing is inserted into " + name + " there. Create it on the server"
+                        + " that Lockstep connects to.");
+            }
         }
         if (local != null && !local.get(VIEWS).isEmpty()) {
             throw new Problem.Halt("The materialized view " + local.get(VIEWS) + " on " + shard.name()
