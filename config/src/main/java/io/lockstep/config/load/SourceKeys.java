@@ -53,7 +53,9 @@ final class SourceKeys {
 
     static SourceSettings connection(ConfigKeys keys, boolean altinity) {
         Optional<Integer> port = keys.parsed("database.port", Format.number(1, 65_535));
-        boolean looksLikePostgres = keys.text("database.dbname").isPresent() || port.orElse(0) == POSTGRES_PORT;
+        boolean looksLikePostgres = keys.text("database.dbname").isPresent()
+                || port.orElse(0) == POSTGRES_PORT
+                || keys.text(HOST_KEY).orElse("").endsWith(":" + POSTGRES_PORT);
         Kind kind = keys.parsed("connector.class", CONNECTOR).orElse(looksLikePostgres ? Kind.POSTGRES : Kind.MYSQL);
         boolean postgres = kind == Kind.POSTGRES;
         List<Address> addresses = addresses(keys, port.orElse(postgres ? POSTGRES_PORT : MYSQL_PORT));

@@ -1,22 +1,20 @@
 package io.lockstep.config.load;
 
+import static io.lockstep.config.load.KeySuggestions.nearest;
+
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeSet;
-import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Reports each key that no reader asked for: a typo, or an {@link InheritedKey}. All readers must have run. */
 final class UnknownKeys {
-    private static final int TYPO_DISTANCE = 2;
     private static final String EXCLUDE_HINT =
             " Exclusions go in one list under table.exclude.list or column.exclude.list.";
 
@@ -36,6 +34,7 @@ final class UnknownKeys {
     private final ConfigProblems problems;
     private final boolean strict;
     private final List<String> valid;
+    private final KeySuggestions suggestions;
     private final Map<String, List<String>> unneededByReason = new LinkedHashMap<>();
 
     UnknownKeys(ConfigKeys keys, ConfigProblems problems) {
@@ -45,6 +44,7 @@ final class UnknownKeys {
         valid = keys.asked().stream()
                 .filter(key -> key.equals(ConfigEntry.withoutSalt(key)))
                 .toList();
+        suggestions = new KeySuggestions(valid);
     }
 
     void report(Map<String, String> environment) {
@@ -55,7 +55,7 @@ final class UnknownKeys {
         for (ConfigEntry entry : entries) {
             // A typo in snapshot.mode must not pass as one of the snapshot.* keys that are not needed.
             boolean typo = InheritedKey.exactNames().noneMatch(entry.key()::equals)
-                    && nearest(entry.key(), valid, TYPO_DISTANCE).isPresent();
+                    && nearest(entry.key(), valid).isPresent();
             InheritedKey.of(entry.key())
                     .filter(rule -> !typo)
                     .ifPresentOrElse(rule -> reportInherited(entry.key(), rule), () -> unknown(entry));
@@ -88,22 +88,22 @@ final class UnknownKeys {
         if (entry.value().isEmpty() && valid.stream().anyMatch(name -> name.startsWith(key + "."))) {
             return; // A heading in nested YAML, with all its keys commented out.
         }
-        Optional<String> typoOf = nearest(key, valid, TYPO_DISTANCE).or(() -> correctedOverride(key));
+        Optional<String> typoOf = nearest(key, valid).or(() -> correctedOverride(key));
         if (typoOf.isEmpty() && MEANS_TO_HIDE.matcher(key).matches()) {
             problems.error(entry.label() + " is not a known key." + HIDE_HINT);
             return;
         }
         boolean excludes = MEANS_TO_EXCLUDE.matcher(key).find();
-        String hint = typoOf.or(() -> nearest(key, valid, key.length() / 2).filter(name -> !excludes))
-                .map(name -> " Did you mean " + name + "?")
-                .orElse(excludes ? EXCLUDE_HINT : "");
+        List<String> meant = correctedOverride(key)
+                .map(List::of)
+                .orElseGet(() -> excludes && typoOf.isEmpty() ? List.of() : suggestions.of(key));
+        String hint = meant.isEmpty() && excludes ? EXCLUDE_HINT : didYouMean(meant);
         errorOrWarning(entry.label() + " is not a known key." + hint, strict || typoOf.isPresent() || excludes);
     }
 
     private static Optional<String> correctedOverride(String key) {
         return Optional.of(Stream.of(key.split("\\.", -1))
-                        .map(part ->
-                                nearest(part, OverrideKeys.WORDS, TYPO_DISTANCE).orElse(part))
+                        .map(part -> nearest(part, OverrideKeys.WORDS).orElse(part))
                         .collect(Collectors.joining(".")))
                 .filter(corrected -> OverrideKeys.isKey(corrected) && ConfigEntry.isPlain(corrected));
     }
@@ -121,11 +121,13 @@ final class UnknownKeys {
         List<String> variables = valid.stream().map(ConfigKeys::variableOf).toList();
         for (String name : new TreeSet<>(environment.keySet())) {
             if (name.startsWith(ConfigKeys.VARIABLE_PREFIX) && !variables.contains(name)) {
-                Optional<String> meant = nearest(name, variables, TYPO_DISTANCE);
-                if (meant.isPresent()) {
-                    errorOrWarning(
-                            name + " is not a known variable. Did you mean " + meant.get() + "?",
-                            name.length() >= DISTINCT_VARIABLE_LENGTH);
+                List<String> meant = suggestions.of(name.substring(ConfigKeys.VARIABLE_PREFIX.length())
+                        .toLowerCase(Locale.ROOT)
+                        .replace('_', '.'));
+                String unknown = name + " is not a known variable."
+                        + didYouMean(meant.stream().map(ConfigKeys::variableOf).toList());
+                if (nearest(name, variables).isPresent()) {
+                    errorOrWarning(unknown, name.length() >= DISTINCT_VARIABLE_LENGTH);
                 } else if (MEANS_TO_EXCLUDE.matcher(name).find()) {
                     problems.error(name + " is not a known variable." + EXCLUDE_HINT);
                 } else if (name.matches("LOCKSTEP_(COLUMN_(MASK|TRUNCATE)_(?!HASH).*|DATABASES_.*_WHERE)")) {
@@ -133,17 +135,16 @@ final class UnknownKeys {
                 } else if (name.startsWith("LOCKSTEP_COLUMN_MASK_HASH")) {
                     problems.error(
                             "A variable's name cannot hold a salt. Put the key in the configuration, with ${NAME} as its salt.");
+                } else if (name.matches("LOCKSTEP_(DATABASE|CLICKHOUSE)_.*")
+                        && !meant.isEmpty()
+                        && meant.stream().noneMatch(keys.inEffect()::containsKey)) {
+                    problems.warning(unknown);
                 }
             }
         }
     }
 
-    private static Optional<String> nearest(String name, List<String> candidates, int limit) {
-        LevenshteinDistance measure = new LevenshteinDistance(limit);
-        Function<String, Integer> distance =
-                candidate -> measure.apply(name.toLowerCase(Locale.ROOT), candidate.toLowerCase(Locale.ROOT));
-        return candidates.stream()
-                .filter(candidate -> distance.apply(candidate) >= 0)
-                .min(Comparator.comparing(distance));
+    private static String didYouMean(List<String> names) {
+        return names.isEmpty() ? "" : " Did you mean " + String.join(" or ", names) + "?";
     }
 }
