@@ -3,14 +3,17 @@ package io.lockstep.source.common;
 import io.lockstep.config.SourceSettings;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
+import io.lockstep.model.concurrent.Threads;
 import io.lockstep.model.concurrent.Watchdog;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Deque;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Supplier;
@@ -27,6 +30,7 @@ public abstract class ConnectionPool implements AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(ConnectionPool.class);
     private static final int PROBE_TIMEOUT_MILLIS = 5_000;
+    private static final Duration SLOW_LOGIN = Duration.ofSeconds(2);
 
     private final SourceSettings settings;
     private final ErrorPolicy errors;
@@ -36,6 +40,7 @@ public abstract class ConnectionPool implements AutoCloseable {
 
     private final Watchdog watchdog = new Watchdog(Watchdog.INTERVAL);
     private final DdlLockWatch ddlLocks = new DdlLockWatch();
+    private volatile boolean reached;
     private volatile boolean closed;
 
     /** Something done on a connection. */
@@ -175,7 +180,7 @@ public abstract class ConnectionPool implements AutoCloseable {
 
     /** The caller must {@link #release} or {@link #discard} the connection. */
     public final Connection borrow() {
-        Connection connection = Objects.requireNonNullElseGet(idle.pollFirst(), this::logIn);
+        Connection connection = Objects.requireNonNullElseGet(idle.pollFirst(), () -> reached ? logIn() : firstLogIn());
         if (closed) {
             discard(connection);
             throw new Problem.Outage("The connections to " + this + " have been closed.", null);
@@ -203,6 +208,36 @@ public abstract class ConnectionPool implements AutoCloseable {
         } catch (SQLException e) {
             LOG.debug("A connection to the source was broken already", e);
         }
+    }
+
+    /** A login that is slow, or fails with no word from the server, may have met another kind of server. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for a login that was given up.
+    private Connection firstLogIn() {
+        CompletableFuture<Connection> login = CompletableFuture.supplyAsync(
+                this::logIn, work -> Threads.named("login").newThread(work).start());
+        try {
+            // Not after a quick failure on MySQL, which blocks a host that leaves many handshakes unfinished.
+            if (!Threads.finishes(login, SLOW_LOGIN)
+                    || (settings.kind() == SourceSettings.Kind.POSTGRES && lostConnection(login))) {
+                ServerProbe.otherKind(settings).ifPresent(problem -> {
+                    throw problem;
+                });
+            }
+            Connection connection = Threads.await(login);
+            reached = true;
+            return connection;
+        } catch (RuntimeException failure) {
+            login.thenAccept(this::discard);
+            throw failure;
+        }
+    }
+
+    private static boolean lostConnection(CompletableFuture<Connection> login) {
+        return login.handle((connection, failure) -> failure != null
+                        && ErrorPolicy.causes(failure).stream()
+                                .anyMatch(cause ->
+                                        cause instanceof SQLException error && ErrorPolicy.isConnectionError(error)))
+                .join();
     }
 
     private Connection logIn() {
