@@ -6,6 +6,7 @@ import io.lockstep.daemon.cli.AcceptSourceCommand;
 import io.lockstep.daemon.cli.AdoptTablesCommand;
 import io.lockstep.daemon.cli.AltinityClientCommand;
 import io.lockstep.daemon.cli.CheckCommand;
+import io.lockstep.daemon.cli.CompletionCommand;
 import io.lockstep.daemon.cli.ControlCommands;
 import io.lockstep.daemon.cli.StatusCommand;
 import io.lockstep.daemon.cli.TeardownCommand;
@@ -18,7 +19,6 @@ import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.stream.Stream;
-import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
@@ -29,9 +29,16 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The command line. Exit status 0 is success, 1 a finding, and 2 that the command could not be done. */
 @Command(
         name = "lockstep",
-        description = "Keeps ClickHouse equal to MySQL or PostgreSQL.",
-        footer = "%nWith no command, 'lockstep FILE' runs that file, and 'lockstep' runs from environment variables."
-                + "%nExit status: 0 success, 1 a finding, 2 it could not be done.",
+        description = "Keeps ClickHouse equal to MySQL, MariaDB or PostgreSQL.",
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  lockstep check --config lockstep.yml",
+            "  lockstep run --config lockstep.yml",
+            "  lockstep verify --help",
+            "",
+            "With no command, 'lockstep FILE' runs that file, and 'lockstep' runs from environment variables.",
+            "Exit status: 0 success, 1 a finding, 2 it could not be done."
+        },
         mixinStandardHelpOptions = true,
         scope = ScopeType.INHERIT,
         versionProvider = Main.VersionProvider.class)
@@ -52,7 +59,8 @@ public final class Main {
             AcceptSourceCommand.class,
             AdoptTablesCommand.class,
             TeardownCommand.class,
-            AltinityClientCommand.class);
+            AltinityClientCommand.class,
+            CompletionCommand.class);
 
     private Main() {}
 
@@ -83,6 +91,9 @@ public final class Main {
         if (args.length == 0) {
             return new String[] {"run"};
         }
+        if (args[0].equals("help")) {
+            return args.length == 1 ? new String[] {"--help"} : new String[] {args[1], "--help"};
+        }
         if (AltinityClientCommand.beginsWith(args[0])) {
             return Stream.concat(Stream.of(AltinityClientCommand.NAME), Stream.of(args))
                     .toArray(String[]::new);
@@ -92,15 +103,15 @@ public final class Main {
     }
 
     /** Reading a command's annotations takes time, so a known command reads only its own. */
-    private static CommandLine commandLine(String verb) {
+    static CommandLine commandLine(String verb) {
         CommandLine line = new CommandLine(new Main());
         for (Class<?> command : COMMANDS) {
-            if (verb.equals(command.getAnnotation(Command.class).name())) {
+            if (verb.equals(command.getAnnotation(Command.class).name()) && command != CompletionCommand.class) {
                 return line.addSubcommand(command);
             }
         }
         COMMANDS.forEach(line::addSubcommand);
-        return line.addSubcommand("completion", AutoComplete.GenerateCompletion.class);
+        return line;
     }
 
     private static int explain(Exception failure, PrintWriter err) {

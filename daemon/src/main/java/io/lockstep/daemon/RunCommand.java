@@ -7,7 +7,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 
-@Command(name = "run", description = "Replicates until it is stopped. SIGTERM drains and checkpoints.")
+@Command(
+        name = "run",
+        description = "Replicates until it is stopped. SIGTERM drains and checkpoints.",
+        footer = "  lockstep run -c lockstep.yml")
 final class RunCommand extends BaseCommand {
     /** As the JVM ends when it runs out of heap. Unlike after a refusal, a supervisor should start it again. */
     private static final int CRASHED = 3;

@@ -17,6 +17,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
 
 /** check, status, teardown and the command line itself. */
 @ExtendWith(Rigs.Shared.class)
@@ -85,6 +87,7 @@ class CommandsTest {
         api.awaitState("streaming");
         assertThat(rig.run("status").orThrow())
                 .containsPattern("State +streaming")
+                .containsPattern("TABLE +STATE +LAG +WRITTEN ")
                 .containsPattern("app\\.orders +streaming +[0-9.]+ s +3 +never");
         assertThat(rig.product()
                         .run(List.of("status", "--json", "--url", api.url()))
@@ -154,6 +157,44 @@ class CommandsTest {
                         .orThrow()
                         .strip())
                 .isEqualTo("--accept-gap");
+    }
+
+    @Test
+    void eachHelpHasTheCommandsNameAndExamplesThatParse() {
+        CommandLine all = Main.commandLine("");
+        assertThat(all.getSubcommands()).containsKeys("run", "completion");
+        all.getSubcommands().forEach((verb, command) -> {
+            String help = execute(verb, "--help").orThrow();
+            assertThat(help).startsWith("Usage: lockstep " + verb + " ").contains("\nExamples:\n");
+            assertThat(execute("help", verb).orThrow()).isEqualTo(help);
+            CommandSpec spec = command.getCommandSpec();
+            assertThat(spec.args()).allSatisfy(argument -> assertThat(argument.description())
+                    .as("%s of %s", argument, verb)
+                    .isNotEmpty());
+            assertThat(spec.usageMessage().footer())
+                    .as("the footer of %s, which holds its examples", verb)
+                    .isNotEmpty()
+                    .allSatisfy(example -> {
+                        assertThat(example).contains("lockstep " + verb);
+                        all.parseArgs(example.replaceAll(".*?lockstep (" + verb + ".*?)(\\)| &&.*)?$", "$1")
+                                .replaceAll("'.*?'", "quoted")
+                                .split("[\\s\\\\]+"));
+                    });
+        });
+    }
+
+    @Test
+    void anotherKindOfServerIsNamed(Rigs rigs) {
+        Rig mysql = rigs.fresh(Flavor.MYSQL);
+        Rig postgres = rigs.fresh(Flavor.POSTGRES);
+        mysql.configureHosts(postgres.source());
+        refused(mysql.run("check"), "is PostgreSQL, but is configured as MySQL. Set database.dbname");
+        postgres.configureHosts(mysql.source());
+        refused(postgres.run("check"), "is MySQL or MariaDB, but is configured as PostgreSQL");
+        mysql.configure(
+                "database.hostname",
+                mysql.replica().host() + ":" + mysql.replica().port());
+        refused(mysql.run("check"), "speaks HTTP");
     }
 
     private static void refused(CommandResult outcome, String hint) {

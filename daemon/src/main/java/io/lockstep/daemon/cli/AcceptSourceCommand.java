@@ -9,7 +9,8 @@ import picocli.CommandLine.Command;
 @Command(
         name = "accept-source",
         description = "Gives a stopped pipeline to a source that is unrelated to its old one. The next run"
-                + " copies every table.")
+                + " copies every table.",
+        footer = "  lockstep accept-source -c lockstep.yml")
 public final class AcceptSourceCommand extends ConfirmedCommand {
     @Override
     String question(Settings settings) {

@@ -11,7 +11,8 @@ import picocli.CommandLine.Command;
 @Command(
         name = "adopt-tables",
         description = "Gives a stopped pipeline the replica tables that another one wrote. The next run makes them"
-                + " equal to its source.")
+                + " equal to its source.",
+        footer = "  lockstep adopt-tables -c lockstep.yml")
 public final class AdoptTablesCommand extends ConfirmedCommand {
     @Override
     String question(Settings settings) {

@@ -16,7 +16,10 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** The verbs and options of Altinity's {@code sink-connector-client}. */
-@Command(name = AltinityClientCommand.NAME, description = "Takes the verbs and options of Altinity's client.")
+@Command(
+        name = AltinityClientCommand.NAME,
+        description = "Takes the verbs and options of Altinity's client.",
+        footer = "  lockstep sink-connector-client --host localhost show_replica_status")
 public final class AltinityClientCommand extends RemoteCommand {
     public static final String NAME = "sink-connector-client";
 
@@ -37,37 +40,46 @@ public final class AltinityClientCommand extends RemoteCommand {
                     + " delete_offsets or delete_schema_history.")
     private String verb = "";
 
-    @Option(names = "--host", description = "The daemon's host, in place of a configuration.")
+    @Option(names = "--host", paramLabel = "HOST", description = "The daemon's host, in place of a configuration.")
     private @Nullable String host;
 
-    @Option(names = "--port", description = "Its control port.")
+    @Option(names = "--port", paramLabel = "PORT", description = "Its control port.")
     private @Nullable Integer port;
 
     @Option(names = "--secure", description = "Uses HTTPS, for a proxy in front of the daemon.")
     private boolean secure;
 
-    @Option(names = "--binlog_file")
+    @Option(
+            names = "--binlog_file",
+            paramLabel = "FILE",
+            description = "For change_replication_source: the file to go on from.")
     private String file = "";
 
-    @Option(names = "--binlog_position")
+    @Option(names = "--binlog_position", paramLabel = "OFFSET", description = "The offset in that file.")
     private String offset = "";
 
-    @Option(names = "--gtid")
+    @Option(names = "--gtid", paramLabel = "SET", description = "A GTID set, in place of both.")
     private String gtids = "";
 
-    @Option(names = "--lsn")
+    @Option(names = "--lsn", paramLabel = "LSN", description = "For lsn: the position to go on from.")
     private String lsn = "";
 
-    @Option(names = "--source_host")
+    @Option(names = "--source_host", paramLabel = "HOST", description = "Must be the configured one, if it is given.")
     private String sourceHost = "";
 
-    @Option(names = "--source_port")
+    @Option(names = "--source_port", paramLabel = "PORT", description = "Must be the configured one, if it is given.")
     private String sourcePort = "";
 
-    @Option(names = "--source_username")
+    @Option(
+            names = "--source_username",
+            paramLabel = "USERNAME",
+            description = "Must be the configured one, if it is given.")
     private String sourceUser = "";
 
-    @Option(names = "--source_password")
+    @Option(
+            names = "--source_password",
+            paramLabel = "PASSWORD",
+            description = "Refused: the configuration has the password.")
     private String sourcePassword = "";
 
     /** Whether a command line that begins with this word is that client's. */

@@ -33,16 +33,31 @@ public final class ControlCommands {
         }
     }
 
-    @Command(name = "pause", description = "Drains, checkpoints and pauses. The pause survives a restart.")
+    @Command(
+            name = "pause",
+            description = "Drains, checkpoints and pauses. The pause survives a restart.",
+            footer = "  lockstep pause -c lockstep.yml")
     public static final class PauseCommand extends PostCommand {}
 
-    @Command(name = "resume", description = "Ends a pause, or tries again after a halt.")
+    @Command(
+            name = "resume",
+            description = "Ends a pause, or tries again after a halt.",
+            footer = "  lockstep resume -c lockstep.yml")
     public static final class ResumeCommand extends PostCommand {}
 
-    @Command(name = "skip-ddl", description = "Skips the statement that halted, and copies its tables again.")
+    @Command(
+            name = "skip-ddl",
+            description = "Skips the statement that halted, and copies its tables again.",
+            footer = "  lockstep skip-ddl -c lockstep.yml")
     public static final class SkipDdlCommand extends PostCommand {}
 
-    @Command(name = "restart", description = "Reconnects, and goes on from the checkpoint or from another position.")
+    @Command(
+            name = "restart",
+            description = "Reconnects, and goes on from the checkpoint or from another position.",
+            footer = {
+                "  lockstep restart -c lockstep.yml",
+                "  lockstep restart -c lockstep.yml --from binlog.000003:197"
+            })
     public static final class RestartCommand extends PostCommand {
         @Option(
                 names = "--from",
@@ -69,7 +84,8 @@ public final class ControlCommands {
 
     @Command(
             name = "reload",
-            description = "Applies changed table lists and throttles. Exits 1 if other changes need a new process.")
+            description = "Applies changed table lists and throttles. Exits 1 if other changes need a new process.",
+            footer = "  lockstep reload -c lockstep.yml")
     public static final class ReloadCommand extends RemoteCommand {
         @Override
         protected int run(ApiClient client, PrintWriter out) {

@@ -11,7 +11,8 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "status",
-        description = "Shows the state, the lag and each table. Exits 1 if it is halted or a table is set aside.")
+        description = "Shows the state, the lag and each table. Exits 1 if it is halted or a table is set aside.",
+        footer = {"  lockstep status -c lockstep.yml --watch", "  lockstep status --url http://127.0.0.1:7000 --json"})
 public final class StatusCommand extends RemoteCommand {
     private static final String PATH = "/api/status";
     private static final String CLEAR_SCREEN = "\033[H\033[2J";

@@ -22,9 +22,9 @@ final class StatusText {
                 .row("Lag", lag(status.lagSeconds()))
                 .row("Position", position(status))
                 .row(
-                        "Rows",
+                        "Rows written",
                         TextTable.count(status.counts().streamedRows()) + " streamed, "
-                                + TextTable.count(status.counts().copiedRows()) + " copied");
+                                + TextTable.count(status.counts().copiedRows()) + " copied, since the process started");
         StatusReport.ViewsEntry views = status.consistentViews();
         if (views != null) {
             String waiting = views.waitingFor() == null ? "" : ", waiting for " + views.waitingFor();
@@ -37,7 +37,7 @@ final class StatusText {
             summary.row("Last error", status.lastError());
         }
         status.warnings().forEach(warning -> summary.row("Warning", warning));
-        TextTable tables = new TextTable().row("TABLE", "STATE", "LAG", "ROWS", "VERIFIED", "BACKFILL");
+        TextTable tables = new TextTable().row("TABLE", "STATE", "LAG", "WRITTEN", "VERIFIED", "BACKFILL");
         for (StatusReport.TableEntry table : status.tables()) {
             if (table.error() != null) {
                 summary.row("Set aside", table.name() + ": " + table.error());

@@ -11,7 +11,8 @@ import picocli.CommandLine.Command;
 
 @Command(
         name = "teardown",
-        description = "Drops the replication slot and publications of a stopped pipeline. The replica stays.")
+        description = "Drops the replication slot and publications of a stopped pipeline. The replica stays.",
+        footer = "  lockstep teardown -c lockstep.yml")
 public final class TeardownCommand extends ConfirmedCommand {
     @Override
     String question(Settings settings) {

@@ -16,7 +16,8 @@ import picocli.CommandLine.Option;
 @Command(
         name = "wait",
         description =
-                "Returns once all that the source has committed by now is visible, in tables and consistent views.")
+                "Returns once all that the source has committed by now is visible, in tables and consistent views.",
+        footer = "  lockstep wait -c lockstep.yml --timeout 5m && dbt run")
 public final class WaitCommand extends RemoteCommand {
     private static final Pattern DURATION = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,3})?)(ms|s|m|h|)");
     private static final Map<String, Double> SECONDS = Map.of("ms", 0.001, "", 1.0, "s", 1.0, "m", 60.0, "h", 3600.0);

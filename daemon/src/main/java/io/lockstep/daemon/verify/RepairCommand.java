@@ -15,7 +15,8 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "repair",
-        description = "Verifies, and copies the rows that differ from the source again. Exits 1 if some are left.")
+        description = "Verifies, and copies the rows that differ from the source again. Exits 1 if some are left.",
+        footer = {"  lockstep repair -c lockstep.yml --dry-run", "  lockstep repair -c lockstep.yml -t shop.orders"})
 public final class RepairCommand extends TableCommand {
     @Option(
             names = "--plan",

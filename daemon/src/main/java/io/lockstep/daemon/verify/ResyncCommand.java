@@ -8,7 +8,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "resync", description = "Copies tables again, online. Readers never see one empty or half-filled.")
+@Command(
+        name = "resync",
+        description = "Copies tables again, online. Readers never see one empty or half-filled.",
+        footer = {"  lockstep resync -c lockstep.yml -t shop.orders", "  lockstep resync -c lockstep.yml --all"})
 public final class ResyncCommand extends TableCommand {
     @Option(names = "--where", paramLabel = "SQL", description = "Only these rows. Both sides must understand it.")
     private @Nullable String where;

@@ -15,7 +15,12 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "verify",
-        description = "Compares every value with the source. Exits 0 if equal, 1 if not, and 2 if it could not tell.")
+        description = "Compares every value with the source. Exits 0 if equal, 1 if not, and 2 if it could not tell.",
+        footer = {
+            "  lockstep verify -c lockstep.yml",
+            "  lockstep verify -c lockstep.yml -t shop.orders --where 'id > 1000'",
+            "  lockstep verify --source-rows a.json --target-rows b.json --key id"
+        })
 public final class VerifyCommand extends TableCommand {
     @Option(names = "--where", paramLabel = "SQL", description = "Only these rows. Both sides must understand it.")
     private @Nullable String where;
