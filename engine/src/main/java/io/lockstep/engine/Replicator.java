@@ -1,6 +1,7 @@
 package io.lockstep.engine;
 
 import io.lockstep.config.Settings;
+import io.lockstep.engine.lifecycle.GrantCheck;
 import io.lockstep.engine.lifecycle.LeaderElection;
 import io.lockstep.engine.lifecycle.Leadership;
 import io.lockstep.engine.lifecycle.Predecessor;
@@ -276,8 +277,8 @@ public final class Replicator implements AutoCloseable {
             Setup used = setup;
             election.tryLead(used.settings(), used.source(), used::admit).ifPresentOrElse(this::lead, this::standBy);
         } catch (RuntimeException failure) {
-            if (failure instanceof Problem.Refusal && !started) {
-                throw failure;
+            if (failure instanceof Problem.Refusal refusal && !started) {
+                throw GrantCheck.complete(refusal, setup.settings(), setup.source());
             }
             if (!closing) {
                 recover(failure, System.nanoTime() - began);

@@ -2,6 +2,7 @@ package io.lockstep.testkit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,8 +25,8 @@ public final class ClickHouseServer extends TestServer {
     /** One with only the documented grants, whose profile cuts every result short without an error. */
     public static final String LIMITED = "limited";
 
-    /** One with no grant that Lockstep needs. */
-    public static final String BARE = "bare";
+    /** One who exists once {@link #grant} has been called. */
+    public static final String GRANTED = "lockstep";
 
     /** One who may do anything but write to {@code app.unwritable} and drop {@code app.unswappable}. */
     public static final String PARTLY_REVOKED = "partly_revoked";
@@ -41,8 +42,7 @@ public final class ClickHouseServer extends TestServer {
             <query>GRANT TABLE ENGINE ON ReplacingMergeTree</query><query>GRANT TABLE ENGINE ON `Null`</query>
     </grants>""".formatted("SELECT, INSERT, ALTER TABLE, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE");
     private static final String ACCESS = "<networks><ip>::/0</ip></networks><quota>default</quota>";
-    private static final String USERS =
-            """
+    private static final String USERS = """
             <clickhouse>
               <profiles><default>LEAN</default><reading><readonly>2</readonly></reading>
                 <cutting><limit>2</limit><max_rows_to_read>2</max_rows_to_read><read_overflow_mode>break</read_overflow_mode>
@@ -52,14 +52,12 @@ public final class ClickHouseServer extends TestServer {
                 <default><password/><profile>default</profile>%1$s</default>
                 <%2$s><password>%4$s</password><profile>default</profile>%1$s</%2$s>
                 <%3$s><password>%4$s</password><profile>reading</profile>%1$s</%3$s>
-                <%5$s><password>%4$s</password><profile>cutting</profile>%1$s%7$s</%5$s>
-                <%6$s><password>%4$s</password><profile>default</profile>%1$s
-                <grants><query>GRANT SELECT ON default.*</query></grants></%6$s>
-                <%8$s><password>%4$s</password><profile>default</profile>%1$s
+                <%5$s><password>%4$s</password><profile>cutting</profile>%1$s%6$s</%5$s>
+                <%7$s><password>%4$s</password><profile>default</profile>%1$s
                 <grants><query>GRANT ALL ON *.*</query><query>REVOKE INSERT ON app.unwritable</query>
-                <query>REVOKE DROP TABLE ON app.unswappable</query></grants></%8$s>
+                <query>REVOKE DROP TABLE ON app.unswappable</query></grants></%7$s>
               </users>
-            </clickhouse>""".formatted(ACCESS, USER, READER, PASSWORD, LIMITED, BARE, GRANTS, PARTLY_REVOKED);
+            </clickhouse>""".formatted(ACCESS, USER, READER, PASSWORD, LIMITED, GRANTS, PARTLY_REVOKED);
     private static final String CONFIG = """
             <clickhouse>
               <users_config>%s/users.xml</users_config>
@@ -107,6 +105,23 @@ public final class ClickHouseServer extends TestServer {
         serverHost.write("config.d/shard.xml", config);
         serverHost.write("users.d/shard.xml", users.formatted(PASSWORD, ACCESS, GRANTS.replace("</grants>", "")));
         shard = true;
+    }
+
+    /**
+     * Restarts with {@link #GRANTED} holding just what these statements give it. The server stores no users of SQL's
+     * making, so each is parsed as it is, and then goes into a file of users without its {@code TO}.
+     */
+    public void grant(List<String> statements) {
+        statements.forEach(statement -> sql("EXPLAIN AST " + statement));
+        String grants = statements.stream()
+                .map(statement -> statement.replaceFirst("\\sTO `?" + GRANTED + "`?$", ""))
+                .collect(joining("</query><query>", "<grants><query>", "</query></grants>"));
+        serverHost.script("mkdir -p users.d");
+        serverHost.write(
+                "users.d/granted.xml",
+                "<clickhouse><users><%1$s><password>%2$s</password><profile>cutting</profile>%3$s%4$s</%1$s></users></clickhouse>"
+                        .formatted(GRANTED, PASSWORD, ACCESS, grants));
+        restart();
     }
 
     /** Runs one statement. */

@@ -1,14 +1,12 @@
 package io.lockstep.writer;
 
-import static io.lockstep.writer.sql.Sql.identifier;
-
-import io.lockstep.config.ConsistentSettings;
 import io.lockstep.config.Settings;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
 import io.lockstep.writer.client.ClickHouse;
+import io.lockstep.writer.client.ClickHouseErrors;
 import io.lockstep.writer.client.Shards;
 import io.lockstep.writer.client.StatementRejected;
 import io.lockstep.writer.client.Step;
@@ -25,11 +23,10 @@ import io.lockstep.writer.type.ClickHouseDialect;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -62,20 +59,19 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
                     findings.add(Finding.error(problem, "Exclude or rename one of them."));
                 }
             }
-            List<TableId> consistent = schemas.stream()
-                    .map(TableSchema::id)
-                    .filter(settings.consistent()::includes)
-                    .map(settings.naming()::replicaOf)
-                    .toList();
-            findings.addAll(grants(clickHouse, "", settings, named.keySet(), consistent));
+            Optional<Finding> grants = new ClickHouseGrants(
+                            settings, schemas.stream().map(TableSchema::id).toList())
+                    .missing(clickHouse);
+            grants.ifPresent(findings::add);
+            Consumer<Problem> report = problem -> {
+                if (grants.isEmpty() || !ClickHouseErrors.isDenied(problem)) {
+                    findings.add(Finding.error(String.valueOf(problem.getMessage()), "Do that before the start."));
+                }
+            };
             try {
-                clickHouse.shards().stream()
-                        .flatMap(shards -> shards.all().stream())
-                        .filter(shard -> !shard.server().equals(clickHouse))
-                        .forEach(shard -> findings.addAll(
-                                grants(shard.server(), " on " + shard.name(), settings, named.keySet(), consistent)));
+                clickHouse.shards().ifPresent(Shards::all);
             } catch (Problem.Refusal unusable) {
-                findings.add(Finding.error(String.valueOf(unusable.getMessage()), "Do that before the start."));
+                report.accept(unusable);
                 return new ClickHousePreflight(findings, tables);
             }
             String version = clickHouse.value("SELECT version()");
@@ -98,7 +94,7 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
                     table.ifPresent(ownership::refuseIfForeign);
                     tables.add(preview(catalog, dialect, schema, name, table.orElse(null)));
                 } catch (Problem.Halt | Problem.Refusal halt) {
-                    findings.add(Finding.error(String.valueOf(halt.getMessage()), "Do that before the start."));
+                    report.accept(halt);
                 }
             });
         } catch (StatementRejected rejected) {
@@ -133,51 +129,5 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
         Step create = ddl.create(rebuild == null ? planner.design(name, schema) : rebuild.design());
         String action = rebuild == null ? "created" : "rebuilt: " + rebuild.reason();
         return new TablePreview(schema.id(), name, action, List.of(create.sql()));
-    }
-
-    private static List<Finding> grants(
-            ClickHouse clickHouse, String where, Settings settings, Set<TableId> tables, List<TableId> consistent) {
-        String state = settings.clickHouse().stateDatabase();
-        String rights = "SELECT, INSERT, ALTER TABLE, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE";
-        boolean clustered = settings.clickHouse().cluster() != null;
-        Set<String> grants = new LinkedHashSet<>();
-        Stream.concat(Stream.of(state, state + "_trash"), tables.stream().map(TableId::namespace))
-                .forEach(database -> grants.add("GRANT " + rights + " ON " + identifier(database) + ".*"));
-        if (settings.consistent().enabled()) {
-            Stream.concat(
-                            Stream.of(ConsistentSettings.cloneDatabase(settings.clickHouse())),
-                            consistent.stream().map(table -> ConsistentSettings.viewOf(table)
-                                    .namespace()))
-                    .forEach(database -> grants.add(
-                            "GRANT " + rights + ", CREATE VIEW, DROP VIEW ON " + identifier(database) + ".*"));
-        }
-        List.of("processes", "parts", "mutations").forEach(table -> grants.add("GRANT SELECT ON system." + table));
-        grants.add("GRANT TABLE ENGINE ON " + (clustered ? "Replicated" : "") + "ReplacingMergeTree");
-        // A table of the Null engine holds a name for a moment, so that materialized views stay attached to it.
-        grants.add("GRANT TABLE ENGINE ON `Null`");
-        for (TableId merged : settings.shaping().mergedTables()) {
-            grants.add("GRANT SELECT, CREATE DATABASE, CREATE TABLE, DROP TABLE ON " + identifier(merged.namespace())
-                    + ".*");
-            grants.add("GRANT TABLE ENGINE ON Merge");
-        }
-        grants.addAll(clustered ? List.of("GRANT CLUSTER ON *.*", "GRANT REMOTE ON *.*") : List.of());
-        if (settings.clickHouse().shards() != null) {
-            grants.add("GRANT " + rights + " ON " + identifier(Shards.database(settings.clickHouse())) + ".*");
-            Stream.of("SELECT ON system.clusters", "TABLE ENGINE ON Distributed", "REMOTE ON *.*", "KILL QUERY ON *.*")
-                    .forEach(grant -> grants.add("GRANT " + grant));
-        }
-        String user = identifier(settings.clickHouse().user());
-        return grants.stream()
-                .filter(grant -> lacks(clickHouse, grant))
-                .map(grant -> Finding.error("ClickHouse's user lacks a grant" + where + ".", grant + " TO " + user))
-                .toList();
-    }
-
-    private static boolean lacks(ClickHouse clickHouse, String grant) {
-        try {
-            return !clickHouse.value("CHECK " + grant).equals("1");
-        } catch (StatementRejected tooOldToSay) {
-            return false;
-        }
     }
 }

@@ -30,7 +30,7 @@ class MissingGrantsTest {
         awaitSetAside(rig, "does not own public.early", "BYPASSRLS");
         rig.source().sql("CREATE TABLE late (id int PRIMARY KEY); INSERT INTO late VALUES (1)");
         awaitSetAside(rig, "does not own public.late");
-        assertThat(rig.run("check").out()).contains("does not own public.late", "Not ready");
+        assertThat(rig.run("check").out()).contains("does not own public.early, public.late", "Not ready");
 
         rig.product().stop();
         rig.source().sql("ALTER TABLE early ADD n int DEFAULT 5; INSERT INTO late VALUES (2)");

@@ -1,9 +1,8 @@
 package io.lockstep.source.mysql;
 
-import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toCollection;
 
 import io.lockstep.model.Finding;
-import io.lockstep.model.Finding.Severity;
 import io.lockstep.model.Problem;
 import io.lockstep.source.mysql.connection.MySqlConnections;
 import io.lockstep.source.mysql.schema.RemoteEngines;
@@ -105,21 +104,25 @@ final class MySqlPreflight {
         if (held.contains("ALL PRIVILEGES")) {
             return true;
         }
-        String missing = variables.flavor().binlogGrants().stream()
+        List<String> missing = variables.flavor().binlogGrants().stream()
                 .filter(grant -> !held.contains(grant))
-                .collect(joining(", "));
-        if (!missing.isEmpty()) {
-            error(account + " lacks " + missing + " on " + server + ".", "GRANT " + missing + " ON *.* TO " + account);
-        }
+                .collect(toCollection(ArrayList::new));
+        boolean readsBinlog = missing.isEmpty();
         if (!held.contains("SELECT")) {
-            boolean unusable = catalog.names().isEmpty() || (!variables.hasGtids() && !canReadThreads());
-            findings.add(new Finding(
-                    unusable ? Severity.ERROR : Severity.WARNING,
-                    account
-                            + " lacks SELECT on *.*: an included table that it cannot read is not replicated until it can.",
-                    "GRANT SELECT ON *.* TO " + account));
+            if (catalog.names().isEmpty() || (!variables.hasGtids() && !canReadThreads())) {
+                missing.add(0, "SELECT");
+            } else {
+                warn(
+                        account
+                                + " lacks SELECT on *.*: an included table that it cannot read is not replicated until it can.",
+                        "GRANT SELECT ON *.* TO " + account);
+            }
         }
-        return missing.isEmpty();
+        if (!missing.isEmpty()) {
+            String names = String.join(", ", missing);
+            error(account + " lacks " + names + " on " + server + ".", "GRANT " + names + " ON *.* TO " + account);
+        }
+        return readsBinlog;
     }
 
     private boolean canReadThreads() {

@@ -41,9 +41,7 @@ class PostgresSourceTest extends OnSharedPostgres {
                 .isInstanceOf(Problem.Refusal.class)
                 .hasMessageContaining("ALTER ROLE \"plain\" REPLICATION;");
         assertThat(sql("SELECT count(*) FROM pg_publication")).isEqualTo("0");
-        assertThat(errors(source))
-                .hasSize(6)
-                .allSatisfy(error -> sql(error.fix().split(";")[0]));
+        assertThat(errors(source)).singleElement().satisfies(error -> sql(error.fix()));
         assertThat(errors(source)).isEmpty();
 
         StreamFollower follower = follow(source, new StreamStart.Fresh());
@@ -67,7 +65,8 @@ class PostgresSourceTest extends OnSharedPostgres {
 
         assertThat(follower.catchUp()).last().isInstanceOfSatisfying(Change.TableFailure.class, failure -> assertThat(
                         failure.cause())
-                .contains("ALTER TABLE \"public\".\"theirs\" OWNER TO \"plain\";"));
+                .contains("does not own public.theirs", "OWNER TO \"plain\"")
+                .endsWith("Fix: GRANT \"" + SERVER.user() + "\" TO \"plain\";"));
     }
 
     @Test

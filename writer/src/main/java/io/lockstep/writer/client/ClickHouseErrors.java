@@ -74,6 +74,12 @@ public final class ClickHouseErrors {
         return reply != null && String.valueOf(reply.getMessage()).contains("while pushing to view");
     }
 
+    /** Whether the user lacks a grant. */
+    public static boolean isDenied(Problem problem) {
+        ServerException reply = reply(problem);
+        return reply != null && reply.getCode() == ACCESS_DENIED;
+    }
+
     static boolean isTimeout(Problem.Outage outage) {
         ServerException reply = reply(outage);
         return reply != null && reply.getCode() == TIMEOUT_EXCEEDED;
@@ -116,7 +122,9 @@ public final class ClickHouseErrors {
                     + "'. Check clickhouse.server.user and clickhouse.server.password.");
         } else if (code == ACCESS_DENIED) {
             return new Problem.Refusal(
-                    "ClickHouse's user '" + server.user() + "' lacks a grant; give it. " + message, reply);
+                    "ClickHouse's user '" + server.user()
+                            + "' lacks a grant. 'lockstep check' prints the statement that gives it. " + message,
+                    reply);
         } else if (code == READ_ONLY) {
             String fix = "Unless that is meant to pass, give the user readonly = 0. ";
             return new Problem.Outage(clickHouse + " lets '" + server.user() + "' only read. " + fix + message, reply);

@@ -17,7 +17,7 @@ import java.util.Set;
 
 /** What the error codes of MySQL, its driver and the binlog client mean. */
 public final class MySqlErrors {
-    public static final String GRANTS = "SELECT, RELOAD, SHOW DATABASES, REPLICATION SLAVE, REPLICATION CLIENT";
+    public static final String GRANTS = "SELECT, REPLICATION SLAVE, REPLICATION CLIENT";
 
     private static final int QUERY_TIMEOUT = 3024;
     private static final int MARIADB_QUERY_TIMEOUT = 1969;

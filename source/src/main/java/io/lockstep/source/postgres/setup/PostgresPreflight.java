@@ -13,6 +13,7 @@ import io.lockstep.source.postgres.connection.ObjectNames;
 import io.lockstep.source.postgres.connection.PgSql;
 import io.lockstep.source.postgres.connection.PostgresConnections;
 import io.lockstep.source.postgres.connection.TextRow;
+import io.lockstep.source.postgres.setup.MissingGrant.Right;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +47,7 @@ public final class PostgresPreflight {
     private final ObjectNames names;
     private final TableFilter filter;
     private final List<Finding> findings = new ArrayList<>();
+    private final List<MissingGrant> missing = new ArrayList<>();
 
     private PostgresPreflight(PostgresConnections server, ObjectNames names, TableFilter filter) {
         this.server = server;
@@ -74,9 +76,14 @@ public final class PostgresPreflight {
         PostgresPreflight preflight = new PostgresPreflight(server, names, filter);
         TextRow facts = server.row(SERVER.formatted(PgSql.text(names.slot())));
         preflight.checkServer(facts, catalog.publications());
-        ofServer.accept(preflight.findings);
+        List<Finding> general = new ArrayList<>(preflight.findings);
+        boolean barred = !preflight.missing.isEmpty();
         preflight.checkTables(catalog);
         preflight.checkKeyTypes(facts, catalog);
+        Optional<Finding> grants = MissingGrant.asOne(preflight.missing);
+        grants.filter(all -> barred).ifPresent(general::add);
+        ofServer.accept(general);
+        grants.ifPresent(preflight.findings::add);
         return preflight.findings;
     }
 
@@ -120,7 +127,7 @@ public final class PostgresPreflight {
     }
 
     private void checkServer(TextRow facts, Publications publications) {
-        String role = PgSql.name(facts.text(0));
+        String role = facts.text(0);
         if (!facts.text(1).equals("logical")) {
             error(
                     "wal_level is " + facts.text(1) + ", not logical.",
@@ -129,12 +136,10 @@ public final class PostgresPreflight {
         unusableStandby(server, names, publications).ifPresent(findings::add);
         synchronousStandby(server, names).ifPresent(findings::add);
         if (!facts.flag(3)) {
-            error("Role " + role + " may not replicate.", "ALTER ROLE " + role + " REPLICATION;");
+            missing.add(new MissingGrant(role, Right.REPLICATE, "", "", ""));
         }
         if (!publications.complete() && !facts.flag(4)) {
-            error(
-                    "Role " + role + " may not create publications.",
-                    "GRANT CREATE ON DATABASE " + PgSql.name(facts.text(5)) + " TO " + role + ";");
+            missing.add(new MissingGrant(role, Right.CREATE, "", PgSql.name(facts.text(5)), ""));
         }
         if (facts.flag(8)) {
             error("No replication slot is free.", "Raise max_replication_slots, or drop a slot that nobody reads.");
@@ -143,9 +148,7 @@ public final class PostgresPreflight {
             error("max_wal_senders is 0.", "ALTER SYSTEM SET max_wal_senders = 10; then restart PostgreSQL.");
         }
         if (!facts.text(10).isEmpty() && !facts.flag(2)) {
-            error(
-                    "Role " + role + " may not write watermarks into the log.",
-                    "GRANT EXECUTE ON FUNCTION " + facts.text(10) + " TO " + role + ";");
+            missing.add(new MissingGrant(role, Right.EMIT, "", facts.text(10), ""));
         }
         if (facts.flag(2) && !facts.flag(7)) {
             warn(
@@ -162,9 +165,13 @@ public final class PostgresPreflight {
 
     private void checkTables(CatalogSnapshot catalog) {
         boolean own = catalog.publications().own();
-        Map<Long, List<Finding>> obstacles = new TableObstacles(server, names, filter).find(catalog);
-        Map<Long, List<Finding>> unreadable =
-                TableObstacles.toReading(server, catalog.tables().values());
+        Map<Long, List<Finding>> obstacles = MissingRowsCheck.find(server, filter, catalog);
+        new TableObstacles(server, names, filter).toPublishing(catalog).values().forEach(missing::addAll);
+        missing.addAll(TableObstacles.toReading(
+                server,
+                catalog.tables().values().stream()
+                        .filter(table -> own || !table.unpublished())
+                        .toList()));
         for (PostgresTable table : catalog.tables().values()) {
             String name = PgSql.name(table.id());
             if (!own && table.unpublished()) {
@@ -175,10 +182,7 @@ public final class PostgresPreflight {
                                 + "; or exclude it.");
                 continue;
             }
-            Stream.of(obstacles, unreadable)
-                    .flatMap(byTable -> byTable.getOrDefault(table.oid(), List.of()).stream())
-                    .distinct()
-                    .forEach(findings::add);
+            findings.addAll(obstacles.getOrDefault(table.oid(), List.of()));
             findings.addAll(backfillWarnings(table, filter));
         }
         if (own && !catalog.publications().complete() && !ReplicaIdentityGuard.mayInstall(server)) {
