@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
@@ -79,11 +80,11 @@ record KeySuggestions(List<String> valid) {
         return matches.stream().filter(key -> words(key).size() == fewest).toList();
     }
 
-    private static boolean alike(String one, String other) {
-        int shorter = Math.min(one.length(), other.length());
-        return one.equals(other)
-                || (shorter >= SHORTEST_PREFIX && (one.startsWith(other) || other.startsWith(one)))
-                || (shorter > LONGEST_SHORT_WORD && distance(one, other) == 1);
+    /** The same word, cut short, inflected or mistyped. */
+    private static boolean alike(String given, String own) {
+        return (given.length() >= SHORTEST_PREFIX && own.startsWith(given))
+                || given.matches(Pattern.quote(own) + "(s|g?ing)?")
+                || (own.length() > LONGEST_SHORT_WORD && distance(given, own) == 1);
     }
 
     /** Two other letters make another word of a short one, unless they only changed places. */
