@@ -217,8 +217,11 @@ class ProcessIT {
 
         assertThat(CommandResult.of(teardown, Path.of("."), "").status()).isEqualTo(2);
         assertThat(rig.source().sql(slots)).isEqualTo("1");
-        assertThat(CommandResult.of(teardown, Path.of("."), "yes\n").orThrow()).contains("[y/N]");
+        assertThat(CommandResult.of(teardown, Path.of("."), "yes\n").orThrow())
+                .contains("[y/N]", "Left the saved state");
         assertThat(rig.source().sql(slots)).isEqualTo("0");
+        assertThat(CommandResult.of(teardown, Path.of("."), "y\ny\n").orThrow()).contains("Removed the saved state");
+        assertThat(rig.replica().sql("SELECT count() FROM lockstep.state")).isEqualTo("0");
     }
 
     private Child streaming(Rig rig) {

@@ -65,6 +65,13 @@ public final class LeaseTable {
         write(1);
     }
 
+    /** Releases the lease, and deletes the rows of the pipeline's former holders too. */
+    public void remove() {
+        new ClickHouseDdl(settings.layout().cluster())
+                .alter(name, "DELETE WHERE pipeline = " + literal(settings.name()))
+                .run(clickHouse);
+    }
+
     /** One that had the lock on the same server has lost it. */
     private boolean hasRival() {
         return !clickHouse

@@ -55,6 +55,16 @@ public final class OffsetStore {
         table.claim(entries);
     }
 
+    /** The names of all pipelines that have state in the same table. */
+    public List<String> pipelines() {
+        return table.pipelines();
+    }
+
+    /** Deletes the pipeline's state for good. Nothing can be saved afterwards. */
+    public synchronized void remove() {
+        table.remove();
+    }
+
     /** Rises with every claim. */
     public synchronized long epoch() {
         return table.epoch();

@@ -107,6 +107,16 @@ final class StateTable {
         acknowledged = version;
     }
 
+    List<String> pipelines() {
+        return exists() ? clickHouse.column("SELECT DISTINCT pipeline FROM " + quote(name)) : List.of();
+    }
+
+    void remove() {
+        new ClickHouseDdl(settings.layout().cluster())
+                .alter(name, "DELETE WHERE pipeline = " + literal(settings.name()))
+                .run(clickHouse);
+    }
+
     long epoch() {
         return version >> SEQUENCE_BITS;
     }

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.lockstep.daemon.api.StatusReport;
 import io.lockstep.daemon.http.HttpPort;
 import io.lockstep.model.Problem;
-import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.URI;
 import java.util.List;
@@ -101,7 +100,7 @@ public final class AltinityClientCommand extends RemoteCommand {
     }
 
     @Override
-    protected int run(ApiClient client, PrintWriter out) throws IOException {
+    protected int run(ApiClient client, PrintWriter out) {
         switch (verb) {
             case "start_replica" -> start(client, out);
             case "restart" -> {
@@ -137,8 +136,7 @@ public final class AltinityClientCommand extends RemoteCommand {
                 "source_password", sourcePassword);
     }
 
-    private static void restartFrom(ApiClient client, String path, Map<String, String> body, PrintWriter out)
-            throws IOException {
+    private static void restartFrom(ApiClient client, String path, Map<String, String> body, PrintWriter out) {
         Terminal.confirm("Go on from that position?", HOW_TO_CONFIRM, out);
         boolean paused = client.get("/api/status", StatusReport.class).state().equals("paused");
         post(client, "pause");

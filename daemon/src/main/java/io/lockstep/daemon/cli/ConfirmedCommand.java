@@ -3,7 +3,6 @@ package io.lockstep.daemon.cli;
 import io.lockstep.config.Settings;
 import io.lockstep.daemon.service.SourceFactory;
 import io.lockstep.model.source.Source;
-import java.io.IOException;
 import java.io.PrintWriter;
 import picocli.CommandLine.Option;
 
@@ -19,8 +18,12 @@ abstract class ConfirmedCommand extends BaseCommand {
 
     abstract void run(Settings settings, Source source, PrintWriter out);
 
+    final boolean confirmed() {
+        return confirmed;
+    }
+
     @Override
-    public final Integer call() throws IOException {
+    public final Integer call() {
         PrintWriter out = out();
         Settings settings = origin().load().settings();
         if (!confirmed) {

@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** Makes this process the pipeline's leader if it can: takes the source's lock, then the lease, then the saved state. */
 public final class LeaderElection {
@@ -29,14 +30,20 @@ public final class LeaderElection {
 
     /** Leads for the length of a command that needs the pipeline to be stopped. */
     static <T> T whileStopped(Settings settings, Source source, Function<Leadership, T> work) {
-        try (Leadership leader = new LeaderElection()
-                .tryLead(settings, source, (clickHouse, store) -> {})
-                .orElseThrow(() -> new Problem.Refusal("The pipeline '" + settings.name()
-                        + "' is running, or was until a moment ago. Stop it and its standbys first."))) {
+        try (Leadership leader = leadStopped(settings, source::tryLock, (clickHouse, store) -> {})) {
             T result = work.apply(leader);
             leader.resign();
             return result;
         }
+    }
+
+    /** Throws a refusal unless the pipeline is stopped. */
+    static Leadership leadStopped(
+            Settings settings, Supplier<Optional<Lease>> locks, BiConsumer<ClickHouse, OffsetStore> admission) {
+        return new LeaderElection()
+                .tryLead(settings, locks, admission)
+                .orElseThrow(() -> new Problem.Refusal("The pipeline '" + settings.name()
+                        + "' is running, or was until a moment ago. Stop it and its standbys first."));
     }
 
     /**
@@ -46,8 +53,13 @@ public final class LeaderElection {
      */
     public Optional<Leadership> tryLead(
             Settings settings, Source source, BiConsumer<ClickHouse, OffsetStore> admission) {
+        return tryLead(settings, source::tryLock, admission);
+    }
+
+    private Optional<Leadership> tryLead(
+            Settings settings, Supplier<Optional<Lease>> locks, BiConsumer<ClickHouse, OffsetStore> admission) {
         long askedAt = System.nanoTime();
-        Lease lock = source.tryLock().orElse(null);
+        Lease lock = locks.get().orElse(null);
         if (lock == null) {
             return Optional.empty();
         }

@@ -200,9 +200,14 @@ public final class ViewPublisher implements AutoCloseable {
         withdraw(clickHouse, replica);
     }
 
+    /** Whether the pipeline has any views, or traces of them. It needs no {@link #open}. */
+    public boolean exist() {
+        return clickHouse.hasRows("SELECT 1 FROM system.tables WHERE " + Sql.isTable(cuts.name()));
+    }
+
     /** Removes every trace of the pipeline's views, if it ever had any. It needs no {@link #open}. */
     public void dropAll() {
-        if (clickHouse.hasRows("SELECT 1 FROM system.tables WHERE " + Sql.isTable(cuts.name()))) {
+        if (exist()) {
             catalog.load();
             catalog.dropAll();
             cuts.drop();

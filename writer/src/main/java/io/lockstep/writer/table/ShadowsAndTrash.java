@@ -76,15 +76,10 @@ public final class ShadowsAndTrash {
     }
 
     /** The tables of the trash that will expire. */
-    List<TableId> trashed() {
+    public List<TableId> trashed() {
         return tables(trashDatabase, "")
                 .filter(table -> EXPIRY.matcher(table.name()).matches())
                 .toList();
-    }
-
-    /** This pipeline's shadow tables. */
-    Stream<TableId> shadows() {
-        return tables(stateDatabase, shadowPrefix);
     }
 
     /** The tables of the trash that had this name and will expire. */
@@ -96,9 +91,19 @@ public final class ShadowsAndTrash {
 
     /** The tables of the trash that had this name and never expire. */
     public List<TableId> keptAs(TableId original) {
+        return kept().stream().filter(table -> was(table, original, "_kept_")).toList();
+    }
+
+    /** The tables of the trash that never expire. */
+    public List<TableId> kept() {
         return tables(trashDatabase, "")
-                .filter(table -> KEPT.matcher(table.name()).matches() && was(table, original, "_kept_"))
+                .filter(table -> KEPT.matcher(table.name()).matches())
                 .toList();
+    }
+
+    /** This pipeline's shadow tables. */
+    public Stream<TableId> shadows() {
+        return tables(stateDatabase, shadowPrefix);
     }
 
     /** Names that differ only in punctuation count as one. */
