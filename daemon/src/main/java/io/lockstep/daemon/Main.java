@@ -11,10 +11,12 @@ import io.lockstep.daemon.cli.ControlCommands;
 import io.lockstep.daemon.cli.StatusCommand;
 import io.lockstep.daemon.cli.TeardownCommand;
 import io.lockstep.daemon.cli.WaitCommand;
+import io.lockstep.daemon.init.InitCommand;
 import io.lockstep.daemon.verify.RepairCommand;
 import io.lockstep.daemon.verify.ResyncCommand;
 import io.lockstep.daemon.verify.VerifyCommand;
 import io.lockstep.model.Problem;
+import io.lockstep.writer.client.StatementRejected;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.util.List;
@@ -32,7 +34,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         description = "Keeps ClickHouse equal to MySQL, MariaDB or PostgreSQL.",
         footerHeading = "%nExamples:%n",
         footer = {
-            "  lockstep check --config lockstep.yml",
+            "  lockstep init",
             "  lockstep run --config lockstep.yml",
             "  lockstep verify --help",
             "",
@@ -44,6 +46,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         versionProvider = Main.VersionProvider.class)
 public final class Main {
     private static final List<Class<?>> COMMANDS = List.of(
+            InitCommand.class,
             RunCommand.class,
             CheckCommand.class,
             StatusCommand.class,
@@ -119,7 +122,7 @@ public final class Main {
             err.println(mistake.getMessage());
             UnmatchedArgumentException.printSuggestions(mistake, err);
             err.println("See '" + mistake.getCommandLine().getCommandSpec().qualifiedName() + " --help'.");
-        } else if (failure instanceof Problem) {
+        } else if (failure instanceof Problem || failure instanceof StatementRejected) {
             err.println(failure.getMessage());
         } else {
             failure.printStackTrace(err);

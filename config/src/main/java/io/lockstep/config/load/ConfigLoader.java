@@ -46,6 +46,14 @@ public final class ConfigLoader {
         return load("The configuration", entries(keys), new Interpolator(Map.of(), Path.of(""), new ConfigProblems()));
     }
 
+    /** From flat keys that are yet to be written to {@code file}. */
+    public static Config fromDraft(Map<String, String> keys, Path file, Map<String, String> environment) {
+        return load(
+                "The configuration",
+                entries(keys),
+                new Interpolator(environment, file.resolveSibling(""), new ConfigProblems()));
+    }
+
     /** From a connector's keys. Only {@code variables} fill in {@code ${NAME}}, and no file is read for a reference. */
     public static Config fromConnector(Map<String, String> keys, Map<String, String> variables) {
         return load("The configuration", entries(keys), new Interpolator(variables, null, new ConfigProblems()));

@@ -1,2 +1,2 @@
-/** The commands other than run, verify, repair and resync. Start at {@link BaseCommand}. */
+/** The commands other than init, run, verify, repair and resync. Start at {@link BaseCommand}. */
 package io.lockstep.daemon.cli;
