@@ -13,6 +13,7 @@
     <program>${project.build.directory}/lockstep-${project.version}-program</program>
     <examples>${project.basedir}/../config/examples</examples>
     <licenses>${project.build.directory}/licenses</licenses>
+    <generated>${project.build.directory}/share</generated>
   </properties>
 
   <dependencies>
@@ -241,6 +242,27 @@
             </executions>
           </plugin>
           <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.5.0</version>
+            <executions>
+              <execution>
+                <id>man-page-and-completion</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>java</goal>
+                </goals>
+                <configuration>
+                  <mainClass>io.lockstep.daemon.PackageFiles</mainClass>
+                  <arguments>
+                    <argument>${generated}</argument>
+                    <argument>${project.version}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
             <groupId>org.vafer</groupId>
             <artifactId>jdeb</artifactId>
             <version>1.15</version>
@@ -304,7 +326,31 @@
                       <src>../docs</src>
                       <mapper>
                         <type>perm</type>
+                        <prefix>/usr/share/doc/lockstep/docs</prefix>
+                      </mapper>
+                    </data>
+                    <data>
+                      <type>file</type>
+                      <src>src/deb/README.md</src>
+                      <mapper>
+                        <type>perm</type>
                         <prefix>/usr/share/doc/lockstep</prefix>
+                      </mapper>
+                    </data>
+                    <data>
+                      <type>file</type>
+                      <src>../CHANGELOG.md</src>
+                      <mapper>
+                        <type>perm</type>
+                        <prefix>/usr/share/doc/lockstep</prefix>
+                      </mapper>
+                    </data>
+                    <data>
+                      <type>directory</type>
+                      <src>${generated}</src>
+                      <mapper>
+                        <type>perm</type>
+                        <prefix>/usr/share</prefix>
                       </mapper>
                     </data>
                     <data>

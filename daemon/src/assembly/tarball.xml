@@ -31,9 +31,14 @@
       <outputDirectory>.</outputDirectory>
       <includes>
         <include>LICENSE</include>
-        <include>README.md</include>
+        <include>CHANGELOG.md</include>
         <include>docs/**</include>
       </includes>
     </fileSet>
   </fileSets>
+  <files>
+    <file>
+      <source>src/dist/README.md</source>
+    </file>
+  </files>
 </assembly>

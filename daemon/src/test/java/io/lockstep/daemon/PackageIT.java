@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lockstep.daemon.rig.Installation;
 import io.lockstep.daemon.rig.Orders;
 import io.lockstep.daemon.rig.Rigs;
+import io.lockstep.testkit.CommandResult;
+import io.lockstep.testkit.Ports;
+import io.lockstep.testkit.TestServer;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
 import java.io.IOException;
@@ -14,6 +17,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -27,6 +31,8 @@ import org.junit.jupiter.api.parallel.Isolated;
 @Isolated
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class PackageIT {
+    private static final Pattern LINK = Pattern.compile("]\\(([\\w./-]+)[#)]");
+
     @AutoClose
     private final Installation installed = new Installation();
 
@@ -46,14 +52,59 @@ class PackageIT {
     }
 
     @Test
-    void theDebReplicatesWithItsUnitsCommandLine(Rigs rigs) throws IOException {
-        Path deb =
-                Path.of("target/lockstep_" + Installation.VERSION + "_all.deb").toAbsolutePath();
-        Path root = installed.resolve("root");
-        // Not dpkg-deb, which only Debian has.
-        installed
-                .run(List.of("sh", "-ec", "mkdir root; ar p \"$0\" data.tar.gz | tar -xzC root", deb.toString()))
-                .orThrow();
+    void theTarballReplicatesByItsReadme(Rigs rigs) throws IOException {
+        Rig rig = rigs.fresh(Flavor.MYSQL);
+        rig.source().sql(Orders.CREATE);
+        List<String> steps = steps(installed.resolve("README.md"), rig);
+        String environment = "export LOCKSTEP_CLI_PORT=" + Ports.free() + "\n";
+
+        installed.start(
+                List.of("sh", "-ec", environment + steps.get(0).replace("bin/lockstep run", "exec bin/lockstep run")));
+        rig.sync();
+
+        String variables = steps.get(0).lines().findFirst().orElseThrow() + "\n";
+        assertThat(installed
+                        .run(List.of("sh", "-ec", environment + variables + steps.get(1)))
+                        .orThrow())
+                .contains("app.orders");
+        assertThat(installed.resolve("lockstep.yml")).content().doesNotContain(TestServer.PASSWORD);
+        assertNoDeadLinks(installed.resolve("README.md"));
+    }
+
+    @Test
+    void initAsksForWhatItIsNotGiven(Rigs rigs) {
+        Rig rig = rigs.fresh(Flavor.POSTGRES);
+        String answers = "postgresql://" + login(rig.source()).replace("@", ":" + TestServer.PASSWORD + "@") + "/app\n"
+                + "http://default@" + rig.replica().host() + ":" + rig.replica().port() + "\n";
+
+        assertThat(CommandResult.of(installed.lockstep("init", "-c", "asked.yml"), installed.resolve("."), answers)
+                        .orThrow())
+                .contains("Source, as", "ClickHouse, as", "Ready to run.", "Export SOURCE_PASSWORD for");
+        assertThat(installed.resolve("asked.yml"))
+                .content()
+                .contains("${SOURCE_PASSWORD}")
+                .doesNotContain(TestServer.PASSWORD);
+    }
+
+    @Test
+    void theDebHasAManPageCompletionAndAManual() throws IOException {
+        Path share = unpackDeb().resolve("usr/share");
+        String page = installed
+                .run(List.of(
+                        "gzip", "-dc", share.resolve("man/man1/lockstep.1.gz").toString()))
+                .orThrow()
+                .replace("\\-", "-");
+        Main.commandLine("").getSubcommands().forEach((verb, command) -> assertThat(page)
+                .contains(".SS lockstep " + verb + "\n")
+                .contains(command.getCommandSpec().optionsMap().keySet()));
+        assertThat(share.resolve("bash-completion/completions/lockstep"))
+                .hasContent(installed.run(installed.lockstep("completion")).orThrow());
+        assertNoDeadLinks(share.resolve("doc/lockstep/README.md"));
+    }
+
+    @Test
+    void theDebReplicatesByItsReadmeAndItsUnitsCommandLine(Rigs rigs) throws IOException {
+        Path root = unpackDeb();
         List<String> unit = Files.readAllLines(root.resolve("lib/systemd/system/lockstep.service"));
         assertThat(unit).contains("RestartPreventExitStatus=2", "SuccessExitStatus=143", "User=lockstep");
         List<String> command = unit.stream()
@@ -64,7 +115,15 @@ class PackageIT {
 
         Rig rig = rigs.fresh(Flavor.MYSQL);
         rig.source().sql(Orders.CREATE);
-        Files.copy(rig.configFile(), root.resolve("etc/lockstep/config.yml"), StandardCopyOption.REPLACE_EXISTING);
+        for (String file : List.of("source-password", "clickhouse-password")) {
+            Files.writeString(root.resolve("etc/lockstep/" + file), TestServer.PASSWORD + "\n");
+        }
+        String init = steps(root.resolve("usr/share/doc/lockstep/README.md"), rig)
+                .get(1)
+                .replaceFirst("sudo systemctl .*", "")
+                .replace("/etc/", root + "/etc/")
+                .replace("sudo lockstep init", root + "/usr/bin/lockstep init --set cli.port=0");
+        installed.run(List.of("sh", "-ec", init)).orThrow();
         installed.start(command);
         rig.sync();
     }
@@ -87,6 +146,46 @@ class PackageIT {
         installed.run(inContainer(rig, "bin/healthcheck")).orThrow();
         assertThat(installed.run(inContainer(rig, "bin/lockstep", "status")).orThrow())
                 .contains("public.orders");
+    }
+
+    /** Not with dpkg-deb, which only Debian has. */
+    private Path unpackDeb() {
+        Path deb =
+                Path.of("target/lockstep_" + Installation.VERSION + "_all.deb").toAbsolutePath();
+        installed
+                .run(List.of("sh", "-ec", "mkdir -p root; ar p \"$0\" data.tar.gz | tar -xzC root", deb.toString()))
+                .orThrow();
+        return installed.resolve("root");
+    }
+
+    /** A README's blocks of commands, with the rig's servers in place of the examples. */
+    private static List<String> steps(Path readme, Rig rig) throws IOException {
+        return Pattern.compile("(?s)```sh\n(.*?)```")
+                .matcher(Files.readString(readme))
+                .results()
+                .map(block -> block.group(1)
+                        .replace("'...'", TestServer.PASSWORD)
+                        .replace("lockstep@db.example.com:3306", login(rig.source()))
+                        .replace("lockstep@ch.example.com:8123", login(rig.replica())))
+                .toList();
+    }
+
+    private static String login(TestServer server) {
+        return server.user() + "@" + server.host() + ":" + server.port();
+    }
+
+    /** In the README, the changelog and the manual. */
+    private static void assertNoDeadLinks(Path readme) throws IOException {
+        List<Path> pages = new ArrayList<>(List.of(readme, readme.resolveSibling("CHANGELOG.md")));
+        try (Stream<Path> manual = Files.list(readme.resolveSibling("docs"))) {
+            manual.filter(page -> page.toString().endsWith(".md")).forEach(pages::add);
+        }
+        for (Path page : pages) {
+            assertThat(LINK.matcher(Files.readString(page)).results().map(link -> link.group(1)))
+                    .as("the links of %s that leave the package", page.getFileName())
+                    .filteredOn(target -> !Files.exists(page.resolveSibling(target)))
+                    .isEmpty();
+        }
     }
 
     private static List<String> inContainer(Rig rig, String... words) {
