@@ -194,22 +194,22 @@ class ControlCommandsTest {
         rig.configure("ignore_delete", true);
         started(rig);
         Http api = Http.of(rig);
-        rig.replica().sql("CREATE VIEW app.blocked AS SELECT 1");
-        rig.source().sql("CREATE TABLE blocked (id int PRIMARY KEY); INSERT INTO blocked VALUES (1)");
+        rig.replica().sql("ALTER TABLE app.orders ADD CONSTRAINT few CHECK id != 44");
+        rig.source().sql("INSERT INTO orders VALUES (44, 0)");
 
         api.awaitState("halted");
         api.get("/healthz").ok();
         assertThat(api.get("/readyz").problem(503)).contains("halted");
         CommandResult status = rig.run("status");
         assertThat(status.status()).isEqualTo(1);
-        assertThat(status.out()).containsPattern("Last error .*view.*app\\.blocked");
+        assertThat(status.out()).containsPattern("Last error .*app\\.orders.*Constraint `few`");
 
         long errors = api.count("errors");
         api.post("/api/resume");
         rig.await(() -> assertThat(api.count("errors")).isGreaterThan(errors));
         api.awaitState("halted");
 
-        rig.replica().sql("DROP VIEW app.blocked");
+        rig.replica().sql("ALTER TABLE app.orders DROP CONSTRAINT few");
         api.post("/api/resume").ok();
         rig.sync();
         api.get("/readyz").ok();
