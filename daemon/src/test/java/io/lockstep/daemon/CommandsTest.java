@@ -195,6 +195,9 @@ class CommandsTest {
                 "database.hostname",
                 mysql.replica().host() + ":" + mysql.replica().port());
         refused(mysql.run("check"), "speaks HTTP");
+        mysql.routeReplicaThrough(postgres.source().port());
+        mysql.configureHosts(mysql.source());
+        refused(mysql.run("check"), "leads to its HTTP port");
     }
 
     private static void refused(CommandResult outcome, String hint) {

@@ -10,6 +10,8 @@ import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What teardown removes in ClickHouse, and what it leaves. */
 @ExtendWith(Rigs.Shared.class)
@@ -83,9 +85,11 @@ class TeardownTest {
         assertThat(rig.replica().sql(PIPELINES)).isEmpty();
     }
 
-    @Test
-    void dropsItsShadowTablesAndLeavesRowsThatExistNowhereElse(Rigs rigs) {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void dropsItsShadowTablesAndLeavesRowsThatExistNowhereElse(boolean keepsRows, Rigs rigs) {
         Rig rig = rigs.fresh(Flavor.MYSQL);
+        rig.configure("ignore_delete", keepsRows);
         rig.source().sql(Orders.CREATE);
         rig.start();
         rig.product().stop();
@@ -104,10 +108,16 @@ class TeardownTest {
         rig.product().stop();
 
         assertThat(rig.run("teardown", "--state", "--yes").orThrow())
-                .contains("Removed 1 shadow table", "nowhere else, 1 trashed table: lockstep_trash.app_precious");
+                .contains(
+                        keepsRows ? "nowhere else, 2 trashed tables" : "Removed 1 shadow table",
+                        "lockstep_trash.app_precious");
 
         assertThat(rig.replica().sql(shadows)).isEqualTo("0");
-        assertThat(rig.replica().sql(TRASH)).isEqualTo("app_precious");
+        assertThat(
+                        rig.replica()
+                                .sql(
+                                        "SELECT count(), countIf(name LIKE '%_kept_%') FROM system.tables WHERE database = 'lockstep_trash'"))
+                .isEqualTo(keepsRows ? "2\t2" : "1\t1");
     }
 
     private static void trash(Rig rig, String table) {

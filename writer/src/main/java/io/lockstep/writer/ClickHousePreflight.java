@@ -97,6 +97,13 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
                     report.accept(halt);
                 }
             });
+        } catch (Problem.Outage outage) {
+            throw ClickHouse.answered(outage)
+                    ? outage
+                    : new Problem.Outage(
+                            outage.getMessage()
+                                    + ". Check that clickhouse.server.url leads to its HTTP port, usually 8123 or 8443.",
+                            outage);
         } catch (StatementRejected rejected) {
             findings.add(Finding.error(
                     String.valueOf(rejected.getMessage()), "Check the overrides and the user's profile."));

@@ -35,6 +35,7 @@ class OwnershipTest {
             rig.configureHosts(other);
 
             assertThat(refusal(rig)).contains(":" + rig.source().port(), ":" + other.port(), "accept-source");
+            assertThat(rig.run("teardown", "--state", "--yes").err()).contains("is unrelated");
             assertThat(rig.replica().sql("SELECT max(version) FROM lockstep.state"))
                     .isEqualTo(state);
             rig.checkEqual();
