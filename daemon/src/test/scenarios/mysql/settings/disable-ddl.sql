@@ -4,9 +4,9 @@ CREATE TABLE dropped (id INT PRIMARY KEY);
 INSERT INTO emptied VALUES (1);
 INSERT INTO dropped VALUES (1);
 -- @config disable.ddl: true
+-- @start
 -- @skip app.emptied
 -- @skip app.dropped
--- @start
 -- @logged WARN .*disable.ddl keeps dropped and truncated tables
 TRUNCATE emptied;
 DROP TABLE dropped;

@@ -2,8 +2,8 @@
 CREATE TABLE loans (id INT PRIMARY KEY, amount INT);
 INSERT INTO loans VALUES (1,10),(2,20),(3,30);
 -- @config ignore_delete: true
--- @skip app.loans
 -- @start
+-- @skip app.loans
 DELETE FROM loans WHERE id = 1;
 UPDATE loans SET id = 4 WHERE id = 2;
 UPDATE loans SET amount = 31 WHERE id = 3;

@@ -4,9 +4,9 @@ CREATE TABLE dropped (id INT PRIMARY KEY);
 INSERT INTO emptied VALUES (1);
 INSERT INTO dropped VALUES (1);
 -- @config disable.drop.truncate: true
+-- @start
 -- @skip app.emptied
 -- @skip app.dropped
--- @start
 TRUNCATE emptied;
 DROP TABLE dropped;
 ALTER TABLE emptied ADD n INT NOT NULL DEFAULT 7;
