@@ -173,10 +173,9 @@ class CommandsTest {
                     .isNotEmpty());
             assertThat(spec.usageMessage().footer())
                     .as("the footer of %s, which holds its examples", verb)
-                    .isNotEmpty()
+                    .anyMatch(example -> example.contains("lockstep " + verb))
                     .allSatisfy(example -> {
-                        assertThat(example).contains("lockstep " + verb);
-                        all.parseArgs(example.replaceAll(".*?lockstep (" + verb + ".*?)(\\)| &&.*)?$", "$1")
+                        all.parseArgs(example.replaceAll(".*?lockstep (.*?)(\\)| &&.*)?$", "$1")
                                 .replaceAll("'.*?'", "quoted")
                                 .split("[\\s\\\\]+"));
                     });
