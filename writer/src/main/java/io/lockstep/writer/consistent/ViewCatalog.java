@@ -90,7 +90,7 @@ final class ViewCatalog {
      * @param kept the clones that a view may read
      */
     List<Runnable> viewChanges(Collection<Clone> kept, Set<TableId> published, Set<TableId> next, ViewQuery text) {
-        Map<TableId, Definition> wanted = new HashMap<>();
+        Map<TableId, WantedView> wanted = new HashMap<>();
         kept.stream()
                 .sorted(Comparator.comparing(clone -> clone.name().name()))
                 .collect(groupingBy(Clone::view))
@@ -98,7 +98,7 @@ final class ViewCatalog {
                     List<ReplicaColumn> columns =
                             shared(current, among(its, next).orElse(current));
                     String digest = Clone.digest(text.of(columns, its, ""));
-                    wanted.put(view, new Definition(digest, text.of(columns, its, markPrefix + digest)));
+                    wanted.put(view, new WantedView(digest, text.of(columns, its, markPrefix + digest)));
                 }));
         if (changesTo(wanted).isEmpty()) {
             return List.of();
@@ -134,9 +134,9 @@ final class ViewCatalog {
         clones.remove(clone.name());
     }
 
-    private record Definition(String digest, String query) {}
+    private record WantedView(String digest, String query) {}
 
-    private List<Runnable> changesTo(Map<TableId, Definition> wanted) {
+    private List<Runnable> changesTo(Map<TableId, WantedView> wanted) {
         List<Runnable> changes = new ArrayList<>();
         wanted.forEach((view, definition) -> {
             if (!isTaken(view) && !definition.digest().equals(views.get(view))) {
@@ -154,7 +154,7 @@ final class ViewCatalog {
         return changes;
     }
 
-    private void define(TableId view, Definition definition) {
+    private void define(TableId view, WantedView definition) {
         ClickHouseDdl ddl = new ClickHouseDdl(null);
         ddl.createDatabase(view.namespace()).run(clickHouse);
         ddl.view(view, definition.query()).run(clickHouse);
