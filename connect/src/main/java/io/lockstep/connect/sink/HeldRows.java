@@ -1,5 +1,6 @@
 package io.lockstep.connect.sink;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.lockstep.connect.sink.envelope.CapturedName;
@@ -9,6 +10,7 @@ import io.lockstep.connect.sink.state.PartitionState;
 import io.lockstep.connect.sink.state.SinkState;
 import io.lockstep.connect.sink.table.NotYet;
 import io.lockstep.model.Column;
+import io.lockstep.model.Problem;
 import io.lockstep.model.Row;
 import io.lockstep.model.ValueText;
 import io.lockstep.writer.insert.TargetTable;
@@ -52,8 +54,13 @@ final class HeldRows {
     /** The newest version of a key at one place in the table's sorting and partition keys. */
     private record Newest(Row row, long version, boolean deleted) {}
 
-    /** What the delete of a key change leaves for its insert. The names of the components are stored. */
-    record MovedValues(String id, Map<String, @Nullable String> values) {}
+    /**
+     * What the delete of a key change leaves for its insert. The names of the components are stored.
+     *
+     * @param from the old key
+     * @param values by the names that the columns had then
+     */
+    record MovedValues(String id, List<@Nullable String> from, Map<String, @Nullable String> values) {}
 
     private static final class TooLarge extends RuntimeException {}
 
@@ -136,6 +143,7 @@ final class HeldRows {
     private final class Batch {
         private final TargetTable target;
         private final ReplicaReader reader;
+        private final List<String> fields;
         private final Map<Row, List<Newest>> byKey = new HashMap<>();
         private final Map<String, MovedValues> moved = new HashMap<>();
         private final List<SinkState.Item> leaving = new ArrayList<>();
@@ -145,6 +153,7 @@ final class HeldRows {
         Batch(List<PendingRow> changes) {
             target = writer.target(changes.get(0).destination());
             reader = writer.reader(changes.get(0).destination());
+            fields = changes.get(0).destination().shape().fieldNames();
             writer.chunks().drain();
             room = changes.size() == 1 ? Long.MAX_VALUE : 2 * MOST_BYTES;
             ReplicaRows.Filter keys = reader.withKeys(changes.stream()
@@ -163,14 +172,13 @@ final class HeldRows {
                             }
                         });
             }
-            String arriving = changes.stream()
+            String ids = changes.stream()
                     .map(PendingRow::event)
-                    .filter(event -> !event.deleted())
                     .flatMap(event -> Stream.ofNullable(event.keyChange()))
                     .map(Sql::literal)
                     .collect(joining(", "));
-            if (!arriving.isEmpty()) {
-                state.load(SinkState.Kind.MOVED, "key IN (" + arriving + ")", MovedValues.class)
+            if (!ids.isEmpty()) {
+                state.load(SinkState.Kind.MOVED, "key IN (" + ids + ")", MovedValues.class)
                         .forEach(values -> moved.put(values.id(), values));
             }
         }
@@ -225,13 +233,16 @@ final class HeldRows {
             }
             MovedValues values = event.keyChange() == null ? null : moved.get(event.keyChange());
             if (values != null) {
-                List<@Nullable String> texts = target.schema().names().stream()
-                        .map(values.values()::get)
-                        .toList();
+                List<@Nullable String> texts =
+                        fields.stream().map(values.values()::get).toList();
                 return completion.apply(ValueText.load(target.schema().columns(), texts));
-            } else if (event.keyChange() == null && newest != null) {
-                // Only a repeat updates a row that has been deleted.
-                return newest.deleted ? null : completion.apply(newest.row);
+            } else if (event.keyChange() == null && newest != null && !newest.deleted) {
+                return completion.apply(newest.row);
+            } else if (event.keyChange() == null
+                    && newest != null
+                    && !change.before().isAllBefore(requireNonNull(change.committedMicros()))) {
+                // A repeat, of an update before the delete. Any other waits for an insert in another partition.
+                return null;
             }
             throw new NotYet(
                     "It leaves out a value that the update did not change, and ClickHouse's "
@@ -239,15 +250,26 @@ final class HeldRows {
                             + " does not have the old row. Have Debezium snapshot the table, and on PostgreSQL consider REPLICA IDENTITY FULL.");
         }
 
+        /** The first values stay: when Debezium sends the change again, another row may have taken the key. */
         private void leave(String id, Row old) {
             List<Column> columns = target.schema().columns();
             List<@Nullable String> texts = ValueText.save(columns, old);
+            List<@Nullable String> key = target.schema().key().stream()
+                    .map(name -> texts.get(target.schema().names().indexOf(name)))
+                    .toList();
             Map<String, @Nullable String> values = new HashMap<>();
             IntStream.range(0, columns.size())
                     .filter(i -> RowShape.mayBeLeftOut(columns.get(i)))
-                    .forEach(i -> values.put(columns.get(i).name(), texts.get(i)));
-            moved.put(id, new MovedValues(id, values));
-            leaving.add(new SinkState.Item(id, 0, 0, new MovedValues(id, values)));
+                    .forEach(i -> values.put(fields.get(i), texts.get(i)));
+            MovedValues left = new MovedValues(id, key, values);
+            MovedValues first = moved.putIfAbsent(id, left);
+            if (first == null) {
+                leaving.add(new SinkState.Item(id, 0, 0, left));
+            } else if (!first.from().equals(key)) {
+                throw new Problem.Halt("Two changes of a key have one position, as in a compressed transaction, so the"
+                        + " values that they leave out cannot be told apart. Set binlog_row_image=FULL, move the sink's"
+                        + " offsets past the transaction, and have Debezium snapshot the table again.");
+            }
         }
 
         private void remember(Row key, Newest one) {

@@ -1,5 +1,7 @@
 package io.lockstep.connect.sink;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lockstep.config.Policies;
 import io.lockstep.connect.sink.envelope.BadRecord;
 import io.lockstep.connect.sink.envelope.CapturedName;
@@ -169,7 +171,8 @@ final class SinkRun implements AutoCloseable {
             takeTombstone(record, before, progress);
             return;
         }
-        Envelope envelope = decoded(() -> Envelope.of(record.value())).orElse(null);
+        Envelope envelope =
+                decoded(() -> Envelope.of(record.value())).map(before::placed).orElse(null);
         if (envelope == null) {
             return;
         }
@@ -180,9 +183,11 @@ final class SinkRun implements AutoCloseable {
             if (!progress.ignores(record)) {
                 progress.advance(before.after(offset, last, false));
             }
-        } else if (before.hasSeen(envelope) && maySkip(before, envelope.table())) {
+        } else if (before.hasSeen(envelope) && keepsItsVersion(before, envelope.table())) {
             progress.advance(before.after(offset, before.version(), delete));
         } else {
+            boolean repeat = before.mayHaveSeen(envelope) && keepsItsVersion(before, envelope.table());
+            version = repeat ? before.versionOfRepeat() : version;
             Route route = events.route(envelope.table(), envelope.place(), version);
             version = Math.max(version, route.lowest());
             Destination destination = destination(record, envelope.connector(), envelope.table(), route);
@@ -196,14 +201,16 @@ final class SinkRun implements AutoCloseable {
                         Math.min(version, route.highest()),
                         envelope.committedMicros()));
             }
-            progress.advance(before.after(offset, envelope, version));
+            progress.advance(
+                    repeat ? before.afterRepeat(offset, version, delete) : before.after(offset, envelope, version));
         }
     }
 
     /** Compaction may have removed the delete before a tombstone. The table is then that of the partition's last change. */
     private void takeTombstone(SinkRecord record, PartitionState before, Partitions.Progress progress) {
         PartitionState.LastChange last = before.last();
-        if (last == null || before.deleted() || policies.ignoreDeletes() || record.key() == null) {
+        boolean followsItsDelete = before.deleted() && before.next() == record.originalKafkaOffset();
+        if (last == null || followsItsDelete || policies.ignoreDeletes() || record.key() == null) {
             return;
         }
         long version = before.version() + PartitionState.STEP;
@@ -235,7 +242,7 @@ final class SinkRun implements AutoCloseable {
                 if (progress.ignores(record)) {
                     break;
                 }
-                writer.keeper().apply(envelope.changeId(), action, version, envelope.place());
+                writer.keeper().apply(envelope, record.topic(), action, version);
             }
             version += PartitionState.STEP;
         }
@@ -243,11 +250,12 @@ final class SinkRun implements AutoCloseable {
     }
 
     /**
-     * A repeat is skipped only if its first record has the right version, which it has not if it overtook an event. The
-     * skipping is saved before the events are read, so a task that brings such an event later learns of it.
+     * A repeat goes by the version of its first record, unless that overtook an event and so has too low a one. This is
+     * saved before the events are read, so a task that brings such an event later learns of it.
      */
-    private boolean maySkip(PartitionState before, CapturedName table) {
-        if (!Long.valueOf(before.version()).equals(announcedRepeats.put(table, before.version()))) {
+    private boolean keepsItsVersion(PartitionState before, CapturedName table) {
+        Long first = requireNonNull(before.last()).handledNanos();
+        if (!first.equals(announcedRepeats.put(table, first))) {
             state.save(
                     SinkState.Kind.REPEAT,
                     List.of(new SinkState.Item(SinkState.json(table), before.version(), 0, before)));

@@ -35,6 +35,7 @@ final class RecordLog {
     /** While this is set, changes share one transaction. */
     boolean inTransaction;
 
+    private final List<SinkRecord> changes = new ArrayList<>();
     private final String connector;
     private long lastCommit = position;
 
@@ -90,12 +91,15 @@ final class RecordLog {
                 value,
                 records.size());
         records.add(record);
+        if (value != null) {
+            changes.add(record);
+        }
         return record;
     }
 
     /** As Debezium does after a crash: the same change, read at a later time. */
     void sendAgain(SinkRecord record) {
-        clock += 3_000_000;
+        clock += 2_000_000_000;
         Struct value = (Struct) record.value();
         Struct again = new Struct(value.schema());
         value.schema().fields().forEach(field -> again.put(field, value.get(field)));
@@ -103,7 +107,14 @@ final class RecordLog {
         if (value.schema().field("ts_ns") != null) {
             again.put("ts_ns", clock);
         }
-        append(new TopicPartition(record.topic(), record.kafkaPartition()), (Struct) record.key(), again);
+        SinkRecord repeat =
+                append(new TopicPartition(record.topic(), record.kafkaPartition()), (Struct) record.key(), again);
+        record.headers().forEach(repeat.headers()::add);
+    }
+
+    /** The records that are no tombstones, in the order in which Debezium made them. */
+    List<SinkRecord> changes() {
+        return List.copyOf(changes);
     }
 
     private void tick() {
@@ -211,9 +222,13 @@ final class RecordLog {
 
         /** A delete, a tombstone and an insert, at one position. */
         void changeKey(int from, int oldKey, int to, Object... values) {
-            delete(from, oldKey).headers().addString("__debezium.newkey", "{}");
+            Object[] old = values.clone();
+            old[0] = oldKey;
+            delete(from, connector.equals("postgresql") ? new Object[] {oldKey} : old)
+                    .headers()
+                    .addString("__debezium.newkey", "{}");
             clock += 1000;
-            emit(to, "c", null, values);
+            emit(to, "c", null, values).headers().addString("__debezium.oldkey", "{}");
         }
 
         SinkRecord truncate() {

@@ -53,7 +53,7 @@ class SinkIT {
     void mySqlEndsEqualThroughDdlAddedPartitionsAndAWorkersDeath(SharedKafka kafka) throws Exception {
         kafka.connect().workers(2);
         SinkDeployment shop = new SinkDeployment(kafka, REPLICA, "mysql");
-        try (MySqlServer source = MySqlServer.start();
+        try (MySqlServer source = MySqlServer.start("--binlog-row-image=NOBLOB");
                 Admin admin =
                         Admin.create(Map.of("bootstrap.servers", kafka.broker().address()))) {
             String everyType = """
@@ -64,6 +64,8 @@ class SinkIT {
                     CREATE TABLE types (id int PRIMARY KEY, t tinyint, tu tinyint unsigned, su smallint unsigned, iu int unsigned, bu bigint unsigned,
                       bits bit(9), y year, de decimal(12,3), f float, d double, day date, dt datetime, dt6 datetime(6), ts timestamp(3) NULL, ti time,
                       ti2 time(2), s varchar(10), b varbinary(4), e enum('a','b') NOT NULL, st set('x','y'), j json, g geometry, dflt int DEFAULT 7);
+                    CREATE TABLE docs (id int PRIMARY KEY, n int, body text, bytes blob NOT NULL);
+                    INSERT INTO docs VALUES (1, 0, 'one', x'01'), (2, 0, 'two', x'02'), (3, 0, 'three', x'03');
                     CREATE TABLE hot (id int PRIMARY KEY, n int NOT NULL);
                     CREATE TABLE old (id int PRIMARY KEY, a text, b text); CREATE TABLE gone (id int PRIMARY KEY); CREATE TABLE emptied (id int PRIMARY KEY);
                     INSERT INTO hot WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < 200) SELECT i, 0 FROM s;
@@ -75,10 +77,14 @@ class SinkIT {
             shop.debezium(source, keys("column.propagate.source.type", ".*", "topic.creation.default.partitions", "2"));
             shop.sink(3, Map.of());
             shop.awaitEqual(source);
-            source.sql(everyType.formatted(2) + """
+            source.sql("""
+                    UPDATE docs SET n = 1; UPDATE docs SET id = id + 1 ORDER BY id DESC; DELETE FROM docs WHERE id = 2;
+                    INSERT INTO docs (id, bytes) VALUES (9, x'09'); SET SESSION binlog_row_image = FULL;
+                    """ + everyType.formatted(2) + """
                     UPDATE old SET id = 3 WHERE id = 2; ALTER TABLE old RENAME COLUMN a TO c, DROP COLUMN b, ADD n int NOT NULL DEFAULT 5;
                     INSERT INTO old VALUES (4, 'c', 6); RENAME TABLE old TO fresh; INSERT INTO fresh VALUES (5, 'c', 7); DELETE FROM fresh WHERE id = 1;
-                    DROP TABLE gone; TRUNCATE emptied; INSERT INTO emptied VALUES (2), (4), (5); ALTER TABLE hot MODIFY n bigint NOT NULL;""");
+                    DROP TABLE gone; TRUNCATE emptied; SET SESSION binlog_transaction_compression = ON;
+                    INSERT INTO emptied VALUES (2), (4), (5); ALTER TABLE hot MODIFY n bigint NOT NULL;""");
             String load = "UPDATE hot SET n = n + 5000000000 WHERE id % 3 > 0; DELETE FROM hot ORDER BY rand() LIMIT 1;"
                     .repeat(10);
             source.sql(load);
@@ -117,7 +123,7 @@ class SinkIT {
             source.sql("""
                     CREATE TYPE letter AS ENUM ('a', 'b'); CREATE SCHEMA other;
                     CREATE TABLE types (id int PRIMARY KEY, s smallint, b bool, r real, n numeric, de numeric(10,2), t text, bytes bytea, u uuid, day date, ts timestamp(3),
-                      tz timestamptz, ti time, j jsonb, ints int[], texts text[], ip inet, ra int4range, bits bit(4), p point, e letter, i interval);
+                      tz timestamptz, ti time, j jsonb, ints int[], texts text[], ip inet, ra int4range, bits bit(4), p point, e letter, "i é" interval);
                     CREATE TABLE docs (id int PRIMARY KEY, n int, body text, bytes bytea, j jsonb, texts text[], ints int[], longs bigint[], ids uuid[]);
                     INSERT INTO docs SELECT id, 0, %1$s, convert_to(%1$s, 'UTF8'), to_jsonb(%1$s), array[%1$s], a, a, u FROM generate_series(1, 6) id,
                       (SELECT array_agg(hashint4(i)) a, array_agg(md5(i::text)::uuid) u FROM generate_series(1, 1000) i) arrays;
@@ -129,6 +135,8 @@ class SinkIT {
                     "3",
                     "interval.handling.mode",
                     "string",
+                    "field.name.adjustment.mode",
+                    "avro",
                     "schema.name.adjustment.mode",
                     "avro",
                     "column.propagate.source.type",

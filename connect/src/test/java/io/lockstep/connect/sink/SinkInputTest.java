@@ -132,6 +132,12 @@ class SinkInputTest {
             "8084",
             "replacingmergetree.delete.column",
             "_sign",
+            "clickhouse.server.database",
+            "test",
+            "clickhouse.table.name",
+            "users",
+            "fetch.min.bytes",
+            "52428800",
             "store.raw.data",
             "false"
         };
@@ -142,6 +148,29 @@ class SinkInputTest {
             log.plain("u").insert(0, 1, "of another table");
             assertThatThrownBy(task::consumeAll).hasMessageContaining(".orders holds " + log.database + ".public.t");
         }
+    }
+
+    @Test
+    void aTableThatExistsIsAdoptedAlsoByATruncationOrDdl() {
+        RecordLog mysql = new RecordLog("mysql");
+        CLICKHOUSE.sql("CREATE DATABASE " + mysql.database);
+        for (String name : List.of("emptied", "moved", "altered", "unread")) {
+            String table = mysql.database + "." + name;
+            CLICKHOUSE.sql(
+                    "CREATE TABLE " + table + " (id Int32, v Nullable(String), _version UInt64, is_deleted UInt8)"
+                            + " ENGINE = ReplacingMergeTree(_version, is_deleted) ORDER BY id");
+            CLICKHOUSE.sql("INSERT INTO " + table + " VALUES (1, 'old', 5, 0)");
+        }
+        mysql.plain("emptied").truncate();
+        mysql.ddl("RENAME TABLE moved TO fresh");
+        mysql.ddl("ALTER TABLE altered RENAME COLUMN v TO w");
+        mysql.ddl("DROP TABLE unread");
+        try (DrivenTask task = new DrivenTask(mysql, "topics.regex", "shop(\\..*\\.(emptied|moved|fresh|altered))?")) {
+            task.consumeAll();
+        }
+        assertThat(DrivenTask.tables(mysql)).isEqualTo("altered emptied fresh unread");
+        assertThat(rows(mysql, "emptied", "id")).isEmpty();
+        assertThat(rows(mysql, "altered", "w")).isEqualTo("old");
     }
 
     @Test

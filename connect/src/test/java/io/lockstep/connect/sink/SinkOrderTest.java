@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lockstep.testkit.ClickHouseProxy;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.junit.jupiter.api.Test;
@@ -192,6 +193,73 @@ class SinkOrderTest {
             task.consumeAll();
         }
         assertThat(rows(log, "t", "id, v")).isEqualTo("2:again");
+    }
+
+    @Test
+    void aTombstoneBehindAnotherKeysDeleteCounts() {
+        RecordLog log = new RecordLog("postgresql");
+        RecordLog.Table t = log.plain("t");
+        t.insert(0, 1, "a");
+        t.insert(0, 2, "b");
+        t.delete(0, 1);
+        t.delete(0, 2);
+        try (DrivenTask task = new DrivenTask(log)) {
+            task.poll(3, List.of(t.partition(0)));
+            // Compaction takes the first tombstone and the second delete.
+            task.offset(t.partition(0), 5);
+            task.consumeAll();
+        }
+        assertThat(rows(log, "t", "id")).isEmpty();
+    }
+
+    @Test
+    void anUpdateOfADeletedKeyWaitsForTheInsertInAnotherPartition() {
+        RecordLog log = new RecordLog("postgresql");
+        RecordLog.Table t = log.table("t", "id", INT32_SCHEMA, "n", INT32_SCHEMA, "big", OPTIONAL_STRING_SCHEMA);
+        t.delete(0, 1);
+        try (DrivenTask task = new DrivenTask(log)) {
+            task.consumeAll();
+            t.insert(0, 1, 0, "back");
+            t.update(1, 1, 1, PLACEHOLDER);
+            task.poll(t.partition(1));
+            task.commit();
+            task.consumeAll();
+        }
+        assertThat(rows(log, "t", "id, n, big")).isEqualTo("1:1:back");
+    }
+
+    /** Under binlog_row_image=NOBLOB, an old row lacks every BLOB and TEXT, and a new one those that were not set. */
+    @Test
+    void mySqlsPlaceholderIsNeverStored() {
+        RecordLog log = new RecordLog("mysql");
+        RecordLog.Table t = log.table("t", "id", INT32_SCHEMA, "n", INT32_SCHEMA, "big", OPTIONAL_STRING_SCHEMA);
+        IntStream.rangeClosed(1, 4).forEach(id -> t.insert(0, id, 0, "big" + id));
+        t.updateFrom(0, List.of(1, 0, PLACEHOLDER), 1, 1, PLACEHOLDER);
+        t.changeKey(0, 2, 1, 20, 0, PLACEHOLDER);
+        t.delete(0, 3, 0, PLACEHOLDER);
+        t.insert(0, 5, 0, PLACEHOLDER);
+        // With a whole old row, the text is a value like any other.
+        t.updateFrom(0, List.of(4, 0, "big4"), 4, 0, PLACEHOLDER);
+        try (DrivenTask task = new DrivenTask(log)) {
+            task.consume(t.partition(0));
+            log.ddl("ALTER TABLE t RENAME COLUMN big TO large");
+            task.consume(log.schemaTopic());
+            task.consumeAll();
+        }
+        assertThat(rows(log, "t", "id, n, large")).isEqualTo("1:1:big1 4:0:" + PLACEHOLDER + " 5:0:null 20:0:big2");
+    }
+
+    @Test
+    void anIncrementalSnapshotRepairsARowThatHasMovedInACustomKey() {
+        RecordLog log = new RecordLog("mysql");
+        RecordLog.Table t = log.plain("t");
+        t.insert(0, 1, "wrong");
+        log.snapshot = "incremental";
+        t.insert(0, 1, "right");
+        try (DrivenTask task = new DrivenTask(log, "databases.*.tables.t.primary_key", "v")) {
+            task.consumeAll();
+        }
+        assertThat(rows(log, "t", "id, v")).isEqualTo("1:right");
     }
 
     @Test

@@ -118,6 +118,39 @@ class SinkSchemaTest {
                 .isEqualTo("1:1:1970-01-01 00:00:00 1:2:1000-01-01 00:00:00");
     }
 
+    @Test
+    void anInfiniteDateStaysSoWhenItsColumnIsWidened() {
+        RecordLog postgres = new RecordLog("postgresql");
+        Schema date =
+                SchemaBuilder.int32().name("io.debezium.time.Date").optional().build();
+        RecordLog.Table t = postgres.table("t", "id", INT32_SCHEMA, "wide", date, "text", date);
+        t.insert(0, 1, Integer.MAX_VALUE, Integer.MAX_VALUE);
+        t.insert(0, 2, 0, null);
+        t.insert(0, 3, (int) LocalDate.of(9000, 1, 1).toEpochDay(), (int)
+                LocalDate.of(-43, 3, 15).toEpochDay());
+        t.insert(0, 4, Integer.MAX_VALUE, Integer.MAX_VALUE);
+        try (DrivenTask task = new DrivenTask(postgres)) {
+            task.consumeAll();
+        }
+        assertThat(rows(postgres, "t", "id, wide, text"))
+                .isEqualTo(
+                        "1:9999-12-31 23:59:59:infinity 2:1970-01-01 00:00:00:null 3:9000-01-01 00:00:00:0044-03-15 BC"
+                                + " 4:9999-12-31 23:59:59:infinity");
+    }
+
+    /** It then looks like a BIGINT UNSIGNED. */
+    @Test
+    void aDecimalThatHasLostItsPrecisionKeepsItsValues() {
+        RecordLog.Table t = log.table("t", "id", INT32_SCHEMA, "n", Decimal.schema(0));
+        t.insert(0, 1, new BigDecimal("18446744073709551615"));
+        t.insert(0, 2, new BigDecimal("-5"));
+        t.insert(0, 3, new BigDecimal("18446744073709551616"));
+        try (DrivenTask task = new DrivenTask(log)) {
+            task.consumeAll();
+        }
+        assertThat(rows(log, "t", "id, n")).isEqualTo("1:18446744073709551615 2:-5 3:18446744073709551616");
+    }
+
     @ParameterizedTest
     @EnumSource
     void tablesAreRenamedAndDropped(Reading reading) {

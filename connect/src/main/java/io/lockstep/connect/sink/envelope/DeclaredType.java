@@ -1,6 +1,7 @@
 package io.lockstep.connect.sink.envelope;
 
 import java.util.Locale;
+import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 
 /**
@@ -18,6 +19,11 @@ record DeclaredType(DebeziumConnector connector, String name, int length, int sc
                 parameter(schema, PREFIX + "type", "").toUpperCase(Locale.ROOT),
                 Integer.parseInt(parameter(schema, PREFIX + "length", "-1")),
                 Integer.parseInt(parameter(schema, PREFIX + "scale", "-1")));
+    }
+
+    /** For Avro, Debezium replaces some characters in the name of a field. */
+    static String columnName(Field field) {
+        return parameter(field.schema(), PREFIX + "name", field.name());
     }
 
     static String parameter(Schema schema, String name, String absent) {

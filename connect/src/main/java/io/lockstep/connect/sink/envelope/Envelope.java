@@ -71,6 +71,27 @@ public record Envelope(
         return table.server() + "/" + (gtid.isEmpty() ? Long.toString(place.offset()) : gtid) + "/" + committedMicros;
     }
 
+    /** The same for both halves of an update that changed the key. MySQL's rows share a GTID and a position. */
+    String keyChangeId() {
+        Struct source = value.getStruct("source");
+        return connector == DebeziumConnector.MYSQL
+                ? changeId() + "/" + table.table() + "/" + Structs.text(source, "pos") + "/"
+                        + Structs.text(source, "row")
+                : changeId();
+    }
+
+    /** Whether this is a row of a snapshot that runs beside the stream. */
+    public boolean incremental() {
+        return operation == Operation.READ
+                && Structs.text(value.getStruct("source"), "snapshot").equalsIgnoreCase("incremental");
+    }
+
+    public Envelope at(LogPlace other) {
+        return other.equals(place)
+                ? this
+                : new Envelope(connector, operation, table, other, handledNanos, committedMicros, value);
+    }
+
     private static @Nullable Operation operation(Struct value, Struct source) {
         return switch (Structs.text(value, "op")) {
             case "c" -> Operation.CREATE;

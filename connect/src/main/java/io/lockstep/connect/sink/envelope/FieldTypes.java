@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lockstep.model.ColumnType;
 import io.lockstep.model.ValueText;
+import io.lockstep.model.Verbatim;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -40,7 +41,10 @@ final class FieldTypes {
                 new FieldType(new ColumnType.Uuid(), value -> UUID.fromString((String) value));
             case "io.debezium.data.Json" ->
                 FieldType.text(value -> declared.mysql() ? spaced((String) value) : (String) value);
-            case "io.debezium.time.Year" -> integer(16, false);
+            // Debezium reads the binlog's year 0000 as 1900, which the type does not have.
+            case "io.debezium.time.Year" ->
+                new FieldType(
+                        new ColumnType.Int(16, false), value -> value.equals(1900) ? 0L : ((Number) value).longValue());
             default -> TemporalFields.of(name, declared).orElseGet(() -> plain(schema, declared));
         };
     }
@@ -128,13 +132,20 @@ final class FieldTypes {
         int scale = Integer.parseInt(DeclaredType.parameter(schema, "scale", "0"));
         int precision = Integer.parseInt(DeclaredType.parameter(schema, "connect.decimal.precision", "0"));
         if (precision == 0 && scale == 0 && declared.mysql()) {
-            return integer(64, false);
+            return new FieldType(new ColumnType.Int(64, false), value -> {
+                BigInteger number = ((BigDecimal) value).toBigIntegerExact();
+                // A converter may have dropped the precision of a DECIMAL.
+                return number.signum() >= 0 && number.bitLength() <= 64
+                        ? (Object) number.longValue()
+                        : new Verbatim(number.toString(), null);
+            });
         }
         return decimal(precision == 0 ? declared.postgres() ? 19 : 38 : precision, scale, BigDecimal.class::cast);
     }
 
-    /** PostgreSQL's scale may be negative, or above the precision. */
-    private static FieldType decimal(int precision, int scale, Function<Object, BigDecimal> number) {
+    /** PostgreSQL's scale may be above the precision, or negative. Debezium gives its 11 bits with no sign. */
+    private static FieldType decimal(int precision, int given, Function<Object, BigDecimal> number) {
+        int scale = given >= 1024 ? given - 2048 : given;
         int digits = Math.max(precision - Math.min(0, scale), scale);
         int places = Math.max(0, scale);
         return digits > MAX_DIGITS

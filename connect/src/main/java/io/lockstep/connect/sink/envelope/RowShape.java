@@ -23,14 +23,18 @@ import org.jspecify.annotations.Nullable;
 /** The columns that the records of one pair of key and value schemas have, and the way to their values. */
 public final class RowShape {
     private static final String NEW_KEY_HEADER = "__debezium.newkey";
+    private static final String OLD_KEY_HEADER = "__debezium.oldkey";
 
     private final List<Slot> slots;
     private final List<String> key;
     private final Map<Long, RowShape> successors = new HashMap<>();
 
-    /** {@code keyField} is null outside the key. */
+    /**
+     * @param keyField null outside the key
+     * @param omissible whether a placeholder can stand for its value
+     */
     private record Slot(
-            Column column, Field field, @Nullable Field keyField, FieldType type) {}
+            Column column, Field field, @Nullable Field keyField, FieldType type, boolean omissible) {}
 
     private RowShape(List<Slot> slots, List<String> key) {
         this.slots = slots;
@@ -47,16 +51,27 @@ public final class RowShape {
         Field after = envelope.equals(keySchema) ? null : envelope.field("after");
         Schema row = after == null ? envelope : after.schema();
         List<Slot> slots = new ArrayList<>();
+        Map<String, String> names = new HashMap<>();
         for (Field field : row.fields()) {
             FieldType type = FieldTypes.of(connector, field.schema());
-            Column column = new Column(field.name(), type.type(), field.schema().isOptional());
-            slots.add(new Slot(column, field, keySchema.field(field.name()), type));
+            names.put(field.name(), DeclaredType.columnName(field));
+            Column column = new Column(
+                    DeclaredType.columnName(field), type.type(), field.schema().isOptional());
+            Field keyField = keySchema.field(field.name());
+            DeclaredType declared = DeclaredType.of(connector, field.schema());
+            boolean omissible =
+                    !declared.mysql() || (keyField == null && !declared.name().matches("(VAR)?(CHAR|BINARY).*"));
+            slots.add(new Slot(column, field, keyField, type, omissible));
         }
-        List<String> key = keySchema.fields().stream().map(Field::name).toList();
-        key.stream().filter(name -> row.field(name) == null).findFirst().ifPresent(name -> {
-            throw new BadRecord("Its key has " + name + ", which its row lacks. Do not exclude a key's column, and set"
-                    + " key.enforce.uniqueness=false where topics are routed.");
-        });
+        List<String> key = new ArrayList<>();
+        for (Field field : keySchema.fields()) {
+            if (!names.containsKey(field.name())) {
+                throw new BadRecord(
+                        "Its key has " + field.name() + ", which its row lacks. Do not exclude a key's column,"
+                                + " and set key.enforce.uniqueness=false where topics are routed.");
+            }
+            key.add(names.get(field.name()));
+        }
         return new RowShape(slots, key);
     }
 
@@ -64,9 +79,10 @@ public final class RowShape {
     private static RowShape ofDocuments(Schema keySchema, @Nullable Field document) {
         FieldType text = FieldType.text(String.class::cast);
         Field id = keySchema.fields().get(0);
-        List<Slot> slots = new ArrayList<>(List.of(new Slot(new Column("_id", text.type(), false), id, id, text)));
+        List<Slot> slots =
+                new ArrayList<>(List.of(new Slot(new Column("_id", text.type(), false), id, id, text, false)));
         if (document != null) {
-            slots.add(new Slot(new Column("document", text.type(), false), document, null, text));
+            slots.add(new Slot(new Column("document", text.type(), false), document, null, text, false));
         }
         return new RowShape(slots, List.of("_id"));
     }
@@ -79,6 +95,11 @@ public final class RowShape {
 
     public TableSchema schema(TableId id) {
         return new TableSchema(id, slots.stream().map(Slot::column).toList(), key, List.of());
+    }
+
+    /** The columns' names in the records, which no later DDL changes. */
+    public List<String> fieldNames() {
+        return slots.stream().map(slot -> slot.field.name()).toList();
     }
 
     /** The source's defaults, by column. Debezium gives 1970 for one that is computed, such as the present time. */
@@ -110,7 +131,8 @@ public final class RowShape {
                                                 slot.column.nullable()),
                                         slot.field,
                                         slot.keyField,
-                                        slot.type))
+                                        slot.type,
+                                        slot.omissible))
                                 .toList(),
                         key.stream().map(change::newName).toList()));
     }
@@ -124,18 +146,19 @@ public final class RowShape {
         if (envelope.connector() == DebeziumConnector.MONGODB) {
             return ofDocument(record, envelope);
         }
-        boolean postgres = envelope.connector() == DebeziumConnector.POSTGRES;
-        // MySQL's log has every value, and so has a snapshot.
-        Placeholder lacking =
-                envelope.connector() == DebeziumConnector.MYSQL || envelope.operation() == Envelope.Operation.READ
-                        ? null
-                        : placeholder;
+        boolean mysql = envelope.connector() == DebeziumConnector.MYSQL;
+        // A snapshot has every value.
+        Placeholder lacking = envelope.operation() == Envelope.Operation.READ ? null : placeholder;
         // PostgreSQL's old row may have only the key, with NULLs and zeros that cannot be told from values.
-        Row before = !postgres && Structs.get(envelope.value(), "before") instanceof Struct old
-                ? new Row(values(old, lacking, null))
+        @Nullable
+        Object[] logged = envelope.connector() != DebeziumConnector.POSTGRES
+                        && Structs.get(envelope.value(), "before") instanceof Struct old
+                ? values(old, lacking)
                 : null;
+        Row before = logged == null || lacksAny(logged) ? null : new Row(logged);
         if (envelope.operation() == Envelope.Operation.DELETE) {
-            boolean moves = postgres
+            boolean moves = before == null
+                    && envelope.connector() != DebeziumConnector.SQL_SERVER
                     && changesKey(record)
                     && slots.stream().anyMatch(slot -> slot.keyField == null && mayBeLeftOut(slot.column));
             return new RowEvent(
@@ -144,7 +167,7 @@ public final class RowShape {
                     before,
                     true,
                     null,
-                    moves ? envelope.changeId() : null);
+                    moves ? envelope.keyChangeId() : null);
         }
         if (!(Structs.get(envelope.value(), "after") instanceof Struct after)) {
             throw new BadRecord("It has no new row. Remove the transformation that takes it out.");
@@ -152,14 +175,26 @@ public final class RowShape {
         if (!(record.key() instanceof Struct)) {
             throw noKey();
         }
-        @Nullable Object[] values = values(after, lacking, Row.UNCHANGED);
+        // MySQL leaves values out only under binlog_row_image=NOBLOB, and then of the old row too.
+        @Nullable Object[] values = values(after, mysql && before != null ? null : lacking);
         boolean update = envelope.operation() == Envelope.Operation.UPDATE;
         if (lacking == null || !lacksAny(values)) {
-            return new RowEvent(new Row(values), false, before, update, null, null);
+            return new RowEvent(new Row(values), false, before, update || envelope.incremental(), null, null);
         }
         Row partial = new Row(keyed(record, values));
+        if (mysql && !update && record.headers().lastWithName(OLD_KEY_HEADER) == null) {
+            return new RowEvent(completed(partial, unset()), false, null, false, null, null);
+        }
         return new RowEvent(
-                partial, false, before, update, old -> completed(partial, old), update ? null : envelope.changeId());
+                partial, false, before, update, old -> completed(partial, old), update ? null : envelope.keyChangeId());
+    }
+
+    /** What MySQL gives the BLOB and TEXT columns that an insert does not name. */
+    private Row unset() {
+        Map<String, Object> defaults = defaults();
+        return new Row(slots.stream()
+                .map(slot -> defaults.getOrDefault(slot.column.name(), slot.column.nullable() ? null : new byte[0]))
+                .toArray());
     }
 
     /** Whether this delete is the first half of an update that changed the key. */
@@ -180,7 +215,8 @@ public final class RowShape {
         Object id = deletion(record).row().get(0);
         boolean update = envelope.operation() == Envelope.Operation.UPDATE;
         if (Structs.get(envelope.value(), "after") instanceof String document) {
-            return new RowEvent(new Row(id, document.getBytes(UTF_8)), false, null, update, null, null);
+            Row row = new Row(id, document.getBytes(UTF_8));
+            return new RowEvent(row, false, null, update || envelope.incremental(), null, null);
         }
         if (!(Structs.get(envelope.value(), "updateDescription") instanceof Struct description)) {
             throw new BadRecord(
@@ -191,12 +227,12 @@ public final class RowShape {
         return new RowEvent(new Row(id, Row.UNCHANGED), false, null, true, updated, null);
     }
 
-    private @Nullable Object[] values(Struct row, @Nullable Placeholder lacking, @Nullable Object instead) {
+    private @Nullable Object[] values(Struct row, @Nullable Placeholder lacking) {
         @Nullable Object[] values = new Object[slots.size()];
         for (int i = 0; i < values.length; i++) {
             Slot slot = slots.get(i);
             Object value = Structs.get(row, slot.field);
-            values[i] = lacking != null && lacking.is(value) ? instead : slot.type.read(value);
+            values[i] = lacking != null && slot.omissible && lacking.is(value) ? Row.UNCHANGED : slot.type.read(value);
         }
         return values;
     }

@@ -155,6 +155,10 @@ final class TemporalFields {
     }
 
     private static Object ticks(long ticks, long perSecond) {
+        if (ticks == Long.MAX_VALUE || ticks == Long.MIN_VALUE) {
+            // In nanoseconds these would be ordinary years.
+            return ticks < 0 ? Infinity.NEGATIVE : Infinity.POSITIVE;
+        }
         return moment(Math.floorDiv(ticks, perSecond), Math.floorMod(ticks, perSecond) * (NANOS / perSecond));
     }
 

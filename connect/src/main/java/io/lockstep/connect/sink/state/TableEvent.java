@@ -42,9 +42,6 @@ public record TableEvent(
     /** Whether Debezium lost this event's first record in a crash, while a later change got through. */
     public boolean overtakenBy(PartitionState partition) {
         PartitionState.LastChange last = partition.last();
-        return last != null
-                && action.touches(last.table())
-                && place.precedes(last.place())
-                && partition.version() < version;
+        return last != null && action.touches(last.table()) && place.precedes(last.place()) && last.version() < version;
     }
 }

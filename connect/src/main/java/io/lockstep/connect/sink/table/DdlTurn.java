@@ -9,7 +9,10 @@ import io.lockstep.connect.sink.envelope.TableAction;
 import io.lockstep.connect.sink.state.DdlLock;
 import io.lockstep.connect.sink.state.TableEvent;
 import io.lockstep.connect.sink.state.TableEvents;
+import io.lockstep.model.Column;
+import io.lockstep.model.ColumnType;
 import io.lockstep.model.Problem;
+import io.lockstep.model.TableSchema;
 import io.lockstep.model.concurrent.Threads;
 import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.client.StatementRejected;
@@ -29,6 +32,7 @@ import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -69,7 +73,8 @@ final class DdlTurn implements AutoCloseable {
         copier = new TableCopier(
                 clickHouse,
                 new ClickHouseDdl(settings.common().layout().cluster()),
-                new ShadowsAndTrash(new ReplicaCatalog(clickHouse), settings.common()));
+                new ShadowsAndTrash(new ReplicaCatalog(clickHouse), settings.common()),
+                Set.of());
     }
 
     /** Learns of new events, and finishes those of these tables that another task has left. */
@@ -118,7 +123,11 @@ final class DdlTurn implements AutoCloseable {
     }
 
     /** Gives a table more columns, wider ones or a longer key. */
-    void grow(ReplicaTable table, ReplicaTable wanted, CapturedName name) {
+    void grow(ReplicaTable table, ReplicaTable wanted, CapturedName name, TableSchema schema) {
+        Set<String> endless = schema.columns().stream()
+                .filter(column -> column.type().equals(new ColumnType.Date(true)))
+                .map(Column::name)
+                .collect(Collectors.toSet());
         List<String> clauses = new ArrayList<>();
         boolean inPlace = table.engine().equals(wanted.engine());
         String place = " FIRST";
@@ -129,6 +138,7 @@ final class DdlTurn implements AutoCloseable {
             } else if (!actual.type().equals(column.type())) {
                 clauses.add("MODIFY COLUMN " + column.sql());
                 inPlace &= !table.keyColumns().contains(column.name())
+                        && !endless.contains(column.name())
                         && WiderTypes.convertsInPlace(actual.type(), column.type());
             }
             place = " AFTER " + quote(column.name());
@@ -140,7 +150,8 @@ final class DdlTurn implements AutoCloseable {
             lock.fence();
             TableEvent event = events.add(
                     UUID.randomUUID().toString(), new TableAction(TableAction.Kind.REBUILD, name), 0, LogPlace.NONE);
-            finish(event, planner -> event.with(copier.rebuild(table, wanted, Map.of(), shadow -> List.of()), ""));
+            TableCopier widening = new TableCopier(clickHouse, copier.ddl(), copier.trash(), endless);
+            finish(event, planner -> event.with(widening.rebuild(table, wanted, Map.of(), shadow -> List.of()), ""));
         }
     }
 

@@ -1,5 +1,7 @@
 package io.lockstep.connect.sink.table;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.lockstep.config.Config;
 import io.lockstep.config.Settings;
 import io.lockstep.config.load.ConfigLoader;
@@ -135,6 +137,13 @@ public final class SinkSettings {
 
     public String connectorName() {
         return given.getOrDefault("name", "");
+    }
+
+    boolean subscribesTo(String topic) {
+        String listed = requireNonNullElse(given.get("topics"), "");
+        return Stream.of(listed.split(",")).map(String::strip).anyMatch(topic::equals)
+                || topic.matches(
+                        requireNonNullElse(given.get("topics.regex"), "").strip());
     }
 
     /** Whether the value converter is known to leave a NULL alone where its column has a default. */

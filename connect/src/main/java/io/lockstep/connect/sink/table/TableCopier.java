@@ -15,10 +15,15 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 
-/** Plans the copy of rows into a table of another design, on the connection of the task that holds the lock. */
-record TableCopier(ClickHouse clickHouse, ClickHouseDdl ddl, ShadowsAndTrash trash) {
+/**
+ * Plans the copy of rows into a table of another design, on the connection of the task that holds the lock.
+ *
+ * @param endless the columns of dates that can be infinite
+ */
+record TableCopier(ClickHouse clickHouse, ClickHouseDdl ddl, ShadowsAndTrash trash, Set<String> endless) {
     /** Creates a shadow table. The steps fill it with the live table's rows and {@code more}, and swap the two. */
     List<Step> rebuild(
             ReplicaTable live,
@@ -43,7 +48,11 @@ record TableCopier(ClickHouse clickHouse, ClickHouseDdl ddl, ShadowsAndTrash tra
             to.column(renames.getOrDefault(column.name(), column.name()))
                     .filter(target -> target.stored()
                             && !(renames.containsValue(target.name()) && !renames.containsKey(column.name())))
-                    .ifPresent(target -> values.put(target.name(), WiderTypes.converted(column, target.type())));
+                    .ifPresent(target -> values.put(
+                            target.name(),
+                            endless.contains(column.name())
+                                    ? WiderTypes.withInfinity(column, target.type())
+                                    : WiderTypes.converted(column, target.type())));
         }
         // Under a longer key, a row's old versions would no longer be replaced.
         boolean longer = to.engine().orderBy().size() > from.engine().orderBy().size();

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.lockstep.config.Policies;
 import io.lockstep.connect.sink.envelope.BadRecord;
 import io.lockstep.connect.sink.envelope.CapturedName;
-import io.lockstep.connect.sink.envelope.LogPlace;
+import io.lockstep.connect.sink.envelope.Envelope;
 import io.lockstep.connect.sink.envelope.TableAction;
 import io.lockstep.connect.sink.state.SinkState;
 import io.lockstep.connect.sink.state.TableEvents;
@@ -86,8 +86,8 @@ public final class TableKeeper {
     }
 
     /** Does nothing if any task has done this before. */
-    public void apply(String changeId, TableAction action, long version, LogPlace place) {
-        String id = changeId + "/" + action.kind() + "/" + action.table() + "/" + action.to();
+    public void apply(Envelope envelope, String topic, TableAction action, long version) {
+        String id = envelope.changeId() + "/" + action.kind() + "/" + action.table() + "/" + action.to();
         if (events.has(id)
                 && events.unfinished().stream().noneMatch(event -> event.id().equals(id))) {
             return;
@@ -97,8 +97,26 @@ public final class TableKeeper {
             turn.catchUp(other ->
                     Stream.of(action.table(), action.to()).anyMatch(other::touches) || action.touches(other.table()));
             if (!events.has(id)) {
-                turn.apply(id, action, version, place);
+                CapturedName name = action.table();
+                // The schema-change topic also tells of tables that are none of this sink's.
+                if (envelope.operation() == Envelope.Operation.TRUNCATE) {
+                    adoptIfFree(turn, name, settings.replicaOf(name, envelope.connector(), topic));
+                } else if (!name.table().isEmpty() && settings.subscribesTo(name.usualTopic())) {
+                    adoptIfFree(turn, name, settings.replicaOf(name, envelope.connector(), name.usualTopic()));
+                }
+                turn.apply(id, action, version, envelope.place());
             }
+        }
+    }
+
+    /** A table that others have written must follow an event also if that comes before its first row. */
+    private void adoptIfFree(DdlTurn turn, CapturedName name, TableId replica) {
+        ReplicaTable table =
+                events.of(name).isEmpty() ? catalog.describe(List.of(replica)).get(replica) : null;
+        if (table != null
+                && table.column(table.engine().version()).isPresent()
+                && TableOwnership.unmarked(table).equals(table)) {
+            turn.adopt(table, name);
         }
     }
 
@@ -107,10 +125,10 @@ public final class TableKeeper {
         beforeDdl.accept(name::equals);
         try (DdlTurn turn = new DdlTurn(settings, registry, events)) {
             turn.catchUp(action -> action.touches(name));
+            warnOfNulls(growth(destination));
             ReplicaTable table = describe(destination);
             if (table == null) {
                 turn.create(growth(destination).design(replicaOf(destination)), name);
-                warnOfNulls(growth(destination));
             } else if (!registry.holds(table, name)) {
                 growth(destination).requireUsable(table);
                 turn.adopt(table, name);
@@ -120,7 +138,7 @@ public final class TableKeeper {
             if (grown.equals(table)) {
                 return table;
             }
-            turn.grow(table, grown, name);
+            turn.grow(table, grown, name, growth(destination).schema());
             return requireNonNull(describe(destination));
         }
     }

@@ -43,6 +43,19 @@ final class WiderTypes {
                 : quote(column.name());
     }
 
+    /** The same for a date whose infinity is stored as the last day of Date32, and must move to the new type's end. */
+    static String withInfinity(ReplicaColumn column, String type) {
+        ReplicaType to = ReplicaType.parse(type).bare();
+        boolean text = to instanceof ReplicaType.StringType;
+        if (!(column.parsed().bare() instanceof ReplicaType.DateType)
+                || !(text || to.equals(ReplicaType.parse(TypeMapping.WIDE_DATE)))) {
+            return converted(column, type);
+        }
+        String name = quote(column.name());
+        return "if(" + name + " = '2299-12-31', CAST(" + literal(text ? "infinity" : "9999-12-31 23:59:59") + ", "
+                + literal(type) + "), CAST(" + name + ", " + literal(type) + "))";
+    }
+
     private static boolean holds(ReplicaType wide, ReplicaType narrow) {
         return wide.bare() instanceof ReplicaType.StringType
                 || TypeMapping.convertsExactly(narrow.bare(), wide.bare(), ANY)

@@ -14,6 +14,8 @@ import io.debezium.time.NanoTimestamp;
 import io.debezium.time.StructuredDate;
 import io.debezium.time.StructuredTimestamp;
 import io.debezium.time.ZonedTimestamp;
+import io.lockstep.model.ColumnType;
+import io.lockstep.model.Infinity;
 import io.lockstep.model.Verbatim;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -97,6 +99,25 @@ class FieldTypesTest {
         assertThat(FieldTypes.of(DebeziumConnector.MYSQL, invalid.schema())
                         .read(invalid.put("year", 0).put("day", (byte) 0)))
                 .isNull();
+    }
+
+    /** As stock Debezium sends them. */
+    @Test
+    void debeziumsStandInsAreUndone() {
+        assertThat(read(NanoTimestamp.schema(), Long.MAX_VALUE)).isEqualTo(Infinity.POSITIVE);
+        assertThat(read(NanoTimestamp.schema(), Long.MIN_VALUE)).isEqualTo(Infinity.NEGATIVE);
+        assertThat(read(io.debezium.time.Year.schema(), 1900)).isEqualTo(0L);
+        assertThat(read(io.debezium.time.Year.schema(), 1901)).isEqualTo(1901L);
+
+        // numeric(3, -2)
+        BigDecimal hundreds = new BigDecimal("12300");
+        Schema precise = Decimal.builder(2046)
+                .parameter("connect.decimal.precision", "3")
+                .build();
+        assertThat(FieldTypes.of(DebeziumConnector.POSTGRES, precise).type()).isEqualTo(new ColumnType.Decimal(5, 0));
+        assertThat(read(precise, hundreds.setScale(2046))).isEqualTo(hundreds);
+        assertThat(read(declared("NUMERIC", 3, 2046), hundreds.setScale(2046).toPlainString()))
+                .isEqualTo(hundreds);
     }
 
     private static Schema declared(String type, int length, int scale) {
