@@ -243,6 +243,7 @@ components:
       type: object
       properties:
         name: {type: string}
+        at: {type: string, format: date-time, description: "Now, by Lockstep's clock"}
         state: {enum: [starting, copying, streaming, paused, standby, retrying, halted]}
         lag_seconds:
           description: How far the replica is behind the source
@@ -251,10 +252,13 @@ components:
           description: The checkpoint
           type: [object, "null"]
           additionalProperties: {type: string}
+        position_text: {type: [string, "null"], description: The checkpoint as a person reads it}
         retained_log_bytes:
           description: WAL that the slot holds. Null on MySQL, which frees its log by age.
           type: [integer, "null"]
-        last_error: {type: [string, "null"]}
+        last_error: {type: [string, "null"], description: Why it is retrying or halted. Null once that has passed.}
+        last_error_at: {type: [string, "null"], format: date-time, description: When that trouble began}
+        can_skip_ddl: {type: boolean, description: Whether it is halted by a schema change that /api/skip-ddl gets past}
         warnings:
           description: Include patterns and per-table settings that match nothing, and columns that were widened for a value.
           type: array
@@ -266,18 +270,19 @@ components:
             streamed_rows: {type: integer}
             copied_rows: {type: integer}
             unchanged_rows: {type: integer}
+            read_rows: {type: integer, description: "Read from the source by backfills, also if not written yet"}
             schema_changes: {type: integer}
             clamped_values: {type: integer}
             errors: {type: integer}
         tables: {type: array, items: {$ref: "#/components/schemas/Table"}}
         events:
-          description: The recent ones, oldest first
+          description: The newest 50 of each kind, oldest first
           type: array
           items:
             type: object
             properties:
               at: {type: string, format: date-time}
-              kind: {enum: [schema_change, warning, error]}
+              kind: {enum: [schema_change, copy, failover, recovery, warning, error]}
               text: {type: string}
         consistent_views:
           description: Null unless consistent.tables is set
@@ -298,6 +303,14 @@ components:
         lag_seconds: {type: [number, "null"], description: "The pipeline's lag, or with a backfill pending, the time since its cause"}
         error: {type: [string, "null"], description: "The cause and the fix, while the table is set aside"}
         rows: {type: integer, description: Written since the process started}
+        stored_rows:
+          description: In ClickHouse, with the old versions and deleted rows that it has not merged away. Null until known.
+          type: [integer, "null"]
+        last_change_at:
+          description: When a change from the log last reached ClickHouse. Null if none has since the process started.
+          type: [string, "null"]
+          format: date-time
+        errors: {type: integer, description: How often it was set aside since the process started}
         debts:
           description: The backfills that are pending or running
           type: array
@@ -309,6 +322,7 @@ components:
               rows_done: {type: integer}
               rows_estimated: {type: integer}
         last_verification:
+          description: Null if there was none, or if the differences that it found were copied again since
           type: [object, "null"]
           properties:
             at: {type: string, format: date-time}

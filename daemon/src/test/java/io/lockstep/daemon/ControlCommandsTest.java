@@ -41,14 +41,17 @@ class ControlCommandsTest {
                 () -> assertThat(api.status().path("lag_seconds").asDouble(-1)).isBetween(0.0, 2.0));
         JsonNode status = api.status();
         assertThat(status.path("position").has(flavor.pick("gtids", "lsn"))).isTrue();
+        assertThat(status.path("position_text").asText())
+                .matches(flavor.pick("[\\w-]+\\.\\d+:\\d+, GTID \\S+", "LSN \\p{XDigit}+/\\p{XDigit}+"));
         assertThat(status.path("retained_log_bytes").isIntegralNumber()).isEqualTo(flavor == Flavor.POSTGRES);
         assertThat(status.path("last_error").isNull()).isTrue();
         ObjectNode table = (ObjectNode) status.at("/tables/0");
         assertThat(table.remove("lag_seconds").asDouble(-1))
                 .isCloseTo(status.path("lag_seconds").asDouble(), within(1.0));
+        assertThat(table.remove("stored_rows").asLong()).isEqualTo(3);
         assertThat(table.toString()).isEqualTo("""
-            {"name":"%s.orders","replica":"app.orders","state":"streaming","error":null,"rows":3,"debts":[],\
-            "last_verification":null}\
+            {"name":"%s.orders","replica":"app.orders","state":"streaming","error":null,"rows":3,\
+            "last_change_at":null,"errors":0,"debts":[],"last_verification":null}\
             """.formatted(flavor.pick("app", "public")));
         api.get("/readyz").ok();
     }
@@ -204,6 +207,8 @@ class ControlCommandsTest {
         assertThat(status.status()).isEqualTo(1);
         assertThat(status.out()).containsPattern("Last error .*app\\.orders.*Constraint `few`");
 
+        assertThat(api.status().required("can_skip_ddl").asBoolean()).isFalse();
+
         long errors = api.count("errors");
         api.post("/api/resume");
         rig.await(() -> assertThat(api.count("errors")).isGreaterThan(errors));
@@ -213,6 +218,12 @@ class ControlCommandsTest {
         api.post("/api/resume").ok();
         rig.sync();
         api.get("/readyz").ok();
+
+        rig.replica().sql("CREATE MATERIALIZED VIEW app.local_n ENGINE Null AS SELECT n FROM app.orders");
+        rig.source().sql("ALTER TABLE orders DROP n");
+        rig.await(() -> assertThat(api.status().path("can_skip_ddl").asBoolean())
+                .as("%s", api.status())
+                .isTrue());
     }
 
     @Test

@@ -171,10 +171,10 @@ class ControlPortTest {
         Http.of(rig).awaitState("streaming");
         String scrape = metrics.get("/metrics").body();
 
-        // Only a table that is behind has series of its own.
+        // One metric has series only while a table is set aside.
         rig.replica().sql("CREATE VIEW app.blocked AS SELECT 1");
         rig.source().sql("CREATE TABLE blocked (id int PRIMARY KEY)");
-        rig.await(() -> assertThat(metrics.get("/metrics").body()).contains("app.blocked"));
+        rig.await(() -> assertThat(metrics.get("/metrics").body()).contains("lockstep_table_set_aside{"));
         String withTable = metrics.get("/metrics").body();
         for (String file : List.of("alerts.yml", "dashboard.json")) {
             assertThat(Pattern.compile("\\b(lockstep|jvm|process)_\\w+")
@@ -188,7 +188,7 @@ class ControlPortTest {
                 .contains("lockstep_state{pipeline=\"parity\",state=\"streaming\"} 1.0")
                 .contains("lockstep_tables{pipeline=\"parity\"} 2.0")
                 .contains("lockstep_rows_total{path=\"copy\",pipeline=\"parity\"} 4.0")
-                .doesNotContain("orders");
+                .containsPattern("lockstep_table_rows_total\\{pipeline=\"parity\",table=\"\\w+.orders\"} 3.0");
         assertThat(Http.of(rig).get("/metrics").body()).contains("lockstep_lag_seconds");
         metrics.post("/api/pause").problem(404);
     }

@@ -137,6 +137,7 @@ class ProcessIT {
         rig.sync();
         Http.of(rig).awaitState("streaming");
         assertThat(Http.of(rig).rowsRead()).isZero();
+        assertThat(Http.of(rig).status().path("events").toString()).contains("failover", "taken over as the leader");
     }
 
     @ParameterizedTest

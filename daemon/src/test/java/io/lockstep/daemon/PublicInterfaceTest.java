@@ -83,7 +83,7 @@ class PublicInterfaceTest {
                         .lines()
                         .filter(line -> line.matches("(# TYPE )?(lockstep|clickhouse_sink)_.*"))
                         .map(line -> line.replaceFirst(" [^ ]*\\d$| NaN$", "")
-                                .replaceAll("\\b(pipeline|file|[Tt]opic)=\"[^\"]*\"", "$1"))));
+                                .replaceAll("\\b(pipeline|table|file|[Tt]opic)=\"[^\"]*\"", "$1"))));
         rig.await(() -> assertThat(api.get("/api/trend").ok().path(0).fieldNames())
                 .toIterable()
                 .containsExactly("at", "lag_seconds", "rows_per_second"));

@@ -43,6 +43,7 @@ class SetAsideTest {
                 .containsPattern(
                         "lockstep_table_set_aside\\{cause=\"rejected\",fix=\"Remove.*table=\"public.picky\"} 1")
                 .containsPattern("lockstep_table_lag_seconds\\{.*table=\"public.picky\"} \\d")
+                .containsPattern("lockstep_table_errors_total\\{.*table=\"public.picky\"} [1-9]")
                 .doesNotContain("-987654");
         assertThat(rig.run("verify", "--table", "picky").out()).contains("set aside");
         assertThat(rig.run("resync", "--table", "picky").err()).contains("set aside", "positive");
@@ -60,7 +61,7 @@ class SetAsideTest {
         api.post("/api/resume").ok();
         rig.sync();
         rig.await(() -> assertThat(picky(api).path("state").asText()).isEqualTo("streaming"));
-        assertThat(api.get("/metrics").body()).doesNotContain("public.picky");
+        assertThat(api.get("/metrics").body()).doesNotContain("lockstep_table_set_aside{");
     }
 
     @Test

@@ -51,7 +51,7 @@ public final class DdlTranslator {
                     .map(statement -> new SchemaEdit(schema, session, tables, columns, schemas).apply(statement))
                     .orElseGet(() -> new DdlOutcome(schema, List.of(), List.of(), List.of(), List.of()));
         } catch (Unparsable unparsable) {
-            throw new Problem.Halt(
+            throw Problem.Halt.onStatement(
                     "Cannot follow the statement \"" + abridged(sql) + "\": "
                             + abridged(String.valueOf(unparsable.getMessage()))
                             + ". Run 'lockstep skip-ddl' to pass over it and copy its tables again, or add a pattern"

@@ -316,6 +316,11 @@ public final class Replicator implements AutoCloseable {
     private void lead(Leadership leader) {
         try {
             leadership = leader;
+            if (tracker.state() == Status.State.STANDBY) {
+                tracker.failover("This instance has taken over as the leader.");
+            } else if (halted && !leader.store().journal().isEmpty()) {
+                tracker.haltedOnDdl();
+            }
             leader.store().checkpoint().ifPresent(saved -> tracker.saved(saved.position()));
             tracker.tables(new CapturedTables(setup.settings(), leader.store().tables(), List.of()).status());
             while (!closing) {

@@ -127,7 +127,7 @@ public final class VerifySession implements ComparedTables {
     @Override
     public void recordResult(TableId id, TableState.LastVerification result) {
         ask(run -> {
-            run.find(id).verified(result);
+            run.find(id).health().verified(result);
             return result;
         });
     }
@@ -135,6 +135,15 @@ public final class VerifySession implements ComparedTables {
     @Override
     public void save() {
         ask(run -> {
+            run.saveAndReport().run();
+            return run;
+        });
+    }
+
+    /** So many rows were repaired with no verification before. It is saved at once. */
+    public void recordRepair(TableId id, long mended) {
+        ask(run -> {
+            run.find(id).health().recopied(mended);
             run.saveAndReport().run();
             return run;
         });

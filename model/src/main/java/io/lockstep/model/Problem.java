@@ -17,12 +17,28 @@ public abstract sealed class Problem extends RuntimeException {
 
     /** Going on would be wrong. The pipeline stays up, says why, and waits for an operator. */
     public static final class Halt extends Problem {
+        private final boolean skippable;
+
         public Halt(String message) {
-            super(message, null);
+            this(message, null);
         }
 
         public Halt(String message, @Nullable Throwable cause) {
+            this(message, cause, cause instanceof Halt halt && halt.skippable);
+        }
+
+        private Halt(String message, @Nullable Throwable cause, boolean skippable) {
             super(message, cause);
+            this.skippable = skippable;
+        }
+
+        /** For a statement of the source that an operator may have skipped. */
+        public static Halt onStatement(String message, Throwable cause) {
+            return new Halt(message, cause, true);
+        }
+
+        public boolean skippable() {
+            return skippable;
         }
     }
 

@@ -45,7 +45,8 @@ public record AltinityMetrics(String topicPrefix, Supplier<Status> statuses) imp
                         "connector_uptime",
                         one(ManagementFactory.getRuntimeMXBean().getUptime())),
                 counter("records", one(counts.streamedRows() + counts.copiedRows())),
-                counter("topics_num_records", byTopic(status, "topic", Status.TableStatus::rows)),
+                counter("topics_num_records", byTopic(status, "topic", table -> table.activity()
+                        .writtenRows())),
                 // A record that cannot be written halts the pipeline; none is ever dropped.
                 counter("topics_error_records", byTopic(status, "topic", table -> 0L)),
                 counter("ddl", one(counts.schemaChanges())));

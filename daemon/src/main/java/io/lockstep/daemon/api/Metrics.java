@@ -7,19 +7,14 @@ import io.lockstep.config.Takeover;
 import io.lockstep.daemon.altinity.AltinityMetrics;
 import io.lockstep.daemon.http.Json;
 import io.lockstep.engine.status.Status;
-import io.lockstep.model.TableFault;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.MultiGauge;
-import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
 import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
@@ -27,27 +22,21 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The Prometheus metrics. A scrape shows one moment, and only tables that are behind have series of their own. */
+/** The Prometheus metrics. A scrape shows one moment. */
 public final class Metrics implements Handler {
-    /** A first copy of thousands of tables must not make as many series. */
-    private static final int MOST_TABLES = 100;
-
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final Supplier<Status> statuses;
     private final String pipeline;
-    private final MultiGauge tableLag;
-    private final MultiGauge tableAside;
     private Status scraped;
 
     public Metrics(Config config, Supplier<Status> statuses) {
         this.pipeline = config.settings().name();
         this.statuses = statuses;
         this.scraped = statuses.get();
-        this.tableLag = perTable("table.lag.seconds", "How far a table with a pending backfill is behind");
-        this.tableAside = perTable("table.set.aside", "1 for a table that is set aside");
         bindState();
         bindCounts();
         bindTables();
+        registry.getPrometheusRegistry().register(new TableMetrics(pipeline, () -> scraped));
         List.of(new JvmMemoryMetrics(), new JvmThreadMetrics(), new ProcessorMetrics(), new UptimeMetrics())
                 .forEach(binder -> binder.bindTo(registry));
         Takeover takeover = config.takeover();
@@ -59,37 +48,7 @@ public final class Metrics implements Handler {
     @Override
     public synchronized void handle(Context request) {
         scraped = statuses.get();
-        updateTables();
         request.contentType("text/plain; version=0.0.4; charset=utf-8").result(registry.scrape());
-    }
-
-    private MultiGauge perTable(String name, String help) {
-        return MultiGauge.builder("lockstep." + name)
-                .description(help)
-                .tag("pipeline", pipeline)
-                .register(registry);
-    }
-
-    private void updateTables() {
-        List<Status.TableStatus> behind = scraped.tables().stream()
-                .filter(table -> !table.backfills().isEmpty())
-                .sorted(Comparator.comparing((Status.TableStatus table) -> table.setAside() == null)
-                        .thenComparing(Status.TableStatus::completeAt, Comparator.nullsLast(Comparator.naturalOrder())))
-                .limit(MOST_TABLES)
-                .toList();
-        List<MultiGauge.Row<?>> lags = new ArrayList<>();
-        List<MultiGauge.Row<?>> causes = new ArrayList<>();
-        for (Status.TableStatus table : behind) {
-            Tags name = Tags.of("table", table.source().toString());
-            lags.add(MultiGauge.Row.of(name, orNaN(StatusReport.lagSeconds(scraped, table))));
-            if (table.setAside() != null) {
-                // Metrics need no token, and a fault's message may quote a row.
-                TableFault.Kind kind = table.setAside().kind();
-                causes.add(MultiGauge.Row.of(name.and("cause", Json.word(kind), "fix", kind.fix()), 1));
-            }
-        }
-        tableLag.register(lags, true);
-        tableAside.register(causes, true);
     }
 
     private void bindState() {
@@ -159,7 +118,7 @@ public final class Metrics implements Handler {
         return status.tables().stream().flatMap(table -> Stream.ofNullable(table.verified()));
     }
 
-    private static double orNaN(@Nullable Number value) {
+    static double orNaN(@Nullable Number value) {
         return value == null ? Double.NaN : value.doubleValue();
     }
 }

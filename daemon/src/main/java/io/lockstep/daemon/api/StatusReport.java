@@ -8,9 +8,11 @@ import io.lockstep.engine.status.Status;
 import io.lockstep.model.Position;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -19,11 +21,15 @@ import org.jspecify.annotations.Nullable;
 /** A {@link Status} as the API gives it. These names are public: the page, the commands and users' scripts read them. */
 public record StatusReport(
         String name,
+        String at,
         String state,
         @Nullable Double lagSeconds,
         @Nullable Map<String, String> position,
+        @Nullable String positionText,
         @Nullable Long retainedLogBytes,
         @Nullable String lastError,
+        @Nullable String lastErrorAt,
+        boolean canSkipDdl,
         List<String> warnings,
         Status.Counts counts,
         List<TableEntry> tables,
@@ -36,6 +42,9 @@ public record StatusReport(
             @Nullable Double lagSeconds,
             @Nullable String error,
             long rows,
+            @Nullable Long storedRows,
+            @Nullable String lastChangeAt,
+            long errors,
             @JsonProperty("debts") List<BackfillEntry> backfills,
             @Nullable VerificationEntry lastVerification) {}
 
@@ -66,11 +75,15 @@ public record StatusReport(
         Position position = status.position();
         return new StatusReport(
                 name,
+                Instant.now().toString(),
                 Json.word(status.state()),
                 lagSeconds(status),
                 position == null ? null : new TreeMap<>(position.fields()),
+                position == null ? null : positionText(position.fields()),
                 status.retainedLogBytes(),
                 status.error(),
+                Objects.toString(status.errorSince(), null),
+                status.haltedOnDdl(),
                 Stream.concat(warnings.stream(), status.warnings().stream()).toList(),
                 status.counts(),
                 status.tables().stream()
@@ -104,11 +117,27 @@ public record StatusReport(
         return seconds(status.lagOf(table, Instant.now()));
     }
 
+    /** As the source's own tools write it. The other fields serve only to recognise a failover or a restore. */
+    private static String positionText(Map<String, String> fields) {
+        List<String> parts = new ArrayList<>();
+        if (fields.containsKey("lsn")) {
+            parts.add("LSN " + fields.get("lsn"));
+        }
+        if (fields.containsKey("file")) {
+            parts.add(fields.get("file") + ":" + fields.get("pos"));
+        }
+        if (!fields.getOrDefault("gtids", "").isEmpty()) {
+            parts.add("GTID " + fields.get("gtids"));
+        }
+        return parts.isEmpty() ? "the start of the log" : String.join(", ", parts);
+    }
+
     private static @Nullable Double seconds(@Nullable Duration lag) {
         return lag == null ? null : lag.toMillis() / 1000.0;
     }
 
     private static TableEntry table(Status.TableStatus table, Status pipeline) {
+        Status.Activity activity = table.activity();
         Status.Verified last = table.verified();
         List<BackfillEntry> backfills = table.backfills().stream()
                 .map(each -> new BackfillEntry(each.reason(), each.running(), each.rowsDone(), each.rowsEstimated()))
@@ -119,7 +148,10 @@ public record StatusReport(
                 isRunning(pipeline.state()) ? state(table, backfills) : Json.word(pipeline.state()),
                 lagSeconds(pipeline, table),
                 table.setAside() == null ? null : table.setAside().message(),
-                table.rows(),
+                activity.writtenRows(),
+                activity.storedRows(),
+                Objects.toString(activity.changedAt(), null),
+                activity.errors(),
                 backfills,
                 last == null
                         ? null

@@ -39,9 +39,8 @@ public final class TrendSampler implements AutoCloseable {
 
     private synchronized void sample() {
         Status status = statuses.get();
-        long rows = status.counts().streamedRows()
-                + status.counts().copiedRows()
-                + status.counts().unchangedRows();
+        // A keyless table's rows are written, or found equal, only once all of them are read.
+        long rows = status.counts().streamedRows() + status.counts().readRows();
         long nanos = System.nanoTime();
         long rate = Math.round((rows - lastRows) * 1e9 / (nanos - lastNanos));
         lastRows = rows;

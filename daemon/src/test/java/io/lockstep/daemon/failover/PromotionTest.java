@@ -102,6 +102,8 @@ class PromotionTest {
             assertThat(rig.replica().sql("SELECT max(_version) FROM app.quiet"))
                     .as(rig.product().log())
                     .isEqualTo(versions);
+            assertThat(Http.of(rig).status().path("events").toString())
+                    .containsPattern("\"failover\",\"text\":\"The source is now [^\"]*:" + standby.port());
         }
     }
 

@@ -9,7 +9,9 @@ import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.openqa.selenium.By;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.WebElement;
@@ -24,7 +26,7 @@ public final class Browser implements AutoCloseable {
     public Browser() {
         ChromeOptions options = new ChromeOptions()
                 .setBinary(onPath("chromium"))
-                .addArguments("--headless", "--disable-gpu", "--disable-dev-shm-usage", "--window-size=1280,1000")
+                .addArguments("--headless", "--disable-gpu", "--disable-dev-shm-usage", "--window-size=1280,1050")
                 .addArguments("--disable-background-networking", "--disable-component-update", "--disable-quic")
                 .addArguments("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE " + Ports.LOOPBACK);
         if (System.getProperty("user.name").equals("root")) {
@@ -53,8 +55,37 @@ public final class Browser implements AutoCloseable {
         Await.untilAsserted(() -> assertThat(find(selector).getText()).contains(parts));
     }
 
-    public void confirm() {
-        driver.switchTo().alert().accept();
+    public void awaitMatch(String selector, String regex) {
+        Await.untilAsserted(() -> assertThat(find(selector).getText()).containsPattern(regex));
+    }
+
+    public void awaitNone(String selector) {
+        Await.untilAsserted(() -> assertThat(all(selector)).as(selector).isEmpty());
+    }
+
+    /** Waits until it is there, is enabled and is not covered. */
+    public void click(String selector) {
+        Await.untilAsserted(() -> {
+            WebElement button = find(selector);
+            assertThat(button.isEnabled()).as(selector + " is enabled").isTrue();
+            button.click();
+        });
+    }
+
+    public @Nullable Object script(String code, Object... arguments) {
+        return driver.executeScript(code, arguments);
+    }
+
+    /** On a screen that is 360 pixels wide, which no window can be. */
+    public void asPhone(Runnable work) {
+        driver.executeCdpCommand(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", 360, "height", 740, "deviceScaleFactor", 1, "mobile", true));
+        try {
+            work.run();
+        } finally {
+            driver.executeCdpCommand("Emulation.clearDeviceMetricsOverride", Map.of());
+        }
     }
 
     /** Leaves a picture in {@code target}, for a person to look at. */

@@ -53,6 +53,7 @@ class RepairTest {
         verifier.run(0, "repair", "--plan", folder.resolve("report.json").toString());
         rig.source().sql("UPDATE t SET n = 600 WHERE id = 3");
         rig.start();
+        assertThat(verifier.run(0, "status")).doesNotContain("differ");
     }
 
     @Test
@@ -83,6 +84,7 @@ class RepairTest {
         verifier.run(1, "repair", "--plan", verifier.plan(), "--max-actions", "7000");
         assertThat(rig.replica().sql("SELECT count() FROM app.t FINAL WHERE n > 0"))
                 .isEqualTo("7000");
+        assertThat(verifier.run(0, "status")).contains("25,000 differ");
         assertThat(verifier.run(0, "repair", "--plan", verifier.plan())).contains("by copying the table");
         verifier.verify(0);
     }

@@ -173,6 +173,7 @@ public abstract sealed class Backfill implements RunningBackfill
                         counted.run();
                     }
                     rowsRead.increment();
+                    counter.read();
                 }));
     }
 }

@@ -217,7 +217,10 @@ public final class BackfillScheduler implements AutoCloseable {
             Duration took = backfill.elapsed();
             table.delayNextBackfill(Collections.max(List.of(LEAST_REST, busy.multipliedBy(REST_FACTOR))));
             long rows = backfill.status().rowsDone();
-            LOG.info("Copied {}: {} rows in {} s ({})", table.id(), rows, took.toMillis() / 1000.0, request.reason());
+            status.copied("Copied %s: %s %s in %s s (%s)"
+                    .formatted(
+                            table.id(), rows, rows == 1 ? "row" : "rows", took.toMillis() / 1000.0, request.reason()));
+            table.health().recopied(Long.MAX_VALUE);
         }
         return Optional.of(waiters);
     }

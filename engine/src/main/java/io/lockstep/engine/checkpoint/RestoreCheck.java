@@ -115,6 +115,10 @@ public final class RestoreCheck {
                 recopy(table, "ClickHouse has lost rows that it had acknowledged");
             }
             remember(uuid(table), span.map(InsertBlocks.BlockRange::last).orElse(null), batch);
+            if (table.shadow() == null) {
+                status.rowsStored(
+                        table.id(), span.map(InsertBlocks.BlockRange::rows).orElse(0L));
+            }
         });
     }
 

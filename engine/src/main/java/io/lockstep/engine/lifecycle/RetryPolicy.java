@@ -42,6 +42,9 @@ public final class RetryPolicy {
                 || failure instanceof Problem.Refusal
                 || (!temporary && failedTooOften(reason))) {
             status.halted(reason);
+            if (failure instanceof Problem.Halt halt && halt.skippable()) {
+                status.haltedOnDdl();
+            }
             return Optional.empty();
         }
         status.enter(Status.State.RETRYING);

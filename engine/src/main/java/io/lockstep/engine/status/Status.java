@@ -15,8 +15,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param lag how long ago the source stood where the replica stands now; null until that is known
  * @param position the saved one
- * @param error why it is retrying or halted, else the last such reason
- * @param events recent schema changes, warnings and errors, oldest first
+ * @param error why it is retrying or halted; null once that has passed
+ * @param errorSince when that trouble began
+ * @param haltedOnDdl whether it is halted by a schema change that an operator can skip
+ * @param events the recent ones, oldest first
  * @param views null unless there are consistent views
  * @param warnings the stale tables that could not be moved, and why columns were widened since the process started
  */
@@ -26,6 +28,8 @@ public record Status(
         @Nullable Position position,
         @Nullable Long retainedLogBytes,
         @Nullable String error,
+        @Nullable Instant errorSince,
+        boolean haltedOnDdl,
         Counts counts,
         List<TableStatus> tables,
         List<Event> events,
@@ -52,11 +56,16 @@ public record Status(
         HALTED
     }
 
-    /** Since the process started. Rows count once ClickHouse has acknowledged them, or a backfill has found them equal. */
+    /**
+     * Since the process started. Rows count once ClickHouse has acknowledged them, or a backfill has found them equal.
+     *
+     * @param readRows what backfills have read from the source, which may be long before either
+     */
     public record Counts(
             long streamedRows,
             long copiedRows,
             long unchangedRows,
+            long readRows,
             long schemaChanges,
             long clampedValues,
             long errors) {}
@@ -64,7 +73,6 @@ public record Status(
     /**
      * One replicated table.
      *
-     * @param rows written since the process started
      * @param backfills the pending ones; a table that is set aside has one
      * @param setAside why it is set aside, if it is
      * @param completeAt it has all that the source had committed by then; null until that is known
@@ -73,11 +81,26 @@ public record Status(
             TableId source,
             TableId replica,
             List<String> columns,
-            long rows,
+            Activity activity,
             List<BackfillStatus> backfills,
             @Nullable Verified verified,
             @Nullable TableFault setAside,
             @Nullable Instant completeAt) {}
+
+    /**
+     * What has happened to a table since the process started.
+     *
+     * @param errors how often it was set aside, or stayed so for a new cause
+     * @param changedAt when ClickHouse last acknowledged a change from the stream
+     * @param storedRows as ClickHouse last counted them, with the old versions and tombstones that it still has
+     */
+    public record Activity(
+            long writtenRows,
+            long errors,
+            @Nullable Instant changedAt,
+            @Nullable Long storedRows) {
+        public static final Activity NONE = new Activity(0, 0, null, null);
+    }
 
     /** A pending backfill, and how far it has come. */
     public record BackfillStatus(String reason, boolean running, long rowsDone, long rowsEstimated) {}
@@ -101,6 +124,9 @@ public record Status(
     public record Event(Instant at, Kind kind, String text) {
         public enum Kind {
             SCHEMA_CHANGE,
+            COPY,
+            FAILOVER,
+            RECOVERY,
             WARNING,
             ERROR
         }

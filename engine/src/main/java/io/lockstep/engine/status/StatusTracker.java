@@ -1,5 +1,7 @@
 package io.lockstep.engine.status;
 
+import static io.lockstep.engine.status.RecentEvents.oneLine;
+
 import io.lockstep.model.Position;
 import io.lockstep.model.TableFault;
 import io.lockstep.model.TableId;
@@ -27,21 +29,20 @@ import org.slf4j.LoggerFactory;
 /** Keeps the pipeline's {@link Status}, and logs its events. It outlives a run, and is safe from any thread. */
 public final class StatusTracker {
     private static final Logger LOG = LoggerFactory.getLogger("io.lockstep.Replicator");
-    private static final int MOST_EVENTS = 200;
     private static final int MOST_WIDENINGS = 50;
-    private static final int LONGEST_EVENT = 1000;
     private static final long QUIET_NANOS = Duration.ofSeconds(30).toNanos();
 
     /** An idle source still answers a watermark every second. */
     private static final Duration STALL = Duration.ofSeconds(15);
 
-    private final Deque<Status.Event> events = new ArrayDeque<>();
+    private final RecentEvents events = new RecentEvents();
     private final Deque<String> widenings = new ArrayDeque<>();
-    private final Map<TableId, LongAdder> rows = new ConcurrentHashMap<>();
+    private final Map<TableId, TableCounters> counters = new ConcurrentHashMap<>();
     private final Set<String> clampedColumns = ConcurrentHashMap.newKeySet();
     private final LongAdder streamed = new LongAdder();
     private final LongAdder copied = new LongAdder();
     private final LongAdder unchanged = new LongAdder();
+    private final LongAdder read = new LongAdder();
     private final LongAdder clamped = new LongAdder();
     private long schemaChanges;
     private long errors;
@@ -57,21 +58,35 @@ public final class StatusTracker {
     private SourceMonitor monitor = OptionalLong::empty;
     private long heardAt = System.nanoTime();
     private @Nullable String error;
+    private @Nullable Instant errorSince;
     private boolean errorIsCurrent;
+    private boolean haltedOnDdl;
     private long reportedAt = System.nanoTime();
 
     public synchronized Status status() {
         Instant now = Instant.now();
         OptionalLong retained = monitor.retainedBytes();
+        // An insert may be waiting again before it has said why.
+        boolean failing = errorIsCurrent || stalled.getAsBoolean();
+        boolean silent = !failing && silent();
         return new Status(
                 state(),
                 age(caughtUpTo, now),
                 position,
                 retained.isPresent() ? retained.getAsLong() : null,
-                silent() && !errorIsCurrent ? silence() : error,
-                new Status.Counts(streamed.sum(), copied.sum(), unchanged.sum(), schemaChanges, clamped.sum(), errors),
-                tables.stream().map(this::withRowCount).toList(),
-                List.copyOf(events),
+                failing ? error : silent ? silence() : null,
+                failing ? errorSince : silent ? now.minusNanos(System.nanoTime() - heardAt) : null,
+                haltedOnDdl && state == Status.State.HALTED,
+                new Status.Counts(
+                        streamed.sum(),
+                        copied.sum(),
+                        unchanged.sum(),
+                        read.sum(),
+                        schemaChanges,
+                        clamped.sum(),
+                        errors),
+                tables.stream().map(this::withActivity).toList(),
+                events.list(),
                 viewsShow == null && viewsWaitFor == null ? null : new Status.Views(age(viewsShow, now), viewsWaitFor),
                 Stream.of(leftovers, starvedViews, widenings)
                         .flatMap(Collection::stream)
@@ -87,6 +102,7 @@ public final class StatusTracker {
         boolean changed = next != state;
         state = next;
         stalled = () -> false;
+        errorIsCurrent &= next != Status.State.PAUSED && next != Status.State.STANDBY;
         return changed;
     }
 
@@ -102,7 +118,7 @@ public final class StatusTracker {
         stalled = waiting;
         if (errorIsCurrent && !waiting.getAsBoolean()) {
             errorIsCurrent = false;
-            LOG.info("Replicating again");
+            LOG.info("{}", events.add(Status.Event.Kind.RECOVERY, "Replicating again"));
         }
     }
 
@@ -149,26 +165,44 @@ public final class StatusTracker {
     }
 
     public long rowsWritten(TableId table) {
-        LongAdder count = rows.get(table);
-        return count == null ? 0 : count.sum();
+        return counters(table).activity().writtenRows();
+    }
+
+    public void rowsStored(TableId table, long rows) {
+        counters(table).stored(rows);
     }
 
     public LongConsumer streamCounter(TableId table) {
-        return counter(table, streamed);
+        TableCounters own = counters(table);
+        return rows -> {
+            own.streamed(rows);
+            streamed.add(rows);
+        };
     }
 
-    /** Counts the rows that a backfill has written, and those that the replica had already. */
-    @FunctionalInterface
-    public interface CopyCounter {
-        void add(long written, long equal);
+    /** Counts the rows of one table's backfill. */
+    public final class CopyCounter {
+        private final TableCounters own;
+
+        private CopyCounter(TableCounters own) {
+            this.own = own;
+        }
+
+        /** One more has come from the source. */
+        public void read() {
+            read.increment();
+        }
+
+        /** So many were written, and so many the replica had already. */
+        public void add(long written, long equal) {
+            own.copied(written);
+            copied.add(written);
+            unchanged.add(equal);
+        }
     }
 
     public CopyCounter copyCounter(TableId table) {
-        LongConsumer rowsCopied = counter(table, copied);
-        return (written, equal) -> {
-            rowsCopied.accept(written);
-            unchanged.add(equal);
-        };
+        return new CopyCounter(counters(table));
     }
 
     public void clamped(UnfitValue unfit) {
@@ -192,11 +226,20 @@ public final class StatusTracker {
 
     public synchronized void schemaChange(String text) {
         schemaChanges++;
-        LOG.info("Followed {}", record(Status.Event.Kind.SCHEMA_CHANGE, text));
+        LOG.info("Followed {}", events.add(Status.Event.Kind.SCHEMA_CHANGE, text));
+    }
+
+    public synchronized void copied(String text) {
+        LOG.info("{}", events.add(Status.Event.Kind.COPY, text));
+    }
+
+    /** The source or the leader may be another one now. */
+    public synchronized void failover(String text) {
+        LOG.info("{}", events.add(Status.Event.Kind.FAILOVER, text));
     }
 
     public synchronized void warn(String text) {
-        LOG.warn("{}", record(Status.Event.Kind.WARNING, text));
+        LOG.warn("{}", events.add(Status.Event.Kind.WARNING, text));
     }
 
     /** One line per outage, however often it is met. */
@@ -205,23 +248,24 @@ public final class StatusTracker {
         // A server words each refusal anew, with its figures and query id.
         if (!errorIsCurrent || (!reason.equals(error) && System.nanoTime() - reportedAt > QUIET_NANOS)) {
             reportedAt = System.nanoTime();
-            LOG.warn("Retrying until this passes: {}", record(Status.Event.Kind.ERROR, reason));
+            LOG.warn("Retrying until this passes: {}", events.add(Status.Event.Kind.ERROR, reason));
         }
         error = reason;
+        errorSince = errorIsCurrent ? errorSince : Instant.now();
         errorIsCurrent = true;
     }
 
     public synchronized void leftovers(List<String> messages) {
-        leftovers = messages.stream().map(StatusTracker::oneLine).toList();
+        leftovers = messages.stream().map(RecentEvents::oneLine).toList();
     }
 
     /** Each is logged as an error once, and shown for as long as it lasts. */
     public synchronized void starvedViews(List<String> messages) {
-        List<String> now = messages.stream().map(StatusTracker::oneLine).toList();
+        List<String> now = messages.stream().map(RecentEvents::oneLine).toList();
         for (String message : now) {
             if (!starvedViews.contains(message)) {
                 errors++;
-                LOG.error("{}", record(Status.Event.Kind.ERROR, message));
+                LOG.error("{}", events.add(Status.Event.Kind.ERROR, message));
             }
         }
         starvedViews = now;
@@ -229,7 +273,8 @@ public final class StatusTracker {
 
     public synchronized void setAside(TableId table, String cause) {
         errors++;
-        LOG.error("{}", record(Status.Event.Kind.ERROR, "Set aside " + table + ": " + cause));
+        counters(table).failed();
+        LOG.error("{}", events.add(Status.Event.Kind.ERROR, "Set aside " + table + ": " + cause));
     }
 
     /** What is left is the same each time that ClickHouse refuses a statement. */
@@ -240,10 +285,17 @@ public final class StatusTracker {
     public synchronized void halted(String reason) {
         errors++;
         enter(Status.State.HALTED);
-        record(Status.Event.Kind.ERROR, reason);
+        events.add(Status.Event.Kind.ERROR, reason);
         LOG.error("Halted: {}", oneLine(reason));
         error = reason;
+        errorSince = Instant.now();
         errorIsCurrent = true;
+        haltedOnDdl = false;
+    }
+
+    /** Skipping a schema change would get past the present halt. */
+    public synchronized void haltedOnDdl() {
+        haltedOnDdl = true;
     }
 
     private static @Nullable Duration age(@Nullable Instant moment, Instant now) {
@@ -263,39 +315,20 @@ public final class StatusTracker {
                 + " seconds: a server is silent, or busy with a long statement.";
     }
 
-    private LongConsumer counter(TableId table, LongAdder total) {
-        LongAdder own = rows.computeIfAbsent(table, unknown -> new LongAdder());
-        return count -> {
-            own.add(count);
-            total.add(count);
-        };
+    private TableCounters counters(TableId table) {
+        return counters.computeIfAbsent(table, unknown -> new TableCounters());
     }
 
-    private Status.TableStatus withRowCount(Status.TableStatus table) {
-        long written = rowsWritten(table.source());
+    private Status.TableStatus withActivity(Status.TableStatus table) {
         TableFault fault = table.setAside();
         return new Status.TableStatus(
                 table.source(),
                 table.replica(),
                 table.columns(),
-                written,
+                counters(table.source()).activity(),
                 table.backfills(),
                 table.verified(),
                 fault == null ? null : new TableFault(fault.kind(), oneLine(fault.message())),
                 table.completeAt());
-    }
-
-    private String record(Status.Event.Kind kind, String text) {
-        String line = oneLine(text.length() > LONGEST_EVENT ? text.substring(0, LONGEST_EVENT) + "..." : text);
-        events.add(new Status.Event(Instant.now(), kind, line));
-        if (events.size() > MOST_EVENTS) {
-            events.remove();
-        }
-        return line;
-    }
-
-    /** A name or statement must not be able to pose as a log line. */
-    private static String oneLine(String text) {
-        return text.replaceAll("[\\s\\p{Cntrl}]+", " ").strip();
     }
 }

@@ -84,6 +84,13 @@ public final class LostCommits {
         boolean restarted = store.source()
                 .filter(saved -> !saved.incarnation().equals(source.incarnation()))
                 .isPresent();
+        if (restarted) {
+            String before = store.source().orElseThrow().description();
+            status.failover(
+                    before.equals(source.description())
+                            ? "The source has restarted, or another server has its address: " + before + "."
+                            : "The source is now " + source.description() + ". It was " + before + ".");
+        }
         if (fork != null) {
             status.warn(fork.reason() + " What came from the lost part is read again.");
             suspectAllAfter(checkpointer.rewind(fork.kept()), true);

@@ -39,7 +39,6 @@ public final class CapturedTable {
     private @Nullable LiveTable live;
     private @Nullable TableId shadow;
     private ReplicaTable.@Nullable Fingerprint fingerprint;
-    private TableState.@Nullable LastVerification verification;
     private TableState.@Nullable Overlap overlap;
     private @Nullable ReplicaTable actual;
     private @Nullable Binding binding;
@@ -61,11 +60,10 @@ public final class CapturedTable {
         this.shadow = saved.shadow();
         this.live = shadow == null ? null : new LiveTable(schema, saved.rebuild(), true);
         this.fingerprint = saved.fingerprint();
-        this.verification = saved.verification();
         this.rewrittenAt = saved.rewrittenAt();
         this.overlap = saved.overlap();
         this.backfills = new BackfillQueue(saved.backfills());
-        this.health = new TableHealth(saved.health());
+        this.health = new TableHealth(saved.health(), saved.verification());
         this.readUntil = saved.readAhead() ? Watermarks.FIRST : 0;
     }
 
@@ -83,7 +81,7 @@ public final class CapturedTable {
                 fingerprint,
                 readAhead,
                 schema.shaping().filtered() && wholeSuffices ? backfills.withoutValues() : backfills.list(),
-                verification,
+                health.verification(),
                 rewrittenAt,
                 overlap,
                 shadow == null ? null : live().state(),
@@ -92,9 +90,15 @@ public final class CapturedTable {
 
     Status.TableStatus status() {
         List<Status.BackfillStatus> pending = backfills.status(running);
-        Status.Verified verified = verification == null ? null : Status.Verified.of(verification);
         return new Status.TableStatus(
-                id(), replica, schema.names(), 0, pending, verified, health.fault(), health.completeAt());
+                id(),
+                replica,
+                schema.names(),
+                Status.Activity.NONE,
+                pending,
+                health.verified(),
+                health.fault(),
+                health.completeAt());
     }
 
     public TableId id() {
@@ -217,10 +221,6 @@ public final class CapturedTable {
 
     public void readUntil(long watermark) {
         readUntil = watermark;
-    }
-
-    public void verified(TableState.LastVerification result) {
-        verification = result;
     }
 
     /** Rises whenever a backfill would have to stop, as for any DDL. Such changes may leave no trace in the rows. */

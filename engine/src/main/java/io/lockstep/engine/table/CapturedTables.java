@@ -223,7 +223,7 @@ public final class CapturedTables {
                 one.table(),
                 settings.naming().replicaOf(one.table()),
                 List.of(),
-                0,
+                Status.Activity.NONE,
                 List.of(new Status.BackfillStatus("first copy", false, 0, 0)),
                 null,
                 new TableFault(TableFault.Kind.DENIED, one.cause()),

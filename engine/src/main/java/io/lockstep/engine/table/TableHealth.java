@@ -1,5 +1,6 @@
 package io.lockstep.engine.table;
 
+import io.lockstep.engine.status.Status;
 import io.lockstep.model.Column;
 import io.lockstep.model.TableFault;
 import io.lockstep.model.TableSchema;
@@ -11,7 +12,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Why a table is set aside, when it is tried again, and how stale it is. {@link Isolation} sets tables aside. */
+/**
+ * Why a table is set aside, when it is tried again, how stale it is, and what its last verification found. {@link
+ * Isolation} sets tables aside.
+ */
 public final class TableHealth {
     private static final long FIRST_WAIT = Duration.ofSeconds(1).toNanos();
     private static final long LONGEST_CHEAP_WAIT = Duration.ofSeconds(20).toNanos();
@@ -28,6 +32,7 @@ public final class TableHealth {
     private boolean idsMayRecur;
     private @Nullable TableSchema former;
     private @Nullable UnseenRows unseen;
+    private TableState.@Nullable LastVerification verification;
     /** The table has all that the source had committed by then. */
     private @Nullable Instant completeAt;
     /** The same, once its first backfill request is done. */
@@ -36,7 +41,8 @@ public final class TableHealth {
     private long wait;
     private long retryAt = System.nanoTime();
 
-    TableHealth(TableState.@Nullable Health saved) {
+    TableHealth(TableState.@Nullable Health saved, TableState.@Nullable LastVerification verification) {
+        this.verification = verification;
         if (saved != null) {
             Long since = saved.staleSince();
             fault = saved.fault();
@@ -58,6 +64,28 @@ public final class TableHealth {
     /** Null unless it is set aside. */
     public @Nullable TableFault fault() {
         return fault;
+    }
+
+    TableState.@Nullable LastVerification verification() {
+        return verification;
+    }
+
+    Status.@Nullable Verified verified() {
+        return verification == null ? null : Status.Verified.of(verification);
+    }
+
+    public void verified(TableState.LastVerification result) {
+        verification = result;
+    }
+
+    /**
+     * So many rows were copied again. If that may have mended all that the last verification found, the table counts as
+     * not verified: only another verification can call it equal.
+     */
+    public void recopied(long rows) {
+        if (verification != null && verification.differences() > 0 && verification.differences() <= rows) {
+            verification = null;
+        }
     }
 
     boolean suspended() {

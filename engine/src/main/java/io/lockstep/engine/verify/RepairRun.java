@@ -54,7 +54,11 @@ final class RepairRun {
         List<RepairResult.TableRepair> tables = new ArrayList<>();
         for (int i = 0; i < ids.size(); i++) {
             if (wanted.contains(ids.get(i))) {
-                tables.add(repair(ids.get(i), plan.tables().get(i)));
+                RepairResult.TableRepair done = repair(ids.get(i), plan.tables().get(i));
+                if (done.mended() > 0 && !request.dryRun()) {
+                    session.recordRepair(ids.get(i), done.mended());
+                }
+                tables.add(done);
             }
         }
         return tables;

@@ -95,10 +95,11 @@ final class VerifyRun implements AutoCloseable {
                 findings = new TableReportBuilder(id.toString(), table.schema().key(), budget);
                 work.accept(new TableComparison(context, table), findings);
             } catch (Problem | StatementRejected | CancellationException failure) {
-                if (attempt < ATTEMPTS && passed(failure)) {
+                Optional<RuntimeException> obstacle = attempt < ATTEMPTS ? obstacle(failure) : Optional.of(failure);
+                if (obstacle.isEmpty()) {
                     continue;
                 }
-                findings.trouble(reason(failure));
+                findings.trouble(reason(obstacle.get()));
             }
             if (corrected.isPresent()) {
                 findings.flaw(corrected.get(), true);
@@ -151,16 +152,19 @@ final class VerifyRun implements AutoCloseable {
                 table.undecided());
     }
 
-    /** Lets the stream pass the failure, and gives whether another attempt may fare better. */
-    private boolean passed(RuntimeException failure) {
+    /**
+     * Lets the stream pass the failure, and gives what keeps another attempt from faring better. A pause closes the
+     * connections, so it is the cause to name, and not the read that broke.
+     */
+    private Optional<RuntimeException> obstacle(RuntimeException failure) {
         if (failure instanceof Problem.Refusal || Thread.currentThread().isInterrupted()) {
-            return false;
+            return Optional.of(failure);
         }
         try {
             session.tables(List.of());
-            return true;
+            return Optional.empty();
         } catch (Problem stopped) {
-            return false;
+            return Optional.of(stopped);
         }
     }
 

@@ -23,9 +23,9 @@ public record InsertBlocks(ClickHouse clickHouse) {
     private static final String FIRST = "toInt64(splitByChar('_', _part)[2])";
     private static final String LAST = "toInt64(splitByChar('_', _part)[3])";
 
-    /** {@code first} has a number for each shard. */
-    public record BlockRange(List<Long> first, Block last) {
-        private static final BlockRange EMPTY = new BlockRange(List.of(0L), Block.NONE);
+    /** {@code first} has a number for each shard. {@code rows} counts every version and tombstone in the blocks. */
+    public record BlockRange(List<Long> first, Block last, long rows) {
+        private static final BlockRange EMPTY = new BlockRange(List.of(0L), Block.NONE, 0);
 
         public boolean holds(Block block) {
             return IntStream.range(0, first.size()).allMatch(shard -> {
@@ -59,7 +59,8 @@ public record InsertBlocks(ClickHouse clickHouse) {
                         : each.stream().skip(1).map(BlockRange::last).toList();
                 List<Long> first =
                         each.stream().map(range -> range.first().get(0)).toList();
-                ranges.put(table, new BlockRange(first, new Block(head.number(), head.expires(), others)));
+                long rows = each.stream().mapToLong(BlockRange::rows).sum();
+                ranges.put(table, new BlockRange(first, new Block(head.number(), head.expires(), others), rows));
             }
         });
         return ranges;
@@ -123,13 +124,13 @@ public record InsertBlocks(ClickHouse clickHouse) {
 
     private static void read(ClickHouse server, List<TableId> tables, Map<LocalTable, BlockRange> ranges) {
         String sql = "SELECT database, table, min(min_block_number), max(max_block_number),"
-                + " toUInt32(argMax(delete_ttl_info_max, max_block_number)) FROM system.parts WHERE active"
-                + " AND rows > 0 AND " + Sql.amongTables(tables, "table", MAX_NAMED);
+                + " toUInt32(argMax(delete_ttl_info_max, max_block_number)), sum(rows) FROM system.parts"
+                + " WHERE active AND rows > 0 AND " + Sql.amongTables(tables, "table", MAX_NAMED);
         for (List<String> row : server.rows(sql + " GROUP BY database, table")) {
             Block last = new Block(Long.parseLong(row.get(3)), Long.parseLong(row.get(4)));
             ranges.put(
                     new LocalTable(server, new TableId(row.get(0), row.get(1))),
-                    new BlockRange(List.of(Long.valueOf(row.get(2))), last));
+                    new BlockRange(List.of(Long.valueOf(row.get(2))), last, Long.parseLong(row.get(5))));
         }
     }
 
