@@ -28,4 +28,5 @@ DELETE FROM copied WHERE n = 1;
 ALTER TABLE streamed RENAME COLUMN k TO code;
 UPDATE streamed SET n = 4 WHERE n = 2;
 -- @start
--- @expect SELECT name, trim(BOTH '()' FROM sorting_key) FROM system.tables WHERE database = 'app' AND name IN ('ordinary', 'unassigned') ORDER BY name => ordinary k unassigned n
+-- With shards, the sorting key is that of the local table.
+-- @expect SELECT t.name, trim(BOTH '()' FROM t.sorting_key || l.sorting_key) FROM system.tables t LEFT JOIN system.tables l ON l.name = extract(t.engine_full, 'app_[a-z]+_local_[0-9a-f]+') WHERE t.database = 'app' AND t.name IN ('ordinary', 'unassigned') ORDER BY t.name => ordinary k unassigned n
