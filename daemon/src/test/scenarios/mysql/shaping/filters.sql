@@ -23,6 +23,13 @@ UPDATE events SET tenant = 8 WHERE note = 'a' LIMIT 1;
 -- @expect SELECT arraySort(groupArray(id)) FROM app.orders FINAL => [1,5,6]
 -- @expect SELECT arraySort(groupArray(name)) FROM app.shops FINAL => ['a','c','d']
 -- @expect SELECT * FROM (SELECT * EXCEPT '^_|is_deleted' FROM app.events FINAL) ORDER BY note => a c d
+XA START 'x';
+INSERT INTO shops VALUES ('foreign-x', 'Oslo');
+XA END 'x';
+XA PREPARE 'x';
+-- @expect SELECT count() FROM lockstep.state FINAL WHERE key LIKE 'note/xa %' => 1
+-- @nowhere foreign-
+XA COMMIT 'x';
 ALTER TABLE orders RENAME COLUMN tenant TO customer;
 INSERT INTO orders VALUES (8, 7, 'h'), (9, 8, 'foreign-9');
 INSERT INTO shops VALUES ('f', 'are');

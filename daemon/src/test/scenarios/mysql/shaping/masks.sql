@@ -22,15 +22,24 @@ DELETE FROM logins WHERE n = 2;
 DELETE FROM visits LIMIT 1;
 SET binlog_row_image = MINIMAL;
 UPDATE logins SET n = 7 WHERE n = 1;
+XA START 'x';
+UPDATE logins SET n = 13 WHERE n = 3;
+XA END 'x';
+XA PREPARE 'x';
 -- @sync
+-- @expect SELECT count() FROM lockstep.state FINAL WHERE key LIKE 'note/xa %' => 1
+-- @nowhere clear-
 -- @kill
+XA COMMIT 'x';
 INSERT INTO people VALUES (4, 'clear-ann', 'clear-557', 'Rome clear-', 'clear-note');
 -- @start
 -- @expect SELECT countIf(contact = left(lower(hex(SHA256('pepperclear-ann'))), 60)), groupUniqArray(note) FROM app.people FINAL => 3 ['****']
--- @expect SELECT sum(n), (SELECT count() FROM app.visits FINAL) FROM app.logins FINAL => 10 1
--- @clickhouse ALTER TABLE app.logins DELETE WHERE n = 3 SETTINGS mutations_sync = 1
+-- @expect SELECT sum(n), (SELECT count() FROM app.visits FINAL) FROM app.logins FINAL => 20 1
+-- @clickhouse ALTER TABLE app.logins DELETE WHERE n = 13  SETTINGS mutations_sync = 1
 -- @run repair => 0
--- @expect SELECT sum(n) FROM app.logins FINAL => 10
+-- @expect SELECT sum(n) FROM app.logins FINAL => 20
 -- @run verify => 0
+-- @run resync --table logins --where Email='clear-ann' => 2
+-- @run verify --table people --where `contact`='clear-ann' => 2
 -- @nowhere clear-
 -- @nowhere pepper

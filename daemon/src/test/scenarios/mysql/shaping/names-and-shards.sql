@@ -28,6 +28,10 @@ INSERT INTO shard_2.orders VALUES (2, 5000000000, 4);
 -- @expect SELECT count() FROM sales.orders FINAL WHERE coupon IS NULL AND _source LIKE '%1.orders' => 1
 ALTER TABLE shard_1.orders MODIFY cents BIGINT UNSIGNED NOT NULL;
 -- @expect SELECT any(toTypeName(cents)), sum(cents) FROM sales.orders FINAL => Int128 5000000111
+ALTER TABLE shard_1.orders ADD rate DECIMAL(18) DEFAULT 999999999999999999;
+ALTER TABLE shard_2.orders ADD rate DECIMAL(5, 4) DEFAULT 0.25;
+-- @expect SELECT sum(rate) FROM sales.orders FINAL => 999999999999999999.5
+ALTER TABLE shard_1.orders DROP rate;
 TRUNCATE shard_1.orders;
 CREATE DATABASE shard_3;
 CREATE TABLE shard_3.orders (id INT PRIMARY KEY, cents VARCHAR(9));
@@ -44,5 +48,6 @@ INSERT INTO a VALUES (3);
 -- @start
 -- @expect SELECT arraySort(groupArray(id)), (SELECT id FROM other.first FINAL) FROM other.second FINAL => [1,3,9] 2
 -- @expect SELECT name, (SELECT count() FROM sales.purchases FINAL) FROM system.tables WHERE database = 'sales' => purchases 1
+-- @run verify --table sales.purchases => 0
 -- @run repair => 0
 -- @run verify => 0

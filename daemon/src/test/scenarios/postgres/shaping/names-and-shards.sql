@@ -1,4 +1,4 @@
--- An existing table moves to a name that is configured later, and old and new tables join a merged one, whose views are checked.
+-- Tables move to names that are configured later, unless a filter would stay behind or the name is taken. Old and new tables join a merged one, whose views are checked.
 CREATE SCHEMA shard_1;
 CREATE SCHEMA shard_2;
 CREATE TABLE shard_1.orders (id int PRIMARY KEY, cents int);
@@ -34,3 +34,17 @@ INSERT INTO shard_3.orders VALUES (1, 1), (2, 5000);
 -- @logged sales.starved gets no rows
 -- @run check => 1
 -- @run verify => 0
+-- @run verify --table sales.orders => 0
+-- @clickhouse DROP VIEW sales.starved
+DROP SCHEMA shard_1, shard_3 CASCADE;
+-- @expect SELECT count() FROM system.tables WHERE database = 'sales_shards' => 1
+-- @stop
+-- @config databases.app.tables.shard_*.orders.merge_into: sales.purchases
+-- @run check => 1
+-- @config databases.app.tables.shard_2.orders.name: sales.orders
+-- @run check => 0
+-- @config databases.app.tables.a.name: sales.orders
+-- @run check => 1
+-- @config databases.app.tables.a.name: other.first
+-- @start
+-- @expect SELECT count(), (SELECT engine IN ('Merge', 'View') FROM system.tables WHERE database = 'sales' AND name = 'orders') FROM sales.orders FINAL => 2 0

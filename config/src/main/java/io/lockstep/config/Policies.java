@@ -27,6 +27,11 @@ public record Policies(
         return ignoreDeletes || ignoreDropAndTruncate;
     }
 
+    /** Whether a backfill of a whole table does all that one of some keys does, which may have to delete their rows. */
+    public boolean wholeBackfillSuffices() {
+        return ignoreDeletes || !ignoreDropAndTruncate;
+    }
+
     public enum OnUnfitValue {
         WIDEN,
         NEAREST,

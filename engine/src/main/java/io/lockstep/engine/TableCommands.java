@@ -31,7 +31,11 @@ record TableCommands(
     List<CompletableFuture<Void>> resync(List<String> names, @Nullable String where) {
         BackfillRequest.Scope scope =
                 where == null ? new BackfillRequest.Whole() : new BackfillRequest.Where(RowCondition.check(where));
-        return backfill(tables.named(names), "a resync", scope);
+        List<CapturedTable> chosen = tables.named(names);
+        if (where != null) {
+            chosen.forEach(table -> RowCondition.requireUnmasked(where, table.schema()));
+        }
+        return backfill(chosen, "a resync", scope);
     }
 
     CompletableFuture<Void> repair(TableId id, BackfillRequest.Scope scope) {

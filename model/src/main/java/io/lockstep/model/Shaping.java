@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 
 /**
@@ -48,6 +49,16 @@ public record Shaping(String filter, Map<String, String> masks, boolean named) {
     /** Whether rows that passed the earlier filter may fail this one. */
     public boolean narrows(Shaping earlier) {
         return filtered() && !filter.equals(earlier.filter);
+    }
+
+    /** How it differs from an earlier one, in these columns. */
+    public Optional<String> changeFrom(Shaping earlier, List<String> columns) {
+        return filter.equals(earlier.filter)
+                ? columns.stream()
+                        .filter(column -> !mask(column).equals(earlier.mask(column)))
+                        .map(column -> "the mask on column " + column + " changed")
+                        .findFirst()
+                : Optional.of("its filter changed");
     }
 
     /** Tells texts apart, and is too short to give one away. */

@@ -2,6 +2,8 @@ package io.lockstep.store;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 import io.lockstep.model.TableFault;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param overlap set while a keyless table that keeps rows has a pending backfill
  * @param rebuild set while it has a shadow table
  * @param health null while it is up to date
+ * @param formerNames under which the trash and the audit table may hold its values
  */
 public record TableState(
         @JsonProperty("shape") TableSchema schema,
@@ -34,7 +37,17 @@ public record TableState(
         long rewrittenAt,
         @Nullable Overlap overlap,
         @Nullable Rebuild rebuild,
-        @Nullable Health health) {
+        @Nullable Health health,
+
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) @JsonSetter(nulls = Nulls.AS_EMPTY)
+        List<FormerName> formerNames) {
+
+    /**
+     * A name that it has had, or that of a working table which an online schema change has made of it.
+     *
+     * @param until the version at which the source's name was given up; 0 if only the replica's was
+     */
+    public record FormerName(TableId source, TableId replica, long until) {}
 
     /**
      * How a table is behind the stream.

@@ -9,5 +9,6 @@ import java.util.List;
  * @param replica its name in ClickHouse at that time
  * @param rows whether a filter hides whole rows
  * @param columns those whose values are hidden
+ * @param until the last version of the audit table's entries under that name which are this table's
  */
-public record UnerasedTable(TableId source, TableId replica, boolean rows, List<String> columns) {}
+public record UnerasedTable(TableId source, TableId replica, boolean rows, List<String> columns, long until) {}

@@ -131,7 +131,8 @@ class OffsetStoreTest {
                                 5L,
                                 null,
                                 new UnseenRows(3, 4),
-                                false)));
+                                false),
+                        List.of()));
     }
 
     private void load(String name) throws IOException {

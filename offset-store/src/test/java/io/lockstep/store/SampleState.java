@@ -61,7 +61,8 @@ final class SampleState {
             0,
             null,
             null,
-            null);
+            null,
+            List.of());
 
     private SampleState() {}
 }

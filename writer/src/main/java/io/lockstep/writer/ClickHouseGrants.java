@@ -59,7 +59,11 @@ public final class ClickHouseGrants {
         need("TABLE ENGINE", "`Null`");
         for (TableId merged : settings.shaping().mergedTables()) {
             need("SELECT, CREATE DATABASE, CREATE TABLE, DROP TABLE", everyTable(merged.namespace()));
-            need("TABLE ENGINE", "Merge");
+            if (settings.clickHouse().shards() == null) {
+                need("TABLE ENGINE", "Merge");
+            } else {
+                need("CREATE VIEW, DROP VIEW", everyTable(merged.namespace()));
+            }
         }
         if (clustered) {
             need("CLUSTER, REMOTE", "*.*");

@@ -18,6 +18,7 @@ import io.lockstep.writer.table.ClickHouseDdl;
 import io.lockstep.writer.table.MergedTable;
 import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.table.ShapingComment;
 import io.lockstep.writer.table.TableOwnership;
 import io.lockstep.writer.type.ClickHouseDialect;
 import java.util.ArrayList;
@@ -45,7 +46,14 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
      */
     public record TablePreview(TableId source, TableId replica, String action, List<String> statements) {}
 
-    public static ClickHousePreflight run(Settings settings, List<TableSchema> schemas) {
+    /**
+     * Runs the check for these source tables.
+     *
+     * @param moves by source table, the present name of each replica that a start would move
+     * @param keepsMasked whether a table is kept as it is if only its masks are new to Lockstep, as in a takeover
+     */
+    public static ClickHousePreflight run(
+            Settings settings, List<TableSchema> schemas, Map<TableId, TableId> moves, boolean keepsMasked) {
         List<Finding> findings = new ArrayList<>();
         List<TablePreview> tables = new ArrayList<>();
         try (ClickHouse clickHouse = new ClickHouse(settings.clickHouse())) {
@@ -86,13 +94,17 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
                     .forEach(name -> findings.addAll(new MergedTable(clickHouse, ddl, name).starvedViews()));
             ReplicaCatalog catalog = new ReplicaCatalog(clickHouse);
             TableOwnership ownership = new TableOwnership(settings);
-            Map<TableId, Supplier<ReplicaTable>> existing = catalog.find(named.keySet());
+            Map<TableId, Supplier<ReplicaTable>> existing =
+                    catalog.find(Stream.concat(named.keySet().stream(), moves.values().stream())
+                            .distinct()
+                            .toList());
             named.forEach((name, schema) -> {
                 try {
+                    TableId present = moves.getOrDefault(schema.id(), moves.containsValue(name) ? null : name);
                     Optional<ReplicaTable> table =
-                            Optional.ofNullable(existing.get(name)).map(Supplier::get);
+                            Optional.ofNullable(present).map(existing::get).map(Supplier::get);
                     table.ifPresent(ownership::refuseIfForeign);
-                    tables.add(preview(catalog, dialect, schema, name, table.orElse(null)));
+                    tables.add(preview(catalog, dialect, schema, name, table.orElse(null), keepsMasked));
                 } catch (Problem.Halt | Problem.Refusal halt) {
                     report.accept(halt);
                 }
@@ -116,7 +128,8 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
             ClickHouseDialect dialect,
             TableSchema schema,
             TableId name,
-            @Nullable ReplicaTable table) {
+            @Nullable ReplicaTable table,
+            boolean keepsMasked) {
         Planner planner = new Planner(dialect);
         ClickHouseDdl ddl = new ClickHouseDdl(dialect.layout().cluster());
         Plan plan = table == null ? null : new Adoption(planner, catalog).plan(schema, table, null, version -> {});
@@ -124,6 +137,11 @@ public record ClickHousePreflight(List<Finding> findings, List<TablePreview> tab
             plan = new ConfiguredKeys(catalog.clickHouse(), dialect)
                     .plan(schema, table)
                     .map(Plan.class::cast)
+                    .orElse(plan);
+        }
+        if (table != null && (!keepsMasked || schema.shaping().filtered())) {
+            Optional<String> change = schema.shaping().changeFrom(ShapingComment.read(table, schema), schema.names());
+            plan = change.<Plan>map(reason -> planner.rebuild(schema, table, reason))
                     .orElse(plan);
         }
         if (plan instanceof Plan.InPlace inPlace) {

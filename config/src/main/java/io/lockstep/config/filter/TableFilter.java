@@ -142,6 +142,11 @@ public record TableFilter(
                 .toList();
     }
 
+    /** Whether its name is one that an online schema change gives to the copy of a table. */
+    public static boolean isWorkingTable(TableId table) {
+        return withOriginals(table).count() > 1;
+    }
+
     /** The table, and the originals that its name suggests if it is the copy of an online schema change. */
     public static Stream<TableId> withOriginals(TableId table) {
         return Stream.concat(

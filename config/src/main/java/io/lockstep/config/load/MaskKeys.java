@@ -6,12 +6,17 @@ import io.lockstep.config.filter.Selector;
 import io.lockstep.config.filter.TableFilter;
 import io.lockstep.config.shaping.Mask;
 import io.lockstep.config.text.Secret;
+import io.lockstep.model.TableId;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -27,8 +32,12 @@ final class MaskKeys {
     private final List<Selector> selectors = new ArrayList<>();
     private final ConfigKeys keys;
     private final String database;
+    private final Function<TableId, Optional<TableId>> givenName;
+    private final Map<TableId, List<TableId>> names = new ConcurrentHashMap<>();
 
-    MaskKeys(ConfigKeys keys, SourceSettings source) {
+    /** @param givenName the name in ClickHouse that a key gives a table, by which a mask may list it too */
+    MaskKeys(ConfigKeys keys, SourceSettings source, Function<TableId, Optional<TableId>> givenName) {
+        this.givenName = givenName;
         this.keys = keys;
         this.database = source.database();
         Stream.of(CHARACTERS, HASH)
@@ -69,12 +78,21 @@ final class MaskKeys {
         }
     }
 
+    private List<TableId> namesOf(TableId table) {
+        return names.computeIfAbsent(table, id -> Stream.concat(
+                        Stream.of(id), TableFilter.withOriginals(id).flatMap(one -> givenName.apply(one).stream()))
+                .toList());
+    }
+
     private void add(String key, Mask.Kind kind, int characters, String algorithm, String salt) {
         for (Exclusion entry : keys.parsed(key, Format.EXCLUSIONS).orElse(List.of())) {
             TableFilter.NameRule all = TableFilter.NameRule.ALL;
             TableFilter columns =
                     new TableFilter(all, all, new TableFilter.NameRule(List.of(), List.of(entry)), database);
-            Mask mask = new Mask(kind, characters, algorithm, new Secret(salt), columns);
+            // As broad as an exclude list, since an entry that fails to match leaks data here too.
+            Mask mask =
+                    new Mask(kind, characters, algorithm, new Secret(salt), (table, column) -> namesOf(table).stream()
+                            .anyMatch(name -> columns.excludes(name, column)));
             masks.add(mask);
             selectors.add(Selector.ofColumns(entry.text() + " in " + ConfigEntry.withoutSalt(key), mask::covers));
         }

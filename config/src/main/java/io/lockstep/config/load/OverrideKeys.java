@@ -139,7 +139,7 @@ final class OverrideKeys {
 
     private Optional<TableRule> nameRule(TableId table) {
         // The copy that an online schema change makes of a shard would show its rows a second time.
-        boolean copy = TableFilter.withOriginals(table).count() > 1;
+        boolean copy = TableFilter.isWorkingTable(table);
         return clauses.stream()
                 .filter(rule -> rule.names() && targets.containsKey(rule.value()) && applies(rule, table))
                 .filter(rule -> !copy || !rule.table().contains(ANY))
@@ -157,14 +157,27 @@ final class OverrideKeys {
                 .collect(toSet());
         return new ShapingRules(
                 masks,
-                this::condition,
+                this::conditionsOf,
                 table -> nameRule(table).isPresent(),
                 merged,
                 !(masks.isEmpty() && conditions.isEmpty() && targets.isEmpty()));
     }
 
-    private Optional<Condition> condition(TableId table) {
-        return Optional.ofNullable(clause(table, "where")).map(conditions::get);
+    private List<Condition> conditionsOf(TableId table) {
+        List<TableRule> rules = clauses.stream()
+                .filter(rule -> rule.clause().equals("where") && applies(rule, table))
+                .sorted(MOST_SPECIFIC)
+                .toList();
+        return rules.stream()
+                .takeWhile(rule -> MOST_SPECIFIC.compare(rule, rules.get(0)) == 0)
+                .flatMap(rule -> Stream.ofNullable(conditions.get(rule.value())))
+                .distinct()
+                .toList();
+    }
+
+    /** The name that a key gives it, or that of the table which it is merged into. */
+    Optional<TableId> givenName(TableId table) {
+        return nameRule(table).map(this::target);
     }
 
     static boolean isKey(String key) {
@@ -250,8 +263,7 @@ final class OverrideKeys {
 
     private boolean applies(TableRule rule, TableId table) {
         if (!rule.names()
-                && nameRule(table)
-                        .map(this::target)
+                && givenName(table)
                         .filter(name ->
                                 matches(rule.database(), name.namespace()) && matches(rule.table(), name.name()))
                         .isPresent()) {

@@ -50,7 +50,7 @@ record PipelineKeys(ConfigKeys keys, boolean altinity) {
         ClickHouseSettings clickHouse = ClickHouseKeys.connection(keys, altinity);
         String name = keys.text("name").orElse("lockstep");
         OverrideKeys overrides = new OverrideKeys(keys, source, naming, name, clickHouse.stateDatabase());
-        MaskKeys masks = new MaskKeys(keys, source);
+        MaskKeys masks = new MaskKeys(keys, source, overrides::givenName);
         Stream.concat(overrides.selectors().stream(), masks.selectors().stream())
                 .forEach(selectors);
         return new Settings(

@@ -44,12 +44,18 @@ public record Condition(List<Term> terms, boolean postgres) {
             find_in_set regexp_like cardinality array_length date_trunc date_part date_add date_sub datediff dayofmonth
             dayofweek dayofyear weekday from_unixtime to_timestamp unix_timestamp last_day make_date uuid_to_bin
             bin_to_uuid json_extract json_unquote json_contains json_length json_valid json_typeof jsonb_typeof
-            json_extract_path_text jsonb_extract_path_text jsonb_array_length""");
+            json_extract_path_text jsonb_extract_path_text jsonb_array_length json_value json_type json_contains_path
+            json_overlaps jsonb_exists array_position string_to_array regexp_replace regexp_substr translate initcap
+            encode decode sha256 inet_aton inet6_aton host bit_count field elt mid chr log2 log10 num_nulls num_nonnulls
+            isfinite date_format str_to_date to_char to_date to_days yearweek timestampdiff timestampadd""");
 
     /** Each reads the clock, the session or another table, with no bracket after it. */
     private static final Pattern OUTSIDE_THE_ROW = Pattern.compile(
             "select|table|values|exists|union|into|current_(date|time|timestamp|user|role|schema|catalog)"
                     + "|localtime(stamp)?|utc_(date|time|timestamp)");
+
+    /** PostgreSQL reads these as the session's user, even where a column has the name. */
+    private static final Set<String> POSTGRES_USERS = words("user session_user system_user");
 
     public enum Kind {
         TEXT,
@@ -130,6 +136,10 @@ public record Condition(List<Term> terms, boolean postgres) {
         if (called ? !known || is(at + 2, ")") : OUTSIDE_THE_ROW.matcher(word).matches()) {
             throw new IllegalArgumentException("uses " + term.text + ", which is not known to depend on the row alone."
                     + " Filter on the table's own columns and on constants");
+        }
+        if (postgres && POSTGRES_USERS.contains(word)) {
+            throw new IllegalArgumentException(
+                    "uses " + term.text + ", which is the session's user. Put a column of that name in double quotes");
         }
     }
 

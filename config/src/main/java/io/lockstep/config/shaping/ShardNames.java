@@ -23,6 +23,10 @@ public record ShardNames(TableId merged) {
         return plain(merged.name()) + "_" + Shaping.digest(merged.name()) + "_";
     }
 
+    public boolean isShard(TableId replica) {
+        return replica.namespace().equals(database()) && replica.name().startsWith(prefix());
+    }
+
     /** The replica of a shard, whose {@link #source} is given. */
     public TableId replicaOf(String source) {
         return new TableId(database(), prefix() + plain(source) + "_" + Shaping.digest(source));

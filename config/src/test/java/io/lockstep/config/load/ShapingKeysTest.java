@@ -74,6 +74,33 @@ class ShapingKeysTest {
     }
 
     @Test
+    void postgresReadsABareUserAsTheSessions() {
+        assertThat(SampleConfigs.refusal(() -> SampleConfigs.postgres("databases.app.tables.t.where=USER = 'ann'")))
+                .contains("session's user");
+        assertThat(SampleConfigs.postgres("databases.app.tables.t.where=\"user\" = 'ann'")
+                        .settings()
+                        .shaping()
+                        .configured())
+                .isTrue();
+        assertThat(SampleConfigs.mysql("databases.app.tables.t.where=user = 'ann'")
+                        .settings()
+                        .shaping()
+                        .configured())
+                .isTrue();
+    }
+
+    @Test
+    void aMaskMayNameATableAsItIsNamedInClickHouse() {
+        ShapingRules rules = SampleConfigs.mysql(
+                        "databases.*.tables.users.merge_into=all.people", "column.mask.with.4.chars=all.people.email")
+                .settings()
+                .shaping();
+        assertThat(rules.mask(USERS, "email")).isPresent();
+        assertThat(rules.mask(new TableId("app", "_users_gho"), "email")).isPresent();
+        assertThat(rules.mask(new TableId("app", "shops"), "email")).isEmpty();
+    }
+
+    @Test
     void theWorkingCopyOfAShardIsNoShard() {
         ShapingRules rules = SampleConfigs.mysql("databases.app.tables.*.merge_into=all.users")
                 .settings()

@@ -45,11 +45,13 @@ public final class Preflight {
         Settings settings = config.settings();
         SavedPipeline saved = SavedPipeline.read(settings);
         List<TableSurvey> tables = attempt(() -> checkSource(saved)).orElse(List.of());
-        attempt(() -> ClickHousePreflight.run(
-                        settings, tables.stream().map(TableSurvey::schema).toList()))
+        List<TableSchema> schemas = tables.stream().map(TableSurvey::schema).toList();
+        Map<TableId, TableId> moves = saved.moves(schemas, findings::add);
+        boolean takesOver = config.takeover() != null && saved.tables().isEmpty();
+        attempt(() -> ClickHousePreflight.run(settings, schemas, moves, takesOver))
                 .ifPresent(replica -> {
                     findings.addAll(replica.findings());
-                    printTables(tables, replica.tables(), saved);
+                    printTables(tables, replica.tables(), saved, moves);
                 });
         Takeover takeover = config.takeover();
         if (takeover != null && failures.isEmpty()) {
@@ -126,7 +128,8 @@ public final class Preflight {
         }
     }
 
-    private void printTables(List<TableSurvey> tables, List<TablePreview> previews, SavedPipeline saved) {
+    private void printTables(
+            List<TableSurvey> tables, List<TablePreview> previews, SavedPipeline saved, Map<TableId, TableId> moves) {
         if (tables.isEmpty()) {
             return;
         }
@@ -140,7 +143,12 @@ public final class Preflight {
                     TextTable.count(table.rows()),
                     TextTable.bytes(table.bytes()),
                     preview == null ? "" : preview.replica().toString(),
-                    preview == null ? "refused: see below" : saved.action(table.schema(), preview));
+                    preview == null
+                            ? "refused: see below"
+                            : saved.action(
+                                    table.schema(),
+                                    preview,
+                                    moves.get(table.schema().id())));
         }
         long rows = tables.stream().mapToLong(TableSurvey::rows).sum();
         long bytes = tables.stream().mapToLong(TableSurvey::bytes).sum();

@@ -7,6 +7,7 @@ import io.lockstep.daemon.rig.Rigs;
 import io.lockstep.testkit.Ports;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -39,6 +40,27 @@ class MergedPipelinesTest {
         } finally {
             second.abort();
         }
+    }
+
+    @Test
+    void aMergedTableIsRightOnAShardedClickHouse(Rigs rigs) {
+        Rig rig = rigs.fresh(Flavor.MYSQL);
+        rig.shard();
+        rig.source().sql("""
+                CREATE TABLE east (id int PRIMARY KEY, cents int, spare int);
+                CREATE TABLE west (id int PRIMARY KEY, cents bigint, coupon int);
+                INSERT INTO east VALUES (1, 10, 0), (2, 20, 0);
+                INSERT INTO west VALUES (1, 100, 1)""");
+        rig.configure("databases.app.tables.*st.merge_into", "sales.orders");
+        rig.configure("table.exclude.list", "parity_mark");
+        rig.launch();
+        String sums =
+                "SELECT _source, count(), sum(cents), count(coupon) FROM sales.orders FINAL GROUP BY 1 ORDER BY 1";
+        rig.await(() ->
+                assertThat(rig.replica().sql(sums)).isEqualTo("parity/app.east\t2\t30\t0\nparity/app.west\t1\t100\t1"));
+        rig.source().sql("ALTER TABLE east DROP spare; UPDATE east SET cents = 11 WHERE id = 1; DROP TABLE west");
+        rig.await(() -> assertThat(rig.replica().sql("SELECT sum(cents) FROM sales.orders FINAL"))
+                .isEqualTo("31"));
     }
 
     private static void expect(Rig rig, String rows) {

@@ -6,7 +6,6 @@ import io.lockstep.engine.clock.Watermarks;
 import io.lockstep.engine.compare.KeyedComparison;
 import io.lockstep.engine.status.StatusTracker;
 import io.lockstep.engine.table.CapturedTable;
-import io.lockstep.engine.task.Batches;
 import io.lockstep.engine.task.TaskGroup;
 import io.lockstep.model.Problem;
 import io.lockstep.model.Row;
@@ -25,6 +24,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -170,8 +170,8 @@ final class KeyedBackfill extends Backfill {
     private void begin() {
         found = shared.replica().contents(target, start.sweep());
         if (scope instanceof BackfillRequest.Matching matching) {
-            Consumer<Consumer<Row>> rows = each ->
-                    shared.source().read(target.schema(), matching.columns(), matching.rows(target.schema()), each);
+            BiConsumer<Runnable, Consumer<Row>> rows = (counted, each) -> shared.source()
+                    .read(target.schema(), matching.columns(), matching.rows(target.schema()), counted, each);
             stage(numbers.getAndIncrement(), null, new TableReader.Size(0, 0), ReplicaRows.Filter.ALL, rows);
             unfinished.decrementAndGet();
             return;
@@ -220,14 +220,12 @@ final class KeyedBackfill extends Backfill {
         String where = scope instanceof BackfillRequest.Where some ? RowCondition.check(some.condition()) : null;
         TableReader.KeyRange range = new TableReader.KeyRange(after, upTo);
         ReplicaRows.Filter part = replica.sharesRanges() ? replica.within(range) : ReplicaRows.Filter.ALL;
-        stage(number, upTo, size, part, each -> shared.source().read(target.schema(), range, where, each));
+        stage(number, upTo, size, part, (counted, each) -> shared.source().read(target.schema(), range, where, each));
         TableHashes whole = hashes;
         if (unfinished.decrementAndGet() == 0 && whole != null) {
             StagedRange rest = newRange();
             if (found.olderRows()) {
-                Consumer<List<Row>> refetch =
-                        keys -> throttled(counted -> rest.refetch(keys, whole.comparison(), counted));
-                conclude(rest, whole.comparison(), !whole.fromFirstRange(), refetch);
+                conclude(rest, whole.comparison(), !whole.fromFirstRange(), this::throttled);
             }
             handOn(numbers.getAndIncrement(), null, rest);
         }
@@ -238,18 +236,18 @@ final class KeyedBackfill extends Backfill {
             @Nullable List<String> upTo,
             TableReader.Size size,
             ReplicaRows.Filter part,
-            Consumer<Consumer<Row>> source) {
+            BiConsumer<Runnable, Consumer<Row>> source) {
         TableHashes whole = hashes;
         StagedRange range = newRange();
         throttled(counted -> shared.concurrency().admit(size, () -> {
             try (KeyedComparison own = whole == null && compares() ? compareWith(part) : null) {
                 KeyedComparison comparison = whole == null ? own : whole.comparison();
-                source.accept(row -> {
+                source.accept(counted, row -> {
                     counted.run();
                     range.offer(row, comparison);
                 });
                 if (own != null) {
-                    conclude(range, own, false, keys -> range.refetch(keys, own, counted));
+                    conclude(range, own, false, reads -> reads.accept(counted));
                 }
             }
             handOn(number, upTo, range);
@@ -260,11 +258,10 @@ final class KeyedBackfill extends Backfill {
      * A row that the reads did not show may be there still: it has left the scope rather than the table, or it was
      * {@code skipped} with the ranges that an earlier run had done.
      */
-    private void conclude(StagedRange range, KeyedComparison comparison, boolean skipped, Consumer<List<Row>> refetch) {
+    private void conclude(
+            StagedRange range, KeyedComparison comparison, boolean skipped, Consumer<Consumer<Runnable>> throttled) {
         if (skipped || !(scope instanceof BackfillRequest.Whole)) {
-            Batches<Row> keys = new Batches<>(refetch);
-            comparison.unconfirmed(keys);
-            keys.flush();
+            range.refetch(comparison, throttled);
         }
         range.conclude(comparison);
     }

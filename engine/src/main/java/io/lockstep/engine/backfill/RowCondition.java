@@ -1,8 +1,10 @@
 package io.lockstep.engine.backfill;
 
 import io.lockstep.model.Problem;
+import io.lockstep.model.TableSchema;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -45,6 +47,7 @@ public final class RowCondition {
 
     private final Deque<String> brackets = new ArrayDeque<>();
     private final StringBuilder checked = new StringBuilder();
+    private final Set<String> names = new HashSet<>();
     private String last = "";
     private TokenKind lastKind = TokenKind.SIGN;
 
@@ -61,6 +64,21 @@ public final class RowCondition {
 
     /** The condition without its comments. Throws a refusal that says what is wrong with it. */
     public static String check(String where) {
+        return read(where).checked.toString();
+    }
+
+    /** Throws a refusal if it names a masked column. It would pick other rows on each side, and show a clear value. */
+    public static void requireUnmasked(String where, TableSchema table) {
+        Set<String> names = read(where).names;
+        for (String column : table.shaping().masks().keySet()) {
+            if (names.contains(column.toLowerCase(Locale.ROOT))) {
+                throw new Problem.Refusal("The condition names column " + column + " of " + table.id()
+                        + ", whose mask gives it other values in ClickHouse. Choose the rows by another column.");
+            }
+        }
+    }
+
+    private static RowCondition read(String where) {
         RowCondition condition = new RowCondition();
         Matcher token = TOKEN.matcher(where).useTransparentBounds(true);
         for (int at = 0; at < where.length(); at = token.end()) {
@@ -78,7 +96,7 @@ public final class RowCondition {
         if (condition.last.isEmpty() || !condition.brackets.isEmpty()) {
             throw refusal(condition.last.isEmpty() ? "is empty" : "leaves a bracket open");
         }
-        return condition.checked.toString();
+        return condition;
     }
 
     private void take(TokenKind kind, String text) {
@@ -95,6 +113,8 @@ public final class RowCondition {
         }
         if (kind == TokenKind.SIGN) {
             takeSign(token);
+        } else if (kind == TokenKind.WORD || kind == TokenKind.NAME) {
+            names.add(kind == TokenKind.WORD ? token : token.substring(1, token.length() - 1));
         }
         // A qualified name is no keyword, and no function that is known here.
         last = last.equals(".") ? "." + token : token;

@@ -6,12 +6,15 @@ import io.lockstep.engine.compare.RowHasher;
 import io.lockstep.engine.task.Batches;
 import io.lockstep.model.Row;
 import io.lockstep.model.TableSchema;
+import io.lockstep.model.source.TableReader;
 import io.lockstep.writer.insert.StagedRows;
 import io.lockstep.writer.rows.ReplicaReader;
 import io.lockstep.writer.rows.ReplicaRows;
 import io.lockstep.writer.table.RowMetadata;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -51,13 +54,36 @@ final class StagedRange implements AutoCloseable {
         keep(row, comparison != null && comparison.has(replica.placed(row), columns, false));
     }
 
-    /** Offers the source's rows of these keys, which the comparison has and the ranges did not show. */
-    void refetch(List<Row> keys, KeyedComparison comparison, Runnable counted) {
+    /**
+     * Offers the source's rows of the keys that the comparison has and the ranges did not show.
+     *
+     * @param throttled runs a read, and gives it what to run for each row
+     */
+    void refetch(KeyedComparison comparison, Consumer<Consumer<Runnable>> throttled) {
         TableSchema schema = backfill.target.schema();
-        backfill.shared.source().read(schema, schema.key(), keys, row -> {
-            counted.run();
-            keep(row, comparison.has(replica.placed(row), columns, true));
-        });
+        TableReader source = backfill.shared.source();
+        Consumer<Row> found = row -> keep(row, comparison.has(replica.placed(row), columns, true));
+        if (!schema.shaping().masksAny(schema.key())) {
+            Batches<Row> batches =
+                    new Batches<>(keys -> throttled.accept(counted -> source.read(schema, schema.key(), keys, row -> {
+                        counted.run();
+                        found.accept(row);
+                    })));
+            comparison.unconfirmed(batches);
+            batches.flush();
+            return;
+        }
+        // Only a read of every row finds a hash, so one must do for all keys.
+        AtomicBoolean any = new AtomicBoolean();
+        comparison.unconfirmed(unconfirmed -> any.set(true));
+        if (any.get()) {
+            throttled.accept(counted -> source.readAll(schema, row -> {
+                counted.run();
+                if (comparison.isUnconfirmed(replica.placed(row))) {
+                    found.accept(row);
+                }
+            }));
+        }
     }
 
     /** Notes which of the comparison's rows must go, once the source's were all offered. */

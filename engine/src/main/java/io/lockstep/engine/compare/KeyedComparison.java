@@ -101,6 +101,12 @@ public final class KeyedComparison implements AutoCloseable {
         });
     }
 
+    /** Whether it has this row's key among the {@link #unconfirmed} ones. */
+    public boolean isUnconfirmed(ReplicaReader.Placed row) {
+        long fate = byKey.get(hashes.of(row.key())) & FATE;
+        return fate == UNSEEN || fate == REFETCHED;
+    }
+
     /** Gives the stored keys that the source has not shown at all. */
     public void gone(Consumer<Row> keys) {
         withFate(fate -> fate == UNSEEN, new int[] {keyWidth}, keys);

@@ -21,8 +21,6 @@ import io.lockstep.model.TableSchema;
 import io.lockstep.model.source.StreamStart;
 import io.lockstep.store.Checkpoint;
 import io.lockstep.writer.client.Step;
-import io.lockstep.writer.plan.ConfiguredKeys;
-import io.lockstep.writer.table.MergedTable;
 import io.lockstep.writer.table.ReplicaTable;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -50,8 +48,6 @@ public record StartupSync(
         backfillWhatReplayMisses();
         Map<TableId, TableSchema> schemas = list.tables().stream().collect(toMap(TableSchema::id, schema -> schema));
         new TableMoves(settings, replica, tables, journal, status).run(schemas);
-        settings.shaping().mergedTables().forEach(name -> new MergedTable(replica.clickHouse(), replica.ddl(), name)
-                .requireFreeName());
         List<SchemaChange> changes = new ArrayList<>();
         for (CapturedTable table : List.copyOf(tables.all())) {
             TableSchema schema = schemas.get(table.id());
@@ -85,18 +81,9 @@ public record StartupSync(
         tables.all().stream()
                 .filter(table -> table.bound() && !table.suspended())
                 .toList()
-                .forEach(this::applyConfiguredKeys);
+                .forEach(reconciler::applyConfiguredKeys);
         replica.keptTables()
                 .spread(tables.all().stream().map(CapturedTable::replica).collect(toSet()), status::warn);
-    }
-
-    private void applyConfiguredKeys(CapturedTable table) {
-        new ConfiguredKeys(replica.clickHouse(), replica.dialect())
-                .plan(table.schema(), table.target().table())
-                .ifPresent(rebuild -> {
-                    status.warn("Rebuilding " + table.replica() + ": " + rebuild.reason() + ".");
-                    reconciler.rebuild(table, rebuild);
-                });
     }
 
     /** An operator who has given this pipeline's tables to another has retired all of it. */

@@ -2,6 +2,7 @@ package io.lockstep.engine.schema;
 
 import io.lockstep.config.HistorySettings;
 import io.lockstep.config.Settings;
+import io.lockstep.config.filter.TableFilter;
 import io.lockstep.engine.status.StatusTracker;
 import io.lockstep.engine.table.CapturedTable;
 import io.lockstep.engine.table.CapturedTables;
@@ -10,12 +11,16 @@ import io.lockstep.model.Problem;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.Shaping;
 import io.lockstep.model.TableId;
+import io.lockstep.model.TableSchema;
 import io.lockstep.store.OffsetStore;
+import io.lockstep.store.TableState;
 import io.lockstep.store.UnerasedTable;
 import io.lockstep.writer.client.StatementRejected;
 import io.lockstep.writer.insert.AuditTable;
 import io.lockstep.writer.plan.Unshapeable;
 import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.table.ShapingComment;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -76,31 +81,52 @@ public final class HiddenValueEraser {
                 pending.stream()
                         .filter(entry -> entry.source().equals(id))
                         .toList()
-                        .forEach(entry -> pending.add(
-                                new UnerasedTable(rename.to(), entry.replica(), entry.rows(), entry.columns())));
+                        .forEach(entry -> pending.add(new UnerasedTable(
+                                rename.to(), entry.replica(), entry.rows(), entry.columns(), entry.until())));
             } else if (table != null && change instanceof SchemaChange.Alter alter) {
                 boolean rows = alter.schema().shaping().narrows(table.schema().shaping());
                 List<String> columns = SchemaDiff.hidden(table.schema(), alter, settings.filter());
                 if (rows || !columns.isEmpty()) {
-                    pending.add(new UnerasedTable(id, table.replica(), rows, columns));
+                    pending.add(new UnerasedTable(id, table.replica(), rows, columns, Long.MAX_VALUE));
+                    // The two names differ if it is renamed by these very changes.
+                    pending.add(new UnerasedTable(table.id(), table.replica(), rows, columns, Long.MAX_VALUE));
+                    for (TableState.FormerName former : tables.formerNames(table)) {
+                        pending.add(
+                                new UnerasedTable(former.source(), former.replica(), rows, columns, former.until()));
+                    }
                 }
             } else if (table == null
                     && change instanceof SchemaChange.Create create
                     && create.schema().shaping().hidesAny()) {
-                TableId name = settings.naming().replicaOf(id);
-                if (!replica.catalog().find(List.of(name)).isEmpty()
-                        && replica.describeOwn(name).isEmpty()) {
-                    Shaping shaping = create.schema().shaping();
-                    pending.add(new UnerasedTable(
-                            id,
-                            name,
-                            shaping.filtered(),
-                            List.copyOf(shaping.masks().keySet())));
-                }
+                noteAdopted(create.schema());
             }
         }
         if (pending.size() > known) {
             store.batch().unerased(pending).save();
+        }
+    }
+
+    /** A table that ClickHouse has under its name already may have had less hidden. */
+    private void noteAdopted(TableSchema schema) {
+        TableId name = settings.naming().replicaOf(schema.id());
+        Shaping earlier;
+        try {
+            earlier = replica.describe(name)
+                    .map(table -> ShapingComment.read(table, schema))
+                    .orElse(schema.shaping());
+        } catch (Problem.Halt | Problem.Refusal notOurs) {
+            // The table is set aside, and may be adopted once the operator has seen to it.
+            earlier = Shaping.NONE;
+        }
+        List<String> columns = new ArrayList<>();
+        for (String column : schema.names()) {
+            if (schema.shaping().hidesMore(column, earlier.mask(column))) {
+                columns.add(column);
+            }
+        }
+        boolean rows = schema.shaping().narrows(earlier);
+        if (rows || !columns.isEmpty()) {
+            pending.add(new UnerasedTable(schema.id(), name, rows, columns, Long.MAX_VALUE));
         }
     }
 
@@ -127,9 +153,14 @@ public final class HiddenValueEraser {
                     .flatMap(either -> replica.trash().keptAs(either).stream())
                     .flatMap(kept -> replica.describeOwn(kept).stream())
                     .forEach(kept -> eraseKept(entry, kept));
+            if (TableFilter.isWorkingTable(entry.source()) && !tables.writesTo(entry.replica())) {
+                // Where tables outlive their source, so does the old one of an online schema change.
+                replica.describeOwn(entry.replica()).ifPresent(kept -> eraseKept(entry, kept));
+            }
             HistorySettings history = settings.history();
             if (history != null) {
-                AuditTable.withoutImages(history, replica.ddl(), entry.source()).run(replica.clickHouse());
+                AuditTable.withoutImages(history, replica.ddl(), entry.source(), entry.until())
+                        .run(replica.clickHouse());
             }
             failing = false;
         } catch (StatementRejected | Problem.Refusal failure) {

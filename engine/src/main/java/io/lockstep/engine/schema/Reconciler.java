@@ -13,6 +13,7 @@ import io.lockstep.engine.table.Isolation;
 import io.lockstep.engine.table.Replica;
 import io.lockstep.engine.task.TaskGroup;
 import io.lockstep.model.Problem;
+import io.lockstep.model.Shaping;
 import io.lockstep.model.TableId;
 import io.lockstep.model.concurrent.Threads;
 import io.lockstep.writer.client.StatementRejected;
@@ -20,8 +21,10 @@ import io.lockstep.writer.client.Step;
 import io.lockstep.writer.insert.ChunkWriter;
 import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.plan.Adoption;
+import io.lockstep.writer.plan.ConfiguredKeys;
 import io.lockstep.writer.plan.Plan;
 import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.table.ShapingComment;
 import io.lockstep.writer.type.ReplicaColumn;
 import io.lockstep.writer.type.UnfitValue;
 import java.time.Instant;
@@ -61,6 +64,7 @@ public record Reconciler(
         Map<TableId, Supplier<ReplicaTable>> found = describe(chosen);
         List<Step> steps = new ArrayList<>();
         List<CapturedTable> changed = new ArrayList<>();
+        List<CapturedTable> resumed = new ArrayList<>();
         for (CapturedTable table : chosen) {
             Supplier<ReplicaTable> actual = found.get(table.destination());
             if (!table.suspended() && isBoundTo(table, actual)) {
@@ -70,6 +74,7 @@ public record Reconciler(
             boolean resumes = table.suspended();
             if (resumes) {
                 table.resume();
+                resumed.add(table);
             }
             isolation.attempt(table, () -> steps.addAll(plan(table, actual, resumes)));
             changed.add(table);
@@ -82,6 +87,7 @@ public record Reconciler(
             create(missing);
             bind(changed, steps.isEmpty() && missing.isEmpty() ? found : Map.of());
         }
+        resumed.forEach(table -> isolation.attempt(table, () -> applyConfiguredKeys(table)));
     }
 
     /** Stops the backfills of suspended tables, and tries those again whose wait is over. */
@@ -117,10 +123,15 @@ public record Reconciler(
         }
     }
 
-    /** Begins to fill a shadow table of another design. */
-    public void rebuild(CapturedTable table, Plan.Rebuild plan) {
-        quiesce(table);
-        isolation.attempt(table, () -> run(table, prepare(table, plan)));
+    /** Begins to rebuild a table that lacks the configured sorting or partition key. */
+    public void applyConfiguredKeys(CapturedTable table) {
+        new ConfiguredKeys(replica.clickHouse(), replica.dialect())
+                .plan(table.schema(), table.target().table())
+                .ifPresent(plan -> {
+                    status.warn("Rebuilding " + table.replica() + ": " + plan.reason() + ".");
+                    quiesce(table);
+                    isolation.attempt(table, () -> run(table, prepare(table, plan)));
+                });
     }
 
     /** Records a plan's outcome in the table, and returns the steps to journal. */
@@ -233,10 +244,10 @@ public record Reconciler(
         expect(table, actual);
         List<Step> steps = new ArrayList<>(replica.ownership().claim(actual));
         steps.addAll(prepare(table, plan));
-        if (known == null
-                && table.schema().shaping().hidesAny()
-                && !replica.ownership().owns(actual)) {
-            steps.addAll(prepare(table, replica.planner().shape(table.schema(), requireNonNull(table.actual()))));
+        Shaping earlier = ShapingComment.read(actual, table.schema());
+        if (known == null && !earlier.equals(table.schema().shaping())) {
+            steps.addAll(
+                    prepare(table, replica.planner().shape(table.schema(), earlier, requireNonNull(table.actual()))));
         }
         steps.addAll(prepare(table, replica.planner().aliases(table.schema(), requireNonNull(table.actual()))));
         return steps;

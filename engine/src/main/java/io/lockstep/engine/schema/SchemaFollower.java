@@ -203,7 +203,7 @@ public record SchemaFollower(
     }
 
     private List<Step> drop(CapturedTable table, Instant at) {
-        tables.remove(table);
+        tables.drop(table, versions.last());
         table.waiters().forEach(waiter -> waiter.complete(null));
         ReplicaTable actual = table.actual();
         return actual == null ? List.of() : retention.drop(table, actual, at);
@@ -221,7 +221,7 @@ public record SchemaFollower(
             steps.addAll(create(new SchemaChange.Create(table.schema().renamed(to), false), at));
             return steps;
         }
-        tables.rename(table, to, name);
+        tables.rename(table, to, name, versions.last());
         distrustReads(table, "it was renamed while it was being read");
         if (table.actual() == null || name.equals(from)) {
             return List.of();

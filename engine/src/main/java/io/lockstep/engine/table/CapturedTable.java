@@ -68,24 +68,24 @@ public final class CapturedTable {
     }
 
     /** @param wholeSuffices whether a backfill of the whole table does all that one of some rows does */
-    TableState state(long savedWatermark, LongSupplier nextVersion, boolean wholeSuffices) {
+    TableState state(long saved, LongSupplier version, boolean wholeSuffices, List<TableState.FormerName> former) {
         if (rewritten) {
-            rewrittenAt = nextVersion.getAsLong();
+            rewrittenAt = version.getAsLong();
             rewritten = false;
         }
-        boolean readAhead = readAheadOf(savedWatermark);
         return new TableState(
                 schema,
                 replica,
                 shadow,
                 fingerprint,
-                readAhead,
+                readAheadOf(saved),
                 schema.shaping().filtered() && wholeSuffices ? backfills.withoutValues() : backfills.list(),
                 health.verification(),
                 rewrittenAt,
                 overlap,
                 shadow == null ? null : live().state(),
-                health.state(needsBackfill()));
+                health.state(needsBackfill()),
+                former);
     }
 
     Status.TableStatus status() {

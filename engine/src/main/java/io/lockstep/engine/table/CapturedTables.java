@@ -3,6 +3,8 @@ package io.lockstep.engine.table;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.lockstep.config.Settings;
+import io.lockstep.config.filter.TableFilter;
+import io.lockstep.config.shaping.ShardNames;
 import io.lockstep.engine.status.Status;
 import io.lockstep.model.Change;
 import io.lockstep.model.Problem;
@@ -14,6 +16,7 @@ import io.lockstep.store.BackfillRequest;
 import io.lockstep.store.DroppedTable;
 import io.lockstep.store.OffsetStore;
 import io.lockstep.store.TableState;
+import io.lockstep.store.TableState.FormerName;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -40,6 +43,7 @@ public final class CapturedTables {
     private final Map<TableId, List<CapturedTable>> byReplica = new HashMap<>();
     private final Map<TableId, DroppedTable> dropped = new HashMap<>();
     private final Set<TableId> droppedEdits = new HashSet<>();
+    private final Map<CapturedTable, List<FormerName>> formerNames = new HashMap<>();
     private List<Change.HiddenTable> hidden = List.of();
 
     /** By parent; null once a table has changed, until they are needed again. */
@@ -78,7 +82,20 @@ public final class CapturedTables {
     public List<CapturedTable> named(List<String> names) {
         return names.isEmpty()
                 ? List.copyOf(all())
-                : names.stream().map(this::named).distinct().toList();
+                : names.stream()
+                        .flatMap(name -> shardsOrTable(name).stream())
+                        .distinct()
+                        .toList();
+    }
+
+    /** A merged table stands for this pipeline's shards of it. */
+    private List<CapturedTable> shardsOrTable(String name) {
+        List<CapturedTable> shards = settings.shaping().mergedTables().stream()
+                .filter(merged -> merged.toString().equals(name))
+                .map(ShardNames::new)
+                .flatMap(merged -> all().stream().filter(table -> merged.isShard(table.replica())))
+                .toList();
+        return shards.isEmpty() ? List.of(named(name)) : shards;
     }
 
     /** Those that should be replicated, but have no schema yet. They count as set aside. */
@@ -124,8 +141,8 @@ public final class CapturedTables {
     }
 
     public CapturedTable create(TableSchema schema, TableId replica) {
-        CapturedTable table =
-                add(new TableState(schema, replica, null, null, false, List.of(), null, 0, null, null, null));
+        CapturedTable table = add(
+                new TableState(schema, replica, null, null, false, List.of(), null, 0, null, null, null, List.of()));
         table.markRewritten();
         return table;
     }
@@ -135,13 +152,39 @@ public final class CapturedTables {
         edges = null;
     }
 
-    public void rename(CapturedTable table, TableId source, TableId replica) {
-        remove(table);
+    /** Its old names are remembered, with {@code version} as their {@link FormerName#until}. */
+    public void rename(CapturedTable table, TableId source, TableId replica, long version) {
+        addFormerName(table, new FormerName(table.id(), table.replica(), version));
+        unindex(table);
         table.rename(source, replica);
         index(table);
     }
 
+    public List<FormerName> formerNames(CapturedTable table) {
+        return formerNames.getOrDefault(table, List.of());
+    }
+
+    private void addFormerName(CapturedTable table, FormerName name) {
+        Stream<FormerName> others = formerNames(table).stream()
+                .filter(old -> old.until() > name.until()
+                        || !name.equals(new FormerName(old.source(), old.replica(), name.until())));
+        formerNames.put(table, Stream.concat(others, Stream.of(name)).distinct().toList());
+    }
+
+    /** The source has dropped it. What is left of a working table holds the values of its original. */
+    public void drop(CapturedTable table, long version) {
+        remove(table);
+        TableFilter.withOriginals(table.id())
+                .flatMap(id -> find(id).stream())
+                .forEach(original -> addFormerName(original, new FormerName(table.id(), table.replica(), version)));
+    }
+
     public void remove(CapturedTable table) {
+        unindex(table);
+        formerNames.remove(table);
+    }
+
+    private void unindex(CapturedTable table) {
         tables.remove(table.id());
         List<CapturedTable> named = byReplica.getOrDefault(table.replica(), new ArrayList<>());
         named.remove(table);
@@ -202,9 +245,7 @@ public final class CapturedTables {
         droppedEdits.clear();
         for (CapturedTable table : all()) {
             TableState state = table.state(
-                    watermark,
-                    nextVersion,
-                    settings.policies().ignoreDeletes() || !settings.policies().keepsRows());
+                    watermark, nextVersion, settings.policies().wholeBackfillSuffices(), formerNames(table));
             if (!state.equals(saved.put(table.id(), state))) {
                 batch.table(state);
             }
@@ -232,6 +273,7 @@ public final class CapturedTables {
 
     private CapturedTable add(TableState state) {
         CapturedTable table = new CapturedTable(state, WriteMode.of(state.schema(), settings));
+        formerNames.put(table, state.formerNames());
         index(table);
         return table;
     }

@@ -115,11 +115,13 @@ final class Recheck implements Consumer<HashBuckets.Suspect> {
     private void readSource(Consumer<Row> rows) {
         Consumer<Row> expected = row -> rows.accept(table.replica().expected(row));
         if (schema.keyless()) {
-            comparison.throttled(each -> table.source().read(schema, TableReader.KeyRange.ALL, null, each), expected);
+            comparison.throttled(
+                    (counted, each) -> table.source().read(schema, TableReader.KeyRange.ALL, null, each), expected);
         } else {
             List<Row> keys =
                     suspects.values().stream().filter(one -> !one.hasNull()).toList();
-            comparison.throttled(each -> table.source().read(schema, schema.key(), keys, each), expected);
+            comparison.throttled(
+                    (counted, each) -> table.source().read(schema, schema.key(), keys, counted, each), expected);
         }
     }
 

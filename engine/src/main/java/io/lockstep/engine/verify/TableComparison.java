@@ -2,6 +2,7 @@ package io.lockstep.engine.verify;
 
 import io.lockstep.engine.ComparedTables;
 import io.lockstep.engine.VerifySession;
+import io.lockstep.engine.backfill.RowCondition;
 import io.lockstep.engine.backfill.Throttle;
 import io.lockstep.engine.compare.RowHasher;
 import io.lockstep.engine.task.TaskGroup;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +56,7 @@ final class TableComparison {
         String where = context.request().where();
         Filter scope = where == null ? Filter.ALL : new Filter(where);
         if (where != null) {
+            RowCondition.requireUnmasked(where, schema);
             // ClickHouse's refusal of the condition should not have to wait until the source has been read.
             table.replica().live(scope.and(Filter.NONE), row -> {});
         }
@@ -83,8 +86,8 @@ final class TableComparison {
         return context.session().settings().policies().keepsRows();
     }
 
-    /** Reads from the source at the throttles' rate. */
-    void throttled(Consumer<Consumer<Row>> read, Consumer<Row> rows) {
+    /** Reads from the source at the throttles' rate. A read is also given what to run for a row that it passes over. */
+    void throttled(BiConsumer<Runnable, Consumer<Row>> read, Consumer<Row> rows) {
         Runnable check = () -> {
             if (Thread.currentThread().isInterrupted()) {
                 throw Threads.cancelled();
@@ -94,7 +97,7 @@ final class TableComparison {
                 List.of(table.throttle(), context.throttle()),
                 schema.keyless(),
                 check,
-                counted -> read.accept(row -> {
+                counted -> read.accept(counted, row -> {
                     counted.run();
                     rows.accept(row);
                 }));
@@ -170,7 +173,7 @@ final class TableComparison {
             };
             Consumer<Consumer<Row>> admitted = rows -> table.concurrency().admit(size, () -> read.accept(rows));
             if (fromSource) {
-                throttled(admitted, add);
+                throttled((counted, rows) -> admitted.accept(rows), add);
             } else {
                 admitted.accept(add);
             }

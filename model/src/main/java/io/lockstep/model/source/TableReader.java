@@ -39,6 +39,23 @@ public interface TableReader {
     /** Reads the rows that hold one of {@code values}, however many, in {@code columns}, by the source's collation. */
     void read(TableSchema table, List<String> columns, List<Row> values, Consumer<Row> rows);
 
+    /** The same, and runs {@code passedOver} for each other row that it has to read, as to find a hash. */
+    default void read(
+            TableSchema table, List<String> columns, List<Row> values, Runnable passedOver, Consumer<Row> rows) {
+        read(table, columns, values, rows);
+    }
+
+    /** Reads every row, one range after another. */
+    default void readAll(TableSchema table, Consumer<Row> rows) {
+        long most = estimate(table).rowsWithin(500_000, 64 << 20);
+        List<String> after = null;
+        do {
+            List<String> upTo = table.keyless() ? null : split(table, after, most);
+            read(table, new KeyRange(after, upTo), null, rows);
+            after = upTo;
+        } while (after != null);
+    }
+
     /** Empty if none of the source's foreign keys ever names a collation. */
     Optional<Collations> collations();
 

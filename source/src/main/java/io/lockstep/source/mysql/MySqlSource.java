@@ -7,6 +7,7 @@ import io.lockstep.ddl.schema.MySqlSchema;
 import io.lockstep.model.Finding;
 import io.lockstep.model.Position;
 import io.lockstep.model.Problem;
+import io.lockstep.model.SourceState;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
 import io.lockstep.model.source.ChangeStream;
@@ -27,6 +28,7 @@ import io.lockstep.source.mysql.server.MySqlInstance;
 import io.lockstep.source.mysql.server.ReplicationRole;
 import io.lockstep.source.mysql.stream.BinlogStart;
 import io.lockstep.source.mysql.stream.MySqlChangeStream;
+import io.lockstep.source.mysql.stream.SavedXaKeys;
 import io.lockstep.source.shaping.ShapeableSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,6 +39,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -95,6 +98,11 @@ public final class MySqlSource implements ShapeableSource {
         try (MySqlConnections server = new MySqlConnections(primary.find())) {
             server.rows("SELECT 1 FROM " + MySqlQuote.table(table) + " WHERE (" + condition + ") LIMIT 0");
         }
+    }
+
+    @Override
+    public SourceState withoutKeys(SourceState edits, Predicate<TableId> tables) {
+        return SavedXaKeys.without(edits, tables);
     }
 
     @Override

@@ -32,7 +32,6 @@ import org.jspecify.annotations.Nullable;
 /** Reads shaped tables. The source itself applies each filter. */
 final class ShapedReader implements TableReader {
     private static final int REMEMBERED_KEYS = 100_000;
-    private static final long SCANNED_ROWS = 500_000;
 
     /** A syntax error, a value that an expression cannot take, or an unsupported feature. */
     private static final Pattern CAUSED_BY_CONDITION = Pattern.compile("(?!42501)(42|22|0A|54).*");
@@ -40,7 +39,7 @@ final class ShapedReader implements TableReader {
     private final TableReader reader;
     private final Function<TableSchema, TableShape> shapes;
 
-    /** The source's keys behind the masked ones that the stream has had refetched lately, in two generations. */
+    /** The source's keys behind the masked ones that were refetched or found lately, in two generations. */
     private final Deque<Map<List<Object>, Row>> clearKeys =
             new ConcurrentLinkedDeque<>(List.of(new ConcurrentHashMap<>()));
 
@@ -123,6 +122,12 @@ final class ShapedReader implements TableReader {
 
     @Override
     public void read(TableSchema table, List<String> columns, List<Row> values, Consumer<Row> rows) {
+        read(table, columns, values, () -> {}, rows);
+    }
+
+    @Override
+    public void read(
+            TableSchema table, List<String> columns, List<Row> values, Runnable passedOver, Consumer<Row> rows) {
         TableShape shape = usable(table);
         List<Row> clear = values;
         if (shape.masksAny(columns)) {
@@ -133,7 +138,7 @@ final class ShapedReader implements TableReader {
                             .limit(1))
                     .toList();
             if (clear.size() < values.size() || !columns.equals(table.key())) {
-                scan(table, table.indexes(columns), Set.copyOf(values), rows);
+                scan(shape, table.indexes(columns), Set.copyOf(values), passedOver, rows);
                 return;
             }
         }
@@ -142,17 +147,17 @@ final class ShapedReader implements TableReader {
     }
 
     /** A hash cannot be undone, so only a read of every row finds the one that has it. */
-    private void scan(TableSchema table, int[] columns, Set<Row> values, Consumer<Row> rows) {
-        List<String> after = null;
-        do {
-            List<String> upTo = split(table, after, SCANNED_ROWS);
-            read(table, new KeyRange(after, upTo), null, row -> {
-                if (values.contains(row.project(columns))) {
-                    rows.accept(row);
-                }
-            });
-            after = upTo;
-        } while (after != null);
+    private void scan(TableShape shape, int[] columns, Set<Row> values, Runnable passedOver, Consumer<Row> rows) {
+        guarded(shape, () -> readerOf(shape).readAll(shape.source(), clear -> {
+            Row row = shape.apply(clear);
+            if (values.contains(row.project(columns))) {
+                // A comparison looks its suspects up again, and so does their repair.
+                mask(shape, List.of(shape.keyOf(clear)));
+                rows.accept(row);
+            } else {
+                passedOver.run();
+            }
+        }));
     }
 
     @Override

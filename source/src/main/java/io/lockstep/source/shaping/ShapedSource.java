@@ -130,7 +130,7 @@ public final class ShapedSource implements Source {
             }
             opened = true;
         }
-        return new ShapedStream(source.open(unshaped(start)), settings, lineages);
+        return new ShapedStream(source, source.open(unshaped(start)), settings, lineages);
     }
 
     private static StreamStart unshaped(StreamStart start) {

@@ -27,14 +27,18 @@ final class ShapedStream implements ChangeStream {
     private static final Pattern STRING =
             Pattern.compile("'(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\"", Pattern.DOTALL);
 
+    private final ShapeableSource source;
     private final ChangeStream stream;
     private final Lineages lineages;
     private final ShapedTables tables;
     private final ShapedReader reader;
     private final boolean loggedStatements;
+    private final boolean wholeSuffices;
     private final Map<TableId, String> failing = new HashMap<>();
 
-    ShapedStream(ChangeStream stream, Settings settings, Lineages lineages) {
+    ShapedStream(ShapeableSource source, ChangeStream stream, Settings settings, Lineages lineages) {
+        this.source = source;
+        this.wholeSuffices = settings.policies().wholeBackfillSuffices();
         this.stream = stream;
         this.lineages = lineages;
         this.tables = new ShapedTables(settings, lineages);
@@ -91,13 +95,26 @@ final class ShapedStream implements ChangeStream {
                     .filter(SchemaChange.Create.class::isInstance)
                     .forEach(create -> failing.remove(
                             ((SchemaChange.Create) create).schema().id()));
-            SourceState edits = barrier.sourceState().and(lineages.takeEdits());
+            SourceState edits =
+                    source.withoutKeys(barrier.sourceState(), this::hidesKeys).and(lineages.takeEdits());
             shaped.add(new Change.Barrier(
                     changes, statement(barrier), barrier.committed(), barrier.position(), edits, barrier.logged()));
             reportFailures(shaped);
+        } else if (change instanceof Change.Commit commit
+                && !commit.sourceState().isEmpty()) {
+            shaped.add(new Change.Commit(commit.position(), source.withoutKeys(commit.sourceState(), this::hidesKeys)));
         } else {
             shaped.add(change);
         }
+    }
+
+    /** A backfill of the whole table then stands in for them. Where that deletes no row, a filter's keys are needed. */
+    private boolean hidesKeys(TableId table) {
+        return tables.find(table)
+                .filter(shape -> shape.schema().keyless()
+                        || shape.masksAny(shape.schema().key())
+                        || (shape.filter().isPresent() && wholeSuffices))
+                .isPresent();
     }
 
     /** For a change whose rows the log lacks. They may be rows that the replica lacks too, and have children. */

@@ -85,7 +85,9 @@ final class TableShape {
                 source.names(),
                 shaping);
         this.sameRows = descriptions.isEmpty() && shown.length == masks.length;
-        this.problem = findProblem();
+        this.problem = filteredAs.filter(rules::hasRivalConditions).isPresent()
+                ? unusableCondition("is set by several keys, of which none is more specific than the others.")
+                : findProblem();
     }
 
     private @Nullable String findProblem() {

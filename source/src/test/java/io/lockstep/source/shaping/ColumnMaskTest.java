@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.debezium.relational.mapping.ColumnMapper;
 import io.debezium.relational.mapping.MaskStrings;
 import io.debezium.relational.mapping.TruncateColumn;
-import io.lockstep.config.filter.TableFilter;
 import io.lockstep.config.shaping.Mask;
 import io.lockstep.config.text.Secret;
 import io.lockstep.model.Column;
@@ -61,6 +60,6 @@ class ColumnMaskTest {
     }
 
     private static Mask mask(Mask.Kind kind, int characters, String algorithm) {
-        return new Mask(kind, characters, algorithm, new Secret("pepper"), TableFilter.ALL);
+        return new Mask(kind, characters, algorithm, new Secret("pepper"), (table, name) -> true);
     }
 }

@@ -107,12 +107,13 @@ public final class AuditTable {
                 new TableSchema(schema.id(), COLUMNS, exact, List.of()), table, dialect.with(plain), rounded -> {});
     }
 
-    /** The step that begins to remove the rows' values from a table's entries. ClickHouse finishes that by itself. */
-    public static Step withoutImages(HistorySettings history, ClickHouseDdl ddl, TableId table) {
+    /** The step that begins to remove the rows' values from a table's entries up to a version. */
+    public static Step withoutImages(HistorySettings history, ClickHouseDdl ddl, TableId table, long until) {
         return ddl.alter(
                 new TableId(history.database(), history.table()),
                 "UPDATE `before` = '', `after` = '' WHERE `database` = " + Sql.literal(table.namespace())
-                        + " AND `table` = " + Sql.literal(table.name()) + " SETTINGS mutations_sync = 0");
+                        + " AND `table` = " + Sql.literal(table.name()) + " AND _version <= " + until
+                        + " SETTINGS mutations_sync = 0");
     }
 
     public TargetTable target() {

@@ -4,6 +4,7 @@ import static io.lockstep.writer.sql.Sql.quote;
 
 import io.lockstep.config.Layout;
 import io.lockstep.writer.client.Step;
+import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.table.ClickHouseDdl;
 import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.type.ReplicaColumn;
@@ -65,6 +66,11 @@ final class AlterBuilder {
     void modify(ReplicaColumn column) {
         columns.set(index(column.name()), column);
         step("MODIFY COLUMN " + column.sql());
+    }
+
+    void comment(ReplicaColumn column, String text) {
+        columns.set(index(column.name()), column.commented(text));
+        step("COMMENT COLUMN " + quote(column.name()) + " " + Sql.literal(text));
     }
 
     /** Puts these columns in this order, among themselves. */

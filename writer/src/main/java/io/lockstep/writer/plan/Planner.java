@@ -8,11 +8,13 @@ import io.lockstep.model.ColumnOrigin;
 import io.lockstep.model.ColumnType;
 import io.lockstep.model.Problem;
 import io.lockstep.model.SchemaChange;
+import io.lockstep.model.Shaping;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
 import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.table.Bookkeeping;
 import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.table.ShapingComment;
 import io.lockstep.writer.table.TableOwnership;
 import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ColumnEncoder;
@@ -67,7 +69,9 @@ public final class Planner {
         settings.removeIf(setting -> base.settings().contains(setting) || setting.equals("index_granularity = 8192"));
         boolean sameColumns = TableOwnership.unmarked(table).columns().stream()
                 .allMatch(column -> plain.column(column.name()).isPresent()
-                        && column.options().isEmpty());
+                        && (ShapingComment.isOn(column) ? column.commented("") : column)
+                                .options()
+                                .isEmpty());
         boolean sameKeys = engine.partitionBy().isEmpty() == base.partitionBy().isEmpty()
                 && engine.orderBy().size() == base.orderBy().size();
         boolean noClauses = table.extras().isEmpty() && (engine.ttl() + table.comment()).isEmpty();
@@ -82,13 +86,14 @@ public final class Planner {
                         : designer.spread(change.schema(), ((Plan.InPlace) plan).result()));
     }
 
-    /** Rebuilds a table that others have filled, and that may hold what the schema's shaping hides. */
-    public Plan shape(TableSchema schema, ReplicaTable table) {
-        TableSchema unshaped = new TableSchema(schema.id(), schema.columns(), schema.key(), schema.foreignKeys());
+    /** Rebuilds a table that the saved state does not know, and whose rows have another shaping than the schema. */
+    public Plan shape(TableSchema schema, Shaping earlier, ReplicaTable table) {
+        TableSchema before =
+                new TableSchema(schema.id(), schema.columns(), schema.key(), schema.foreignKeys(), earlier);
         List<ColumnOrigin> origins = schema.names().stream()
                 .<ColumnOrigin>map(ColumnOrigin.Kept::new)
                 .toList();
-        return alter(unshaped, new SchemaChange.Alter(schema, origins), table);
+        return alter(before, new SchemaChange.Alter(schema, origins), table);
     }
 
     /** Corrects whatever contradicts the source. {@code seen} is the table as Lockstep last left it. */
@@ -123,7 +128,7 @@ public final class Planner {
         return alter.plan();
     }
 
-    /** Brings the columns that the configuration adds up to date. */
+    /** Brings the columns that the configuration adds up to date, and the record of its shaping. */
     public Plan.InPlace aliases(TableSchema schema, ReplicaTable table) {
         AlterBuilder alter = new AlterBuilder(layout, table);
         for (ReplicaColumn alias : designer.aliases(schema)) {
@@ -134,6 +139,11 @@ public final class Planner {
                 alter.modify(alias);
             }
         }
+        String shaped = ShapingComment.of(schema.shaping());
+        Bookkeeping.of(table, schema, layout)
+                .flatMap(own -> table.column(own.deleted()))
+                .filter(flag -> !shaped.equals(ShapingComment.isOn(flag) ? flag.comment() : ""))
+                .ifPresent(flag -> alter.comment(flag, shaped));
         return alter.plan();
     }
 

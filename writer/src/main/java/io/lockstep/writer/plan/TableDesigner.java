@@ -12,6 +12,7 @@ import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.sql.SqlTokens;
 import io.lockstep.writer.table.Bookkeeping;
 import io.lockstep.writer.table.ReplicaTable;
+import io.lockstep.writer.table.ShapingComment;
 import io.lockstep.writer.table.Sharding;
 import io.lockstep.writer.table.ValidityColumns;
 import io.lockstep.writer.type.ClickHouseDialect;
@@ -67,6 +68,8 @@ public final class TableDesigner {
         Map<String, ReplicaColumn> columns = new LinkedHashMap<>();
         schema.columns().forEach(column -> columns.put(column.name(), inherit(schema, column, old)));
         bookkeeping.columns().forEach(column -> columns.put(column.name(), column));
+        columns.computeIfPresent(
+                bookkeeping.deleted(), (name, flag) -> flag.commented(ShapingComment.of(schema.shaping())));
         Set<String> managed = new HashSet<>(old.schema().names());
         oldBookkeeping.ifPresent(before -> before.columns().forEach(column -> managed.add(column.name())));
         for (ReplicaColumn custom : table.columns()) {

@@ -25,14 +25,15 @@ public record PlainViews(ClickHouse clickHouse) {
     private static final Pattern COLUMN =
             Pattern.compile("COLUMN id: \\d+,.* column_name: (.*), result_type: .*, source_id: (\\d+)");
 
-    /** The views that read a table, each with the columns that it reads. */
+    /** The user's views that read a table, each with the columns that it reads. */
     public Map<TableId, Set<String>> reading(TableId table) {
         Map<TableId, Set<String>> views = new LinkedHashMap<>();
         for (List<String> row : clickHouse.rows(
                 "SELECT database, name, as_select FROM system.tables WHERE engine = 'View' AND (position(as_select, "
                         + literal(table.name()) + ") > 0 OR position(as_select, "
                         + literal(Sql.identifier(table.name()))
-                        + ") > 0) AND lower(database) != 'information_schema' ORDER BY database, name")) {
+                        + ") > 0) AND lower(database) != 'information_schema' AND NOT " + MergedTable.IS_ONE
+                        + " ORDER BY database, name")) {
             columns(row.get(2), table).ifPresent(columns -> views.put(new TableId(row.get(0), row.get(1)), columns));
         }
         return views;
