@@ -143,6 +143,10 @@ public final class ClickHouseServer extends TestServer {
                 if (!accepted) {
                     throw new SqlFailure(answer.strip());
                 }
+                // A server that dies between the status line and the headers seems to have sent an empty result.
+                if (http.getHeaderField("Transfer-Encoding") == null && http.getContentLengthLong() < 0) {
+                    throw new SqlFailure("ClickHouse's reply ends inside its headers");
+                }
                 return answer.endsWith("\n") ? answer.substring(0, answer.length() - 1) : answer;
             }
         } catch (IOException e) {

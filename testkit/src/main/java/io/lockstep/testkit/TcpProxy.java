@@ -40,6 +40,7 @@ public final class TcpProxy implements AutoCloseable {
     private volatile Duration delay = Duration.ZERO;
     private volatile InetSocketAddress target;
     private volatile boolean silencesNew;
+    private volatile long replyLimit = Long.MAX_VALUE;
 
     private record Link(Socket client, Socket server, AtomicBoolean silent) {}
 
@@ -67,6 +68,11 @@ public final class TcpProxy implements AutoCloseable {
     /** Breaks every open connection. New ones are still accepted. */
     public void cut() {
         sockets.forEach(this::drop);
+    }
+
+    /** A connection that opens from now on ends after so many bytes from the server, as if that had died. */
+    public void endRepliesAfter(int bytes) {
+        replyLimit = bytes;
     }
 
     /** New connections go to this server, as when a name or a load balancer is moved. */
@@ -166,10 +172,12 @@ public final class TcpProxy implements AutoCloseable {
         BlockingQueue<Packet> wire = new ArrayBlockingQueue<>(PACKETS_IN_FLIGHT);
         threads.execute(() -> deliver(link, wire, from, to));
         byte[] buffer = new byte[65_536];
+        long room = from == link.server() ? replyLimit : Long.MAX_VALUE;
         try {
             int length;
             do {
-                length = read(from, buffer);
+                length = room == 0 ? 0 : (int) Math.min(room, read(from, buffer));
+                room -= length;
                 String fatal = fatalRequest.get();
                 if (fatal != null
                         && from == link.client()

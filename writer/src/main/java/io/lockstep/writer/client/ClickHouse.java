@@ -111,9 +111,9 @@ public final class ClickHouse implements AutoCloseable {
     void execute(String sql, Duration limit) {
         StatementHead head = StatementHead.of(sql).orElse(null);
         if (head == null) {
-            scan(sql, row -> {});
+            send(statement(sql), fence);
         } else if (head.verb().equals("INSERT")) {
-            write(head.tables().get(0), textQuery(sql, row -> {}));
+            write(head.tables().get(0), statement(sql));
         } else if (shards != null) {
             new ShardedTables(shards).execute(late.guard(head, this), limit);
         } else {
@@ -126,7 +126,7 @@ public final class ClickHouse implements AutoCloseable {
 
     /** Sends DDL to this server as it is. */
     void run(String sql, Duration limit) {
-        Request request = textQuery(sql, row -> {});
+        Request request = statement(sql);
         request.settings().put("max_execution_time", Long.toString(limit.toSeconds()));
         send(request, fence);
     }
@@ -262,7 +262,12 @@ public final class ClickHouse implements AutoCloseable {
     }
 
     private Request textQuery(String sql, Consumer<List<byte @Nullable []>> rows) {
-        return query(sql, ClickHouseFormat.TabSeparated, rows, TabSeparated::read);
+        return query(sql, ClickHouseFormat.TabSeparatedWithNames, rows, TabSeparated::read);
+    }
+
+    /** One that may have no result. Its status is sent once it has ended. */
+    private Request statement(String sql) {
+        return query(sql, ClickHouseFormat.TabSeparated, row -> {}, (in, rows) -> in.readAllBytes());
     }
 
     private <T> Request query(String sql, ClickHouseFormat format, Consumer<T> rows, ResultParser<T> parser) {

@@ -50,7 +50,8 @@ final class PinnedSettings {
             async_insert=0 implicit_transaction=0 alter_sync=2 mutations_sync=2 insert_null_as_default=0
             input_format_allow_errors_num=0 input_format_allow_errors_ratio=0 input_format_null_as_default=0
             input_format_skip_unknown_fields=0 input_format_with_names_use_header=1
-            input_format_with_types_use_header=1 input_format_binary_decode_types_in_binary_format=0\
+            input_format_with_types_use_header=1 input_format_binary_decode_types_in_binary_format=0
+            send_progress_in_http_headers=0\
             """);
 
     /**

@@ -10,13 +10,17 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads ClickHouse's TabSeparated format, which carries any bytes. */
+/**
+ * Reads ClickHouse's TabSeparatedWithNames format, which carries any bytes. The line of names tells an empty result from
+ * a reply that ended inside its HTTP headers, which the client takes for a success.
+ */
 final class TabSeparated {
     private TabSeparated() {}
 
     static void read(InputStream in, Consumer<List<byte @Nullable []>> rows) throws IOException {
         List<byte @Nullable []> row = new ArrayList<>();
         RowBuffer cell = new RowBuffer();
+        boolean named = false;
         boolean escaped = false;
         boolean isNull = false;
         byte[] block = new byte[16 << 10];
@@ -31,7 +35,10 @@ final class TabSeparated {
                     cell.truncate(0);
                     isNull = false;
                     if (b == '\n') {
-                        rows.accept(row);
+                        if (named) {
+                            rows.accept(row);
+                        }
+                        named = true;
                         row = new ArrayList<>(row.size());
                     }
                 } else if (b != '\\') {
@@ -40,8 +47,8 @@ final class TabSeparated {
                 escaped = !escaped && b == '\\';
             }
         }
-        if (cell.size() > 0 || !row.isEmpty()) {
-            throw new EOFException("the result ends inside a row");
+        if (!named || cell.size() > 0 || !row.isEmpty()) {
+            throw new EOFException("the result is cut short");
         }
     }
 }
