@@ -31,7 +31,7 @@ final class SourceKeys {
     private static final Format<String> SLOT =
             Format.matching("[a-z0-9_]{1,63}", "up to 63 lower-case letters, digits and underscores");
     private static final Format<String> MYSQL_TLS =
-            modes("disabled", "preferred", "required", "verify_ca", "verify_identity");
+            withMariaDbNames(modes("disabled", "preferred", "required", "verify_ca", "verify_identity"));
     private static final Format<String> POSTGRES_TLS =
             modes("disable", "allow", "prefer", "require", "verify-ca", "verify-full");
     private static final List<String> MYSQL_OPTIONS = List.of(
@@ -65,7 +65,7 @@ final class SourceKeys {
                 options(keys, POSTGRES_OPTIONS, Map.of("slot.name", SLOT, "database.sslmode", POSTGRES_TLS));
         String foreignTls = postgres ? "database.ssl.mode" : "database.sslmode";
         if (keys.text(foreignTls)
-                .filter(mode -> mode.matches("(?i)require.*|verify.*"))
+                .filter(mode -> mode.matches("(?i)require.*|verify.*|trust"))
                 .isPresent()) {
             keys.refuse(
                     foreignTls,
@@ -120,6 +120,14 @@ final class SourceKeys {
         new TreeMap<>(checked)
                 .forEach((key, format) -> keys.parsed(key, format).ifPresent(value -> options.put(key, value)));
         return options;
+    }
+
+    /** Debezium's MariaDB connector has other names for the same modes. */
+    private static Format<String> withMariaDbNames(Format<String> modes) {
+        Map<String, String> names = Map.of(
+                "disable", "disabled", "trust", "required", "verify-ca", "verify_ca", "verify-full", "verify_identity");
+        return new Format<>(modes.expected(), text -> modes.parser()
+                .apply(names.getOrDefault(text.toLowerCase(Locale.ROOT), text)));
     }
 
     private static Format<String> modes(String... names) {

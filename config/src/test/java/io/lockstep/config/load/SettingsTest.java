@@ -210,6 +210,19 @@ class SettingsTest {
     }
 
     @Test
+    void takesTheClassAndTheTlsModesOfDebeziumsMariaDbConnector() {
+        Map.of("disable", "disabled", "trust", "required", "verify-ca", "verify_ca", "verify-full", "verify_identity")
+                .forEach((theirs, ours) -> assertThat(mysql(
+                                        "connector.class=io.debezium.connector.mariadb.MariaDbConnector",
+                                        "database.ssl.mode=" + theirs)
+                                .settings()
+                                .source()
+                                .options())
+                        .containsEntry("database.ssl.mode", ours));
+        assertThat(refusal(() -> postgres("database.ssl.mode=trust"))).contains("would not demand TLS");
+    }
+
+    @Test
     void eachSourceGetsOnlyItsOwnOptions() {
         String[] keys = {"database.server.id=7", "database.ssl.mode=DISABLED", "slot.name=s", "database.sslrootcert=/ca"
         };
