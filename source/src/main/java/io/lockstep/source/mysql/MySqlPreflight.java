@@ -81,6 +81,11 @@ final class MySqlPreflight {
                     setting("binlog_expire_logs_seconds") + ": after a longer stop, every table is copied again.",
                     persist("binlog_expire_logs_seconds = 604800"));
         }
+        if (variables.hasLocalGtids()) {
+            warn(
+                    setting("wsrep_gtid_mode") + ": on another Galera node, every table is copied again.",
+                    "Restart all nodes with wsrep_gtid_mode=ON and the same wsrep_gtid_domain_id.");
+        }
         if (!variables.hasGtids() && !variables.isOn("performance_schema")) {
             warn(
                     server + " has neither GTIDs nor the performance schema, so a read cannot tell when a logged"

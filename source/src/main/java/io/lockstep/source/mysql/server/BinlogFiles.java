@@ -46,7 +46,8 @@ public final class BinlogFiles {
     }
 
     public Resumption resumeFrom(BinlogPosition wanted) {
-        BinlogPosition position = variables.hasGtids() ? wanted : wanted.with(null);
+        boolean byGtids = variables.hasGtids() && (wanted.goesByGtids() || !variables.hasLocalGtids());
+        BinlogPosition position = byGtids ? wanted : wanted.with(null);
         String missing = missingHistory(position);
         if (missing != null) {
             BinlogPosition forkPoint = forkPoint(position);
@@ -64,7 +65,8 @@ public final class BinlogFiles {
         if (gtids == null) {
             return new Resumption.Lost(
                     file == null
-                            ? wanted + " belongs to another server, and without GTIDs it has no counterpart on this one"
+                            ? wanted
+                                    + " belongs to another server, and without shared GTIDs it has no counterpart on this one"
                             : "binary log " + file.name() + " has been purged");
         }
         return dialect.after(gtids)

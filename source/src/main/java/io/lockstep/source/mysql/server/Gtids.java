@@ -28,7 +28,7 @@ public final class Gtids {
     private static final Pattern TAG = Pattern.compile("[a-z_][a-z0-9_]{0,31}");
     private static final Pattern RANGE = Pattern.compile("([1-9]\\d{0,18})(?:-([1-9]\\d{0,18}))?");
 
-    private static final Pattern OF_DOMAIN = Pattern.compile("(\\d{1,10}-\\d{1,10})-([1-9]\\d{0,18})");
+    private static final Pattern OF_DOMAIN = Pattern.compile("(\\d{1,10}-\\d{1,10})-(0|[1-9]\\d{0,18})");
 
     /** By origin: a server's UUID and optional tag, or a domain and a server's id. Rising, and never adjacent. */
     private final Map<String, List<Interval>> ranges;
@@ -61,7 +61,8 @@ public final class Gtids {
     private Gtids withEntry(String[] parts) {
         Matcher last = OF_DOMAIN.matcher(parts[0]);
         if (parts.length == 1 && last.matches()) {
-            return with(last.group(1), 1, Long.parseLong(last.group(2)));
+            long number = Long.parseLong(last.group(2));
+            return number == 0 ? this : with(last.group(1), 1, number);
         }
         if (parts.length < 2 || !SERVER_UUID.matcher(parts[0]).matches()) {
             throw new IllegalArgumentException(parts[0]);

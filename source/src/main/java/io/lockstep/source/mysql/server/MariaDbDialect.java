@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 record MariaDbDialect(MySqlConnections server, ServerVariables variables) implements ServerDialect {
     private static final String CREATED = "created";
+    private static final String APPLIED = "gtid_slave_pos";
     private static final int GTID_LIST_EVENTS = 3;
 
     /**
@@ -41,6 +42,8 @@ record MariaDbDialect(MySqlConnections server, ServerVariables variables) implem
         return Map.of(
                 CREATED,
                 created,
+                APPLIED,
+                server.value("SELECT @@global." + APPLIED),
                 "server_uuid",
                 UUID.nameUUIDFromBytes((serverId + " " + created).getBytes(UTF_8))
                         .toString());
@@ -64,7 +67,7 @@ record MariaDbDialect(MySqlConnections server, ServerVariables variables) implem
 
     /** What it has as a replica, logged or not. */
     private Gtids applied() {
-        return Gtids.parse(server.value("SELECT @@global.gtid_slave_pos"));
+        return Gtids.parse(server.value("SELECT @@global." + APPLIED));
     }
 
     private Gtids executed() {
@@ -158,7 +161,7 @@ record MariaDbDialect(MySqlConnections server, ServerVariables variables) implem
     /** Of two servers that both take writes, the one that took over last has more of what others wrote. */
     @Override
     public long rank() {
-        Gtids inherited = executed().writtenByOthers(variables.get("server_id"));
+        Gtids inherited = fromOthers(executed());
         return PrimaryFinder.rank(
                 inherited.size() > 0 ? 2 : 1, inherited.lastOfEachDomain().size());
     }
@@ -168,15 +171,25 @@ record MariaDbDialect(MySqlConnections server, ServerVariables variables) implem
     public Set<String> clusterIds() {
         String own = "server_id " + variables.get("server_id");
         Set<String> ids = new HashSet<>();
-        executed().writtenByOthers(variables.get("server_id")).writers().forEach(id -> ids.add("server_id " + id));
+        fromOthers(executed()).writers().forEach(id -> ids.add("server_id " + id));
         ids.add(variables.get(CREATED).isEmpty() ? own : SourceIdentity.knownToOthersAs(own));
         return ids;
     }
 
-    /** A replica logs nothing of what it applies unless it is told to. The next run refuses that. */
+    @Override
+    public Gtids appliedFromOthers() {
+        return fromOthers(Gtids.parse(variables.get(APPLIED)));
+    }
+
+    private Gtids fromOthers(Gtids gtids) {
+        return gtids.writtenByOthers(variables.get("server_id"));
+    }
+
+    /** A replica logs nothing of what it applies unless it is told to. The next run refuses that, or finds the gap. */
     @Override
     public void requireUnchanged() {
-        if (!variables.logsApplied() && !channels().isEmpty()) {
+        if (!variables.logsApplied()
+                && !(channels().isEmpty() && appliedFromOthers().contains(fromOthers(applied())))) {
             throw new Problem.Outage(server + " has become a replica.", null);
         }
     }

@@ -47,6 +47,11 @@ public sealed interface ServerDialect permits MySqlDialect, MariaDbDialect {
     /** See {@link io.lockstep.model.source.SourceIdentity#ids}. Asked only of a server that has a binlog. */
     Set<String> clusterIds();
 
+    /** What MariaDB had applied as a replica, logged or not, when the variables were read. */
+    default Gtids appliedFromOthers() {
+        return Gtids.NONE;
+    }
+
     /** Throws an outage if what the stream relies on has changed since the variables were read. */
     void requireUnchanged();
 

@@ -22,7 +22,8 @@ public record ServerVariables(Map<String, String> variables, int version) {
                         SHOW GLOBAL VARIABLES WHERE Variable_name IN ('version', 'server_uuid', 'server_id', 'log_bin',
                             'gtid_mode', 'binlog_format', 'binlog_row_image', 'binlog_row_value_options',
                             'binlog_expire_logs_seconds', 'log_slave_updates', 'log_replica_updates', 'performance_schema',
-                            'lower_case_table_names', 'collation_server', 'binlog_storage_engine', 'wsrep_on')""").forEach(row -> variables.put(row.get(0), row.get(1)));
+                            'lower_case_table_names', 'collation_server', 'binlog_storage_engine', 'wsrep_on',
+                  'wsrep_gtid_mode')""").forEach(row -> variables.put(row.get(0), row.get(1)));
         Matcher version = Pattern.compile("(\\d+)\\.(\\d+)\\.(\\d+)").matcher(variables.getOrDefault("version", ""));
         int number = 0;
         if (version.lookingAt()) {
@@ -70,6 +71,11 @@ public record ServerVariables(Map<String, String> variables, int version) {
 
     public boolean hasGtids() {
         return isOn("gtid_mode") || isMariaDb();
+    }
+
+    /** By default, each Galera node numbers transactions by itself, so its GTIDs mean others on the next node. */
+    public boolean hasLocalGtids() {
+        return isMariaDb() && isOn("wsrep_on") && !isOn("wsrep_gtid_mode");
     }
 
     public boolean lowerCaseNames() {

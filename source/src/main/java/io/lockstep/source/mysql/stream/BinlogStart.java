@@ -46,6 +46,13 @@ public record BinlogStart(
      */
     public static BinlogStart find(
             MySqlInstance mysql, StreamStart start, @Nullable String knownGap, Policies policies) {
+        BinlogStart found = choose(mysql, start, knownGap, policies);
+        UnloggedReplication.remember(mysql, found.state);
+        return found;
+    }
+
+    private static BinlogStart choose(
+            MySqlInstance mysql, StreamStart start, @Nullable String knownGap, Policies policies) {
         Map<String, String> saved = start.sourceState();
         if (start instanceof StreamStart.Fresh) {
             return atEnd(mysql, saved, null);
@@ -54,9 +61,11 @@ public record BinlogStart(
                 ? resume.position()
                 : ((StreamStart.Elsewhere) start).position();
         BinlogPosition wanted = BinlogPosition.load(asked.fields());
-        Resumption resumption = knownGap == null
-                ? mysql.binlogs().resumeFrom(wanted)
-                : new Resumption.Lost(knownGap + " since " + wanted);
+        String cause = start instanceof StreamStart.Resume && UnloggedReplication.happened(mysql, saved, wanted)
+                ? "it has been a replica with log_slave_updates off"
+                : knownGap;
+        Resumption resumption =
+                cause == null ? mysql.binlogs().resumeFrom(wanted) : new Resumption.Lost(cause + " since " + wanted);
         if (resumption instanceof Resumption.Lost lost) {
             String gap = "Changes on " + mysql.server() + " can no longer be read: " + lost.reason() + ".";
             if (policies.onLogGap() == Policies.OnLogGap.HALT) {

@@ -81,6 +81,37 @@ class MariaDbFailoverTest {
         }
     }
 
+    @Test
+    void copiesAgainAfterUnloggedReplicationAndOnAnotherGaleraNode() {
+        try (MariaDbServer first = MariaDbServer.start("--skip-log-slave-updates");
+                MariaDbServer second = MariaDbServer.start("--server-id=2", "--wsrep-on=ON");
+                InMemoryReplica mirror = new InMemoryReplica()) {
+            first.sql("CREATE TABLE t (v INT)");
+            Source source = InMemoryReplica.source(first);
+            mirror.start(source).close();
+            second.follow(first);
+            second.promote();
+            second.sql("INSERT INTO t VALUES (1)");
+            first.sql("""
+                    CHANGE MASTER TO MASTER_HOST = '%s', MASTER_PORT = %d, MASTER_USER = '%s', MASTER_PASSWORD = '%s',
+                      MASTER_SSL = 0, MASTER_USE_GTID = current_pos;
+                    START SLAVE""".formatted(second.host(), second.port(), second.user(), second.password()));
+            first.catchUpWith(second);
+            first.promote();
+            first.sql("INSERT INTO t VALUES (2)");
+            assertThat(mirror.resume(source).sync().rows("t")).hasSize(2);
+            assertThat(mirror.resume(source).sync().copied).containsExactly("t");
+
+            // This node has given the same GTID to another transaction.
+            second.sql("SET server_id = 1; INSERT INTO t VALUES (3); INSERT INTO t VALUES (2)");
+            Source node = InMemoryReplica.source(second);
+            mirror.resume(node).assertEqualsSource();
+            assertThat(node.check().toString()).contains("wsrep_gtid_mode");
+            mirror.copied.clear();
+            assertThat(mirror.resume(node).sync().copied).isEmpty();
+        }
+    }
+
     private static String insert(String gtid) {
         Object[] parts = gtid.split("-");
         return "SET gtid_domain_id = %1$s, server_id = %2$s, gtid_seq_no = %3$s; INSERT INTO t VALUES (%1$s%3$s);"
