@@ -94,7 +94,8 @@ record AddedColumnValues(MySqlColumn column, List<Token> value, DdlSession sessi
         return DdlLiterals.integer(value)
                 .filter(year -> year.bitLength() < Short.SIZE)
                 .map(BigInteger::longValue)
-                .filter(year -> (year >= 1901 && year <= 2155) || (year == 0 && string().isEmpty()));
+                .filter(year -> (year >= 1901 && year <= 2155) || (year == 0 && string().isEmpty()))
+                .map(year -> column.length() == 2 ? year % 100 : year);
     }
 
     private Optional<BigDecimal> number() {

@@ -56,6 +56,22 @@ public final class DmlTargets {
                 || AFTER_ONE_TABLE.contains(head.peek(aliased ? 1 : 0).keyword()));
     }
 
+    /** Whether DML on this table surely calls no function, and reads no view that might. */
+    public static boolean callsNothing(String sql, DdlSession session, TableId target) {
+        Lexer lexer = session.lexer(sql);
+        boolean pastTarget = false;
+        boolean callable = false;
+        for (Token next = lexer.next(); next != null; next = lexer.next()) {
+            if (next.is("SELECT") || next.is("TABLE") || (callable && next.is("("))) {
+                return false;
+            }
+            boolean isTarget = !pastTarget && next.isName() && next.text().equalsIgnoreCase(target.name());
+            pastTarget |= isTarget;
+            callable = next.isName() && !isTarget && !next.is("VALUES") && !next.is("IN");
+        }
+        return true;
+    }
+
     /** The table that the statement empties, if it is a TRUNCATE. */
     public static Optional<TableId> truncated(String sql, DdlSession session) {
         TokenCursor head = session.lexer(sql).head();

@@ -51,7 +51,7 @@ record PartitionRanges(TableId table, MySqlPartitioning partitioning, MySqlColum
             int index = partitioning.indexOf(name);
             if (index >= 0 && partitioning.method().startsWith("RANGE")) {
                 ranges.add(range(index));
-            } else if (index >= 0 && partitioning.method().startsWith("LIST")) {
+            } else if (index >= 0 && partitioning.method().startsWith("LIST") && !hasDefault()) {
                 partitioning.partitions().get(index).values().forEach(value -> ranges.add(listed(value)));
             } else {
                 return Optional.empty();
@@ -60,6 +60,12 @@ record PartitionRanges(TableId table, MySqlPartitioning partitioning, MySqlColum
         return ranges.size() <= MAX_RANGES && ranges.stream().allMatch(Optional::isPresent)
                 ? Optional.of(ranges.stream().map(Optional::orElseThrow).toList())
                 : Optional.empty();
+    }
+
+    /** MariaDB leaves rows in its DEFAULT partition when a partition that lists their values is added. */
+    private boolean hasDefault() {
+        return partitioning.partitions().stream()
+                .anyMatch(partition -> partition.description().isEmpty());
     }
 
     private Optional<SchemaChange> range(int index) {

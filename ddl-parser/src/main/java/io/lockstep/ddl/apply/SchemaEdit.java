@@ -205,10 +205,14 @@ public final class SchemaEdit {
         Map<TableId, TableSchema> moved = new LinkedHashMap<>();
         Deque<TableId> destinations = destinations(steps);
         for (SchemaChange.Rename step : steps) {
+            TableId destination = destinations.pop();
+            if (movesNoTable(step)) {
+                continue;
+            }
             TableSchema schema = moved.remove(step.from());
             drop(step.to());
             moved.remove(step.to());
-            if (!replicated.test(destinations.pop())) {
+            if (!replicated.test(destination)) {
                 drop(step.from());
             }
             MySqlTable table = tables.remove(step.from());
@@ -231,6 +235,14 @@ public final class SchemaEdit {
                 definition(id).columns().stream()
                         .map(MySqlColumn::name)
                         .collect(Collectors.toMap(name -> name, ColumnOrigin.Kept::new))));
+    }
+
+    /** No table can take a name that is in use. MariaDB logs the step of a temporary table, or of a missing one under IF EXISTS. */
+    private boolean movesNoTable(SchemaChange.Rename step) {
+        return session.mariaDb()
+                && tables.containsKey(step.to())
+                && replicated.test(step.from())
+                && !tables.containsKey(step.from());
     }
 
     /** For each step, the name that its table has after the last. */

@@ -58,8 +58,7 @@ final class TableEdit {
                 collation,
                 engine,
                 indexes,
-                // MyISAM takes foreign keys and forgets them.
-                engine.equalsIgnoreCase("MyISAM") ? List.of() : ForeignKeyEdit.apply(before, clauses, columns),
+                MySqlTable.dropsForeignKeys(engine) ? List.of() : ForeignKeyEdit.apply(before, clauses, columns),
                 PartitionEdit.apply(before.partitioning(), clauses),
                 rowEnd());
     }

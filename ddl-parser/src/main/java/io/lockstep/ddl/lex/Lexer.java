@@ -73,15 +73,34 @@ public final class Lexer {
                 .toList());
     }
 
-    /** Passes over MariaDB's {@code SET STATEMENT ... FOR}, and returns the variables' names and values. */
+    /** Passes over each of MariaDB's {@code SET STATEMENT ... FOR}, and returns the variables' names and values. */
     public Set<String> skipStatementVariables() {
         Set<String> words = new HashSet<>();
-        int depth = 0;
-        for (Token next = next(); next != null && !(depth == 0 && next.is("FOR")); next = next()) {
-            depth += next.is("(") ? 1 : next.is(")") ? -1 : 0;
-            words.add(next.text().toLowerCase(Locale.ROOT));
+        while (takeSetStatement()) {
+            int depth = 0;
+            for (Token next = next(); next != null && !(depth == 0 && next.is("FOR")); next = next()) {
+                depth += next.is("(") ? 1 : next.is(")") ? -1 : 0;
+                words.add(next.text().toLowerCase(Locale.ROOT));
+            }
         }
         return words;
+    }
+
+    private boolean takeSetStatement() {
+        skipBlanks();
+        int start = at;
+        boolean wasInComment = inVersionedComment;
+        if (takeWord("SET") && takeWord("STATEMENT")) {
+            return true;
+        }
+        at = start;
+        inVersionedComment = wasInComment;
+        return false;
+    }
+
+    private boolean takeWord(String word) {
+        skipBlanks();
+        return take(WORD) && matcher.group().equalsIgnoreCase(word);
     }
 
     /** How many tokens it has given. */
@@ -94,6 +113,9 @@ public final class Lexer {
         if (first == '`' || first == '"' || first == '\'') {
             boolean name = first == '`' || (first == '"' && SqlMode.ANSI_QUOTES.in(sqlMode));
             return quoted(first, name ? TokenType.NAME : TokenType.STRING);
+        }
+        if (first == '[' && SqlMode.MSSQL.in(sqlMode)) {
+            return quoted(']', TokenType.NAME);
         }
         // After a qualifier, digits and reserved words are names too.
         if (at == qualifierEnd && take(WORD)) {

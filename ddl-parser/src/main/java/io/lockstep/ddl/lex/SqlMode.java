@@ -6,6 +6,8 @@ public enum SqlMode {
     ANSI_QUOTES(1L << 2),
     /** MariaDB's ORACLE, MAXDB or EMPTY_STRING_IS_NULL, under which types and defaults have other meanings. */
     EMULATING(1L << 9 | 1L << 12 | 1L << 32),
+    /** MariaDB's mode that quotes names in square brackets. */
+    MSSQL(1L << 10),
     ANSI(1L << 18),
     NO_BACKSLASH_ESCAPES(1L << 20),
     /** STRICT_TRANS_TABLES or STRICT_ALL_TABLES: an ALTER fails rather than adjust a value. */

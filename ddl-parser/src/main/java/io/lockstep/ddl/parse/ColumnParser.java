@@ -1,5 +1,7 @@
 package io.lockstep.ddl.parse;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.lockstep.ddl.lex.SqlMode;
 import io.lockstep.ddl.lex.Token;
 import io.lockstep.ddl.lex.Token.TokenType;
@@ -16,7 +18,8 @@ final class ColumnParser {
     /** Before this version, MySQL ignores REFERENCES in a column's definition. */
     private static final int INLINE_REFERENCES = 90000;
 
-    private static final Set<String> LITERAL_PREFIXES = Set.of("-", "+", "N", "DATE", "TIME", "TIMESTAMP");
+    private static final Set<String> LITERAL_PREFIXES = Set.of("N", "DATE", "TIME", "TIMESTAMP");
+    private static final Set<TokenType> STRINGS = Set.of(TokenType.STRING, TokenType.HEX, TokenType.BITS);
     private static final Set<String> NOW = Set.of("CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP", "NOW");
     private static final Set<String> IGNORED_OPTIONS =
             Set.of("COLUMN_FORMAT", "ENGINE_ATTRIBUTE", "SECONDARY_ENGINE_ATTRIBUTE", "SRID", "STORAGE");
@@ -85,7 +88,12 @@ final class ColumnParser {
             return expression(cursor);
         }
         List<Token> value = new ArrayList<>();
-        if (cursor.atAny(LITERAL_PREFIXES) || cursor.peek().keyword().startsWith("_")) {
+        // On MariaDB, such a word may be the name of a column.
+        boolean prefix =
+                cursor.atAny(LITERAL_PREFIXES) || cursor.peek().keyword().startsWith("_");
+        if (cursor.at("-")
+                || cursor.at("+")
+                || (prefix && STRINGS.contains(cursor.peek(1).type()))) {
             value.add(cursor.next());
         }
         cursor.require(!cursor.at(","));
@@ -140,11 +148,15 @@ final class ColumnParser {
             generated = true;
             generation();
         } else if (cursor.at("REFERENCES")) {
-            foreignKeys.add(KeyParser.references(cursor, "", List.of(name), session));
-            foreignKeys.add(new Clause.AddIndex(null, false, List.of(name), true));
+            references(null);
         } else if (!session.mariaDb() || !mariaDbAttribute()) {
             ignoredAttribute();
         }
+    }
+
+    private void references(@Nullable String constraint) {
+        foreignKeys.add(KeyParser.references(cursor, requireNonNullElse(constraint, ""), List.of(name), session));
+        foreignKeys.add(new Clause.AddIndex(constraint, false, List.of(name), true));
     }
 
     private void generation() {
@@ -163,13 +175,19 @@ final class ColumnParser {
         if (cursor.take("WITH", "SYSTEM", "VERSIONING")) {
             return ofTable.add(new Clause.SetVersioning(""));
         }
+        if (cursor.at("CONSTRAINT")
+                && (cursor.peek(1).is("REFERENCES") || cursor.peek(2).is("REFERENCES"))) {
+            cursor.next();
+            references(cursor.at("REFERENCES") ? null : cursor.name());
+            return true;
+        }
         if (cursor.peek(1).is("=")) {
             // An engine may define any option.
             cursor.name();
             cursor.optionValue();
             return true;
         }
-        return cursor.take("WITHOUT", "SYSTEM", "VERSIONING") || cursor.take("COMPRESSED");
+        return cursor.take("WITHOUT", "SYSTEM", "VERSIONING") || cursor.take("COMPRESSED") || cursor.take("ENABLE");
     }
 
     /** One that affects neither the type nor existing rows. */

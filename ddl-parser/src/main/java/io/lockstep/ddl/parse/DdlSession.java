@@ -60,19 +60,15 @@ public record DdlSession(
     /** It stands at the statement's verb. */
     public Lexer lexer(String sql) {
         Lexer lexer = new Lexer(sql, sqlMode, serverVersion, mariaDb);
-        if (setsVariables(sql)) {
+        if (mariaDb) {
             lexer.skipStatementVariables();
         }
         return lexer;
     }
 
-    private boolean setsVariables(String sql) {
-        return mariaDb && new Lexer(sql, sqlMode, serverVersion, true).head().at("SET", "STATEMENT");
-    }
-
     /** A statement that sets {@code sql_mode} for itself is logged with that mode, but was parsed in its session's. */
     public boolean mayMisread(String sql) {
-        return setsVariables(sql)
+        return mariaDb
                 && new Lexer(sql, sqlMode, serverVersion, true)
                         .skipStatementVariables()
                         .contains("sql_mode")

@@ -102,7 +102,9 @@ final class KeyParser {
         cursor.expect("REFERENCES");
         // An unqualified parent is in its child's database, which is filled in once the child is known.
         TableId parent = cursor.peek(1).is(".") ? session.table(cursor) : session.table("", cursor.name());
-        List<String> parentColumns = cursor.peek().isGroup() ? keyParts(cursor) : List.of();
+        // MySQL takes the parent's primary key, and MariaDB its columns of the same names.
+        List<String> implied = session.mariaDb() ? columns : List.of();
+        List<String> parentColumns = cursor.peek().isGroup() ? keyParts(cursor) : implied;
         if (cursor.take("MATCH")) {
             cursor.name();
         }

@@ -194,7 +194,10 @@ public final class StatementParser {
 
     private DdlStatement truncate() {
         cursor.take("TABLE");
-        return atEnd(new DdlStatement.TruncateTable(session.lockedTable(cursor)));
+        TableId table = session.lockedTable(cursor);
+        session.takeOwn(cursor, "REUSE", "STORAGE");
+        session.takeOwn(cursor, "DROP", "STORAGE");
+        return atEnd(new DdlStatement.TruncateTable(table));
     }
 
     private @Nullable DdlStatement repair() {

@@ -57,6 +57,11 @@ public record MySqlTable(
         return engine.equalsIgnoreCase("MRG_MYISAM") || engine.equalsIgnoreCase("MERGE");
     }
 
+    /** Whether the engine takes foreign keys and forgets them. */
+    public static boolean dropsForeignKeys(String engine) {
+        return engine.matches("(?i)MyISAM|Aria|MEMORY|HEAP|ARCHIVE|CSV|BLACKHOLE");
+    }
+
     /** Column names ignore letter case. */
     public Optional<MySqlColumn> column(String name) {
         return columns.stream()
@@ -94,7 +99,7 @@ public record MySqlTable(
                         ? new MySqlIndex(index.name(), false, key, MySqlIndex.Origin.DECLARED)
                         : index)
                 .toList();
-        return new MySqlTable(id, columns, collation, engine, others, foreignKeys, partitioning);
+        return new MySqlTable(id, columns, collation, engine, others, foreignKeys, partitioning, rowEnd);
     }
 
     /** An invalid ENUM value and the empty SET print as the empty label, and a label may be declared twice. */

@@ -40,9 +40,14 @@ final class MySqlSurvey {
             remarks.add(
                     "it has no usable key, so each update or delete needs a look-up, and its copy is one long read");
         }
-        ZonedColumns.of(mysql, table)
-                .forEach(column -> remarks.add("its virtual column " + column + " depends on the time zone, so "
-                        + (schema.keyless() ? "a change copies all of it again" : "changed rows are read again")));
+        List<String> changing = ZonedColumns.changingByThemselves(mysql, table);
+        String cost = schema.keyless() ? "a change copies all of it again" : "changed rows are read again";
+        for (String column : ZonedColumns.of(mysql, table)) {
+            remarks.add("its virtual column " + column
+                    + (changing.contains(column)
+                            ? " changes with no write, so the replica has its value as last read; exclude it"
+                            : " depends on the time zone, so " + cost));
+        }
         schema.foreignKeys().stream()
                 .filter(key -> !key.exact())
                 .forEach(key -> remarks.add("a cascade from " + key.parent() + " copies all of it again"));

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record BinlogEvent(
         int type,
+        int flags,
         long second,
         long serverId,
         long size,
@@ -53,10 +54,12 @@ public record BinlogEvent(
     static BinlogEvent header(ByteCursor header) {
         long second = header.little(4);
         int type = header.u8();
-        BinlogEvent event =
-                new BinlogEvent(type, second, header.little(4), header.little(4), header.little(4), header, null);
+        long serverId = header.little(4);
+        long size = header.little(4);
+        long end = header.little(4);
+        BinlogEvent event = new BinlogEvent(type, (int) header.little(2), second, serverId, size, end, header, null);
         ByteCursor.require(event.size >= HEADER_BYTES && event.size < Integer.MAX_VALUE, "an event of impossible size");
-        boolean ignorable = (header.little(2) & IGNORABLE_FLAG) != 0;
+        boolean ignorable = (event.flags & IGNORABLE_FLAG) != 0;
         if (type > TAGGED_GTID && !ignorable && (type < FIRST_OF_MARIADB || type > COMPRESSED_DELETE_ROWS)) {
             throw new ByteCursor.Malformed("an event of the unknown type " + type);
         }
@@ -64,6 +67,6 @@ public record BinlogEvent(
     }
 
     BinlogEvent with(ByteCursor newBody, @Nullable InputStream newRest, long newEnd) {
-        return new BinlogEvent(type, second, serverId, size, newEnd, newBody, newRest);
+        return new BinlogEvent(type, flags, second, serverId, size, newEnd, newBody, newRest);
     }
 }

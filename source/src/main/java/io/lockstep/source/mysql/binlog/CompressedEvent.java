@@ -44,7 +44,8 @@ final class CompressedEvent implements AutoCloseable {
                 + head.size()
                 + ByteCursor.read(packed, method & LENGTH_BYTES).big(method & LENGTH_BYTES);
         ByteCursor.require(size < Integer.MAX_VALUE, "an event of impossible size");
-        this.plain = new BinlogEvent(type, event.second(), event.serverId(), size, event.end(), event.body(), null);
+        this.plain = new BinlogEvent(
+                type, event.flags(), event.second(), event.serverId(), size, event.end(), event.body(), null);
         this.inflater = new Inflater();
     }
 

@@ -24,12 +24,14 @@ public final class QueryEvent {
     private static final int UTF8MB4_GENERAL_CI = 45;
     private static final int EXPLICIT_DEFAULTS_OPTION = 1 << 24;
     private static final int ALTER_STARTED_OR_ROLLED_BACK = 0x0A;
+    private static final int THREAD_SPECIFIC_FLAG = 0x04;
     private static final byte[] BEGIN = "BEGIN".getBytes(UTF_8);
 
     private final ByteCursor variables;
     private final ByteCursor database;
     private final ByteCursor text;
     private final boolean incomplete;
+    private final boolean threadSpecific;
     private final long second;
     private final List<String> databases = new ArrayList<>();
 
@@ -49,15 +51,22 @@ public final class QueryEvent {
      *
      * @param reliable false if it failed half-way, is too long to hold whole, holds bytes that are not text, or has literals that MySQL may have
      *     converted
+     * @param threadSpecific whether it may have opened a temporary table. DROP TABLE has this mark in any case.
      * @param second when it began, since the epoch
      * @param databases those of all tables that DML opened, also through views, triggers and functions. Empty if they
      *     are more than 16, or if a foreign key refers to one of the tables.
      */
     public record LoggedStatement(
-            String sql, DdlSession session, boolean reliable, long second, Set<String> databases) {}
+            String sql,
+            DdlSession session,
+            boolean reliable,
+            boolean threadSpecific,
+            long second,
+            Set<String> databases) {}
 
     public QueryEvent(BinlogEvent event) {
         second = event.second();
+        threadSpecific = (event.flags() & THREAD_SPECIFIC_FLAG) != 0;
         text = event.body();
         text.skip(THREAD_AND_DURATION_BYTES);
         int databaseLength = text.u8();
@@ -107,6 +116,7 @@ public final class QueryEvent {
                 sql,
                 session,
                 reliable,
+                threadSpecific,
                 second,
                 databases.stream().map(server::fold).collect(toSet()));
     }

@@ -101,9 +101,8 @@ public final class TableMapEvent {
     public Optional<String> contradiction(
             MySqlTable definition, IntFunction<String> charsetOfCollation, boolean mariaDb) {
         List<MySqlColumn> columns = withPeriod(definition);
-        long hashable = definition.indexes().stream()
-                .filter(index -> mariaDb && index.unique())
-                .count();
+        // A key that Lockstep has given up is no longer listed as unique, and keeps its hash.
+        int hashable = mariaDb ? definition.indexes().size() : 0;
         for (; hashable > 0 && columns.size() < fields.size(); hashable--) {
             columns.add(MySqlColumn.fromCatalog("hash", "bigint unsigned", null, nullable.get(columns.size()), ""));
         }

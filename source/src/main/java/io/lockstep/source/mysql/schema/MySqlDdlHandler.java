@@ -176,7 +176,7 @@ public final class MySqlDdlHandler {
                 touched.addAll(mentioned);
                 return reload(touched, "its definition before a statement on it is not known");
             }
-        } else if ((ignore || !statement.reliable())
+        } else if ((ignore || !statement.reliable() || mayMeanTemporary(statement, mentioned))
                 && !(touched.isEmpty() && outcome.changes().isEmpty())) {
             touched.addAll(mentioned);
             return reload(touched, "a statement on it was skipped");
@@ -190,6 +190,13 @@ public final class MySqlDdlHandler {
                 .flatMap(id -> new MergeTables(mysql, history).members(id, () -> table -> true).stream())
                 .forEach(id -> changes.add(new Change.RequestBackfill(id, MergeTables.WRITTEN_THROUGH)));
         return withForeignKeys(before.tables().keySet(), changes);
+    }
+
+    /** A session that logs statements also logs DDL on a temporary table, which may hide a replicated one. */
+    private static boolean mayMeanTemporary(QueryEvent.LoggedStatement statement, List<TableId> mentioned) {
+        return statement.threadSpecific()
+                && !mentioned.isEmpty()
+                && StatementParser.concernsOneTable(statement.sql(), statement.session());
     }
 
     /** MariaDB logs the renaming of a temporary table too, though the table that this one hides keeps its name. */
@@ -228,15 +235,14 @@ public final class MySqlDdlHandler {
                 .toList();
     }
 
-    /** Only the engines that decide where a logged row lands count. A MyISAM table may be a MERGE table's member. */
+    /** Only the engines count that decide where a logged row lands, or have no cascades and snapshots. */
     private boolean hasOtherEngine(MySqlTable table) {
         mysql.visibility().awaitDelivered();
         String engine = mysql.catalog().engine(table.id()).orElse(table.engine());
         return !engine.equalsIgnoreCase(table.engine())
-                && (MySqlTable.isBlackhole(table.engine())
-                        || MySqlTable.isBlackhole(engine)
-                        || MySqlTable.isMerge(engine)
-                        || engine.equalsIgnoreCase("MyISAM"));
+                && (MySqlTable.dropsForeignKeys(table.engine())
+                        || MySqlTable.dropsForeignKeys(engine)
+                        || MySqlTable.isMerge(engine));
     }
 
     private static Set<TableId> touched(DdlOutcome outcome) {

@@ -30,6 +30,7 @@ public final class StatementTargets {
                 AND (SELECT MIN(ENABLED = 'YES' AND HOST = '%' AND USER = '%') FROM performance_schema.setup_actors)
             HAVING COUNT(*) = 4""";
 
+    private static final String SYSTEM = "mysql";
     private static final Activity UNKNOWN = new Activity("", Long.MAX_VALUE);
 
     private final MySqlInstance mysql;
@@ -53,7 +54,7 @@ public final class StatementTargets {
             return reachable;
         }
         Optional<TableId> target = DmlTargets.target(dml.sql(), dml.session()).filter(this::holdsItsRows);
-        if (target.isEmpty() || !dml.reliable() || !isQuietSince(dml.second())) {
+        if (target.isEmpty() || !dml.reliable() || !ranNoProgram(dml, target.get())) {
             return reachable;
         }
         TableId table = target.get();
@@ -63,8 +64,16 @@ public final class StatementTargets {
                 .toList();
     }
 
+    /** The system database can have no triggers. */
+    private boolean ranNoProgram(QueryEvent.LoggedStatement dml, TableId target) {
+        return (target.namespace().equals(SYSTEM) && DmlTargets.callsNothing(dml.sql(), dml.session(), target))
+                || isQuietSince(dml.second());
+    }
+
+    /** RDS writes to tables of its own every few minutes, which the user may not see. */
     private boolean holdsItsRows(TableId id) {
         return history.tables().containsKey(id)
+                || (id.namespace().equals(SYSTEM) && id.name().startsWith("rds_"))
                 || mysql.catalog()
                         .engine(id)
                         .filter(engine -> !MySqlTable.isMerge(engine))

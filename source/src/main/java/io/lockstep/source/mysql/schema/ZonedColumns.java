@@ -17,37 +17,66 @@ import java.util.regex.Pattern;
 public final class ZonedColumns {
     private static final Pattern ZONED_FUNCTION_OR_LITERAL =
             Pattern.compile("from_unixtime\\(|unix_timestamp\\(|:\\d\\d(\\.\\d+)?[-+]\\d\\d:\\d\\d");
+    /** MariaDB allows these in a virtual column. */
+    private static final Pattern VOLATILE_FUNCTION = Pattern.compile(
+            "\\b(current_\\w+|cur(date|time)|sysdate|utc_\\w+|rand|uuid(_\\w+)?|\\w*user|database|connection_id)\\("
+                    + "|unix_timestamp\\(\\)");
+
     private static final Set<String> LOCAL_TIMES = Set.of("date", "datetime", "time");
 
     private ZonedColumns() {}
 
     /** The replicated ones. A generated column that has been renamed or dropped since counts as one. */
     public static List<String> of(MySqlInstance mysql, MySqlTable table) {
+        return find(mysql, table, (column, expression, found) -> isZoned(column, expression, table, found));
+    }
+
+    /** Those of them that change with no write, as with the clock. */
+    public static List<String> changingByThemselves(MySqlInstance mysql, MySqlTable table) {
+        return find(
+                mysql,
+                table,
+                (column, expression, found) -> isVolatile(expression)
+                        || found.stream()
+                                .flatMap(name -> table.column(name).stream())
+                                .anyMatch(input -> mayName(expression, input)));
+    }
+
+    private interface ExpressionTest {
+        /** @param found the earlier columns that have passed */
+        boolean passes(MySqlColumn column, String expression, List<String> found);
+    }
+
+    private static List<String> find(MySqlInstance mysql, MySqlTable table, ExpressionTest test) {
         if (table.columns().stream().noneMatch(MySqlColumn::generated)) {
             return List.of();
         }
         Map<String, String> expressions = mysql.catalog().virtualExpressions(table.id());
-        List<String> zoned = new ArrayList<>();
+        List<String> found = new ArrayList<>();
         // An expression can name only earlier generated columns.
         for (MySqlColumn column : table.columns()) {
             String expression = expressions.get(column.name());
-            if (column.generated() && (expression == null || isZoned(column, expression, table, zoned))) {
-                zoned.add(column.name());
+            if (column.generated()
+                    && (expression == null
+                            || (!expression.isEmpty()
+                                    && test.passes(column, expression.toLowerCase(Locale.ROOT), found)))) {
+                found.add(column.name());
             }
         }
-        return zoned.stream()
+        return found.stream()
                 .filter(name -> mysql.scope().includes(table.id(), name))
                 .toList();
     }
 
-    private static boolean isZoned(MySqlColumn column, String expression, MySqlTable table, List<String> zoned) {
-        if (expression.isEmpty()) {
-            return false;
-        }
-        String text = expression.toLowerCase(Locale.ROOT);
+    private static boolean isVolatile(String expression) {
+        return VOLATILE_FUNCTION.matcher(expression).find();
+    }
+
+    private static boolean isZoned(MySqlColumn column, String text, MySqlTable table, List<String> zoned) {
         // Text may hold a time with an offset, which MySQL converts to the session's zone.
         boolean parsesText = LOCAL_TIMES.contains(column.dataType());
         return isTimestamp(column)
+                || isVolatile(text)
                 || ZONED_FUNCTION_OR_LITERAL.matcher(text).find()
                 || table.columns().stream()
                         .filter(input -> !input.equals(column) && mayName(text, input))

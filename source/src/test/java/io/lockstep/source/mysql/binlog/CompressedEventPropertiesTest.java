@@ -63,7 +63,7 @@ class CompressedEventPropertiesTest {
 
     private static CompressedEvent open(int type, byte[] body) throws IOException {
         return new CompressedEvent(
-                new BinlogEvent(type, 0, 1, body.length, 0, new ByteCursor(body), null),
+                new BinlogEvent(type, 0, 0, 1, body.length, 0, new ByteCursor(body), null),
                 new ByteArrayInputStream(body));
     }
 

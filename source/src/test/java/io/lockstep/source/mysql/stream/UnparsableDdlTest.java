@@ -36,7 +36,7 @@ class UnparsableDdlTest extends OnSharedMySql {
             byte[] body = ("\0".repeat(8) + "\3\0\0\0\0app\0" + statement).getBytes(UTF_8);
             for (int i = 1; i <= times; i++) {
                 long end = start.position().offset() + 100L * i;
-                handler.accept(new BinlogEvent(BinlogEvent.QUERY, 1, 1, 100, end, new ByteCursor(body), null));
+                handler.accept(new BinlogEvent(BinlogEvent.QUERY, 0, 1, 1, 100, end, new ByteCursor(body), null));
             }
         }
         return queue.poll(Duration.ZERO);
