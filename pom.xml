@@ -23,6 +23,7 @@
     <module>ddl-parser</module>
     <module>source</module>
     <module>engine</module>
+    <module>telemetry</module>
     <module>daemon</module>
     <module>connect</module>
   </modules>
@@ -71,6 +72,11 @@
       <dependency>
         <groupId>io.lockstep</groupId>
         <artifactId>lockstep-engine</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.lockstep</groupId>
+        <artifactId>lockstep-telemetry</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -139,6 +145,30 @@
         <version>2.21.2</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-bom</artifactId>
+        <version>1.85.1</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.opentelemetry.proto</groupId>
+        <artifactId>opentelemetry-proto</artifactId>
+        <version>1.11.0-alpha</version>
+      </dependency>
+      <!-- What OTLP's classes need. Debezium brings an older one, for a decoder that Lockstep does not use. -->
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java</artifactId>
+        <version>4.36.2</version>
+      </dependency>
+      <!-- Arrow's version, so that the plug-in has the one whose licence the daemon's build has checked. -->
+      <dependency>
+        <groupId>commons-codec</groupId>
+        <artifactId>commons-codec</artifactId>
+        <version>1.21.0</version>
       </dependency>
       <!-- Kafka Connect and Javalin each bring a Jetty; its modules must be of one version. -->
       <dependency>

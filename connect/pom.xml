@@ -19,6 +19,23 @@
           <groupId>org.apache.logging.log4j</groupId>
           <artifactId>*</artifactId>
         </exclusion>
+        <!-- Only the command line runs it. -->
+        <exclusion>
+          <groupId>io.lockstep</groupId>
+          <artifactId>lockstep-telemetry</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <!-- For ArchitectureTest. -->
+    <dependency>
+      <groupId>io.lockstep</groupId>
+      <artifactId>lockstep-telemetry</artifactId>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
       </exclusions>
     </dependency>
     <dependency>

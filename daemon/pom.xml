@@ -93,6 +93,11 @@
       <groupId>org.apache.logging.log4j</groupId>
       <artifactId>log4j-layout-template-json</artifactId>
     </dependency>
+    <!-- Last, so that the other commands never open its libraries. -->
+    <dependency>
+      <groupId>io.lockstep</groupId>
+      <artifactId>lockstep-telemetry</artifactId>
+    </dependency>
     <dependency>
       <groupId>io.lockstep</groupId>
       <artifactId>lockstep-testkit</artifactId>
@@ -119,6 +124,10 @@
               <addClasspath>true</addClasspath>
               <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
             </manifest>
+            <manifestEntries>
+              <!-- For Arrow, which writes telemetry's blocks. -->
+              <Add-Opens>java.base/java.nio</Add-Opens>
+            </manifestEntries>
           </archive>
         </configuration>
       </plugin>
@@ -300,6 +309,24 @@
                       <mapper>
                         <type>perm</type>
                         <prefix>/lib/systemd/system</prefix>
+                      </mapper>
+                    </data>
+                    <data>
+                      <type>file</type>
+                      <src>src/deb/lockstep-telemetry.service</src>
+                      <mapper>
+                        <type>perm</type>
+                        <prefix>/lib/systemd/system</prefix>
+                      </mapper>
+                    </data>
+                    <data>
+                      <type>file</type>
+                      <src>${examples}/telemetry.yml</src>
+                      <conffile>true</conffile>
+                      <mapper>
+                        <type>perm</type>
+                        <prefix>/etc/lockstep</prefix>
+                        <filemode>640</filemode>
                       </mapper>
                     </data>
                     <data>

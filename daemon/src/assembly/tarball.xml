@@ -19,6 +19,13 @@
       <outputDirectory>examples</outputDirectory>
     </fileSet>
     <fileSet>
+      <directory>src/deb</directory>
+      <outputDirectory>systemd</outputDirectory>
+      <includes>
+        <include>*.service</include>
+      </includes>
+    </fileSet>
+    <fileSet>
       <directory>src/dist/monitoring</directory>
       <outputDirectory>monitoring</outputDirectory>
     </fileSet>

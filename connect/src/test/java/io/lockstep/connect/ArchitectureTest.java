@@ -43,10 +43,11 @@ class ArchitectureTest {
             io.lockstep.connect | connect
             io.lockstep.daemon  | daemon connect.pipeline.isolated
             io.lockstep.engine  | engine daemon connect
-            io.lockstep.source  | source daemon
+            io.lockstep.telemetry | telemetry daemon
+            io.lockstep.source  | source daemon telemetry.sample
             io.lockstep.ddl     | ddl source connect.sink
             io.lockstep.store   | store engine daemon connect.sink
-            io.lockstep.writer  | writer store engine daemon connect.sink
+            io.lockstep.writer  | writer store engine daemon connect.sink telemetry
             io.debezium         | source
             org.apache.kafka    | source connect
             com.github.shyiko   | source.mysql
@@ -54,6 +55,8 @@ class ArchitectureTest {
             org.postgresql      | source.postgres
             com.clickhouse      | writer
             java.sql            | source writer store daemon.altinity
+            io.grpc             | telemetry.otlp
+            org.apache.arrow    | telemetry.block
             """)
     void aPackageIsUsedOnlyBy(String used, String users) {
         noClasses()
@@ -89,7 +92,7 @@ class ArchitectureTest {
         String itsPackages = "io.lockstep.source." + source + "..";
         noClasses()
                 .that()
-                .resideOutsideOfPackage(itsPackages)
+                .resideOutsideOfPackages(itsPackages, "io.lockstep.telemetry.sample")
                 .and()
                 .doNotHaveSimpleName("SourceFactory")
                 .should()

@@ -37,6 +37,14 @@ class PluginArchiveIT {
     }
 
     @Test
+    void telemetrysLibrariesStayOut() throws IOException {
+        try (ZipFile zip = new ZipFile(archive)) {
+            assertThat(zip.stream().map(ZipEntry::getName))
+                    .noneMatch(name -> name.matches(".*/[^/]*(telemetry|grpc|arrow|flatbuffers)[^/]*\\.(jar|lib)"));
+        }
+    }
+
+    @Test
     void everyLibraryHasPassedTheDaemonsLicenceCheck() throws IOException {
         try (ZipFile zip = new ZipFile(archive)) {
             ZipEntry list = zip.stream()

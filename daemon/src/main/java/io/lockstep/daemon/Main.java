@@ -61,6 +61,7 @@ public final class Main {
             ResyncCommand.class,
             AcceptSourceCommand.class,
             AdoptTablesCommand.class,
+            TelemetryCommand.class,
             TeardownCommand.class,
             AltinityClientCommand.class,
             CompletionCommand.class);

@@ -5,8 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lockstep.daemon.rig.Installation;
 import io.lockstep.daemon.rig.Orders;
 import io.lockstep.daemon.rig.Rigs;
+import io.lockstep.testkit.Child;
 import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.Ports;
+import io.lockstep.testkit.PostgresServer;
+import io.lockstep.testkit.SourceServer;
 import io.lockstep.testkit.TestServer;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
@@ -105,14 +108,7 @@ class PackageIT {
     @Test
     void theDebReplicatesByItsReadmeAndItsUnitsCommandLine(Rigs rigs) throws IOException {
         Path root = unpackDeb();
-        List<String> unit = Files.readAllLines(root.resolve("lib/systemd/system/lockstep.service"));
-        assertThat(unit).contains("RestartPreventExitStatus=2", "SuccessExitStatus=143", "User=lockstep");
-        List<String> command = unit.stream()
-                .filter(line -> line.startsWith("ExecStart="))
-                .flatMap(line -> Stream.of(line.substring("ExecStart=".length()).split(" ")))
-                .map(word -> word.startsWith("/") ? root + word : word)
-                .toList();
-
+        List<String> command = commandOfUnit(root, "lockstep");
         Rig rig = rigs.fresh(Flavor.MYSQL);
         rig.source().sql(Orders.CREATE);
         for (String file : List.of("source-password", "clickhouse-password")) {
@@ -126,6 +122,32 @@ class PackageIT {
         installed.run(List.of("sh", "-ec", init)).orThrow();
         installed.start(command);
         rig.sync();
+    }
+
+    @Test
+    void theDebSamplesWithTelemetrysUnit(Rigs rigs) throws IOException {
+        List<String> command = commandOfUnit(unpackDeb(), "lockstep-telemetry");
+        Rig rig = rigs.fresh(Flavor.POSTGRES);
+        rig.configure("telemetry.otlp.grpc.port", 0);
+        rig.configure("telemetry.otlp.http.port", 0);
+        CommandResult check = installed.run(
+                installed.lockstep("check", "--config", rig.configFile().toString()));
+        assertThat(check.status()).isEqualTo(1);
+        assertThat(check.out()).contains("CREATE EXTENSION pg_stat_statements;", "Ready to run.");
+
+        try (SourceServer source = PostgresServer.start("-cshared_preload_libraries=pg_stat_statements")) {
+            source.sql("CREATE EXTENSION pg_stat_statements");
+            rig.configureHosts(source);
+            Files.write(installed.resolve("root/etc/lockstep/telemetry.yml"), Files.readAllBytes(rig.configFile()));
+            Child telemetry = installed.start(command);
+            rig.await(() -> assertThat(rig.replica().sql("SELECT count() FROM pg_stat_ch.statement_snapshots"))
+                    .isNotEqualTo("0"));
+            source.sql("SELECT 1 AS last_words");
+            telemetry.signal("TERM");
+            assertThat(installed.exitStatus(telemetry)).isEqualTo(143);
+            assertThat(rig.replica().sql("SELECT query_text FROM pg_stat_ch.statement_samples"))
+                    .contains("SELECT $1 AS last_words");
+        }
     }
 
     @Test
@@ -156,6 +178,16 @@ class PackageIT {
                 .run(List.of("sh", "-ec", "mkdir -p root; ar p \"$0\" data.tar.gz | tar -xzC root", deb.toString()))
                 .orThrow();
         return installed.resolve("root");
+    }
+
+    private static List<String> commandOfUnit(Path root, String name) throws IOException {
+        List<String> unit = Files.readAllLines(root.resolve("lib/systemd/system/" + name + ".service"));
+        assertThat(unit).contains("RestartPreventExitStatus=2", "SuccessExitStatus=143", "User=lockstep");
+        return unit.stream()
+                .filter(line -> line.startsWith("ExecStart="))
+                .flatMap(line -> Stream.of(line.substring("ExecStart=".length()).split(" ")))
+                .map(word -> word.startsWith("/") ? root + word : word)
+                .toList();
     }
 
     /** A README's blocks of commands, with the rig's servers in place of the examples. */

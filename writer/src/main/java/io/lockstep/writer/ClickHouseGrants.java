@@ -3,6 +3,7 @@ package io.lockstep.writer;
 import static io.lockstep.writer.sql.Sql.identifier;
 import static java.util.stream.Collectors.joining;
 
+import io.lockstep.config.ClickHouseSettings;
 import io.lockstep.config.ConsistentSettings;
 import io.lockstep.config.HistorySettings;
 import io.lockstep.config.Settings;
@@ -22,19 +23,19 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The grants that a pipeline needs in ClickHouse, and the one statement that gives those that its user lacks. */
+/** The grants that Lockstep needs in ClickHouse, and the one statement that gives those that its user lacks. */
 public final class ClickHouseGrants {
     private static final String ON_TABLES =
             "SELECT, INSERT, ALTER TABLE, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE";
 
-    private final Settings settings;
+    private final ClickHouseSettings connection;
 
     /** The privileges on each database, table or engine. */
     private final Map<String, Set<String>> needed = new LinkedHashMap<>();
 
     /** @param tables the source's */
     public ClickHouseGrants(Settings settings, Collection<TableId> tables) {
-        this.settings = settings;
+        this(settings.clickHouse());
         String state = settings.clickHouse().stateDatabase();
         Stream.of(
                         tables.stream().map(settings.naming()::replicaOf).map(TableId::namespace),
@@ -76,6 +77,25 @@ public final class ClickHouseGrants {
         }
     }
 
+    private ClickHouseGrants(ClickHouseSettings connection) {
+        this.connection = connection;
+    }
+
+    /** Those of the telemetry command, which has these tables. */
+    public static ClickHouseGrants forTelemetry(ClickHouseSettings connection, Collection<TableId> tables) {
+        ClickHouseGrants grants = new ClickHouseGrants(connection);
+        tables.forEach(table -> grants.need(
+                "SELECT, INSERT, ALTER TABLE, CREATE DATABASE, CREATE TABLE", everyTable(table.namespace())));
+        grants.need("SELECT", "system.processes");
+        boolean clustered = connection.cluster() != null;
+        Stream.of("MergeTree", "ReplacingMergeTree")
+                .forEach(engine -> grants.need("TABLE ENGINE", (clustered ? "Replicated" : "") + engine));
+        if (clustered) {
+            grants.need("CLUSTER, REMOTE", "*.*");
+        }
+        return grants;
+    }
+
     /** One error for all that is missing, on any shard. */
     public Optional<Finding> missing(ClickHouse clickHouse) {
         Map<String, Set<String>> missing = new LinkedHashMap<>();
@@ -88,8 +108,8 @@ public final class ClickHouseGrants {
         if (missing.isEmpty()) {
             return Optional.empty();
         }
-        String user = settings.clickHouse().user();
-        String cluster = settings.clickHouse().cluster();
+        String user = connection.user();
+        String cluster = connection.cluster();
         return Optional.of(Finding.error(
                 "ClickHouse's user '" + user + "' lacks a grant on " + String.join(" and ", places) + "."
                         + (cluster == null && clickHouse.shards().isEmpty() ? "" : " Every server needs it."),
@@ -99,8 +119,7 @@ public final class ClickHouseGrants {
     }
 
     private Map<String, ClickHouse> servers(ClickHouse clickHouse) {
-        Map<String, ClickHouse> servers =
-                new LinkedHashMap<>(Map.of(settings.clickHouse().toString(), clickHouse));
+        Map<String, ClickHouse> servers = new LinkedHashMap<>(Map.of(connection.toString(), clickHouse));
         try {
             clickHouse.shards().stream()
                     .flatMap(shards -> shards.all().stream())

@@ -1,6 +1,7 @@
 package io.lockstep.config.load;
 
 import io.lockstep.config.text.Secret;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -114,6 +115,11 @@ final class ConfigKeys {
 
     int number(String key, int min, int max, int otherwise) {
         return parsed(key, Format.number(min, max)).orElse(otherwise);
+    }
+
+    /** These are another command's, and so not unknown. */
+    void passOver(Collection<String> others) {
+        asked.addAll(others);
     }
 
     /** The given keys that nothing has asked for yet. */

@@ -32,12 +32,9 @@ public final class ConfigLoader {
 
     /** From variables named like the keys, or as {@code LOCKSTEP_UPPER_SNAKE}. */
     public static Config fromEnvironment(Map<String, String> environment) {
-        List<ConfigEntry> entries = entries(environment).stream()
-                .filter(entry -> KEY_LIKE.matcher(entry.key()).matches())
-                .toList();
         return load(
                 "The configuration in the environment",
-                entries,
+                keysAmong(environment),
                 new Interpolator(environment, Path.of(""), new ConfigProblems()));
     }
 
@@ -59,6 +56,12 @@ public final class ConfigLoader {
         return load("The configuration", entries(keys), new Interpolator(variables, null, new ConfigProblems()));
     }
 
+    static List<ConfigEntry> keysAmong(Map<String, String> environment) {
+        return entries(environment).stream()
+                .filter(entry -> KEY_LIKE.matcher(entry.key()).matches())
+                .toList();
+    }
+
     private static List<ConfigEntry> entries(Map<String, ?> keys) {
         return keys.entrySet().stream()
                 .map(entry -> new ConfigEntry(entry.getKey(), String.valueOf(entry.getValue()), ""))
@@ -78,6 +81,7 @@ public final class ConfigLoader {
         Settings settings = new PipelineKeys(keys, altinity).read(selectors::add);
         ServiceSettings service = ServiceKeys.read(keys);
         Takeover takeover = takeoverKeys.read(settings.clickHouse());
+        keys.passOver(keys.matching(TelemetryKeys.OWN));
         new UnknownKeys(keys, problems).report(interpolator.environment());
         problems.refuseIfUnusable(subject);
         return new Config(

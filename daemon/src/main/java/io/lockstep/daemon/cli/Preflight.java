@@ -57,11 +57,7 @@ public final class Preflight {
         if (takeover != null && failures.isEmpty()) {
             attempt(() -> previewTakeover(takeover, settings)).ifPresent(findings::addAll);
         }
-        config.warnings().forEach(warning -> out.println("WARNING  " + TextTable.plain(warning)));
-        findings.forEach(this::print);
-        if (!failures.isEmpty()) {
-            throw new Problem.Refusal(String.join("\n", failures));
-        }
+        report(config.warnings(), findings, failures, out);
         long errors = findings.stream()
                 .filter(finding -> finding.severity() == Finding.Severity.ERROR)
                 .count();
@@ -165,9 +161,14 @@ public final class Preflight {
         }
     }
 
-    private void print(Finding finding) {
-        out.printf(
+    /** Prints the warnings and findings, and then throws a refusal if there are failures. */
+    static void report(List<String> warnings, List<Finding> findings, List<String> failures, PrintWriter out) {
+        warnings.forEach(warning -> out.println("WARNING  " + TextTable.plain(warning)));
+        findings.forEach(finding -> out.printf(
                 "%-7s  %s%n         Fix: %s%n",
-                finding.severity(), TextTable.plain(finding.problem()), TextTable.plain(finding.fix()));
+                finding.severity(), TextTable.plain(finding.problem()), TextTable.plain(finding.fix())));
+        if (!failures.isEmpty()) {
+            throw new Problem.Refusal(String.join("\n", failures));
+        }
     }
 }

@@ -2,6 +2,7 @@ package io.lockstep.daemon.service;
 
 import io.lockstep.config.Config;
 import io.lockstep.config.load.ConfigLoader;
+import io.lockstep.config.load.TelemetryLoader;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,10 @@ import org.jspecify.annotations.Nullable;
 public record ConfigOrigin(@Nullable Path file, Map<String, String> environment) {
     public Config load() {
         return file == null ? ConfigLoader.fromEnvironment(environment) : ConfigLoader.fromFile(file, environment);
+    }
+
+    public TelemetryLoader telemetry() {
+        return new TelemetryLoader(file, environment);
     }
 
     /** Leaves the environment out: it holds passwords. */

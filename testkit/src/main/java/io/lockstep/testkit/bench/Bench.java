@@ -37,6 +37,7 @@ import picocli.CommandLine.Parameters;
                 consistent          the same, 120; ten tables with consistent views
                 debezium            rows, 3000000; the bulk backlog, beside stock Debezium
                 sink                rows, 1000000; the Kafka Connect sink on a filled topic, beside a task that discards it
+                telemetry           rows, 3000000; Arrow blocks through the receiver, beside posting them to ClickHouse
                 distant             rows, 3000000; ClickHouse 50 ms away, and near""")
 public final class Bench implements Runnable {
     @Parameters(index = "0", paramLabel = "SOURCE", description = "mysql, mariadb or postgres")

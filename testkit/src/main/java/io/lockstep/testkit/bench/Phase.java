@@ -22,6 +22,7 @@ enum Phase {
     CONSISTENT(120),
     DEBEZIUM(3_000_000),
     SINK(1_000_000),
+    TELEMETRY(3_000_000),
     DISTANT(3_000_000);
 
     final int fullSize;

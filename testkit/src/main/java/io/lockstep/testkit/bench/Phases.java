@@ -72,6 +72,7 @@ final class Phases {
             case CONSISTENT -> new ViewsUnderLoad(watch).sustain(size);
             case DEBEZIUM -> besideDebezium(size);
             case SINK -> new SinkRate(watch).measure(size);
+            case TELEMETRY -> new TelemetryRate(watch).measure(size);
             case DISTANT -> distant(size);
         };
     }

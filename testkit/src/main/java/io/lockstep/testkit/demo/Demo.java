@@ -17,7 +17,8 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "scripts/demo",
         description = "Starts a source and ClickHouse, and replicates a small shop between them.",
-        footer = "%n'scripts/demo connect' replicates it through Kafka Connect.")
+        footer = "%n'scripts/demo connect' replicates it through Kafka Connect."
+                + "%n'scripts/demo telemetry' shows its top statements.")
 public final class Demo implements Runnable {
     private static final int ROUNDS = 10;
 

@@ -38,7 +38,12 @@ public final class ProcessProduct implements Product, AutoCloseable {
 
     @Override
     public void launch(Path config) {
-        daemon = new Child(command(List.of("run", "--config", config.toString())), "KILL", HERE, folder.resolve(LOG));
+        launch("run", config);
+    }
+
+    /** The same for another command that runs until it is stopped. */
+    public void launch(String verb, Path config) {
+        daemon = new Child(command(List.of(verb, "--config", config.toString())), "KILL", HERE, folder.resolve(LOG));
     }
 
     @Override

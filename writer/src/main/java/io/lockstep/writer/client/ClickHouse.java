@@ -1,7 +1,6 @@
 package io.lockstep.writer.client;
 
 import static io.lockstep.writer.sql.Sql.literal;
-import static io.lockstep.writer.sql.Sql.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.clickhouse.client.api.Client;
@@ -18,12 +17,10 @@ import io.lockstep.model.TableId;
 import io.lockstep.model.concurrent.Backoff;
 import io.lockstep.model.concurrent.Threads;
 import io.lockstep.model.concurrent.Watchdog;
-import io.lockstep.writer.sql.ReservedColumns;
 import io.lockstep.writer.sql.Sql;
 import io.lockstep.writer.sql.StatementHead;
 import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ReplicaColumn;
-import io.lockstep.writer.type.RowBuffer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -41,7 +38,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -197,27 +193,29 @@ public final class ClickHouse implements AutoCloseable {
     /** The same, but only of the rows that meet a SQL condition, if there is one. */
     public void insert(
             TableId table, List<ReplicaColumn> columns, @Nullable String condition, String token, Body body) {
-        RowBuffer header = new RowBuffer();
-        header.varint(columns.size());
-        columns.forEach(column -> header.string(ReservedColumns.inClickHouse(column.name())));
-        columns.forEach(column -> header.string(column.type()));
-        String into = quote(table) + " ("
-                + quote(columns.stream().map(ReplicaColumn::name).toList()) + ")"
-                + (condition == null ? "" : " SELECT * FROM input(" + structure(columns) + ") WHERE " + condition);
+        TypedRows rows = new TypedRows(columns);
+        insertAs(TYPED_ROWS.name(), table, rows.into(table, condition), token, out -> {
+            rows.header().writeTo(out);
+            body.writeTo(out);
+        });
+    }
+
+    /** Inserts data in one of ClickHouse's formats. {@code into} is the SQL between INSERT INTO and FORMAT. */
+    public void insertAs(String format, TableId table, String into, String token, Body body) {
         Sender sender = (client, attempt, wait) -> {
             InsertSettings insert = new InsertSettings().setQueryId(attempt.id).setDeduplicationToken(token);
             insert.compressClientRequest(settings.compress()).setOption("socket_timeout", LONGEST_WAIT_MILLIS);
             attempt.settings.forEach(insert::serverSetting);
             DataStreamWriter data = out -> {
-                OutputStream watched = HttpPool.watched(out, wait);
-                header.writeTo(watched);
-                body.writeTo(watched);
+                body.writeTo(HttpPool.watched(out, wait));
                 wait.resume();
                 out.close();
             };
-            client.insert(into, List.of(), data, TYPED_ROWS, insert).get().close();
+            client.insert(into, List.of(), data, ClickHouseFormat.valueOf(format), insert)
+                    .get()
+                    .close();
         };
-        write(table, new Request(ClickHouseErrors.INSERT + table, new HashMap<>(PinnedSettings.INSERT), sender));
+        write(table, new Request(ClickHouseErrors.INSERT + table, PinnedSettings.ofInsert(format), sender));
     }
 
     /** Says that this pipeline has run before, so that an earlier connection's inserts may still be on their way. */
@@ -329,12 +327,6 @@ public final class ClickHouse implements AutoCloseable {
                 }
             }
         }
-    }
-
-    private static String structure(List<ReplicaColumn> columns) {
-        return literal(columns.stream()
-                .map(column -> quote(column.name()) + " " + column.type())
-                .collect(Collectors.joining(", ")));
     }
 
     private static List<String> texts(List<byte @Nullable []> row) {

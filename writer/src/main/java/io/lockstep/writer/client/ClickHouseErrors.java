@@ -80,6 +80,16 @@ public final class ClickHouseErrors {
         return reply != null && reply.getCode() == ACCESS_DENIED;
     }
 
+    /** Whether ClickHouse could not take an Arrow stream that it has received, under a code that an outage also has. */
+    public static boolean arisesInArrowData(Problem.Outage outage) {
+        ServerException reply = reply(outage);
+        return reply != null
+                && !BUSY.contains(reply.getCode())
+                && !arisesInView(outage)
+                && String.valueOf(reply.getMessage())
+                        .matches("(?s).*(Arrow data|Too many partitions for single INSERT).*");
+    }
+
     static boolean isTimeout(Problem.Outage outage) {
         ServerException reply = reply(outage);
         return reply != null && reply.getCode() == TIMEOUT_EXCEEDED;

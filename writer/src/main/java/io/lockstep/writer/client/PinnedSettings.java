@@ -96,9 +96,20 @@ final class PinnedSettings {
      * The token also counts in the tables that materialized views fill. Merging a block with itself costs a fifth of its
      * insert, and later merges and FINAL do it anyway.
      */
-    static final Map<String, String> INSERT = pairs("""
+    private static final Map<String, String> INSERT = pairs("""
         insert_deduplicate=1 deduplicate_insert=enable deduplicate_blocks_in_dependent_materialized_views=1
         optimize_on_insert=0\
+        """);
+
+    /**
+     * A stream is written once all of it has been read, so a broken one leaves nothing. Arrow's columns are all
+     * nullable. Times that are spread over many partitions would fill the table with parts.
+     */
+    private static final Map<String, String> ARROW = pairs("""
+        min_insert_block_size_rows=1000000000 min_insert_block_size_bytes=17179869184 max_insert_threads=1
+        input_format_null_as_default=1 insert_null_as_default=1 input_format_defaults_for_omitted_fields=1
+        input_format_arrow_case_insensitive_column_matching=0 date_time_overflow_behavior=throw
+        max_partitions_per_insert_block=100 throw_on_max_partitions_per_insert_block=1\
         """);
 
     private static final Pattern NAMED = Pattern.compile("[Ss]etting '?(\\w+)");
@@ -110,6 +121,12 @@ final class PinnedSettings {
 
     PinnedSettings(ClickHouseSettings server) {
         this.server = server;
+    }
+
+    static Map<String, String> ofInsert(String format) {
+        Map<String, String> all = new HashMap<>(INSERT);
+        all.putAll(format.equals("ArrowStream") ? ARROW : Map.of());
+        return all;
     }
 
     /** The names of those without which a result or a write could be wrong. */
