@@ -106,6 +106,8 @@ class HostedPipelinesIT {
                 "app",
                 "pipelines.west.cli.port",
                 ports.get(WEST).toString()));
+        // With an exclusion, a rename that cannot be parsed halts the pipeline.
+        config.put("pipelines.east.column.exclude.list", "shop.größe.secret");
     }
 
     private void everyBadKeyIsReported(ConnectClient client) {
@@ -172,7 +174,9 @@ class HostedPipelinesIT {
 
     private void aHaltFailsTheTaskOrWaits(ConnectClient client) {
         // MySQL takes an attribute any number of times; Lockstep's parser bounds the length of a statement.
-        mysql.sql("shop", "ALTER TABLE größe ADD m int DEFAULT 7" + " NULL".repeat(500_001));
+        mysql.sql(
+                "shop",
+                "ALTER TABLE größe RENAME COLUMN später TO danach, ADD m int DEFAULT 7" + " NULL".repeat(500_001));
         assertThat(client.awaitTask(CONNECTOR, EAST, "FAILED").path("trace").asText())
                 .contains("halted", "skip-ddl", "on.halt");
         write();

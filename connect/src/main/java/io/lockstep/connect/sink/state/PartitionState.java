@@ -29,6 +29,8 @@ public record PartitionState(
     private static final long RESTART_NANOS = 1_000_000_000;
 
     /**
+     * The place and version of a partition's newest change.
+     *
      * @param latestMicros the source's latest time so far. Its times do not rise in commit order, but a source that was
      *     restored, and gives out its positions again, does so at a later time than all of them.
      */
