@@ -1,8 +1,8 @@
 package io.lockstep.telemetry.otlp;
 
 import com.google.common.base.Suppliers;
-import com.google.common.hash.Hashing;
 import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
 import io.grpc.Status;
 import io.lockstep.config.TelemetryConfig.Routing;
 import io.lockstep.model.Problem;
@@ -117,7 +117,7 @@ public final class ExportRouter {
         private @Nullable BadBlock firstBad;
 
         Delivery(byte[] request) {
-            digest = Suppliers.memoize(() -> Hashing.sha256().hashBytes(request).toString());
+            digest = Suppliers.memoize(() -> TelemetryStore.token(UnsafeByteOperations.unsafeWrap(request)));
         }
 
         void route(ExportReader.Entry entry) {

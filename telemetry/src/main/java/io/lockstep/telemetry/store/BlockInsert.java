@@ -55,12 +55,16 @@ final class BlockInsert {
         if (fromTime.matches() && toTime.matches()) {
             return fromTime.group(1).compareTo(toTime.group(1)) <= 0;
         }
-        return from.equals(to.replaceAll("FixedString\\(\\d+\\)", "String"))
+        return from.equals(to)
+                || from.equals(to.replaceAll("FixedString\\(\\d+\\)", "String"))
                 || (from.equals("Bool") && to.equals("UInt8"))
                 || (from.equals("Float32") && to.equals("Float64"));
     }
 
     private static String bare(String type) {
+        if (!type.endsWith(")")) {
+            return type;
+        }
         Matcher wrapper = WRAPPER.matcher(type);
         return wrapper.find() ? bare(wrapper.replaceAll("$1")) : type;
     }

@@ -1,6 +1,7 @@
 package io.lockstep.telemetry.store;
 
-import com.google.common.hash.Hashing;
+import com.dynatrace.hash4j.hashing.HashStream128;
+import com.dynatrace.hash4j.hashing.Hashing;
 import com.google.protobuf.ByteString;
 import io.lockstep.config.ClickHouseSettings;
 import io.lockstep.config.TelemetryConfig.Routing;
@@ -12,6 +13,8 @@ import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.client.ClickHouseErrors;
 import io.lockstep.writer.client.StatementRejected;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.nio.ByteBuffer;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -23,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * one stores nothing. It throws a {@link BadBlock} if the data is at fault, and else a {@link Problem}.
  */
 public final class TelemetryStore implements AutoCloseable {
+    private static final int SLICE_BYTES = 16 << 10;
+
     private final ClickHouseSettings settings;
     private final Routing routing;
     private final MeterRegistry metrics;
@@ -41,6 +46,20 @@ public final class TelemetryStore implements AutoCloseable {
         return TelemetryLayout.byTable(routing).keySet();
     }
 
+    /** A deduplication token: a 128-bit hash of these bytes. */
+    public static String token(ByteString... parts) {
+        HashStream128 hash = Hashing.xxh3_128().hashStream();
+        byte[] slice = new byte[SLICE_BYTES];
+        for (ByteString part : parts) {
+            for (ByteBuffer rest = part.asReadOnlyByteBuffer(); rest.hasRemaining(); ) {
+                int length = Math.min(slice.length, rest.remaining());
+                rest.get(slice, 0, length);
+                hash.putBytes(slice, 0, length);
+            }
+        }
+        return HexFormat.of().formatHex(hash.get().toByteArray());
+    }
+
     /** Connects, and creates all tables. */
     public void prepare() {
         TelemetryTables tables = connected().tables;
@@ -52,16 +71,11 @@ public final class TelemetryStore implements AutoCloseable {
         if (block.rows() == 0) {
             return;
         }
-        String token = Hashing.sha256()
-                .newHasher()
-                .putBytes(block.bytes().asReadOnlyByteBuffer())
-                .putBytes(origin.asReadOnlyByteBuffer())
-                .hash()
-                .toString();
+        String token = token(block.bytes(), origin);
         try {
             write(table, block.rows(), server -> {
                 String into = BlockInsert.of(table, block.columns(), server.tables.holding(table, block.columns()));
-                server.clickHouse.insertAs("ArrowStream", table, into, token, block.bytes()::writeTo);
+                server.clickHouse.insertAs("ArrowStream", table, into, token, body(block.bytes()));
             });
         } catch (StatementRejected rejected) {
             throw ClickHouseErrors.arisesInView(rejected)
@@ -80,7 +94,7 @@ public final class TelemetryStore implements AutoCloseable {
         try {
             write(table, count, server -> {
                 server.tables.holding(table, Map.of());
-                server.clickHouse.insert(table, TelemetryLayout.LOGS.columns(), token, rows::writeTo);
+                server.clickHouse.insert(table, TelemetryLayout.LOGS.columns(), token, body(rows));
             });
         } catch (StatementRejected rejected) {
             throw refusal(table, rejected);
@@ -129,6 +143,11 @@ public final class TelemetryStore implements AutoCloseable {
                             clickHouse, TelemetryLayout.byTable(routing), routing.retention(), settings.cluster()));
         }
         return connected;
+    }
+
+    /** ByteString's own writeTo would copy all of it first. */
+    private static ClickHouse.Body body(ByteString bytes) {
+        return out -> bytes.newInput().transferTo(out);
     }
 
     private static Problem refusal(TableId table, StatementRejected rejected) {
