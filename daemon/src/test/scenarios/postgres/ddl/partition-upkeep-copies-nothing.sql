@@ -18,6 +18,6 @@ DROP TABLE events_1;
 ALTER TABLE events DETACH PARTITION events_3 CONCURRENTLY;
 -- @sync
 -- @sleep 2
--- @expect SELECT id FROM app.events FINAL WHERE (id, _version) IN app.local_before => 4
+-- @expect SELECT id FROM app.events FINAL WHERE (id, _version) GLOBAL IN app.local_before => 4
 TRUNCATE events;
 INSERT INTO events VALUES (7, '2024-04-04');

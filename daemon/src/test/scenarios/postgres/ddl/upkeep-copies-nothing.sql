@@ -16,4 +16,4 @@ ALTER TABLE ledger ALTER grade SET DEFAULT 8;
 INSERT INTO ledger VALUES (3, 30);
 -- @sync
 -- @sleep 2
--- @expect SELECT count() FROM app.ledger FINAL WHERE (id, _version) IN app.local_before => 2
+-- @expect SELECT count() FROM app.ledger FINAL WHERE (id, _version) GLOBAL IN app.local_before => 2

@@ -12,7 +12,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ExtendWith(Rigs.Shared.class)
 class ShardedScenarioTest {
     @ParameterizedTest(name = "{0}")
-    @ValueSource(strings = {"mysql/rows/key-updates", "mysql/keys/add-drop-change-key", "mysql/faults/kill-around-ddl"})
+    @ValueSource(
+            strings = {
+                "mysql/rows/key-updates",
+                "mysql/keys/add-drop-change-key",
+                "postgres/keys/keys-stay-apart",
+                "mysql/faults/kill-around-ddl"
+            })
     void endsEqual(String name, Rigs rigs) {
         Scenario scenario = Scenario.under(Path.of("src/test/scenarios")).stream()
                 .filter(one -> one.name().equals(name))

@@ -11,6 +11,7 @@ import java.time.LocalDate;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -28,14 +29,26 @@ public final class DefaultValues {
                 || (value instanceof List<?> list && list.isEmpty() && type instanceof ReplicaType.ArrayType)) {
             return value == null && !type.nullable() ? Optional.empty() : Optional.of(column);
         }
-        RowBuffer encoded = new RowBuffer();
-        if (!ColumnEncoder.of(source, type.bare(), dialect).write(value, encoded)) {
-            return Optional.empty();
-        }
-        return Optional.ofNullable(constant(type.bare(), encoded)).map(column::defaulting);
+        return constant(type.bare(), source, value, dialect, micros -> micros).map(column::defaulting);
     }
 
-    private static @Nullable String constant(ReplicaType type, RowBuffer encoded) {
+    /**
+     * The same value for a query. A time is kept from becoming a constant, since ClickHouse sends those to its shards as
+     * text, and reads the year 0000 there as the current one.
+     */
+    static Optional<String> inQuery(ReplicaColumn column, ColumnType source, Object value, ClickHouseDialect dialect) {
+        return constant(column.parsed().bare(), source, value, dialect, micros -> "materialize(" + micros + ")");
+    }
+
+    private static Optional<String> constant(
+            ReplicaType type, ColumnType source, Object value, ClickHouseDialect dialect, UnaryOperator<String> time) {
+        RowBuffer encoded = new RowBuffer();
+        return ColumnEncoder.of(source, type, dialect).write(value, encoded)
+                ? Optional.ofNullable(constant(type, encoded, time))
+                : Optional.empty();
+    }
+
+    private static @Nullable String constant(ReplicaType type, RowBuffer encoded, UnaryOperator<String> time) {
         RowInput in = new RowInput(encoded);
         if (type instanceof ReplicaType.IntType integer) {
             return literal(in.wideNumber(encoded.size(), integer.signed()).toString());
@@ -51,7 +64,7 @@ public final class DefaultValues {
             return literal(LocalDate.ofEpochDay(days).toString());
         } else if (type instanceof ReplicaType.DateTimeType moment && moment.wide() && moment.precision() <= 6) {
             BigInteger micros = in.wideNumber(8, true).multiply(BigInteger.TEN.pow(6 - moment.precision()));
-            return "fromUnixTimestamp64Micro(toInt64(" + micros + "), 'UTC')";
+            return "fromUnixTimestamp64Micro(" + time.apply("toInt64(" + micros + ")") + ", 'UTC')";
         } else if (type instanceof ReplicaType.UuidType) {
             return literal(new UUID(in.number(8, true), in.number(8, true)).toString());
         } else if (type instanceof ReplicaType.StringType) {

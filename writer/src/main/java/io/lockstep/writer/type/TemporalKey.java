@@ -72,7 +72,7 @@ public record TemporalKey(ColumnType source, ReplicaColumn column, ClickHouseDia
     }
 
     private Optional<String> constant(ReplicaColumn of, Infinity end) {
-        return DefaultValues.filled(of, source, end, dialect).map(filled -> cast(filled.expression(), of));
+        return DefaultValues.inQuery(of, source, end, dialect).map(value -> cast(value, of));
     }
 
     private static String cast(String value, ReplicaColumn to) {
