@@ -2,8 +2,11 @@ package io.lockstep.daemon.failover;
 
 import io.lockstep.daemon.rig.Orders;
 import io.lockstep.daemon.rig.Rigs;
+import io.lockstep.testkit.Await;
 import io.lockstep.testkit.scenario.Flavor;
 import io.lockstep.testkit.scenario.Rig;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -35,6 +38,32 @@ class ReplicaRestoreTest {
         rig.replica().sql("EXCHANGE TABLES backup.t AND " + restored);
         rig.source().sql("UPDATE orders SET n = 5 WHERE id = 4");
         rig.start();
+    }
+
+    /** The old checkpoint lies ahead of the slot, as if nothing but the source had gone back. */
+    @Test
+    void aRestoreAfterTheSourcesOwnMissesNothingThatCameBetweenThem() {
+        try (Rig rig = Rigs.separate(Flavor.POSTGRES)) {
+            rig.source().sql(Orders.CREATE + "CREATE TABLE bulk (id int PRIMARY KEY, note text)");
+            rig.start();
+            rig.product().stop();
+            rig.source().backUp("early");
+            rig.source().sql("INSERT INTO bulk SELECT n, repeat('x', 1000) FROM generate_series(1, 2000) n");
+            rig.start();
+            rig.product().stop();
+            rig.replica().backUp("late");
+
+            rig.source().restore("early");
+            rig.start();
+            rig.source().sql("INSERT INTO orders VALUES (4, 4)");
+            rig.sync();
+            // Long enough for the slot to be told of a checkpoint.
+            Await.pause(Duration.ofSeconds(3));
+            rig.product().stop();
+
+            rig.replica().restore("late");
+            rig.start();
+        }
     }
 
     @ParameterizedTest

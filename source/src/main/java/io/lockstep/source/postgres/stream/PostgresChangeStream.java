@@ -53,6 +53,7 @@ public final class PostgresChangeStream implements ChangeStream {
     private final Semaphore watermarkRequests = new Semaphore(0);
     private volatile long token;
     private final ObjectNames names;
+    private final Lsn heldUntil;
     private final ExecutorService primaryWatch;
     private volatile @Nullable Lsn saved;
 
@@ -65,6 +66,7 @@ public final class PostgresChangeStream implements ChangeStream {
             WalStartup.WalStart start) {
         this.server = server;
         this.names = names;
+        this.heldUntil = start.heldUntil();
         this.identity = server.identity();
         PostgresVisibility visibility =
                 new PostgresVisibility(server, start.catalog().xids());
@@ -112,7 +114,7 @@ public final class PostgresChangeStream implements ChangeStream {
         Lsn lsn = saved;
         PostgresPreflight.refuseErrors(
                 PostgresPreflight.synchronousStandby(server, names).stream().toList());
-        if (lsn != null) {
+        if (lsn != null && lsn.isAfter(heldUntil)) {
             stream.confirm(lsn);
         }
     }

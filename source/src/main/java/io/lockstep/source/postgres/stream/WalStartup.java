@@ -46,6 +46,9 @@ public record WalStartup(
         ObjectNames names,
         CatalogReader reader,
         AtomicBoolean madeSlot) {
+    /** The most WAL that the slot is held back for after lost commits. */
+    private static final long MOST_HELD_BYTES = 1L << 30;
+
     private static final String CLUSTER =
             "SELECT system_identifier, " + PostgresConnections.LOG_END + " FROM pg_control_system()";
 
@@ -60,13 +63,25 @@ public record WalStartup(
      * Where the stream begins, with the slot and the publications ready for it.
      *
      * @param failures why tables are set aside, by OID
+     * @param heldUntil only positions after this one are confirmed to the slot
      */
     public record WalStart(
             WalPosition position,
             List<TrackedTable> tables,
             CatalogSnapshot catalog,
             Map<Long, String> failures,
-            Change.TableList tableList) {}
+            Change.TableList tableList,
+            Lsn heldUntil) {
+        private WalStart holding(Lsn until, ReplicationSlot slot) {
+            Change.TableList list = new Change.TableList(
+                    tableList.tables(),
+                    tableList.position(),
+                    tableList.sourceState().and(slot.toSave(until)),
+                    tableList.gap(),
+                    tableList.fork());
+            return new WalStart(position, tables, catalog, failures, list, until);
+        }
+    }
 
     public WalStart open(StreamStart start) {
         Map<String, String> stored = start.sourceState();
@@ -95,10 +110,11 @@ public record WalStartup(
         String started = server.instance().started();
         boolean restarted =
                 saved.filter(last -> !last.started().equals(started)).isPresent();
+        Lsn held = new Lsn(saved.map(SavedSlot::heldUntil).orElse(0L));
         Optional<WalStart> forked = state.filter(now -> restarted && hasForked(position, now, wasStandby))
-                .map(now -> afterFork(position, now, stored));
+                .map(now -> afterFork(position, now, stored).holding(holdAfterFork(position, now, held), slot()));
         return forked.or(() -> afterGap(position, state, stored))
-                .orElseGet(() -> atPosition(position, stored, restarted));
+                .orElseGet(() -> atPosition(position, stored, restarted).holding(held, slot()));
     }
 
     private Optional<SlotState> claim() {
@@ -149,6 +165,15 @@ public record WalStartup(
                         + ", as after a restore or a failover. Going back to " + lsn + ".",
                 earlier -> WalPosition.of(earlier).liesBefore(lsn));
         return atLsn(lsn, state, stored, fork);
+    }
+
+    /**
+     * A backup of ClickHouse may have any checkpoint of the lost part. If the slot moved on below such a one, a restore
+     * of that backup would look like this same loss, and what the slot had passed since would be missed.
+     */
+    private static Lsn holdAfterFork(WalPosition lost, SlotState state, Lsn earlier) {
+        long until = Math.max(lost.lsn().value(), earlier.value());
+        return new Lsn(Math.min(until, state.confirmed().value() + MOST_HELD_BYTES));
     }
 
     /** Why the slot cannot send all that follows the position. */
@@ -297,10 +322,16 @@ public record WalStartup(
         List<TableSchema> schemas = tables.stream()
                 .map(each -> each.table().schema(settings.filter()))
                 .toList();
+        Lsn none = new Lsn(0);
         SourceState edits =
-                tableEdits.and(slot().toSave()).and(reader.exclusions().takeEdits());
+                tableEdits.and(slot().toSave(none)).and(reader.exclusions().takeEdits());
         return new WalStart(
-                position, tables, now, failures, new Change.TableList(schemas, position.position(), edits, gap, fork));
+                position,
+                tables,
+                now,
+                failures,
+                new Change.TableList(schemas, position.position(), edits, gap, fork),
+                none);
     }
 
     private ReplicationSlot slot() {

@@ -59,17 +59,18 @@ public record ReplicationSlot(PostgresConnections server, ObjectNames names) {
      * What the source state records about the slot, since a slot does not show who created it or on which server.
      *
      * @param started the start time of the server on which the saved position was read
+     * @param heldUntil the LSN that a position must lie after to be confirmed; 0 unless commits were lost
      */
-    public record SavedSlot(String slot, String started, boolean standby) {
+    public record SavedSlot(String slot, String started, boolean standby, long heldUntil) {
         /** Empty before a first start, and in format 1. */
         public static Optional<SavedSlot> read(Map<String, String> state) {
             return Optional.ofNullable(state.get(KEY)).map(json -> PostgresState.parse(KEY, json, SavedSlot.class));
         }
     }
 
-    public SourceState toSave() {
+    public SourceState toSave(Lsn heldUntil) {
         PostgresConnections.Instance instance = server.instance();
-        SavedSlot saved = new SavedSlot(names.slot(), instance.started(), instance.standby());
+        SavedSlot saved = new SavedSlot(names.slot(), instance.started(), instance.standby(), heldUntil.value());
         return new SourceState(Map.of(KEY, PostgresState.print(saved)), Set.of());
     }
 

@@ -98,8 +98,8 @@ class PostgresStateTest {
 
     @Test
     void theSlot() {
-        SavedSlot slot = new SavedSlot("s", "17", true);
-        String json = "{\"slot\":\"s\",\"started\":\"17\",\"standby\":true}";
+        SavedSlot slot = new SavedSlot("s", "17", true, 9);
+        String json = "{\"slot\":\"s\",\"started\":\"17\",\"standby\":true,\"heldUntil\":9}";
 
         assertThat(PostgresState.print(slot)).isEqualTo(json);
         assertThat(SavedSlot.read(Map.of("slot", json))).contains(slot);
