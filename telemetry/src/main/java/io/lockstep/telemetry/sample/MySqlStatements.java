@@ -89,25 +89,20 @@ final class MySqlStatements extends StatementSource {
         long at = Long.parseLong(facts.get(0));
         MySqlFlavor flavor = MySqlFlavor.of(facts.get(1));
         // MariaDB dates totals to the second, so those of this second could begin anew under the same date.
+        // They are left to the next sample.
         long blur = flavor == MySqlFlavor.MARIADB ? SECOND - 1 : 0;
         String system = flavor.name().toLowerCase(Locale.ROOT);
         Map<String, Totals> totals = new HashMap<>();
         Map<String, StatementId> statements = new HashMap<>();
-        for (List<String> row : server.rows(
-                "SELECT %s, SCHEMA_NAME, DIGEST, %s, MIN_TIMER_WAIT DIV 1000, MAX_TIMER_WAIT DIV 1000, %s FROM %s WHERE COUNT_STAR > 0"
-                        .formatted(KEY, micros("FIRST_SEEN"), StatementCounter.select(each -> each.mySql), TABLE))) {
+        for (List<String> row : server.rows("SELECT %s, SCHEMA_NAME, DIGEST, %s, %s FROM %s WHERE COUNT_STAR > 0"
+                .formatted(KEY, micros("FIRST_SEEN"), StatementCounter.select(each -> each.mySql), TABLE))) {
             String digest = row.get(2);
             long id = digest.isEmpty() ? 0 : Long.parseUnsignedLong(digest.substring(0, ID_DIGITS), 16);
             long since = Long.parseLong(row.get(3)) + blur;
-            statements.put(row.get(0), new StatementId(system, row.get(1), "", id, digest, false));
-            totals.put(
-                    row.get(0),
-                    new Totals(
-                            since,
-                            since < at,
-                            Long.parseLong(row.get(4)),
-                            Long.parseLong(row.get(5)),
-                            numbers(row, 6)));
+            if (since < at) {
+                statements.put(row.get(0), new StatementId(system, row.get(1), "", id, digest, false));
+                totals.put(row.get(0), new Totals(since, true, 0, 0, numbers(row, 4)));
+            }
         }
         long started = Long.parseLong(server.incarnation().replaceFirst("(?s).* since (\\d+).*", "$1")) * SECOND;
         return new Reading(new StatementSnapshot(at, started, 0, totals), statements);

@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lockstep.config.TelemetryConfig;
 import io.lockstep.telemetry.TelemetryFixture;
 import io.lockstep.telemetry.store.TelemetryStore;
+import io.lockstep.testkit.Await;
 import io.lockstep.testkit.ClickHouseProxy;
+import io.lockstep.testkit.MariaDbServer;
 import io.lockstep.testkit.SourceServer;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
 
 /** A sampler that a test drives by hand, and one statement whose calls it counts. */
 final class SamplerRig implements AutoCloseable {
@@ -37,7 +40,7 @@ final class SamplerRig implements AutoCloseable {
     }
 
     void sampleAndCheck() {
-        assertThat(sampler.sample()).isTrue();
+        assertThat(sample()).isTrue();
         assertThat(rig.sql("SELECT sum(calls), sum(rows) FROM $.statement_samples"
                         + " WHERE query_text LIKE 'INSERT INTO %counted%' AND db_name = 'app'"))
                 .isEqualTo(expected + " " + expected);
@@ -92,8 +95,16 @@ final class SamplerRig implements AutoCloseable {
                 call.applySilently();
             }
         });
-        assertThat(sampler.sample()).isFalse();
+        assertThat(sample()).isFalse();
         rig.proxy.handleWith(ClickHouseProxy.Handler.PASS);
+    }
+
+    /** MariaDB's totals count from the second after they began. */
+    private boolean sample() {
+        if (source instanceof MariaDbServer) {
+            Await.pause(Duration.ofMillis(1005 - System.currentTimeMillis() % 1000));
+        }
+        return sampler.sample();
     }
 
     private void restartSampler() {
