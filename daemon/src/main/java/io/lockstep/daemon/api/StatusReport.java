@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 /** A {@link Status} as the API gives it. These names are public: the page, the commands and users' scripts read them. */
 public record StatusReport(
         String name,
-        String at,
         String state,
+        String at,
         @Nullable Double lagSeconds,
         @Nullable Map<String, String> position,
         @Nullable String positionText,
@@ -75,8 +75,8 @@ public record StatusReport(
         Position position = status.position();
         return new StatusReport(
                 name,
-                Instant.now().toString(),
                 Json.word(status.state()),
+                Instant.now().toString(),
                 lagSeconds(status),
                 position == null ? null : new TreeMap<>(position.fields()),
                 position == null ? null : positionText(position.fields()),
