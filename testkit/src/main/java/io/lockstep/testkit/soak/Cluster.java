@@ -29,9 +29,12 @@ final class Cluster implements AutoCloseable {
         } else {
             spare.follow(primary);
         }
-        // The daemon must have seen this much of the log for the standby to carry its position.
+        // The daemon must have saved this much of the log for the standby to carry its position. The first
+        // checkpoint after the mark may have been on its way already.
         rig.writeMark();
         rig.await(rig::checkMark);
+        awaitCheckpoint();
+        awaitCheckpoint();
         spare.catchUpWith(primary);
         if (spare instanceof PostgresServer postgres) {
             postgres.awaitSlotsOf(primary);
@@ -39,6 +42,17 @@ final class Cluster implements AutoCloseable {
         if (lagging) {
             spare.holdReplication();
         }
+    }
+
+    private void awaitCheckpoint() {
+        String query = "SELECT value FROM lockstep.state FINAL WHERE key = 'checkpoint'";
+        String before = rig.replica().sql(query);
+        rig.writeMark();
+        rig.await(() -> {
+            if (rig.replica().sql(query).equals(before)) {
+                throw new AssertionError("the checkpoint stands still at " + before);
+            }
+        });
     }
 
     void promote(boolean planned) {
