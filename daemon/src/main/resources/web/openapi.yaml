@@ -243,8 +243,8 @@ components:
       type: object
       properties:
         name: {type: string}
-        at: {type: string, format: date-time, description: "Now, by Lockstep's clock"}
         state: {enum: [starting, copying, streaming, paused, standby, retrying, halted]}
+        at: {type: string, format: date-time, description: "Now, by Lockstep's clock"}
         lag_seconds:
           description: How far the replica is behind the source
           type: [number, "null"]

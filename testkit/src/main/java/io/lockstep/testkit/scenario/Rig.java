@@ -9,6 +9,7 @@ import io.lockstep.testkit.CommandResult;
 import io.lockstep.testkit.Ports;
 import io.lockstep.testkit.Scratch;
 import io.lockstep.testkit.SourceServer;
+import io.lockstep.testkit.SqlFailure;
 import io.lockstep.testkit.TwoShards;
 import io.lockstep.testkit.Unchecked;
 import io.lockstep.testkit.oracle.Oracle;
@@ -269,20 +270,33 @@ public final class Rig implements AutoCloseable {
     }
 
     private void checkNowhere(String text, ClickHouseServer server) {
-        String search = "SELECT count() FROM %s WHERE position(toString(tuple(*)), unhex('%s')) > 0 SETTINGS"
-                + " apply_deleted_mask = 0";
-        String hex = HexFormat.of().formatHex(text.getBytes(UTF_8));
-        List<String> holders = new ArrayList<>(server.sql("""
-        SELECT '`' || database || '`.`' || replaceAll(name, '`', '``') || '`' FROM system.tables
-        WHERE engine LIKE '%MergeTree' AND database != 'system' FORMAT TSVRaw""")
-                .lines()
-                .filter(table -> !server.sql(search.formatted(table, hex)).equals("0"))
-                .toList());
+        List<String> holders = new ArrayList<>(holders(text, server));
         if (product.log().contains(text)) {
             holders.add("the log");
         }
         if (!holders.isEmpty()) {
             throw new AssertionError(text + " is in " + String.join(", ", holders));
+        }
+    }
+
+    /** A table that goes during the search may have been renamed, so the search then begins again. */
+    private static List<String> holders(String text, ClickHouseServer server) {
+        String tables = """
+                SELECT '`' || database || '`.`' || replaceAll(name, '`', '``') || '`' FROM system.tables
+                WHERE engine LIKE '%MergeTree' AND database != 'system' FORMAT TSVRaw""";
+        String search = "SELECT count() FROM %s WHERE position(toString(tuple(*)), unhex('%s')) > 0 SETTINGS"
+                + " apply_deleted_mask = 0";
+        String hex = HexFormat.of().formatHex(text.getBytes(UTF_8));
+        String listed = server.sql(tables);
+        try {
+            return listed.lines()
+                    .filter(table -> !server.sql(search.formatted(table, hex)).equals("0"))
+                    .toList();
+        } catch (SqlFailure failure) {
+            if (server.sql(tables).equals(listed)) {
+                throw failure;
+            }
+            return holders(text, server);
         }
     }
 
