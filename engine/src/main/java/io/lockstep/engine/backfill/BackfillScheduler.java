@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -55,12 +56,15 @@ public final class BackfillScheduler implements AutoCloseable {
     private final Backfill.Resources resources;
     private final Runnable drain;
     private final int mostReading;
+    private final UsageLookUp usage;
 
     /** Also those that were stopped, since the next of the same table may go on from there. */
     private final Map<CapturedTable, Backfill> started = new LinkedHashMap<>();
 
     private final PeriodicTask logging =
             new PeriodicTask(Duration.ofSeconds(10), 0, () -> started.forEach(BackfillScheduler::logProgress));
+
+    private long wereReading;
 
     public BackfillScheduler(
             CapturedTables tables,
@@ -82,6 +86,7 @@ public final class BackfillScheduler implements AutoCloseable {
         this.resources = resources;
         this.drain = drain;
         this.mostReading = mostReading;
+        this.usage = new UsageLookUp(reconciler.replica().catalog(), status::rowsWritten);
     }
 
     /** Returns whether any table needed a backfill. */
@@ -97,15 +102,20 @@ public final class BackfillScheduler implements AutoCloseable {
                 .filter(CapturedTable::backfillRunning)
                 .map(started::get)
                 .toList();
-        long room = Math.min(
-                MOST_RUNNING - running.size(),
-                mostReading - running.stream().filter(Backfill::reading).count());
+        long reading = running.stream().filter(Backfill::reading).count();
+        // As in TCP's slow start: each read that has ended since the last round makes room for a further one.
+        long ended = Math.max(0, wereReading - reading);
+        long free = MOST_RUNNING - running.size();
         List<List<CompletableFuture<Void>>> finished = new ArrayList<>();
         for (CapturedTable table : pending) {
             try {
                 if (table.backfillRunning()) {
                     advance(table, requireNonNull(started.get(table))).ifPresent(finished::add);
-                } else if (table.mayStartBackfill(watermarks) && room-- > 0) {
+                } else if (free > 0
+                        && reading < mostReading + (table.mode().copiesInParts() ? ended : 0)
+                        && table.mayStartBackfill(watermarks)) {
+                    free--;
+                    reading++;
                     start(table);
                 }
             } catch (UnfitValue unfit) {
@@ -122,9 +132,15 @@ public final class BackfillScheduler implements AutoCloseable {
                 isolation.backfillFailed(table, failure);
             }
         }
-        if (!finished.isEmpty()) {
+        wereReading = reading;
+        List<CompletableFuture<Void>> waiters =
+                finished.stream().flatMap(List::stream).toList();
+        if (!waiters.isEmpty() || (!finished.isEmpty() && finished.size() == pending.size())) {
             save();
-            finished.stream().flatMap(List::stream).forEach(waiter -> waiter.complete(null));
+            waiters.forEach(waiter -> waiter.complete(null));
+        } else if (!finished.isEmpty()) {
+            // The checkpoint that the other backfills wait for saves these too.
+            watermarks.nextUrgent();
         }
         logging.runIfDue();
         return !pending.isEmpty();
@@ -151,7 +167,12 @@ public final class BackfillScheduler implements AutoCloseable {
         Backfill backfill;
         if (table.mode().copiesInParts()) {
             backfill = new KeyedBackfill(
-                    resources, table, request, counter, before instanceof KeyedBackfill keyed ? keyed : null);
+                    resources,
+                    table,
+                    usage.of(table, startable()),
+                    request,
+                    counter,
+                    before instanceof KeyedBackfill keyed ? keyed : null);
         } else {
             discard(before);
             // A table that fails again and again must not be read at full speed each time.
@@ -163,6 +184,12 @@ public final class BackfillScheduler implements AutoCloseable {
         started.put(table, backfill);
         table.startBackfill(backfill);
         table.backfillProgress(request.progress());
+    }
+
+    private Stream<CapturedTable> startable() {
+        return tables.all().stream()
+                .filter(table -> table.needsBackfill() && !table.backfillRunning() && table.bound())
+                .filter(table -> table.mayStartBackfill(watermarks));
     }
 
     /** After a new scan, the rows before the cursor are looked up by key, which for a masked key reads the whole table. */

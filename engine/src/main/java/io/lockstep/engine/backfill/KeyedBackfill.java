@@ -15,6 +15,7 @@ import io.lockstep.store.BackfillRequest;
 import io.lockstep.writer.rows.ReplicaReader;
 import io.lockstep.writer.rows.ReplicaRows;
 import io.lockstep.writer.sql.ReservedColumns;
+import io.lockstep.writer.table.TableUsage;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -43,6 +44,7 @@ final class KeyedBackfill extends Backfill {
     private static final int MOST_HALVINGS = 10;
 
     private final ReplicaReader replica;
+    private final TableUsage usage;
     private final List<Long> columnIds;
     private final int halvings;
     private final boolean inherited;
@@ -55,7 +57,7 @@ final class KeyedBackfill extends Backfill {
     private final AtomicInteger numbers = new AtomicInteger();
     private final BackfillCursor cursor;
     private volatile @Nullable TableHashes hashes;
-    private volatile ReplicaRows.Contents found = new ReplicaRows.Contents(false, false, false);
+    private volatile ReplicaRows.Contents found = ReplicaRows.Contents.NONE;
     private int nextNumber;
 
     private record Read(int number, @Nullable List<String> upTo, StagedRange rows) {}
@@ -72,11 +74,13 @@ final class KeyedBackfill extends Backfill {
     KeyedBackfill(
             Resources shared,
             CapturedTable table,
+            TableUsage usage,
             BackfillRequest request,
             StatusTracker.CopyCounter counter,
             @Nullable KeyedBackfill before) {
         super(shared, table.target(), request, counter);
         this.replica = shared.reader(target);
+        this.usage = usage;
         this.columnIds = table.columnIds();
         this.writes = new TaskGroup(shared.writers());
         this.cursor = new BackfillCursor(start);
@@ -168,7 +172,9 @@ final class KeyedBackfill extends Backfill {
     }
 
     private void begin() {
-        found = shared.replica().contents(target, start.sweep());
+        found = usage.surelyEmpty()
+                ? ReplicaRows.Contents.NONE
+                : shared.replica().contents(target, start.sweep());
         if (scope instanceof BackfillRequest.Matching matching) {
             BiConsumer<Runnable, Consumer<Row>> rows = (counted, each) -> shared.source()
                     .read(target.schema(), matching.columns(), matching.rows(target.schema()), counted, each);
@@ -178,7 +184,7 @@ final class KeyedBackfill extends Backfill {
         }
         TableReader.Size size = estimate();
         if (!inherited && compares() && !replica.sharesRanges()) {
-            ReplicaRows.Filter hashed = found.feedsViews()
+            ReplicaRows.Filter hashed = usage.feedsViews()
                     ? filter()
                     : filter().and(shared.replica().below(target, start.sweep()));
             hashes = new TableHashes(this, columnIds, hashed, size);
@@ -199,7 +205,7 @@ final class KeyedBackfill extends Backfill {
 
     /** Rows that an interrupted first copy wrote do no harm if they are written again, except to views. */
     private boolean compares() {
-        return found.olderRows() || (found.anyRows() && found.feedsViews());
+        return found.olderRows() || (found.anyRows() && usage.feedsViews());
     }
 
     /** Queues the next range before it reads its own, so that ranges run in parallel and tables take turns. */
@@ -292,7 +298,7 @@ final class KeyedBackfill extends Backfill {
     private void write(Read range) {
         // The last range is always read again, and inherited hashes do not know that it may have been written.
         long seenAbove = inherited && range.upTo() == null ? start.sweep() : start.version();
-        range.rows().write(found.feedsViews() ? seenAbove : null, writes::checkCancelled);
+        range.rows().write(usage.feedsViews() ? seenAbove : null, writes::checkCancelled);
         cursor.done(range.number(), range.upTo(), range.rows().rowsRead());
         range.rows().close();
         open.remove(range.rows());

@@ -36,6 +36,9 @@ public final class Checkpointer {
     private static final long BUSY_NANOS = Duration.ofSeconds(1).toNanos();
     private static final long IDLE_NANOS = Duration.ofSeconds(5).toNanos();
 
+    /** A save is slow with thousands of tables, so even those that are waited for rest in between. */
+    private static final int REST_FACTOR = 2;
+
     private final OffsetStore store;
     private final ChunkWriter writer;
     private final CapturedTables tables;
@@ -56,6 +59,7 @@ public final class Checkpointer {
     private Instant reached = Instant.MIN;
     private @Nullable Candidate acknowledged;
     private long savedAt = System.nanoTime();
+    private long saveNanos;
     private long savedWritten;
     private boolean planning;
 
@@ -166,8 +170,10 @@ public final class Checkpointer {
         Candidate last = collect();
         if (last != null) {
             long interval = last.written() == savedWritten ? IDLE_NANOS : BUSY_NANOS;
-            boolean awaited = watermarks.awaited() && last.watermark() > watermarks.saved();
-            if (awaited || System.nanoTime() - savedAt >= interval) {
+            if (watermarks.awaited() && last.watermark() > watermarks.saved()) {
+                interval = Math.min(BUSY_NANOS, REST_FACTOR * saveNanos);
+            }
+            if (System.nanoTime() - savedAt >= interval) {
                 save();
             }
         }
@@ -189,6 +195,7 @@ public final class Checkpointer {
         if (planning) {
             throw new IllegalStateException("A checkpoint was to be saved while a schema change was being planned");
         }
+        long began = System.nanoTime();
         Candidate last = collect();
         long watermark = last == null ? watermarks.saved() : last.watermark();
         restores.writeTo(batch);
@@ -201,6 +208,7 @@ public final class Checkpointer {
         batch.save();
         batch = store.batch();
         savedAt = System.nanoTime();
+        saveNanos = savedAt - began;
         if (last != null) {
             acknowledged = null;
             savedWritten = last.written();

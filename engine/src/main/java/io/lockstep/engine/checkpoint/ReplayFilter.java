@@ -6,6 +6,7 @@ import io.lockstep.engine.table.CapturedTable;
 import io.lockstep.engine.table.CapturedTables;
 import io.lockstep.model.Change;
 import io.lockstep.model.Row;
+import io.lockstep.model.TableId;
 import io.lockstep.model.source.StreamStart;
 import io.lockstep.store.BackfillRequest;
 import io.lockstep.store.OffsetStore;
@@ -15,12 +16,15 @@ import io.lockstep.writer.insert.ChunkWriter;
 import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.rows.LandedRows;
 import io.lockstep.writer.rows.VersionRange;
+import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.RowMetadata;
+import io.lockstep.writer.table.TableUsage;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Keeps a run from writing again what an earlier one wrote after its last checkpoint. Readers would see rows go back,
@@ -46,6 +50,7 @@ public final class ReplayFilter implements ChunkWriter.Filter {
     private final Map<TargetTable, Optional<TableReplay>> seen = new HashMap<>();
     private final Set<TargetTable> skippedWhole = new HashSet<>();
     private final Map<TargetTable, Long> unconfirmed = new HashMap<>();
+    private final Map<TableId, TableUsage> usage = new HashMap<>();
     private final long lastEarlierVersion;
     private final boolean knowsEarlierRuns;
     private final int mostRows;
@@ -200,17 +205,31 @@ public final class ReplayFilter implements ChunkWriter.Filter {
         }));
         skippedWhole.clear();
         seen.clear();
+        usage.clear();
         room = mostRows;
     }
 
     /** Empty if the rows are too many to hold. */
     private Optional<TableReplay> load(TargetTable target) {
+        if (feedsViews(target.table().name())) {
+            clickHouse.refuseLateInserts(target.table().name());
+        }
         VersionRange earlier = new VersionRange(target, start.version(), lastEarlierVersion);
         return LandedRows.read(clickHouse, earlier, room).map(landed -> {
             room -= landed.size();
             // Rows that were read from the source take the slots after the last change's.
             return new TableReplay(target, landed, ceiling + HEADROOM);
         });
+    }
+
+    /** Asks about all tables at once: a query of ClickHouse's catalog takes as long for one. */
+    private boolean feedsViews(TableId replica) {
+        if (!usage.containsKey(replica)) {
+            Stream<TableId> others = tables.all().stream().map(CapturedTable::destination);
+            usage.putAll(new ReplicaCatalog(clickHouse)
+                    .usage(Stream.concat(Stream.of(replica), others).toList()));
+        }
+        return usage.getOrDefault(replica, TableUsage.UNKNOWN).feedsViews();
     }
 
     private void backfill(TargetTable target, BackfillRequest.Scope scope) {

@@ -6,7 +6,7 @@ import java.time.Instant;
 /** The least time between a table's unfilled chunks. Each becomes a part, which ClickHouse must merge. */
 public final class FlushInterval {
     private static final Duration AT_REST = Duration.ofMillis(150);
-    private static final Duration FLOWING = Duration.ofMillis(500);
+    private static final Duration FLOWING = Duration.ofMillis(200);
     private static final Duration CATCHING_UP = Duration.ofSeconds(3);
 
     /** Longer than the pauses within a backlog. */

@@ -103,8 +103,8 @@ public final class KeylessWriter implements TableWriter {
         if (table.shadow() == null && !keepsRows(table) && !table.health().idsMayRecur()) {
             flush();
             writer.drain();
-            ReplicaRows.Contents found = replica.rows().contents(table.target(), 0);
-            if (found.anyRows() || found.feedsViews()) {
+            if (replica.rows().contents(table.target(), 0).anyRows()
+                    || reconciler.replica().catalog().feedsViews(table.destination())) {
                 return rows.newBackfill();
             }
             // The live table is empty, and stays so: a part of the rows would mislead.

@@ -45,6 +45,7 @@ public final class ChunkWriter implements AutoCloseable {
     private final Set<TableBuffer> open = new LinkedHashSet<>();
     private final Deque<InFlight> inFlight = new ArrayDeque<>();
     private final Set<Chunk> retrying = ConcurrentHashMap.newKeySet();
+    private final PagePool pages = new PagePool();
     private long lastSequence;
     private long bufferedBytes;
     private long second;
@@ -99,6 +100,10 @@ public final class ChunkWriter implements AutoCloseable {
      */
     public void sendDue(Duration gap) {
         collectFinished();
+        pages.keepAtMost(idle() ? 0 : tuning.bufferBytes() - bufferedBytes);
+        if (open.isEmpty()) {
+            return;
+        }
         long quietSince = System.nanoTime() - gap.toNanos();
         int free = Math.max(0, 2 * tuning.insertThreads() - inFlight.size());
         long oldestLarge = Stream.concat(
@@ -165,7 +170,7 @@ public final class ChunkWriter implements AutoCloseable {
     private void awaitOldest() {
         rethrow();
         settle(inFlight.element());
-        bufferedBytes -= inFlight.remove().chunk().bytes;
+        release(inFlight.remove().chunk());
         collectFinished();
     }
 
@@ -175,10 +180,15 @@ public final class ChunkWriter implements AutoCloseable {
             InFlight flight = each.next();
             if (flight.sent().isDone()) {
                 settle(flight);
-                bufferedBytes -= flight.chunk().bytes;
+                release(flight.chunk());
                 each.remove();
             }
         }
+    }
+
+    private void release(Chunk chunk) {
+        bufferedBytes -= chunk.bytes;
+        chunk.batch.release();
     }
 
     private void settle(InFlight flight) {
@@ -319,7 +329,7 @@ public final class ChunkWriter implements AutoCloseable {
 
         private Chunk current() {
             if (chunk == null) {
-                chunk = new Chunk(target.strategy().newChunk(), this);
+                chunk = new Chunk(target.strategy().newChunk(pages), this);
                 open.add(this);
             }
             return chunk;

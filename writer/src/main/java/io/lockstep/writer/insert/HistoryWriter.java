@@ -66,7 +66,7 @@ final class HistoryWriter implements WriteStrategy {
     }
 
     @Override
-    public EncodedRows newChunk() {
+    public EncodedRows newChunk(PagePool pool) {
         List<Revision> revisions = new ArrayList<>();
         return new EncodedRows() {
             @Override

@@ -8,40 +8,55 @@ import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.writer.type.RowBuffer;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Writes to an ordinary replica table, where the row with the highest version wins. Inserts may land in any order. */
 record ReplacingWriter(TargetTable target) implements WriteStrategy {
-    /** Small enough that a growing batch is never copied whole. */
-    private static final int PAGE_BYTES = 128 << 10;
-
     @Override
-    public EncodedRows newChunk() {
+    public EncodedRows newChunk(PagePool pool) {
         String token = UUID.randomUUID().toString();
         List<byte[]> pages = new ArrayList<>();
-        RowBuffer page = new RowBuffer();
+        RowBuffer rest = new RowBuffer();
         return new EncodedRows() {
             @Override
             public int add(Row row, RowMetadata metadata, long second) {
-                if (page.size() >= PAGE_BYTES) {
-                    pages.add(page.toArray());
-                    page.truncate(0);
+                int start = rest.size();
+                target.encode(row, metadata, rest);
+                int added = rest.size() - start;
+                if (rest.size() >= PagePool.PAGE_BYTES) {
+                    fillPages();
                 }
-                int start = page.size();
-                target.encode(row, metadata, page);
-                return page.size() - start;
+                return added;
+            }
+
+            private void fillPages() {
+                ByteBuffer bytes = rest.view();
+                while (bytes.remaining() >= PagePool.PAGE_BYTES) {
+                    byte[] page = pool.take();
+                    bytes.get(page);
+                    pages.add(page);
+                }
+                byte[] left = Arrays.copyOfRange(bytes.array(), bytes.position(), bytes.limit());
+                rest.truncate(0);
+                rest.raw(left);
             }
 
             @Override
             public void send(ClickHouse clickHouse) {
                 clickHouse.insert(target.table().name(), target.columns(), token, out -> {
-                    for (byte[] full : pages) {
-                        out.write(full);
+                    for (byte[] page : pages) {
+                        out.write(page);
                     }
-                    page.writeTo(out);
+                    rest.writeTo(out);
                 });
+            }
+
+            @Override
+            public void release() {
+                pool.giveBack(pages);
             }
         };
     }

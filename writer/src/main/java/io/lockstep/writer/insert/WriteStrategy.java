@@ -17,9 +17,12 @@ public sealed interface WriteStrategy permits ReplacingWriter, HistoryWriter {
         int add(Row row, RowMetadata metadata, long second);
 
         void send(ClickHouse clickHouse);
+
+        /** They will not be sent again. */
+        default void release() {}
     }
 
-    EncodedRows newChunk();
+    EncodedRows newChunk(PagePool pool);
 
     /** Whether a batch must wait for the one before it, and must not be sent if that failed. */
     boolean ordered();

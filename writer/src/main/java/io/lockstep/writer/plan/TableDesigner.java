@@ -32,6 +32,12 @@ import java.util.stream.Stream;
 
 /** Decides what a new replica table looks like, and what a rebuilt one inherits. Pure. */
 public final class TableDesigner {
+    /** A wide part has several files for each column. From here on, they cost an insert more than its bytes do. */
+    private static final int MANY_COLUMNS = 100;
+
+    /** More than any chunk or range of a copy takes. */
+    private static final long COMPACT_PART_BYTES = 256 << 20;
+
     private final Layout layout;
     private final boolean separateArrays;
     private final boolean sharded;
@@ -185,6 +191,9 @@ public final class TableDesigner {
                 .map(columns::get)
                 .anyMatch(column -> column != null && column.type().contains("Nullable("))) {
             settings.add("allow_nullable_key = 1");
+        }
+        if (columns.size() >= MANY_COLUMNS) {
+            settings.add("min_bytes_for_wide_part = " + COMPACT_PART_BYTES);
         }
         settings.addAll(before.settings());
         String configured = requireNonNullElse(overrides.settings(), "");

@@ -7,7 +7,6 @@ import static java.util.Objects.requireNonNull;
 import io.lockstep.model.Row;
 import io.lockstep.writer.client.ClickHouse;
 import io.lockstep.writer.insert.TargetTable;
-import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.writer.type.RowBuffer;
 import java.nio.ByteBuffer;
@@ -46,15 +45,11 @@ public final class LandedRows {
 
     /** Empty if the range has more rows than {@code most}. */
     public static Optional<LandedRows> read(ClickHouse clickHouse, VersionRange range, int most) {
-        TargetTable target = range.target();
-        if (new ReplicaCatalog(clickHouse).feedsViews(target.table().name())) {
-            clickHouse.refuseLateInserts(target.table().name());
-        }
         long count = range.count(clickHouse);
         if (count > most) {
             return Optional.empty();
         }
-        LandedRows landed = new LandedRows(target, (int) count);
+        LandedRows landed = new LandedRows(range.target(), (int) count);
         if (count > 0) {
             landed.load(clickHouse, range, count);
         }

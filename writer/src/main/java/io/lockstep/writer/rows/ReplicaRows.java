@@ -16,7 +16,6 @@ import io.lockstep.writer.client.Step;
 import io.lockstep.writer.insert.StagedRows;
 import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.sql.Sql;
-import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.writer.type.ClickHouseDialect;
 import io.lockstep.writer.type.ReplicaType;
@@ -60,17 +59,17 @@ public record ReplicaRows(ClickHouse clickHouse, ClickHouseDialect dialect) {
      *
      * @param olderRows whether any is below the version that was asked about
      */
-    public record Contents(boolean anyRows, boolean olderRows, boolean feedsViews) {}
+    public record Contents(boolean anyRows, boolean olderRows) {
+        public static final Contents NONE = new Contents(false, false);
+    }
 
     public Contents contents(TargetTable target, long version) {
         String any = "(SELECT count() FROM (SELECT 1 FROM " + target.quotedName();
         List<String> found = clickHouse
                 .rows("SELECT " + any + " LIMIT 1)), " + any + " WHERE "
-                        + below(target, version).sql() + " LIMIT 1)), ("
-                        + ReplicaCatalog.feedsViewsQuery(target.table().name()) + ")")
+                        + below(target, version).sql() + " LIMIT 1))")
                 .get(0);
-        return new Contents(
-                found.get(0).equals("1"), found.get(1).equals("1"), found.get(2).equals("1"));
+        return new Contents(found.get(0).equals("1"), found.get(1).equals("1"));
     }
 
     /** The rows whose text in this column passes the test. */

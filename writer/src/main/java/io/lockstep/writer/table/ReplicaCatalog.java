@@ -91,7 +91,18 @@ public record ReplicaCatalog(ClickHouse clickHouse) {
     }
 
     public boolean feedsViews(TableId table) {
-        return clickHouse.value(feedsViewsQuery(table)).equals("1");
+        return usage(List.of(table)).getOrDefault(table, TableUsage.UNKNOWN).feedsViews();
+    }
+
+    /** Of those of the tables that exist. */
+    public Map<TableId, TableUsage> usage(Collection<TableId> tables) {
+        String columns =
+                "database, name, engine = 'ReplacingMergeTree' AND total_rows = 0, notEmpty(dependencies_table)";
+        Map<TableId, TableUsage> found = new HashMap<>();
+        rows(clickHouse, columns, Set.copyOf(tables))
+                .forEach((id, row) -> found.put(
+                        id, new TableUsage(row.get(2).equals("1"), row.get(3).equals("1"))));
+        return found;
     }
 
     /** The materialized views that wait for inserts into a table. A refreshable one does not. */
@@ -104,11 +115,6 @@ public record ReplicaCatalog(ClickHouse clickHouse) {
                 .stream()
                 .map(row -> new TableId(row.get(0), row.get(1)))
                 .toList();
-    }
-
-    /** It gives 1 or 0. */
-    public static String feedsViewsQuery(TableId table) {
-        return "SELECT count() FROM system.tables WHERE " + Sql.isTable(table) + " AND notEmpty(dependencies_table)";
     }
 
     /** The highest version in a table, up to an unsigned limit. Negative if it is 2^63 or more. */

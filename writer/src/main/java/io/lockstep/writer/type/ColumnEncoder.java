@@ -26,7 +26,14 @@ public record ColumnEncoder(ValueEncoder values, ReplicaType type, boolean nulla
         if (value == null) {
             return nullable;
         }
-        return (text || !(value instanceof Verbatim)) && values.write(value, out);
+        // The JIT inlines a call to a known class, and most columns have one of these two.
+        if (values instanceof ValueEncoders.StringEncoder string) {
+            return string.write(value, out);
+        }
+        if (values instanceof ValueEncoders.IntEncoder integer && value instanceof Long) {
+            return integer.write(value, out);
+        }
+        return !(value instanceof Verbatim) && values.write(value, out);
     }
 
     /** Writes the closest value that the column holds, or else its type's default: zeros, or an enum's first label. */

@@ -62,10 +62,7 @@ final class ValueEncoders {
         Layout.BinaryForm form =
                 source instanceof ColumnType.Bytes ? dialect.layout().binary() : Layout.BinaryForm.RAW;
         if (replica instanceof ReplicaType.StringType) {
-            return (value, out) -> {
-                out.string(text(source, value, form));
-                return true;
-            };
+            return new StringEncoder(source, form);
         } else if (replica instanceof ReplicaType.FixedStringType fixed) {
             return new FixedStringEncoder(source, form, fixed.length());
         } else if (replica instanceof ReplicaType.EnumType enumType) {
@@ -127,6 +124,14 @@ final class ValueEncoders {
         }
     }
 
+    record StringEncoder(ColumnType source, Layout.BinaryForm form) implements ValueEncoder {
+        @Override
+        public boolean write(Object value, RowBuffer out) {
+            out.string(text(source, value, form));
+            return true;
+        }
+    }
+
     private record FixedStringEncoder(ColumnType source, Layout.BinaryForm form, int length) implements ValueEncoder {
         @Override
         public boolean write(Object value, RowBuffer out) {
@@ -158,7 +163,7 @@ final class ValueEncoders {
     }
 
     /** {@code unsignedSource}: a negative {@code Long} stands for 2^63 or more. */
-    private record IntEncoder(int width, long min, long max, boolean unsignedSource, boolean holdsUnsigned64)
+    record IntEncoder(int width, long min, long max, boolean unsignedSource, boolean holdsUnsigned64)
             implements ValueEncoder {
         static IntEncoder of(ReplicaType.IntType type, boolean unsignedSource) {
             long min = type.min().max(BigInteger.valueOf(Long.MIN_VALUE)).longValue();

@@ -49,6 +49,8 @@ public record WalStartup(
     /** The most WAL that the slot is held back for after lost commits. */
     private static final long MOST_HELD_BYTES = 1L << 30;
 
+    private static final Lsn NOT_HELD = new Lsn(0);
+
     private static final String CLUSTER =
             "SELECT system_identifier, " + PostgresConnections.LOG_END + " FROM pg_control_system()";
 
@@ -71,17 +73,7 @@ public record WalStartup(
             CatalogSnapshot catalog,
             Map<Long, String> failures,
             Change.TableList tableList,
-            Lsn heldUntil) {
-        private WalStart holding(Lsn until, ReplicationSlot slot) {
-            Change.TableList list = new Change.TableList(
-                    tableList.tables(),
-                    tableList.position(),
-                    tableList.sourceState().and(slot.toSave(until)),
-                    tableList.gap(),
-                    tableList.fork());
-            return new WalStart(position, tables, catalog, failures, list, until);
-        }
-    }
+            Lsn heldUntil) {}
 
     public WalStart open(StreamStart start) {
         Map<String, String> stored = start.sourceState();
@@ -95,7 +87,7 @@ public record WalStartup(
         if (start instanceof StreamStart.Elsewhere elsewhere) {
             WalPosition position = WalPosition.of(elsewhere.position());
             return afterGap(position, state, stored)
-                    .orElseGet(() -> atLsn(position.lsn(), state.orElseThrow(), stored, null));
+                    .orElseGet(() -> atLsn(position.lsn(), state.orElseThrow(), stored, null, NOT_HELD));
         }
         return atNewSlot(state, stored, null);
     }
@@ -112,9 +104,9 @@ public record WalStartup(
                 saved.filter(last -> !last.started().equals(started)).isPresent();
         Lsn held = new Lsn(saved.map(SavedSlot::heldUntil).orElse(0L));
         Optional<WalStart> forked = state.filter(now -> restarted && hasForked(position, now, wasStandby))
-                .map(now -> afterFork(position, now, stored).holding(holdAfterFork(position, now, held), slot()));
+                .map(now -> afterFork(position, now, stored, held));
         return forked.or(() -> afterGap(position, state, stored))
-                .orElseGet(() -> atPosition(position, stored, restarted).holding(held, slot()));
+                .orElseGet(() -> atPosition(position, stored, restarted, held));
     }
 
     private Optional<SlotState> claim() {
@@ -158,13 +150,13 @@ public record WalStartup(
                 && !slot().hasCommit(position, reader.read().publications());
     }
 
-    private WalStart afterFork(WalPosition position, SlotState state, Map<String, String> stored) {
+    private WalStart afterFork(WalPosition position, SlotState state, Map<String, String> stored, Lsn held) {
         Lsn lsn = state.confirmed();
         Change.Fork fork = new Change.Fork(
                 server + " may lack the commits up to " + position.lsn()
                         + ", as after a restore or a failover. Going back to " + lsn + ".",
                 earlier -> WalPosition.of(earlier).liesBefore(lsn));
-        return atLsn(lsn, state, stored, fork);
+        return atLsn(lsn, state, stored, fork, holdAfterFork(position, state, held));
     }
 
     /**
@@ -240,10 +232,12 @@ public record WalStartup(
                 failures,
                 PostgresState.of(tracked, stored.keySet(), settings.filter()),
                 gap,
-                null);
+                null,
+                NOT_HELD);
     }
 
-    private WalStart atLsn(Lsn lsn, SlotState state, Map<String, String> stored, Change.@Nullable Fork fork) {
+    private WalStart atLsn(
+            Lsn lsn, SlotState state, Map<String, String> stored, Change.@Nullable Fork fork, Lsn heldUntil) {
         CatalogSnapshot now = reader.read();
         Set<Long> recent = server.rows(RECENT.formatted(state.catalogXmin())).stream()
                 .map(row -> row.number(0))
@@ -262,7 +256,8 @@ public record WalStartup(
                 failures,
                 PostgresState.of(tracked, stored.keySet(), settings.filter()),
                 null,
-                fork);
+                fork,
+                heldUntil);
     }
 
     /** An altered table starts stale, so it gets a backfill at the first watermark, even after a crash before that. */
@@ -277,7 +272,7 @@ public record WalStartup(
         return tracked;
     }
 
-    private WalStart atPosition(WalPosition position, Map<String, String> stored, boolean restarted) {
+    private WalStart atPosition(WalPosition position, Map<String, String> stored, boolean restarted, Lsn heldUntil) {
         CatalogSnapshot now = reader.read();
         if (now.publications().own()) {
             publisher().create(now.publications());
@@ -299,7 +294,15 @@ public record WalStartup(
             }
         }
         List<TrackedTable> edited = restarted || !failures.isEmpty() ? tracked : List.of();
-        return start(position, tracked, now, failures, PostgresState.of(edited, erased, settings.filter()), null, null);
+        return start(
+                position,
+                tracked,
+                now,
+                failures,
+                PostgresState.of(edited, erased, settings.filter()),
+                null,
+                null,
+                heldUntil);
     }
 
     /** Polls run ahead of the position, so a saved table may show DDL and transactions that the server has lost. */
@@ -318,20 +321,20 @@ public record WalStartup(
             Map<Long, String> failures,
             SourceState tableEdits,
             @Nullable String gap,
-            Change.@Nullable Fork fork) {
+            Change.@Nullable Fork fork,
+            Lsn heldUntil) {
         List<TableSchema> schemas = tables.stream()
                 .map(each -> each.table().schema(settings.filter()))
                 .toList();
-        Lsn none = new Lsn(0);
         SourceState edits =
-                tableEdits.and(slot().toSave(none)).and(reader.exclusions().takeEdits());
+                tableEdits.and(slot().toSave(heldUntil)).and(reader.exclusions().takeEdits());
         return new WalStart(
                 position,
                 tables,
                 now,
                 failures,
                 new Change.TableList(schemas, position.position(), edits, gap, fork),
-                none);
+                heldUntil);
     }
 
     private ReplicationSlot slot() {
