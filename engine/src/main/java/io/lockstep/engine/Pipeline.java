@@ -219,7 +219,7 @@ final class Pipeline implements AutoCloseable {
             heard = false;
             status.heard();
         }
-        writer.sendDue(flushInterval.current());
+        writer.sendDue(flushInterval.current(writer.sendingTime()));
         flushing.runIfDue();
         checkpointer.saveIfDue();
         backfilling.runIfDue();

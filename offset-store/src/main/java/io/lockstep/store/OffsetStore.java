@@ -15,8 +15,10 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -33,13 +35,13 @@ public final class OffsetStore {
 
     private final StateTable table;
     private final StateJson json = new StateJson();
-    private final Map<String, String> entries;
+    private final NavigableMap<String, String> entries;
     private boolean failed;
 
     /** Reads the state, and writes nothing. */
     public OffsetStore(ClickHouse clickHouse, Settings settings) {
         this.table = new StateTable(clickHouse, settings);
-        this.entries = table.read();
+        this.entries = new TreeMap<>(table.read());
         int format = get(StateTable.FORMAT_KEY, Integer.class).orElse(FORMAT);
         // Format 2 only adds to format 1, and what is absent has a default.
         if (format < 1 || format > FORMAT) {
@@ -168,8 +170,8 @@ public final class OffsetStore {
     }
 
     private synchronized Map<String, String> withPrefix(String prefix) {
-        return entries.entrySet().stream()
-                .filter(entry -> entry.getKey().startsWith(prefix))
+        return entries.tailMap(prefix).entrySet().stream()
+                .takeWhile(entry -> entry.getKey().startsWith(prefix))
                 .collect(Collectors.toMap(entry -> entry.getKey().substring(prefix.length()), Map.Entry::getValue));
     }
 

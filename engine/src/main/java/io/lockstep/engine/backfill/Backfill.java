@@ -23,9 +23,6 @@ import java.util.function.Consumer;
 /** One running backfill. Its rows are read in the background, and get one version that every later change supersedes. */
 public abstract sealed class Backfill implements RunningBackfill
         permits KeyedBackfill, KeylessBackfill, ShadowBackfill {
-    /** How many bytes of rows may wait in temporary files before no further read begins. */
-    static final long MOST_STAGED_BYTES = 128 << 20;
-
     final Resources shared;
     final TargetTable target;
     final BackfillRequest.Scope scope;

@@ -40,7 +40,12 @@ final class KeyedBackfill extends Backfill {
     /** The hashes of this many rows stay on the heap. */
     private static final long COMPARED_RANGE_ROWS = 125_000;
 
-    private static final long RANGE_BYTES = 64 << 20;
+    /** Each range becomes a part, and ClickHouse spends more on merging parts than on writing them. */
+    private static final long RANGE_BYTES = 128 << 20;
+
+    /** How many bytes of rows may wait in temporary files before no further read begins. */
+    private static final long MOST_STAGED_BYTES = 2 * RANGE_BYTES;
+
     private static final int MOST_HALVINGS = 10;
 
     private final ReplicaReader replica;

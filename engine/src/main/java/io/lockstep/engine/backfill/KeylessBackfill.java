@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * a snapshot's moment, takes the snapshot's rows off, and writes the difference in one insert.
  */
 final class KeylessBackfill extends Backfill {
+    private static final long MOST_DIFFERING_BYTES = 128 << 20;
+
     private final Runnable drain;
     private final ReplicaReader replica;
     private final KeylessComparison comparison = new KeylessComparison();
@@ -170,7 +172,7 @@ final class KeylessBackfill extends Backfill {
 
     private void stage(Row row, RowMetadata metadata) {
         // Views would miss a shadow table's rows.
-        if (!feedsViews && difference.bytes() > MOST_STAGED_BYTES) {
+        if (!feedsViews && difference.bytes() > MOST_DIFFERING_BYTES) {
             throw new MostlyDifferent();
         }
         difference.add(row, metadata);

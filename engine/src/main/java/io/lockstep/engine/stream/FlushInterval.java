@@ -6,13 +6,17 @@ import java.time.Instant;
 /** The least time between a table's unfilled chunks. Each becomes a part, which ClickHouse must merge. */
 public final class FlushInterval {
     private static final Duration AT_REST = Duration.ofMillis(150);
-    private static final Duration FLOWING = Duration.ofMillis(200);
+    private static final Duration SHORTEST = Duration.ofMillis(100);
+    private static final Duration LONGEST = Duration.ofMillis(500);
     private static final Duration CATCHING_UP = Duration.ofSeconds(3);
 
     /** Longer than the pauses within a backlog. */
     private static final long REST_NANOS = Duration.ofMillis(60).toNanos();
 
     private static final Duration FAR_BEHIND = Duration.ofSeconds(5);
+
+    /** Between those bounds, inserts take a third of the time: the more tables, or the slower ClickHouse, the rarer. */
+    private static final int SENDING_FACTOR = 3;
 
     private long flowedAt = System.nanoTime();
     private Instant committed = Instant.MIN;
@@ -23,10 +27,14 @@ public final class FlushInterval {
         flowedAt = System.nanoTime();
     }
 
-    public Duration current() {
+    /** @param sendingTime how long it would take to insert all unfilled chunks */
+    public Duration current(Duration sendingTime) {
+        long wanted = Math.max(SHORTEST.toNanos(), SENDING_FACTOR * sendingTime.toNanos());
         if (System.nanoTime() - flowedAt >= REST_NANOS) {
-            return AT_REST;
+            return Duration.ofNanos(Math.min(wanted, AT_REST.toNanos()));
         }
-        return committed.isBefore(Instant.now().minus(FAR_BEHIND)) ? CATCHING_UP : FLOWING;
+        return committed.isBefore(Instant.now().minus(FAR_BEHIND))
+                ? CATCHING_UP
+                : Duration.ofNanos(Math.min(wanted, LONGEST.toNanos()));
     }
 }

@@ -2,6 +2,7 @@ package io.lockstep.writer.client;
 
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableId;
+import io.lockstep.writer.sql.SqlTokens;
 import io.lockstep.writer.sql.StatementHead;
 import java.time.Duration;
 import java.util.List;
@@ -19,7 +20,11 @@ public record TimedAlter(ClickHouse clickHouse, Duration limit) {
             return;
         }
         TableId table = head.tables().get(0);
-        List<String> earlier = unfinishedMutations(table);
+        // A comment waits for no mutation, and the claim of thousands of tables would spend minutes on asking.
+        SqlTokens actions = SqlTokens.of(head.rest());
+        boolean comment =
+                actions.has(0, "COMMENT", "COLUMN") && actions.split(",").size() == 1;
+        List<String> earlier = comment ? List.of() : unfinishedMutations(table);
         if (!earlier.isEmpty()) {
             throw new Problem.Halt(
                     "An ALTER of ClickHouse's " + table + " must wait for the mutation " + earlier.get(0)

@@ -12,6 +12,7 @@ import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.RowMetadata;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.Iterator;
@@ -26,7 +27,6 @@ import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +49,7 @@ public final class ChunkWriter implements AutoCloseable {
     private long lastSequence;
     private long bufferedBytes;
     private long second;
+    private volatile long insertNanos;
     private Filter filter = (target, row, metadata) -> false;
     private @Nullable RuntimeException failure;
 
@@ -101,23 +102,27 @@ public final class ChunkWriter implements AutoCloseable {
     public void sendDue(Duration gap) {
         collectFinished();
         pages.keepAtMost(idle() ? 0 : tuning.bufferBytes() - bufferedBytes);
-        if (open.isEmpty()) {
-            return;
-        }
         long quietSince = System.nanoTime() - gap.toNanos();
-        int free = Math.max(0, 2 * tuning.insertThreads() - inFlight.size());
-        long oldestLarge = Stream.concat(
-                        inFlight.stream().map(InFlight::chunk), open.stream().map(TableBuffer::current))
-                .filter(Chunk::large)
-                .mapToLong(chunk -> chunk.sequence)
-                .min()
-                .orElse(Long.MAX_VALUE);
-        open.stream()
-                .filter(buffer -> buffer.lastSent - quietSince <= 0)
-                .filter(buffer -> buffer.current().large() || buffer.current().sequence < oldestLarge)
-                .limit(free)
-                .toList()
-                .forEach(TableBuffer::send);
+        int free = 2 * tuning.insertThreads() - inFlight.size();
+        long oldestLarge = Long.MAX_VALUE;
+        for (InFlight flight : inFlight) {
+            oldestLarge = flight.chunk().large() ? Math.min(oldestLarge, flight.chunk().sequence) : oldestLarge;
+        }
+        List<TableBuffer> due = new ArrayList<>();
+        for (Iterator<TableBuffer> each = open.iterator(); each.hasNext() && due.size() < free; ) {
+            TableBuffer buffer = each.next();
+            Chunk chunk = buffer.current();
+            oldestLarge = chunk.large() ? Math.min(oldestLarge, chunk.sequence) : oldestLarge;
+            if (buffer.lastSent - quietSince <= 0 && (chunk.large() || chunk.sequence < oldestLarge)) {
+                due.add(buffer);
+            }
+        }
+        due.forEach(TableBuffer::send);
+    }
+
+    /** How long one sender would take for the unfilled chunks, going by the last insert. */
+    public Duration sendingTime() {
+        return Duration.ofNanos(open.size() * insertNanos);
     }
 
     /** A ticket for all rows written so far, to pass to {@link #acknowledged}. */
@@ -250,7 +255,9 @@ public final class ChunkWriter implements AutoCloseable {
             return false;
         }
         try {
+            long began = System.nanoTime();
             chunk.batch.send(clickHouse);
+            insertNanos = System.nanoTime() - began;
         } catch (Problem.Outage outage) {
             chunk.unanswered = ClickHouse.answered(outage) ? chunk.unanswered : outage;
             throw outage;
