@@ -86,7 +86,7 @@ public final class BackfillScheduler implements AutoCloseable {
         this.resources = resources;
         this.drain = drain;
         this.mostReading = mostReading;
-        this.usage = new UsageLookUp(reconciler.replica().catalog(), status::rowsWritten);
+        this.usage = new UsageLookUp(reconciler.replica().catalog(), status::rowsWritten, System::nanoTime);
     }
 
     /** Returns whether any table needed a backfill. */

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
@@ -26,13 +27,15 @@ final class UsageLookUp {
 
     private final ReplicaCatalog catalog;
     private final ToLongFunction<TableId> rowsWritten;
+    private final LongSupplier clockNanos;
     private final Map<TargetTable, Answer> answers = new HashMap<>();
     private long askedAt;
 
     /** With what the table had had by then. */
     private record Answer(TableUsage usage, long generation, long rowsWritten) {}
 
-    UsageLookUp(ReplicaCatalog catalog, ToLongFunction<TableId> rowsWritten) {
+    UsageLookUp(ReplicaCatalog catalog, ToLongFunction<TableId> rowsWritten, LongSupplier clockNanos) {
+        this.clockNanos = clockNanos;
         this.catalog = catalog;
         this.rowsWritten = rowsWritten;
     }
@@ -44,7 +47,9 @@ final class UsageLookUp {
      */
     TableUsage of(CapturedTable table, Stream<CapturedTable> next) {
         Answer earlier = answers.get(table.target());
-        if (earlier == null || earlier.generation() != table.generation() || System.nanoTime() - askedAt > LIFE_NANOS) {
+        if (earlier == null
+                || earlier.generation() != table.generation()
+                || clockNanos.getAsLong() - askedAt > LIFE_NANOS) {
             ask(Stream.concat(Stream.of(table), next).limit(MOST_TABLES).toList());
         }
         Answer answer = requireNonNull(answers.remove(table.target()));
@@ -54,7 +59,7 @@ final class UsageLookUp {
 
     private void ask(List<CapturedTable> tables) {
         answers.clear();
-        askedAt = System.nanoTime();
+        askedAt = clockNanos.getAsLong();
         Map<TableId, TableUsage> found =
                 catalog.usage(tables.stream().map(CapturedTable::destination).toList());
         for (CapturedTable table : tables) {

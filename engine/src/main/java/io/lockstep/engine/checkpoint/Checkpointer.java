@@ -36,8 +36,8 @@ public final class Checkpointer {
     private static final long BUSY_NANOS = Duration.ofSeconds(1).toNanos();
     private static final long IDLE_NANOS = Duration.ofSeconds(5).toNanos();
 
-    /** A save is slow with thousands of tables, so even those that are waited for rest in between. */
-    private static final int REST_FACTOR = 2;
+    /** A save takes time for each table, so even those that are waited for rest in between. */
+    private static final long REST_NANOS_PER_TABLE = 40_000;
 
     private final OffsetStore store;
     private final ChunkWriter writer;
@@ -59,7 +59,6 @@ public final class Checkpointer {
     private Instant reached = Instant.MIN;
     private @Nullable Candidate acknowledged;
     private long savedAt = System.nanoTime();
-    private long saveNanos;
     private long savedWritten;
     private boolean planning;
 
@@ -171,7 +170,8 @@ public final class Checkpointer {
         if (last != null) {
             long interval = last.written() == savedWritten ? IDLE_NANOS : BUSY_NANOS;
             if (watermarks.awaited() && last.watermark() > watermarks.saved()) {
-                interval = Math.min(BUSY_NANOS, REST_FACTOR * saveNanos);
+                interval =
+                        Math.min(BUSY_NANOS, REST_NANOS_PER_TABLE * tables.all().size());
             }
             if (System.nanoTime() - savedAt >= interval) {
                 save();
@@ -195,7 +195,6 @@ public final class Checkpointer {
         if (planning) {
             throw new IllegalStateException("A checkpoint was to be saved while a schema change was being planned");
         }
-        long began = System.nanoTime();
         Candidate last = collect();
         long watermark = last == null ? watermarks.saved() : last.watermark();
         restores.writeTo(batch);
@@ -208,7 +207,6 @@ public final class Checkpointer {
         batch.save();
         batch = store.batch();
         savedAt = System.nanoTime();
-        saveNanos = savedAt - began;
         if (last != null) {
             acknowledged = null;
             savedWritten = last.written();

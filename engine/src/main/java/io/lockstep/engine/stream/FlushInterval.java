@@ -5,7 +5,6 @@ import java.time.Instant;
 
 /** The least time between a table's unfilled chunks. Each becomes a part, which ClickHouse must merge. */
 public final class FlushInterval {
-    private static final Duration AT_REST = Duration.ofMillis(150);
     private static final Duration SHORTEST = Duration.ofMillis(100);
     private static final Duration LONGEST = Duration.ofMillis(500);
     private static final Duration CATCHING_UP = Duration.ofSeconds(3);
@@ -29,12 +28,14 @@ public final class FlushInterval {
 
     /** @param sendingTime how long it would take to insert all unfilled chunks */
     public Duration current(Duration sendingTime) {
-        long wanted = Math.max(SHORTEST.toNanos(), SENDING_FACTOR * sendingTime.toNanos());
         if (System.nanoTime() - flowedAt >= REST_NANOS) {
-            return Duration.ofNanos(Math.min(wanted, AT_REST.toNanos()));
+            return SHORTEST;
         }
-        return committed.isBefore(Instant.now().minus(FAR_BEHIND))
-                ? CATCHING_UP
-                : Duration.ofNanos(Math.min(wanted, LONGEST.toNanos()));
+        return committed.isBefore(Instant.now().minus(FAR_BEHIND)) ? CATCHING_UP : flowing(sendingTime);
+    }
+
+    static Duration flowing(Duration sendingTime) {
+        long wanted = SENDING_FACTOR * sendingTime.toNanos();
+        return Duration.ofNanos(Math.max(SHORTEST.toNanos(), Math.min(wanted, LONGEST.toNanos())));
     }
 }

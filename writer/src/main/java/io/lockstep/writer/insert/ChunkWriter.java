@@ -175,7 +175,7 @@ public final class ChunkWriter implements AutoCloseable {
     private void awaitOldest() {
         rethrow();
         settle(inFlight.element());
-        release(inFlight.remove().chunk());
+        release(inFlight.remove());
         collectFinished();
     }
 
@@ -185,15 +185,18 @@ public final class ChunkWriter implements AutoCloseable {
             InFlight flight = each.next();
             if (flight.sent().isDone()) {
                 settle(flight);
-                release(flight.chunk());
+                release(flight);
                 each.remove();
             }
         }
     }
 
-    private void release(Chunk chunk) {
-        bufferedBytes -= chunk.bytes;
-        chunk.batch.release();
+    /** A wait that was interrupted leaves its sender reading the chunk. */
+    private void release(InFlight flight) {
+        bufferedBytes -= flight.chunk().bytes;
+        if (flight.sent().isDone()) {
+            flight.chunk().batch.release();
+        }
     }
 
     private void settle(InFlight flight) {

@@ -32,5 +32,8 @@ class TimedAlterTest {
         assertThatThrownBy(() -> alter.run(ddl.alter(table, "RENAME COLUMN IF EXISTS b TO c")))
                 .isInstanceOf(Problem.Halt.class)
                 .hasMessageContaining("must wait for the mutation");
+
+        alter.run(ddl.alter(table, "COMMENT COLUMN b 'one, two'"));
+        assertThat(SERVER.sql("SHOW CREATE TABLE " + Sql.quote(table))).contains("one, two");
     }
 }

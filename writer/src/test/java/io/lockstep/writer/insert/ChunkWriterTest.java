@@ -23,11 +23,14 @@ import io.lockstep.writer.table.ReplicaTable;
 import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.writer.type.UnfitValue;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.zip.CRC32;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -76,6 +79,28 @@ class ChunkWriterTest {
 
         assertThat(chunks).containsExactlyInAnyOrder(3000L, 1L);
         assertThat(stored("uniqExact(id)")).isEqualTo(3001);
+    }
+
+    @Test
+    void rowsOfAnySizeArriveWholeInReusedPagesAndThroughRetries() {
+        AtomicInteger inserts = new AtomicInteger();
+        proxy.handleWith(
+                call -> call.forward(isInsert(call) && inserts.incrementAndGet() % 5 == 0 ? "&readonly=2" : ""));
+        ChunkWriter.TableBuffer buffer = open(PLENTY, 600_000, 2_000_000);
+        Random random = new Random(1);
+        List<String> expected = new ArrayList<>();
+        for (long id = 0; id < 300; id++) {
+            byte[] value = new byte[random.nextInt(1 << random.nextInt(20))];
+            random.nextBytes(value);
+            CRC32 sum = new CRC32();
+            sum.update(value);
+            expected.add(id + "|" + sum.getValue());
+            buffer.write(new Row(id, value), RowMetadata.live(1));
+        }
+        writer.drain();
+
+        assertThat(outages).isNotEmpty();
+        assertThat(WriterFixture.select("id, CRC32(v)", table)).isEqualTo(expected);
     }
 
     @Test
@@ -217,7 +242,9 @@ class ChunkWriterTest {
         write(open(1, PLENTY, PLENTY), 0, 4);
         writer.drain();
 
-        assertThat(CLIENT.column("SELECT id FROM " + view)).containsExactly("0", "1", "2", "3");
+        // Several threads would read the log's blocks in any order.
+        assertThat(CLIENT.column("SELECT id FROM " + view + " SETTINGS max_threads = 1"))
+                .containsExactly("0", "1", "2", "3");
     }
 
     @Test

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lockstep.config.Layout;
+import io.lockstep.model.Column;
 import io.lockstep.model.ColumnOrigin.Filled;
 import io.lockstep.model.ColumnOrigin.Kept;
 import io.lockstep.model.ColumnType;
@@ -24,6 +25,7 @@ import io.lockstep.writer.type.SampleValues;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -107,6 +109,17 @@ class PlannerCheckTest extends PlannerFixture {
         assertThat(widen(required("a", new ColumnType.Date(true)), "Date32", SampleValues.day("1000-01-01")))
                 .startsWith("rebuild id Int32, a DateTime64(0, 'UTC')");
         assertThat(widen(ID, "Int32", null)).startsWith("rebuild id Nullable(Int32)");
+    }
+
+    @Test
+    void onlyATableOfManyColumnsKeepsLargePartsCompact() {
+        Column[] many =
+                IntStream.range(0, 100).mapToObj(i -> required("c" + i, INT)).toArray(Column[]::new);
+
+        assertThat(planner.design(SOURCE, keyed(many)).engine().settings())
+                .contains("min_bytes_for_wide_part = 268435456");
+        assertThat(planner.design(SOURCE, SCHEMA).engine().settings())
+                .noneMatch(setting -> setting.contains("wide_part"));
     }
 
     @Test
