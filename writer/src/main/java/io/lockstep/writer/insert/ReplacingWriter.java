@@ -8,7 +8,6 @@ import io.lockstep.writer.table.RowMetadata;
 import io.lockstep.writer.type.RowBuffer;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +38,8 @@ record ReplacingWriter(TargetTable target) implements WriteStrategy {
                     bytes.get(page);
                     pages.add(page);
                 }
-                byte[] left = Arrays.copyOfRange(bytes.array(), bytes.position(), bytes.limit());
+                byte[] left = new byte[bytes.remaining()];
+                bytes.get(left);
                 rest.truncate(0);
                 rest.raw(left);
             }
