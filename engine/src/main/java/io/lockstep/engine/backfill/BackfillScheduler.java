@@ -105,7 +105,7 @@ public final class BackfillScheduler implements AutoCloseable {
         long reading = running.stream().filter(Backfill::reading).count();
         // As in TCP's slow start: each read that has ended since the last round makes room for a further one.
         long ended = Math.max(0, wereReading - reading);
-        long free = MOST_RUNNING - running.size();
+        int free = MOST_RUNNING - running.size();
         List<List<CompletableFuture<Void>>> finished = new ArrayList<>();
         for (CapturedTable table : pending) {
             try {

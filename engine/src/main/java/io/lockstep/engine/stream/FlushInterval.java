@@ -26,7 +26,7 @@ public final class FlushInterval {
         flowedAt = System.nanoTime();
     }
 
-    /** @param sendingTime how long it would take to insert all unfilled chunks */
+    /** {@code sendingTime} is how long it would take to insert all unfilled chunks. */
     public Duration current(Duration sendingTime) {
         if (System.nanoTime() - flowedAt >= REST_NANOS) {
             return SHORTEST;
