@@ -49,6 +49,12 @@ public final class ReplicaFixture implements AutoCloseable {
         target = new TargetTable(SCHEMA, replica.describe(TABLE).orElseThrow(), replica.dialect(), null);
     }
 
+    /** A further table like the first. */
+    public TargetTable create(TableId id) {
+        SERVER.sql("CREATE TABLE " + id + " AS " + TABLE);
+        return new TargetTable(SCHEMA.renamed(id), replica.describe(id).orElseThrow(), replica.dialect(), null);
+    }
+
     /** What a process that started now would find. */
     public OffsetStore saved() {
         return new OffsetStore(clickHouse, settings);

@@ -11,6 +11,7 @@ import io.lockstep.engine.stream.TableWriter;
 import io.lockstep.engine.table.CapturedTable;
 import io.lockstep.engine.table.CapturedTables;
 import io.lockstep.engine.table.Isolation;
+import io.lockstep.engine.table.UsageLookUp;
 import io.lockstep.engine.task.PeriodicTask;
 import io.lockstep.model.Problem;
 import io.lockstep.model.TableSchema;
@@ -45,6 +46,8 @@ public final class BackfillScheduler implements AutoCloseable {
 
     /** Each may hold a page of rows and a temporary file while it waits for the stream. */
     private static final int MOST_RUNNING = 128;
+
+    private static final int MOST_LOOKED_UP = 512;
 
     private final CapturedTables tables;
     private final Function<CapturedTable, TableWriter> writers;
@@ -98,41 +101,7 @@ public final class BackfillScheduler implements AutoCloseable {
         }
         List<CapturedTable> pending =
                 tables.all().stream().filter(CapturedTable::needsBackfill).toList();
-        List<Backfill> running = pending.stream()
-                .filter(CapturedTable::backfillRunning)
-                .map(started::get)
-                .toList();
-        long reading = running.stream().filter(Backfill::reading).count();
-        // As in TCP's slow start: each read that has ended since the last round makes room for a further one.
-        long ended = Math.max(0, wereReading - reading);
-        int free = MOST_RUNNING - running.size();
-        List<List<CompletableFuture<Void>>> finished = new ArrayList<>();
-        for (CapturedTable table : pending) {
-            try {
-                if (table.backfillRunning()) {
-                    advance(table, requireNonNull(started.get(table))).ifPresent(finished::add);
-                } else if (free > 0
-                        && reading < mostReading + (table.mode().copiesInParts() ? ended : 0)
-                        && table.mayStartBackfill(watermarks)) {
-                    free--;
-                    reading++;
-                    start(table);
-                }
-            } catch (UnfitValue unfit) {
-                isolation.attempt(table, () -> reconciler.widen(table, unfit));
-            } catch (KeylessBackfill.MostlyDifferent different) {
-                table.stopBackfill();
-                started.remove(table);
-                isolation.attempt(table, () -> reconciler.openShadow(table, false));
-            } catch (Problem.SchemaChanged ahead) {
-                LOG.debug("{} has changed since the stream's position", table.id(), ahead);
-                table.stopBackfill();
-                table.delayNextBackfill(Duration.ZERO);
-            } catch (RuntimeException failure) {
-                isolation.backfillFailed(table, failure);
-            }
-        }
-        wereReading = reading;
+        List<List<CompletableFuture<Void>>> finished = advanceOrStart(pending);
         List<CompletableFuture<Void>> waiters =
                 finished.stream().flatMap(List::stream).toList();
         if (!waiters.isEmpty() || (!finished.isEmpty() && finished.size() == pending.size())) {
@@ -153,6 +122,51 @@ public final class BackfillScheduler implements AutoCloseable {
         tables.all().stream().flatMap(CapturedTable::waiters).forEach(waiter -> waiter.completeExceptionally(stopped));
         started.values().forEach(Backfill::abandon);
         started.values().forEach(BackfillScheduler::discard);
+    }
+
+    /** Returns, for each backfill that has succeeded, those who wait for it. */
+    private List<List<CompletableFuture<Void>>> advanceOrStart(List<CapturedTable> pending) {
+        List<Backfill> running = pending.stream()
+                .filter(CapturedTable::backfillRunning)
+                .map(started::get)
+                .toList();
+        long reading = running.stream().filter(Backfill::reading).count();
+        // As in TCP's slow start: each read that has ended since the last round makes room for a further one.
+        long ended = Math.max(0, wereReading - reading);
+        int free = MOST_RUNNING - running.size();
+        List<List<CompletableFuture<Void>>> finished = new ArrayList<>();
+        for (CapturedTable table : pending) {
+            if (table.backfillRunning()) {
+                attempt(table, () -> advance(table, requireNonNull(started.get(table)))
+                        .ifPresent(finished::add));
+            } else if (free > 0
+                    && reading < mostReading + (table.mode().copiesInParts() ? ended : 0)
+                    && table.mayStartBackfill(watermarks)) {
+                free--;
+                reading++;
+                attempt(table, () -> start(table));
+            }
+        }
+        wereReading = reading;
+        return finished;
+    }
+
+    private void attempt(CapturedTable table, Runnable step) {
+        try {
+            step.run();
+        } catch (UnfitValue unfit) {
+            isolation.attempt(table, () -> reconciler.widen(table, unfit));
+        } catch (KeylessBackfill.MostlyDifferent different) {
+            table.stopBackfill();
+            started.remove(table);
+            isolation.attempt(table, () -> reconciler.openShadow(table, false));
+        } catch (Problem.SchemaChanged ahead) {
+            LOG.debug("{} has changed since the stream's position", table.id(), ahead);
+            table.stopBackfill();
+            table.delayNextBackfill(Duration.ZERO);
+        } catch (RuntimeException failure) {
+            isolation.backfillFailed(table, failure);
+        }
     }
 
     private void start(CapturedTable table) {
@@ -189,7 +203,8 @@ public final class BackfillScheduler implements AutoCloseable {
     private Stream<CapturedTable> startable() {
         return tables.all().stream()
                 .filter(table -> table.needsBackfill() && !table.backfillRunning() && table.bound())
-                .filter(table -> table.mayStartBackfill(watermarks));
+                .filter(table -> table.mayStartBackfill(watermarks))
+                .limit(MOST_LOOKED_UP);
     }
 
     /** After a new scan, the rows before the cursor are looked up by key, which for a masked key reads the whole table. */

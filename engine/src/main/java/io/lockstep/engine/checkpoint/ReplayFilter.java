@@ -4,9 +4,9 @@ import io.lockstep.config.Settings;
 import io.lockstep.engine.clock.VersionSequencer;
 import io.lockstep.engine.table.CapturedTable;
 import io.lockstep.engine.table.CapturedTables;
+import io.lockstep.engine.table.UsageLookUp;
 import io.lockstep.model.Change;
 import io.lockstep.model.Row;
-import io.lockstep.model.TableId;
 import io.lockstep.model.source.StreamStart;
 import io.lockstep.store.BackfillRequest;
 import io.lockstep.store.OffsetStore;
@@ -18,13 +18,11 @@ import io.lockstep.writer.rows.LandedRows;
 import io.lockstep.writer.rows.VersionRange;
 import io.lockstep.writer.table.ReplicaCatalog;
 import io.lockstep.writer.table.RowMetadata;
-import io.lockstep.writer.table.TableUsage;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * Keeps a run from writing again what an earlier one wrote after its last checkpoint. Readers would see rows go back,
@@ -50,7 +48,8 @@ public final class ReplayFilter implements ChunkWriter.Filter {
     private final Map<TargetTable, Optional<TableReplay>> seen = new HashMap<>();
     private final Set<TargetTable> skippedWhole = new HashSet<>();
     private final Map<TargetTable, Long> unconfirmed = new HashMap<>();
-    private final Map<TableId, TableUsage> usage = new HashMap<>();
+    private final ReplicaCatalog catalog;
+    private final UsageLookUp usage;
     private final long lastEarlierVersion;
     private final boolean knowsEarlierRuns;
     private final int mostRows;
@@ -72,6 +71,8 @@ public final class ReplayFilter implements ChunkWriter.Filter {
         this.clickHouse = clickHouse;
         this.tables = tables;
         this.versions = versions;
+        this.catalog = new ReplicaCatalog(clickHouse);
+        this.usage = new UsageLookUp(catalog, table -> 0, System::nanoTime);
         this.irreplaceable = settings.keepsPastRows();
         this.mostRows = (int) (Math.min(settings.tuning().bufferBytes() / 2, 1L << 30) / LandedRows.BYTES_PER_ROW);
         this.room = mostRows;
@@ -205,13 +206,12 @@ public final class ReplayFilter implements ChunkWriter.Filter {
         }));
         skippedWhole.clear();
         seen.clear();
-        usage.clear();
         room = mostRows;
     }
 
     /** Empty if the rows are too many to hold. */
     private Optional<TableReplay> load(TargetTable target) {
-        if (feedsViews(target.table().name())) {
+        if (feedsViews(target)) {
             clickHouse.refuseLateInserts(target.table().name());
         }
         VersionRange earlier = new VersionRange(target, start.version(), lastEarlierVersion);
@@ -222,14 +222,13 @@ public final class ReplayFilter implements ChunkWriter.Filter {
         });
     }
 
-    /** Asks about all tables at once: a query of ClickHouse's catalog takes as long for one. */
-    private boolean feedsViews(TableId replica) {
-        if (!usage.containsKey(replica)) {
-            Stream<TableId> others = tables.all().stream().map(CapturedTable::destination);
-            usage.putAll(new ReplicaCatalog(clickHouse)
-                    .usage(Stream.concat(Stream.of(replica), others).toList()));
-        }
-        return usage.getOrDefault(replica, TableUsage.UNKNOWN).feedsViews();
+    /** A live table beside its shadow table, and the audit table, are no table's target. */
+    private boolean feedsViews(TargetTable target) {
+        return tables.find(target.schema().id())
+                .filter(table -> table.bound() && table.target().equals(target))
+                .map(table -> usage.of(table, tables.all().stream().filter(CapturedTable::bound))
+                        .feedsViews())
+                .orElseGet(() -> catalog.feedsViews(target.table().name()));
     }
 
     private void backfill(TargetTable target, BackfillRequest.Scope scope) {

@@ -1,4 +1,4 @@
-package io.lockstep.engine.backfill;
+package io.lockstep.engine.table;
 
 import static io.lockstep.engine.ReplicaFixture.SERVER;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -6,11 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lockstep.config.Tuning;
 import io.lockstep.engine.ReplicaFixture;
 import io.lockstep.engine.status.StatusTracker;
-import io.lockstep.engine.table.CapturedTable;
-import io.lockstep.engine.table.CapturedTables;
 import io.lockstep.model.Row;
 import io.lockstep.model.TableId;
-import io.lockstep.model.TableSchema;
 import io.lockstep.writer.insert.ChunkWriter;
 import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.table.ReplicaCatalog;
@@ -102,14 +99,8 @@ class UsageLookUpTest {
 
     private CapturedTable create(String name) {
         TableId id = new TableId("app", name);
-        SERVER.sql("CREATE TABLE " + id + " AS app.t");
-        TableSchema schema = ReplicaFixture.SCHEMA.renamed(id);
-        TargetTable target = new TargetTable(
-                schema,
-                catalog.describe(List.of(id)).get(id),
-                fixture.clickHouse.dialect(fixture.settings.layout()),
-                null);
-        CapturedTable table = tables.create(schema, id);
+        TargetTable target = fixture.create(id);
+        CapturedTable table = tables.create(target.schema(), id);
         table.bind(target, writer.buffer(target, status.streamCounter(id)));
         return table;
     }

@@ -1,8 +1,7 @@
-package io.lockstep.engine.backfill;
+package io.lockstep.engine.table;
 
 import static java.util.Objects.requireNonNull;
 
-import io.lockstep.engine.table.CapturedTable;
 import io.lockstep.model.TableId;
 import io.lockstep.writer.insert.TargetTable;
 import io.lockstep.writer.table.ReplicaCatalog;
@@ -16,11 +15,10 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /**
- * Finds out whether the tables that are about to be backfilled are empty, and whether they feed views. It asks about many
+ * Finds out whether replica tables are empty, and whether they feed views. It asks about many
  * at once, since a query of ClickHouse's catalog takes time for every table there, however few it names.
  */
-final class UsageLookUp {
-    private static final int MOST_TABLES = 512;
+public final class UsageLookUp {
 
     /** A view may be created at any moment, so an answer is only used at about the time that it was given. */
     private static final long LIFE_NANOS = Duration.ofSeconds(1).toNanos();
@@ -34,23 +32,23 @@ final class UsageLookUp {
     /** With what the table had had by then. */
     private record Answer(TableUsage usage, long generation, long rowsWritten) {}
 
-    UsageLookUp(ReplicaCatalog catalog, ToLongFunction<TableId> rowsWritten, LongSupplier clockNanos) {
+    public UsageLookUp(ReplicaCatalog catalog, ToLongFunction<TableId> rowsWritten, LongSupplier clockNanos) {
         this.clockNanos = clockNanos;
         this.catalog = catalog;
         this.rowsWritten = rowsWritten;
     }
 
     /**
-     * No chunk may be on its way to ClickHouse.
+     * That a table is empty holds only if no chunk was on its way to ClickHouse in this call or an earlier one.
      *
-     * @param next the tables whose backfills could begin now, in their order
+     * @param next the bound tables that are likely to be asked about soon
      */
-    TableUsage of(CapturedTable table, Stream<CapturedTable> next) {
+    public TableUsage of(CapturedTable table, Stream<CapturedTable> next) {
         Answer earlier = answers.get(table.target());
         if (earlier == null
                 || earlier.generation() != table.generation()
                 || clockNanos.getAsLong() - askedAt > LIFE_NANOS) {
-            ask(Stream.concat(Stream.of(table), next).limit(MOST_TABLES).toList());
+            ask(Stream.concat(Stream.of(table), next).toList());
         }
         Answer answer = requireNonNull(answers.remove(table.target()));
         boolean written = answer.rowsWritten() != rowsWritten.applyAsLong(table.id());
