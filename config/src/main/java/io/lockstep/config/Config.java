@@ -82,6 +82,7 @@ public record Config(
                         old.rowBytes(),
                         old.insertThreads(),
                         old.copyThreads(),
+                        old.parallelStream(),
                         later.settings.tuning().copyRowsPerSecond()),
                 settings.verification(),
                 settings.consistent(),

@@ -20,7 +20,6 @@ import org.slf4j.LoggerFactory;
 
 /** A pipeline and the ports that serve it. One JVM may start any number of them. */
 public final class Daemon implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Daemon.class);
 
     private final PipelineService pipeline;
     private final TrendSampler trend;
@@ -50,13 +49,15 @@ public final class Daemon implements AutoCloseable {
     /** Leaves the JVM's logging as it is. A reload asks {@code origin} for the configuration again. */
     public static Daemon start(Config config, Supplier<Config> origin) {
         ServiceSettings service = config.service();
-        LOG.info(
+        // Not a field: the configuration is read while the logger starts.
+        Logger log = LoggerFactory.getLogger(Daemon.class);
+        log.info(
                 "Lockstep {} replicates {} to ClickHouse at {}",
                 version(),
                 config.settings().source(),
                 config.settings().clickHouse());
-        config.warnings().forEach(warning -> LOG.warn("{}", warning));
-        config.notes().forEach(note -> LOG.info("{}", note));
+        config.warnings().forEach(warning -> log.warn("{}", warning));
+        config.notes().forEach(note -> log.info("{}", note));
 
         HttpPort control = HttpPort.reserve("Status page and API", service.address(), service.port());
         List<HttpPort> ports = new ArrayList<>(List.of(control));

@@ -69,6 +69,9 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
+        if (withCommand(args)[0].equals("run")) {
+            Logging.startInBackground();
+        }
         System.exit(execute(
                 args,
                 new PrintWriter(new OutputStreamWriter(System.out, UTF_8), true),

@@ -31,6 +31,7 @@ import io.lockstep.engine.status.StatusTracker;
 import io.lockstep.engine.stream.AuditLogWriter;
 import io.lockstep.engine.stream.FlushInterval;
 import io.lockstep.engine.stream.LostCommits;
+import io.lockstep.engine.stream.ParallelEncoder;
 import io.lockstep.engine.stream.RowApplier;
 import io.lockstep.engine.table.CapturedTable;
 import io.lockstep.engine.table.CapturedTables;
@@ -91,6 +92,7 @@ final class Pipeline implements AutoCloseable {
     private final SchemaFollower follower;
     private final StartupSync startup;
     private final LostCommits lost;
+    private final ParallelEncoder encoder;
     private final RowApplier applier;
     private final BackfillScheduler backfills;
     private final DeletedRowEraser eraser;
@@ -170,6 +172,7 @@ final class Pipeline implements AutoCloseable {
         Throttle throttle = new Throttle(tuning.copyRowsPerSecond());
         Backfill.Resources shared = new Backfill.Resources(
                 source, replica.rows(), copiers, loaders, throttle, new ReadConcurrency(), new AtomicLong(), policies);
+        this.encoder = new ParallelEncoder(tuning.parallelStream(), tables, writer);
         this.applier = new RowApplier(settings, store, source, reconciler, replay, watermarks, shared::reader, copiers);
         this.lost = applier.lostCommits();
         this.backfills = new BackfillScheduler(
@@ -211,7 +214,7 @@ final class Pipeline implements AutoCloseable {
 
     /** One turn of the loop: applies what the stream has, waiting briefly for it, and runs the tasks that are due. */
     void turn() {
-        poll().forEach(this::take);
+        encoder.forEach(poll(), this::take);
         if (!ready) {
             return;
         }

@@ -171,6 +171,7 @@ record PipelineKeys(ConfigKeys keys, boolean altinity) {
                         .orElse(defaults.rowBytes()),
                 keys.number("insert.threads", 1, MAX_THREADS, defaults.insertThreads()),
                 keys.number("copy.threads", 1, MAX_THREADS, defaults.copyThreads()),
+                keys.flag("stream.parallel", defaults.parallelStream()),
                 keys.number("copy.rows.per.second", 0, Integer.MAX_VALUE, 0));
     }
 

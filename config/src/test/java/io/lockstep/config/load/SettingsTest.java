@@ -132,6 +132,7 @@ class SettingsTest {
                         "row.max.bytes=4MiB",
                         "insert.threads=5",
                         "copy.threads=6",
+                        "stream.parallel=true",
                         "copy.rows.per.second=7",
                         "verify.interval=15m",
                         "verify.repair=true")
@@ -146,7 +147,7 @@ class SettingsTest {
                         true,
                         true,
                         true));
-        assertThat(settings.tuning()).isEqualTo(new Tuning(1000, 2 << 20, 3L << 30, 4 << 20, 5, 6, 7));
+        assertThat(settings.tuning()).isEqualTo(new Tuning(1000, 2 << 20, 3L << 30, 4 << 20, 5, 6, true, 7));
         assertThat(settings.verification()).isEqualTo(new VerifySettings(Duration.ofMinutes(15), true));
         assertThat(mysql("ignore.ddl.regex=a|b||(?i)c").settings().policies().ignoredDdl())
                 .map(Pattern::pattern)

@@ -35,6 +35,9 @@ import org.junit.jupiter.api.extension.ParameterResolver;
  * }</pre>
  */
 public final class Rigs {
+    /** The default with four cores or more, whatever this machine has. */
+    private static final Map<String, String> PARALLEL = Map.of("stream.parallel", "true");
+
     private final InProcessProduct product = new InProcessProduct();
     private final Map<SourceKind, Rig> started = new EnumMap<>(SourceKind.class);
 
@@ -46,7 +49,7 @@ public final class Rigs {
     }
 
     public Rig fresh(SourceKind kind) {
-        Rig rig = started.computeIfAbsent(kind, missing -> new Rig(missing, product, Map.of(), List.of()));
+        Rig rig = started.computeIfAbsent(kind, missing -> new Rig(missing, product, PARALLEL, List.of()));
         rig.reset();
         return rig;
     }

@@ -79,6 +79,7 @@ public final class Soak implements Runnable {
             List<Fault> deck = deal(random);
             long began = System.nanoTime();
             rig.reset();
+            rig.configure("stream.parallel", seed % 2 == 1);
             clock.reset();
             try (Injector injector = new Injector(rig, product, clock);
                     Transfers transfers = new Transfers(rig, Duration.ofMillis(300));

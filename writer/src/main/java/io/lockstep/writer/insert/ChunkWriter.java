@@ -49,6 +49,7 @@ public final class ChunkWriter implements AutoCloseable {
     private long lastSequence;
     private long bufferedBytes;
     private long second;
+    private EncodedValues ahead = EncodedValues.NONE;
     private volatile long insertNanos;
     private Filter filter = (target, row, metadata) -> false;
     private @Nullable RuntimeException failure;
@@ -92,6 +93,11 @@ public final class ChunkWriter implements AutoCloseable {
     /** The rows that are written from now on were committed in this second. */
     public void setCommitSecond(long epochSecond) {
         second = epochSecond;
+    }
+
+    /** Some of the rows that are written from now on may be among these. */
+    public void useEncoded(EncodedValues values) {
+        ahead = values;
     }
 
     /**
@@ -325,7 +331,7 @@ public final class ChunkWriter implements AutoCloseable {
                 return;
             }
             Chunk current = current();
-            int added = current.batch.add(row, metadata, second);
+            int added = current.batch.add(row, metadata, second, ahead);
             current.lowest = Math.min(current.lowest, metadata.plainVersion());
             current.highest = Math.max(current.highest, metadata.plainVersion());
             current.rows++;

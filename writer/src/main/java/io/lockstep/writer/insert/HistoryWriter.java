@@ -70,8 +70,8 @@ final class HistoryWriter implements WriteStrategy {
         List<Revision> revisions = new ArrayList<>();
         return new EncodedRows() {
             @Override
-            public int add(Row row, RowMetadata metadata, long second) {
-                Revision revision = revision(row, metadata, second, "C");
+            public int add(Row row, RowMetadata metadata, long second, EncodedValues ahead) {
+                Revision revision = revision(row, metadata, second, "C", ahead);
                 revisions.add(revision);
                 return revision.bytes();
             }
@@ -92,7 +92,7 @@ final class HistoryWriter implements WriteStrategy {
 
     @Override
     public void stage(Row row, RowMetadata metadata, RowBuffer out) {
-        Revision revision = revision(row, metadata, 0, "r");
+        Revision revision = revision(row, metadata, 0, "r", EncodedValues.NONE);
         for (byte[] part :
                 List.of(revision.key().getBytes(ISO_8859_1), revision.version().values())) {
             out.number(part.length, Integer.BYTES);
@@ -144,9 +144,9 @@ final class HistoryWriter implements WriteStrategy {
         return List.of(target.insertSelect(copied + ended), target.insertSelect(copied + tombstones));
     }
 
-    private Revision revision(Row row, RowMetadata metadata, long second, String operation) {
+    private Revision revision(Row row, RowMetadata metadata, long second, String operation, EncodedValues ahead) {
         RowBuffer encoded = new RowBuffer();
-        target.encodeValues(row, metadata, encoded);
+        target.encodeValues(row, metadata, ahead, encoded);
         Timeline.RowVersion version = new Timeline.RowVersion(
                 encoded.toArray(),
                 second,

@@ -21,9 +21,9 @@ record ReplacingWriter(TargetTable target) implements WriteStrategy {
         RowBuffer rest = new RowBuffer();
         return new EncodedRows() {
             @Override
-            public int add(Row row, RowMetadata metadata, long second) {
+            public int add(Row row, RowMetadata metadata, long second, EncodedValues ahead) {
                 int start = rest.size();
-                target.encode(row, metadata, rest);
+                target.encode(row, metadata, ahead, rest);
                 int added = rest.size() - start;
                 if (rest.size() >= PagePool.PAGE_BYTES) {
                     fillPages();

@@ -202,18 +202,42 @@ public final class TargetTable {
 
     /** Writes a whole row or, on {@link UnfitValue}, nothing. */
     public void encode(Row row, RowMetadata metadata, RowBuffer out) {
-        encodeValues(row, metadata, out);
+        encode(row, metadata, EncodedValues.NONE, out);
+    }
+
+    void encode(Row row, RowMetadata metadata, EncodedValues ahead, RowBuffer out) {
+        encodeValues(row, metadata, ahead, out);
         out.number(metadata.version(), 8);
         out.number(bookkeeping.flag(metadata.deleted()), 1);
     }
 
     /** The same, up to and including a keyless row's ids. */
-    void encodeValues(Row row, RowMetadata metadata, RowBuffer out) {
+    void encodeValues(Row row, RowMetadata metadata, EncodedValues ahead, RowBuffer out) {
+        if (!ahead.copy(this, row, out)) {
+            encodeColumns(row, metadata.deleted(), out);
+        }
+        if (commitTime != null) {
+            commitTime.writeNearest(metadata.committed(), out);
+        }
+        bookkeeping.identity().write(metadata, false, out);
+    }
+
+    /** The source's columns. False, perhaps with some bytes written, if a value needs more than encoding. */
+    boolean encodeIfFits(Row row, RowBuffer out) {
+        for (int i = 0; i < encoders.length; i++) {
+            if (!encoders[i].write(row.get(i), out)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void encodeColumns(Row row, boolean deleted, RowBuffer out) {
         int start = out.size();
         for (int i = 0; i < encoders.length; i++) {
             int at = out.size();
             if (!encoders[i].write(row.get(i), out)) {
-                if (!metadata.deleted() || neededInTombstone[i]) {
+                if (!deleted || neededInTombstone[i]) {
                     UnfitValue unfit =
                             new UnfitValue(schema, row, i, columns.get(i).type());
                     if (clamped == null || inKey[i]) {
@@ -226,10 +250,6 @@ public final class TargetTable {
                 encoders[i].writeNearest(row.get(i), out);
             }
         }
-        if (commitTime != null) {
-            commitTime.writeNearest(metadata.committed(), out);
-        }
-        bookkeeping.identity().write(metadata, false, out);
     }
 
     /** Writes these columns' values as the table holds them. False, with nothing written, if it cannot hold them. */

@@ -14,7 +14,7 @@ public sealed interface WriteStrategy permits ReplacingWriter, HistoryWriter {
     /** Encoded rows that are sent together. Sending them again does no harm. */
     interface EncodedRows {
         /** Returns the bytes added. {@code second} is when the change was committed. Throws {@code UnfitValue}. */
-        int add(Row row, RowMetadata metadata, long second);
+        int add(Row row, RowMetadata metadata, long second, EncodedValues ahead);
 
         void send(ClickHouse clickHouse);
 

@@ -64,6 +64,13 @@ public final class RowBuffer {
         size += value.length;
     }
 
+    /** Some of another buffer's bytes. */
+    public void raw(RowBuffer other, int from, int to) {
+        reserve(to - from);
+        System.arraycopy(other.bytes, from, bytes, size, to - from);
+        size += to - from;
+    }
+
     public int size() {
         return size;
     }

@@ -323,9 +323,31 @@ class ChunkWriterTest {
         assertThat(WriterFixture.select("id", table)).containsExactly("0", "1");
     }
 
+    @Test
+    void valuesThatWereEncodedAheadServeOnlyTheirOwnRowsAndTable() {
+        ChunkWriter.TableBuffer other = open(PLENTY, PLENTY, PLENTY);
+        TargetTable target = WriterFixture.target(SCHEMA, table);
+        ChunkWriter.TableBuffer own = writer.buffer(target, chunks::add);
+        byte[] text = {'a'};
+        List<Row> rows = List.of(new Row(1L, text), new Row(2L, text), new Row(3L, null), new Row(4L, text));
+        writer.useEncoded(EncodedValues.of(target, rows));
+        // Shows which rows are encoded again.
+        text[0] = 'b';
+
+        own.write(new Row(0L, text), RowMetadata.live(1));
+        other.write(rows.get(0), RowMetadata.live(2));
+        own.write(rows.get(0), RowMetadata.live(1));
+        own.write(rows.get(1), RowMetadata.live(1));
+        assertThatThrownBy(() -> own.write(rows.get(2), RowMetadata.live(1))).isInstanceOf(UnfitValue.class);
+        own.write(rows.get(3), RowMetadata.live(1));
+        writer.drain();
+
+        assertThat(WriterFixture.select("concat(id, v)", table)).containsExactly("0b", "1b", "2a", "4b");
+    }
+
     private ChunkWriter.TableBuffer open(int chunkRows, int chunkBytes, long bufferBytes) {
         writer = new ChunkWriter(
-                clickHouse, new Tuning(chunkRows, chunkBytes, bufferBytes, 1 << 20, 2, 1, 0), outages::add);
+                clickHouse, new Tuning(chunkRows, chunkBytes, bufferBytes, 1 << 20, 2, 1, false, 0), outages::add);
         return writer.buffer(WriterFixture.target(SCHEMA, table), chunks::add);
     }
 

@@ -66,6 +66,17 @@ public record BinlogEvent(
         return event;
     }
 
+    public boolean hasRows() {
+        return (type >= WRITE_ROWS_V1 && type <= DELETE_ROWS_V1)
+                || (type >= WRITE_ROWS && type <= DELETE_ROWS)
+                || type == PARTIAL_UPDATE_ROWS;
+    }
+
+    /** With a copy of what is left of its body, which outlasts the next event. */
+    public BinlogEvent copy() {
+        return with(new ByteCursor(body.from(0).take(body.remaining())), rest, end);
+    }
+
     BinlogEvent with(ByteCursor newBody, @Nullable InputStream newRest, long newEnd) {
         return new BinlogEvent(type, flags, second, serverId, size, newEnd, newBody, newRest);
     }

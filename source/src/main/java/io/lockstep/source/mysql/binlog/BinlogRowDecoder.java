@@ -21,7 +21,7 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes one table's rows events into rows of its replicated columns. */
+/** Decodes one table's rows events into rows of its replicated columns. It keeps nothing from one event to the next. */
 public final class BinlogRowDecoder {
     static final int PARTIAL_JSON = 1;
 
@@ -31,19 +31,14 @@ public final class BinlogRowDecoder {
     private final int width;
     private final long jsonFields;
     private final int rowEnd;
-    private boolean complete;
-
-    /** What the compressed values of one event may still take. A value beyond that is unknown. */
-    private long room = Integer.MAX_VALUE;
-
-    private long inflated;
 
     /**
      * An event's changes.
      *
      * @param complete false if some values are {@link BinlogValues#UNKNOWN}
+     * @param inflated the bytes that its compressed values came to
      */
-    public record DecodedRows(List<RowChange> changes, boolean complete) {
+    public record DecodedRows(List<RowChange> changes, boolean complete, long inflated) {
         /** With the values at these indexes made unknown. */
         public DecodedRows without(int[] indexes) {
             return indexes.length == 0
@@ -52,7 +47,8 @@ public final class BinlogRowDecoder {
                             changes.stream()
                                     .map(change -> without(change, indexes))
                                     .toList(),
-                            false);
+                            false,
+                            inflated);
         }
 
         private static RowChange without(RowChange change, int[] indexes) {
@@ -112,21 +108,16 @@ public final class BinlogRowDecoder {
         return width;
     }
 
-    /** The bytes that the compressed values of the last event came to. */
-    public long inflated() {
-        return inflated;
-    }
-
     /** From an event of any size. The long values of an oversized one are unknown; empty if even its keys are. */
     public Optional<DecodedRows> decode(BinlogEvent event, RowLimit limit) {
-        room = limit.bytes() / 2;
+        long room = limit.bytes() / 2;
         InputStream rest = event.rest();
         if (rest == null) {
-            return Optional.of(decode(event.type(), event.body()));
+            return Optional.of(decode(event.type(), event.body(), room));
         }
         AbridgedRows abridged = new AbridgedRows(fields, event.body(), rest, limit);
         try {
-            return abridged.read(event.type()).map(body -> decode(event.type(), body)
+            return abridged.read(event.type()).map(body -> decode(event.type(), body, room)
                     .without(abridged.emptied().stream()
                             .filter(field -> decoders[field] != null)
                             .map(field -> slots[field])
@@ -136,16 +127,19 @@ public final class BinlogRowDecoder {
         }
     }
 
-    /** From a rows event's body, past its table number and flags. */
-    public DecodedRows decode(int type, ByteCursor body) {
+    /**
+     * From a rows event's body, past its table number and flags.
+     *
+     * @param room what its compressed values may take. A value beyond that is unknown.
+     */
+    DecodedRows decode(int type, ByteCursor body, long room) {
         if (type >= BinlogEvent.WRITE_ROWS) {
             body.skip(body.little(2) - 2);
         }
         ByteCursor.require(body.packed() == fields.length, "rows of another width than their table");
-        RowImage first = new RowImage(body);
+        Tally tally = new Tally(room);
+        RowImage first = new RowImage(body, tally);
         List<RowChange> changes = new ArrayList<>();
-        complete = true;
-        inflated = 0;
         switch (type) {
             case BinlogEvent.WRITE_ROWS, BinlogEvent.WRITE_ROWS_V1 -> {
                 // Under a minimal image, a row of nothing but defaults has no bytes.
@@ -159,7 +153,7 @@ public final class BinlogRowDecoder {
                 }
             }
             default -> {
-                RowImage second = new RowImage(body);
+                RowImage second = new RowImage(body, tally);
                 while (body.remaining() > 0 && first.count > 0) {
                     Row before = first.read(null);
                     add(changes, before, second.read(type == BinlogEvent.PARTIAL_UPDATE_ROWS ? before : null));
@@ -167,7 +161,7 @@ public final class BinlogRowDecoder {
             }
         }
         ByteCursor.require(body.remaining() == 0 && (!changes.isEmpty() || rowEnd >= 0), "no columns");
-        return new DecodedRows(changes, complete);
+        return new DecodedRows(changes, tally.complete, tally.inflated);
     }
 
     /** A row that becomes history is deleted. */
@@ -187,13 +181,26 @@ public final class BinlogRowDecoder {
         return (value.big(4) | 1L << 31) == 0xFFFF_FFFFL && value.big(3) == 999_999;
     }
 
+    /** What one event's rows have come to so far. */
+    private static final class Tally {
+        private final long room;
+        private long inflated;
+        private boolean complete = true;
+
+        Tally(long room) {
+            this.room = room;
+        }
+    }
+
     /** The columns that an event logs of each row before, or after, its change. */
     private final class RowImage {
         private final ByteCursor body;
+        private final Tally tally;
         private final int logged;
         private final int count;
 
-        RowImage(ByteCursor body) {
+        RowImage(ByteCursor body, Tally tally) {
+            this.tally = tally;
             this.body = body;
             this.logged = body.bitmap(fields.length);
             int bits = 0;
@@ -237,7 +244,7 @@ public final class BinlogRowDecoder {
                 }
                 if (decoder != null) {
                     values[slots[i]] = value;
-                    complete &= value != BinlogValues.UNKNOWN;
+                    tally.complete &= value != BinlogValues.UNKNOWN;
                 }
             }
             return current ? new Row(values) : null;
@@ -246,8 +253,8 @@ public final class BinlogRowDecoder {
         private boolean hasRoom(BinlogField field) {
             ByteCursor next = body.from(0);
             long length = MariaDbValues.inflatedLength(next.slice(field.length(next)));
-            boolean fits = inflated + length <= room;
-            inflated += fits ? length : 0;
+            boolean fits = tally.inflated + length <= tally.room;
+            tally.inflated += fits ? length : 0;
             return fits;
         }
 

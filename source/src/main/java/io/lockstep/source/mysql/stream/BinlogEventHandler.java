@@ -12,6 +12,7 @@ import io.lockstep.model.SourceState;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
 import io.lockstep.model.Transaction;
+import io.lockstep.source.common.ParallelDecoder;
 import io.lockstep.source.debezium.ChangeQueue;
 import io.lockstep.source.mysql.binlog.BinlogEvent;
 import io.lockstep.source.mysql.binlog.GtidEvent;
@@ -56,6 +57,7 @@ final class BinlogEventHandler {
     private final StatementTargets statements;
     private final ChangeQueue queue;
     private final ServerCharsets charsets;
+    private final ParallelDecoder decoding;
     private final RowsEventHandler rows;
     private final BinlogCursor cursor;
     /** The transaction whose DDL was delivered before the start, if any. */
@@ -79,7 +81,8 @@ final class BinlogEventHandler {
         this.statements = new StatementTargets(mysql, history);
         this.queue = queue;
         this.charsets = new ServerCharsets(mysql.server(), mysql.variables());
-        this.rows = new RowsEventHandler(mysql, history, ddl, charsets, queue);
+        this.decoding = new ParallelDecoder(settings.tuning().parallelStream());
+        this.rows = new RowsEventHandler(mysql, history, ddl, charsets, decoding, queue);
         long mixedUntil = start.position().goesByGtids() ? mysql.binlogs().end().place() : 0;
         this.cursor = new BinlogCursor(mysql.variables().uuid(), start.position(), mixedUntil);
         this.applied = start.position().applied();
@@ -106,6 +109,14 @@ final class BinlogEventHandler {
     }
 
     synchronized void accept(BinlogEvent event) {
+        if (event.hasRows()) {
+            cursor.advance(event);
+            if (!current().replayed) {
+                rows.rows(event, current());
+            }
+            return;
+        }
+        decoding.flush();
         cursor.advance(event);
         switch (event.type()) {
             case BinlogEvent.GTID, BinlogEvent.ANONYMOUS_GTID, BinlogEvent.TAGGED_GTID ->
@@ -113,17 +124,6 @@ final class BinlogEventHandler {
             case BinlogEvent.MARIADB_GTID -> beginOnMariaDb(event);
             case BinlogEvent.QUERY, BinlogEvent.EXECUTE_LOAD_QUERY -> query(event);
             case BinlogEvent.TABLE_MAP -> rows.tableMap(event.body());
-            case BinlogEvent.WRITE_ROWS,
-                    BinlogEvent.UPDATE_ROWS,
-                    BinlogEvent.DELETE_ROWS,
-                    BinlogEvent.PARTIAL_UPDATE_ROWS,
-                    BinlogEvent.WRITE_ROWS_V1,
-                    BinlogEvent.UPDATE_ROWS_V1,
-                    BinlogEvent.DELETE_ROWS_V1 -> {
-                if (!current().replayed) {
-                    rows.rows(event, current());
-                }
-            }
             case BinlogEvent.XID -> end(current());
             case BinlogEvent.XA_PREPARE -> prepare(current(), event.body().u8() != 0);
             case BinlogEvent.INCIDENT -> incident(event);

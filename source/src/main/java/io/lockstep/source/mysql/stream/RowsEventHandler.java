@@ -6,6 +6,7 @@ import io.lockstep.model.Row;
 import io.lockstep.model.RowChange;
 import io.lockstep.model.TableId;
 import io.lockstep.model.TableSchema;
+import io.lockstep.source.common.ParallelDecoder;
 import io.lockstep.source.debezium.ChangeQueue;
 import io.lockstep.source.mysql.binlog.BinlogEvent;
 import io.lockstep.source.mysql.binlog.BinlogRowDecoder;
@@ -16,6 +17,7 @@ import io.lockstep.source.mysql.schema.MySqlDdlHandler;
 import io.lockstep.source.mysql.schema.SchemaHistory;
 import io.lockstep.source.mysql.schema.ZonedColumns;
 import io.lockstep.source.mysql.server.MySqlInstance;
+import io.lockstep.source.mysql.value.BinlogField;
 import io.lockstep.source.mysql.value.IrreversibleKey;
 import io.lockstep.source.mysql.value.ServerCharsets;
 import java.util.HashMap;
@@ -25,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,6 +37,7 @@ final class RowsEventHandler {
     private static final int MAX_TABLE_MAPS = 20_000;
     private static final int HEAP_PER_ROW = 64;
     private static final int HEAP_PER_VALUE = 32;
+    private static final int ENDS_STATEMENT = 0x01;
     private static final int NO_FOREIGN_KEY_CHECKS = 0x02;
     /** {@code USE_SQL_FOREIGN_KEY_F}: set from 9.6 on, unless {@code innodb_native_foreign_keys} is. */
     private static final int CASCADES_ARE_LOGGED = 0x10;
@@ -44,6 +48,7 @@ final class RowsEventHandler {
     private final SchemaHistory history;
     private final MySqlDdlHandler ddl;
     private final ServerCharsets charsets;
+    private final ParallelDecoder decoding;
     private final ChangeQueue queue;
     private final Map<Long, MappedTable> maps = new HashMap<>();
     private final Set<TableId> warned = new HashSet<>();
@@ -61,8 +66,11 @@ final class RowsEventHandler {
 
     private sealed interface RowsAction {}
 
-    /** @param zoned the columns whose logged values are of no use: see {@link ZonedColumns} */
-    private record DecodeRows(TableSchema schema, int[] key, int[] zoned, BinlogRowDecoder decoder)
+    /**
+     * @param zoned the columns whose logged values are of no use: see {@link ZonedColumns}
+     * @param parallel whether several of its events may be decoded at once
+     */
+    private record DecodeRows(TableSchema schema, int[] key, int[] zoned, BinlogRowDecoder decoder, boolean parallel)
             implements RowsAction {}
 
     private record SkipRows() implements RowsAction {}
@@ -74,11 +82,13 @@ final class RowsEventHandler {
             SchemaHistory history,
             MySqlDdlHandler ddl,
             ServerCharsets charsets,
+            ParallelDecoder decoding,
             ChangeQueue queue) {
         this.mysql = mysql;
         this.history = history;
         this.ddl = ddl;
         this.charsets = charsets;
+        this.decoding = decoding;
         this.queue = queue;
     }
 
@@ -161,7 +171,11 @@ final class RowsEventHandler {
                         zoned,
                         table);
             }
-            return new DecodeRows(schema, schema.indexes(schema.key()), schema.indexes(zoned), decoder);
+            // Each event's compressed values may take half of the row limit.
+            boolean parallel = decoding.gathers()
+                    && map.fields().stream().noneMatch(BinlogField::compressed)
+                    && definition.columns().stream().noneMatch(column -> charsets.asksServer(column.charset()));
+            return new DecodeRows(schema, schema.indexes(schema.key()), schema.indexes(zoned), decoder, parallel);
         } catch (ByteCursor.Malformed e) {
             return new Mismatch("the map of " + table + " holds " + e.getMessage());
         }
@@ -173,28 +187,58 @@ final class RowsEventHandler {
         if (mapped == null) {
             throw new ByteCursor.Malformed("rows with no table map");
         }
-        boolean cascades = (body.little(2) & (NO_FOREIGN_KEY_CHECKS | CASCADES_ARE_LOGGED)) == 0;
+        long flags = body.little(2);
+        boolean cascades = (flags & (NO_FOREIGN_KEY_CHECKS | CASCADES_ARE_LOGGED)) == 0;
         long ordinal = open.nextOrdinal();
-        if (mapped.action instanceof DecodeRows action) {
-            try {
-                Optional<BinlogRowDecoder.DecodedRows> decoded = action.decoder.decode(event, mysql.rowLimit());
-                if (decoded.isPresent()) {
-                    deliver(action, decoded.get().without(action.zoned), ordinal, event, cascades, open);
-                    return;
-                }
-                open.backfill(List.of(mapped.table), "one event of the log has more of its rows than row.max.bytes");
-            } catch (ByteCursor.Malformed e) {
-                mismatch(mapped.table, "a row of " + mapped.table + " holds " + e.getMessage(), open);
-            } catch (IrreversibleKey e) {
-                history.distrustKey(action.schema);
-                open.backfill(List.of(mapped.table), "two of its keys may be alike in UTF-8");
+        if (!(mapped.action instanceof DecodeRows action)) {
+            decoding.flush();
+            if (mapped.action instanceof Mismatch mismatch) {
+                mismatch(mapped.table, mismatch.why, open);
             }
-        } else if (mapped.action instanceof Mismatch mismatch) {
-            mismatch(mapped.table, mismatch.why, open);
+            undelivered(mapped, event.type(), cascades, open);
+            return;
         }
+        boolean alone = !action.parallel || event.rest() != null;
+        boolean waits = !alone && (flags & ENDS_STATEMENT) == 0;
+        if (alone) {
+            decoding.flush();
+        }
+        BinlogEvent kept = waits ? event.copy() : event;
+        decoding.add(event.size(), () -> action.decoder.decode(kept, mysql.rowLimit()), outcome -> {
+            Optional<BinlogRowDecoder.DecodedRows> decoded = orRequestBackfill(outcome, mapped.table, action, open);
+            decoded.ifPresentOrElse(
+                    rows -> deliver(action, rows.without(action.zoned), ordinal, kept, cascades, open),
+                    () -> undelivered(mapped, kept.type(), cascades, open));
+        });
+        if (!waits) {
+            decoding.flush();
+        }
+    }
+
+    private Optional<BinlogRowDecoder.DecodedRows> orRequestBackfill(
+            Supplier<Optional<BinlogRowDecoder.DecodedRows>> outcome,
+            TableId table,
+            DecodeRows action,
+            OpenTransaction open) {
+        try {
+            Optional<BinlogRowDecoder.DecodedRows> decoded = outcome.get();
+            if (decoded.isPresent()) {
+                return decoded;
+            }
+            open.backfill(List.of(table), "one event of the log has more of its rows than row.max.bytes");
+        } catch (ByteCursor.Malformed e) {
+            mismatch(table, "a row of " + table + " holds " + e.getMessage(), open);
+        } catch (IrreversibleKey e) {
+            history.distrustKey(action.schema);
+            open.backfill(List.of(table), "two of its keys may be alike in UTF-8");
+        }
+        return Optional.empty();
+    }
+
+    private void undelivered(MappedTable mapped, int type, boolean cascades, OpenTransaction open) {
         open.backfill(mapped.members, MergeTables.WRITTEN_THROUGH);
-        skip(mapped.table, event.type(), cascades, open);
-        if (mapped.versioned && event.type() == BinlogEvent.UPDATE_ROWS_V1) {
+        skip(mapped.table, type, cascades, open);
+        if (mapped.versioned && type == BinlogEvent.UPDATE_ROWS_V1) {
             skip(mapped.table, BinlogEvent.DELETE_ROWS_V1, cascades, open);
         }
     }
@@ -235,7 +279,7 @@ final class RowsEventHandler {
         long images = (decoded.changes().get(0) instanceof RowChange.Update ? 2L : 1L)
                 * decoded.changes().size();
         long weight = event.size()
-                + action.decoder.inflated()
+                + decoded.inflated()
                 + images * (HEAP_PER_ROW + (long) HEAP_PER_VALUE * action.decoder.width());
         open.written.add(table);
         if (open.xa != null) {

@@ -65,6 +65,10 @@ final class CodePage {
         return utf8.toByteArray();
     }
 
+    boolean isMultiByte() {
+        return width(0xFF, 0xFF) > 1;
+    }
+
     private void fetchUnknown(byte[] text) {
         if (multiByte.size() > MAX_CACHED) {
             multiByte.clear();

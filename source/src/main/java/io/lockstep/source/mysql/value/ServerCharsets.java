@@ -61,6 +61,12 @@ public final class ServerCharsets {
         };
     }
 
+    /** Whether a conversion that has been given out may query the server. Any other conversion is safe on any thread. */
+    public boolean asksServer(String charset) {
+        CodePage page = codePages.get(charset);
+        return page != null && page.isMultiByte();
+    }
+
     /** MySQL lets a lone surrogate through as three bytes, where Java would put a question mark. */
     private static byte[] fromCodePoints(ByteCursor text, int width) {
         ByteArrayOutputStream utf8 = new ByteArrayOutputStream(text.remaining());

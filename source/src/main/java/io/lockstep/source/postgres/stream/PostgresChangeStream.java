@@ -7,6 +7,7 @@ import io.lockstep.model.concurrent.Threads;
 import io.lockstep.model.source.ChangeStream;
 import io.lockstep.model.source.SourceIdentity;
 import io.lockstep.model.source.TableReader;
+import io.lockstep.source.common.ParallelDecoder;
 import io.lockstep.source.common.PrimaryFinder;
 import io.lockstep.source.common.RowLimit;
 import io.lockstep.source.debezium.ChangeQueue;
@@ -77,8 +78,9 @@ public final class PostgresChangeStream implements ChangeStream {
         reader = new PostgresReader(server, settings.filter(), limit, readable, visibility);
         queue.put(start.tableList(), 0);
         TrackedTables tables = new TrackedTables(server, settings.filter(), limit, readable, start);
-        WalMessageHandler handler =
-                new WalMessageHandler(start.position(), queue, poller, watermarks, tables, catalog.exclusions());
+        ParallelDecoder decoding = new ParallelDecoder(settings.tuning().parallelStream());
+        WalMessageHandler handler = new WalMessageHandler(
+                start.position(), queue, decoding, poller, watermarks, tables, catalog.exclusions());
         handler.reportFailures();
         String publications = start.catalog().publications().names();
         stream = new WalStream(

@@ -5,6 +5,7 @@ import io.lockstep.model.Problem;
 import io.lockstep.model.SchemaChange;
 import io.lockstep.model.SourceState;
 import io.lockstep.model.Transaction;
+import io.lockstep.source.common.ParallelDecoder;
 import io.lockstep.source.debezium.ChangeQueue;
 import io.lockstep.source.postgres.catalog.PostgresExclusions;
 import io.lockstep.source.postgres.catalog.TrackedTable;
@@ -20,6 +21,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class WalMessageHandler implements WalStream.WalListener {
     private final ChangeQueue queue;
+    private final ParallelDecoder decoding;
     private final RowBatcher batcher;
     private final CatalogPoller poller;
     private final WalWatermarks watermarks;
@@ -50,6 +53,7 @@ final class WalMessageHandler implements WalStream.WalListener {
     WalMessageHandler(
             WalPosition start,
             ChangeQueue queue,
+            ParallelDecoder decoding,
             CatalogPoller poller,
             WalWatermarks watermarks,
             TrackedTables tables,
@@ -57,6 +61,7 @@ final class WalMessageHandler implements WalStream.WalListener {
         this.start = start;
         this.boundary = new WalPosition(start.origin(), start.lsn(), start.committed());
         this.queue = queue;
+        this.decoding = decoding;
         this.batcher = new RowBatcher(queue);
         this.poller = poller;
         this.watermarks = watermarks;
@@ -73,7 +78,14 @@ final class WalMessageHandler implements WalStream.WalListener {
     @Override
     public void accept(ByteBuffer bytes) {
         try {
-            accept(PgOutputParser.parse(bytes));
+            int size = bytes.remaining();
+            WalMessage message = PgOutputParser.parse(bytes);
+            if (message instanceof WalMessage.RowMessage row) {
+                gather(row, size);
+            } else {
+                decoding.flush();
+                accept(message);
+            }
         } catch (IllegalArgumentException e) {
             throw new Problem.Halt(
                     "PostgreSQL's stream cannot be read after " + boundary.lsn() + ": " + e.getMessage()
@@ -94,12 +106,7 @@ final class WalMessageHandler implements WalStream.WalListener {
     }
 
     private void accept(WalMessage message) {
-        if (message instanceof WalMessage.RowMessage row) {
-            if (ordinal >= resumeAt) {
-                row(row);
-            }
-            ordinal++;
-        } else if (message instanceof WalMessage.BeginMessage begin) {
+        if (message instanceof WalMessage.BeginMessage begin) {
             begin(begin);
         } else if (message instanceof WalMessage.CommitMessage commit) {
             inTransaction = false;
@@ -148,22 +155,46 @@ final class WalMessageHandler implements WalStream.WalListener {
         }
     }
 
-    private void row(WalMessage.RowMessage message) {
-        Transaction current = current();
-        RelationRoute route = route(message.relation());
+    /** An earlier row may yet change this one's route. It is then decoded again. */
+    @SuppressWarnings("ReferenceEquality")
+    private void gather(WalMessage.RowMessage message, int size) {
+        RelationRoute known = routes.get(message.relation());
+        decoding.add(
+                size,
+                () -> known == null ? Optional.<WalRowDecoder.DecodedRow>empty() : decode(message, known),
+                ahead -> {
+                    if (ordinal >= resumeAt) {
+                        RelationRoute route = route(message.relation());
+                        row(message, route, route == known ? ahead.get() : decode(message, route));
+                    }
+                    ordinal++;
+                });
+    }
+
+    /** Empty if the row is not to be delivered. */
+    private Optional<WalRowDecoder.DecodedRow> decode(WalMessage.RowMessage message, RelationRoute route) {
+        long xid = current().place();
         WalRowDecoder decoder = route.decoder();
         TrackedTable.Cut cut = route.cut();
-        if (decoder == null || (cut != null && cut.backfillCovers(current.place()))) {
+        return decoder == null || (cut != null && cut.backfillCovers(xid))
+                ? Optional.empty()
+                : Optional.of(
+                        decoder.decode(message, cut != null && cut.before().sees(xid)));
+    }
+
+    private void row(WalMessage.RowMessage message, RelationRoute route, Optional<WalRowDecoder.DecodedRow> outcome) {
+        WalRowDecoder decoder = route.decoder();
+        WalRowDecoder.DecodedRow decoded = outcome.orElse(null);
+        if (decoder == null || decoded == null) {
             return;
         }
-        boolean beforeCut = cut != null && cut.before().sees(current.place());
-        WalRowDecoder.DecodedRow decoded = decoder.decode(message, beforeCut);
         if (decoded instanceof WalRowDecoder.FullRow full) {
-            batcher.add(decoder, current, ordinal, full.change());
+            batcher.add(decoder, current(), ordinal, full.change());
         } else if (decoded.contradictory() && catchUp()) {
-            row(message);
+            RelationRoute later = route(message.relation());
+            row(message, later, decode(message, later));
         } else if (decoded instanceof WalRowDecoder.KeysOnly keys) {
-            batcher.refetch(decoder, current, keys);
+            batcher.refetch(decoder, current(), keys);
         } else {
             tables.markStale(message.relation());
         }

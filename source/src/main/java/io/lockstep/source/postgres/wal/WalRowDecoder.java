@@ -25,7 +25,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes one relation's pgoutput tuples into rows of the table's tracked definition, as far as the two agree. */
+/**
+ * Decodes one relation's pgoutput tuples into rows of the table's tracked definition, as far as the two agree. Any thread
+ * may call it.
+ */
 public final class WalRowDecoder {
     private static final int ABSENT = -1;
 
@@ -51,6 +54,12 @@ public final class WalRowDecoder {
     /** Not even the keys are certain, so the table needs a backfill. */
     record UnknownRow(boolean contradictory) implements DecodedRow {}
 
+    /** What has been met in one message. */
+    private static final class Findings {
+        private boolean contradicted;
+        private boolean omitted;
+    }
+
     private final PostgresTable table;
     private final WalMessage.RelationMessage relation;
     private final RowLimit limit;
@@ -65,8 +74,6 @@ public final class WalRowDecoder {
     private final boolean allPresent;
     private final boolean keyPresent;
     private final boolean identifies;
-    private boolean contradicted;
-    private boolean omitted;
 
     public WalRowDecoder(PostgresTable table, WalMessage.RelationMessage relation, TableFilter filter, RowLimit limit) {
         this.limit = limit;
@@ -152,18 +159,17 @@ public final class WalRowDecoder {
         if (message.operation() != 'I' && !identifies) {
             return new UnknownRow(false);
         }
-        contradicted = false;
-        omitted = false;
+        Findings found = new Findings();
         RowChange change = keysOnly || outgrowsLimit(requireNonNull(after == null ? before : after))
                 ? null
-                : change(message.operation(), before, after);
-        if (change != null && !omitted) {
+                : change(message.operation(), before, after, found);
+        if (change != null && !found.omitted) {
             return new FullRow(change);
         }
-        boolean contradictory = contradicted;
+        boolean contradictory = found.contradicted;
         List<Row> keys = new ArrayList<>();
         for (Tuple tuple : Stream.of(before, after).filter(Objects::nonNull).toList()) {
-            Row row = keyPresent ? keyOnly(tuple, before) : null;
+            Row row = keyPresent ? keyOnly(tuple, before, found) : null;
             if (row == null) {
                 return new UnknownRow(contradictory);
             }
@@ -192,17 +198,17 @@ public final class WalRowDecoder {
         return tuple;
     }
 
-    private @Nullable RowChange change(char operation, @Nullable Tuple before, @Nullable Tuple after) {
+    private @Nullable RowChange change(char operation, @Nullable Tuple before, @Nullable Tuple after, Findings found) {
         Row old = before == null
                 ? null
-                : fullBefore() ? fullRow(before, null) : keyPresent ? keyOnly(before, null) : null;
+                : fullBefore() ? fullRow(before, null, found) : keyPresent ? keyOnly(before, null, found) : null;
         if (before != null && old == null) {
             return null;
         }
         if (after == null) {
             return new RowChange.Delete(requireNonNull(old));
         }
-        Row row = fullRow(after, before);
+        Row row = fullRow(after, before, found);
         if (row == null) {
             return null;
         }
@@ -212,27 +218,27 @@ public final class WalRowDecoder {
         return old != null ? new RowChange.Update(old, row) : fullBefore() ? null : new RowChange.Update(row, row);
     }
 
-    private @Nullable Row fullRow(Tuple tuple, @Nullable Tuple before) {
+    private @Nullable Row fullRow(Tuple tuple, @Nullable Tuple before, Findings found) {
         if (!allPresent) {
             return null;
         }
         @Nullable Object[] values = new Object[columns.length];
         for (int i = 0; i < values.length; i++) {
-            if (!read(i, tuple, before, values)) {
+            if (!read(i, tuple, before, values, found)) {
                 if (tuple.start(fields[i]) != Tuple.UNCHANGED) {
                     return null;
                 }
                 values[i] = Row.UNCHANGED;
-                omitted = true;
+                found.omitted = true;
             }
         }
         return new Row(values);
     }
 
-    private @Nullable Row keyOnly(Tuple tuple, @Nullable Tuple before) {
+    private @Nullable Row keyOnly(Tuple tuple, @Nullable Tuple before, Findings found) {
         @Nullable Object[] values = new Object[columns.length];
         for (int column : key) {
-            if (!read(column, tuple, before, values)) {
+            if (!read(column, tuple, before, values, found)) {
                 return null;
             }
         }
@@ -240,7 +246,7 @@ public final class WalRowDecoder {
     }
 
     /** False if the log does not have the value, or has one that the column cannot hold as it is known. */
-    private boolean read(int index, Tuple tuple, @Nullable Tuple before, @Nullable Object[] values) {
+    private boolean read(int index, Tuple tuple, @Nullable Tuple before, @Nullable Object[] values, Findings found) {
         Attribute column = columns[index];
         int field = fields[index];
         int start = tuple.start(field);
@@ -248,7 +254,7 @@ public final class WalRowDecoder {
             return false;
         }
         if (start == Tuple.UNCHANGED) {
-            return before != null && before.start(field) >= 0 && read(index, before, null, values);
+            return before != null && before.start(field) >= 0 && read(index, before, null, values, found);
         }
         Object value;
         try {
@@ -261,7 +267,7 @@ public final class WalRowDecoder {
         }
         values[index] = value;
         if (value == null ? column.notNull() : column.type().kind() == TypeKind.ENUM && !isLabel(index, value)) {
-            contradicted = true;
+            found.contradicted = true;
             return false;
         }
         return true;

@@ -150,7 +150,8 @@ class BinlogDecodingPropertiesTest {
                 .put(new byte[] {2, 0, (byte) picks.size(), logged})
                 .put(rows)
                 .array();
-        survives(() -> assertThat(decoder.decode(type, new ByteCursor(body)).changes())
+        survives(() -> assertThat(decoder.decode(type, new ByteCursor(body), Integer.MAX_VALUE)
+                        .changes())
                 .isNotEmpty()
                 .hasSizeLessThan(body.length));
     }
