@@ -69,6 +69,9 @@ public final class Row {
         if (value instanceof byte[] bytes) {
             return 24L + bytes.length;
         }
+        if (value instanceof Verbatim verbatim) {
+            return 64L + verbatim.text().length() + weight(verbatim.nearest());
+        }
         // Asking for an interface is slow, and most values are numbers.
         return !(value instanceof Number) && value instanceof List<?> list
                 ? 48 + list.stream().mapToLong(Row::weight).sum()

@@ -57,9 +57,10 @@ public final class UsageLookUp {
 
     private void ask(List<CapturedTable> tables) {
         answers.clear();
-        askedAt = clockNanos.getAsLong();
         Map<TableId, TableUsage> found =
                 catalog.usage(tables.stream().map(CapturedTable::destination).toList());
+        // Not before the query, or a slow one would be repeated for every table.
+        askedAt = clockNanos.getAsLong();
         for (CapturedTable table : tables) {
             TableUsage usage = found.getOrDefault(table.destination(), TableUsage.UNKNOWN);
             answers.put(table.target(), new Answer(usage, table.generation(), rowsWritten.applyAsLong(table.id())));

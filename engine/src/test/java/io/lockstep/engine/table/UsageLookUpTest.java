@@ -39,13 +39,14 @@ class UsageLookUpTest {
     private final CapturedTable second = create("b");
 
     @Test
-    void oneQueryAnswersForAllTables() {
+    void oneQueryAnswersForAllTablesHoweverSlowItIs() {
         CapturedTable filled = create("c");
         SERVER.sql("INSERT INTO app.c (id) VALUES (1)");
         createViewOfSecond();
         AtomicInteger queries = new AtomicInteger();
         fixture.proxy.handleWith(call -> {
             queries.addAndGet(call.statement().contains("system.tables") ? 1 : 0);
+            nanos.addAndGet(Duration.ofSeconds(2).toNanos());
             call.forward("");
         });
 

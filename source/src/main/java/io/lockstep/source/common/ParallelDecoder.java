@@ -24,9 +24,9 @@ public final class ParallelDecoder {
         this.parallel = parallel;
     }
 
-    /** If not, a piece is handed on as it is added. */
-    public boolean gathers() {
-        return parallel;
+    /** If not, a piece of this size is handed on as it is added. */
+    public boolean gathers(long size) {
+        return parallel && size < MOST_BYTES;
     }
 
     /** {@code handOn} runs on the calling thread, and gets what {@code decode} returned or threw. */

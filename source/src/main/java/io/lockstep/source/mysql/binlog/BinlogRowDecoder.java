@@ -133,10 +133,7 @@ public final class BinlogRowDecoder {
      * @param room what its compressed values may take. A value beyond that is unknown.
      */
     DecodedRows decode(int type, ByteCursor body, long room) {
-        if (type >= BinlogEvent.WRITE_ROWS) {
-            body.skip(body.little(2) - 2);
-        }
-        ByteCursor.require(body.packed() == fields.length, "rows of another width than their table");
+        skipHeader(type, body);
         Tally tally = new Tally(room);
         RowImage first = new RowImage(body, tally);
         List<RowChange> changes = new ArrayList<>();
@@ -162,6 +159,24 @@ public final class BinlogRowDecoder {
         }
         ByteCursor.require(body.remaining() == 0 && (!changes.isEmpty() || rowEnd >= 0), "no columns");
         return new DecodedRows(changes, tally.complete, tally.inflated);
+    }
+
+    /** If not, as under a minimal row image, its rows may take a thousand times its size. Leaves the cursor where it is. */
+    public boolean logsEveryColumn(int type, ByteCursor body) {
+        try {
+            ByteCursor ahead = body.from(0);
+            skipHeader(type, ahead);
+            return new RowImage(ahead, new Tally(0)).count == fields.length;
+        } catch (ByteCursor.Malformed reportedWhenDecoded) {
+            return false;
+        }
+    }
+
+    private void skipHeader(int type, ByteCursor body) {
+        if (type >= BinlogEvent.WRITE_ROWS) {
+            body.skip(body.little(2) - 2);
+        }
+        ByteCursor.require(body.packed() == fields.length, "rows of another width than their table");
     }
 
     /** A row that becomes history is deleted. */

@@ -172,8 +172,7 @@ final class RowsEventHandler {
                         table);
             }
             // Each event's compressed values may take half of the row limit.
-            boolean parallel = decoding.gathers()
-                    && map.fields().stream().noneMatch(BinlogField::compressed)
+            boolean parallel = map.fields().stream().noneMatch(BinlogField::compressed)
                     && definition.columns().stream().noneMatch(column -> charsets.asksServer(column.charset()));
             return new DecodeRows(schema, schema.indexes(schema.key()), schema.indexes(zoned), decoder, parallel);
         } catch (ByteCursor.Malformed e) {
@@ -198,7 +197,10 @@ final class RowsEventHandler {
             undelivered(mapped, event.type(), cascades, open);
             return;
         }
-        boolean alone = !action.parallel || event.rest() != null;
+        boolean alone = !action.parallel
+                || !decoding.gathers(event.size())
+                || event.rest() != null
+                || !action.decoder.logsEveryColumn(event.type(), body);
         boolean waits = !alone && (flags & ENDS_STATEMENT) == 0;
         if (alone) {
             decoding.flush();

@@ -150,6 +150,8 @@ class BinlogDecodingPropertiesTest {
                 .put(new byte[] {2, 0, (byte) picks.size(), logged})
                 .put(rows)
                 .array();
+        int every = (1 << picks.size()) - 1;
+        assertThat(decoder.logsEveryColumn(type, new ByteCursor(body))).isEqualTo((logged & every) == every);
         survives(() -> assertThat(decoder.decode(type, new ByteCursor(body), Integer.MAX_VALUE)
                         .changes())
                 .isNotEmpty()
