@@ -170,8 +170,9 @@ public final class OffsetStore {
     }
 
     private synchronized Map<String, String> withPrefix(String prefix) {
-        return entries.tailMap(prefix).entrySet().stream()
-                .takeWhile(entry -> entry.getKey().startsWith(prefix))
+        int last = prefix.length() - 1;
+        String end = prefix.substring(0, last) + (char) (prefix.charAt(last) + 1);
+        return entries.subMap(prefix, end).entrySet().stream()
                 .collect(Collectors.toMap(entry -> entry.getKey().substring(prefix.length()), Map.Entry::getValue));
     }
 
