@@ -156,6 +156,11 @@ public final class ClickHouseServer extends TestServer {
 
     @Override
     public void reset() {
+        if (!serverHost.isRunning()) {
+            // A test in which it ends has failed by itself. The later ones that share it need not.
+            System.err.println("ClickHouse had ended, and is started again. Its log:\n" + log());
+            restart();
+        }
         sql("SELECT name FROM system.databases WHERE lower(name) NOT IN ('default', 'system', 'information_schema')")
                 .lines()
                 .forEach(name -> sql(
