@@ -200,7 +200,7 @@ public record WalStartup(
                 throw new Problem.Halt(
                         gap + ", so changes have been missed. Set on.log.gap: copy to copy every table again.");
             }
-            return atNewSlot(state, stored, gap);
+            return atNewSlot(state, stored, gap + ".");
         });
     }
 
