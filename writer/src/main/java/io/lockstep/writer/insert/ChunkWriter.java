@@ -38,6 +38,9 @@ public final class ChunkWriter implements AutoCloseable {
     /** From this size on, an insert takes noticeably longer than that of one row. */
     private static final int LARGE_BYTES = 1 << 20;
 
+    /** Up to this size, an insert's time is mostly what any insert takes. */
+    private static final int SMALL_BYTES = 128 << 10;
+
     private final ClickHouse clickHouse;
     private final Tuning tuning;
     private final Consumer<Problem.Outage> outages;
@@ -126,7 +129,7 @@ public final class ChunkWriter implements AutoCloseable {
         due.forEach(TableBuffer::send);
     }
 
-    /** How long one sender would take for the unfilled chunks, going by the last insert. */
+    /** How long one sender would take for the unfilled chunks if they were small: only that time is saved by sending fewer. */
     public Duration sendingTime() {
         return Duration.ofNanos(open.size() * insertNanos);
     }
@@ -266,7 +269,7 @@ public final class ChunkWriter implements AutoCloseable {
         try {
             long began = System.nanoTime();
             chunk.batch.send(clickHouse);
-            insertNanos = System.nanoTime() - began;
+            insertNanos = (System.nanoTime() - began) / (1 + chunk.bytes / SMALL_BYTES);
         } catch (Problem.Outage outage) {
             chunk.unanswered = ClickHouse.answered(outage) ? chunk.unanswered : outage;
             throw outage;
